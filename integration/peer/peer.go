@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -22,21 +21,27 @@ func Missing(tb testing.TB, format string, args ...any) {
 }
 
 // Root returns the directory of the project's source.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found before any test changes its directory. The paths compiled into
+// a test would not serve under -trimpath.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "gateway")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Data returns the path of a file or directory among the reference files that
 // other systems wrote. They are in ACIDGATE_TEST_DATA, by default
 // ../shared/data beside the source.
 func Data(tb testing.TB, parts ...string) string {
 	tb.Helper()
-	root := os.Getenv("ACIDGATE_TEST_DATA")
-	if root == "" {
-		root = filepath.Join(Root(), "..", "shared", "data")
-	}
-	path := filepath.Join(append([]string{root}, parts...)...)
+	dir := cmp.Or(os.Getenv("ACIDGATE_TEST_DATA"), filepath.Join(root, "..", "shared", "data"))
+	path := filepath.Join(append([]string{dir}, parts...)...)
 	if _, err := os.Stat(path); err != nil {
 		Missing(tb, "needs the reference data: %v", err)
 	}
