@@ -9,14 +9,17 @@ import (
 )
 
 // formatVersion is the layout of keys and values that this binary writes.
-const formatVersion = 1
+const formatVersion = 2
 
 // A migration returns the batch that turns one format into the next. The batch
 // and the new format number become durable together.
 type migration func(*Store) (*Batch, error)
 
 // migrations are keyed by the format that they start from.
-var migrations = map[int]migration{}
+var migrations = map[int]migration{
+	// Format 2 only adds records and fields, which a reader of format 1 would overlook.
+	1: func(*Store) (*Batch, error) { return new(Batch), nil },
+}
 
 // checkFormat stamps a new store, brings an old one up to the wanted format,
 // and refuses a newer one without writing to it.
