@@ -80,6 +80,8 @@ type Warehouse struct {
 	compactor *compact.Service
 	outside   *outside.Service
 
+	instruments instruments
+
 	stop       context.CancelFunc
 	background sync.WaitGroup
 	close      func() error
@@ -97,11 +99,11 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 			opts.Stores[scheme] = s3.Open
 		}
 	}
-	stores, err := storage.NewRegistry(dir, opts.Stores)
+	w, locks := new(Warehouse), lock.NewManager(opts.Now)
+	stores, err := storage.NewRegistry(dir, w.instruments.stores.Wrap(opts.Stores))
 	if err != nil {
 		return nil, err
 	}
-	w, locks := new(Warehouse), lock.NewManager(opts.Now)
 	w.meta, err = meta.Open(filepath.Join(dir, tabledir.MetaDir), meta.Options{Logger: log, LockChanges: locks.Changes, Faults: opts.MetaFaults})
 	if err != nil {
 		return nil, err
@@ -126,6 +128,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 			zap.String("hint", "If the original will never run again, use ALTER SYSTEM TAKE OVER LOCATIONS."))
 	}
 	cache, writeSetBytes := table.NewCache(opts.CacheBytes), cmp.Or(max(opts.WriteSetBytes, 0), defaultWriteSetBytes)
+	w.instruments.locks, w.instruments.cache = locks, cache
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters,

@@ -59,6 +59,9 @@ func shownText(stmt sql.Statement) string {
 	case sql.NodeOf(stmt).GetVariableSetStmt() != nil:
 		return "SET ..."
 	}
+	if alter, ok := stmt.(*sql.AlterRole); ok && alter.Set != nil {
+		return "ALTER ROLE ... SET ..."
+	}
 	if end := strings.IndexAny(text, `'"$=`); end >= 0 {
 		return text[:end] + "..."
 	}

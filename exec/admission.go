@@ -88,7 +88,7 @@ func (s *Session) startingValues(r catalog.Reader, role *catalog.Role, assignmen
 	for _, a := range assignments {
 		if strings.EqualFold(a[0], settings.Role) {
 			values, err = s.identify(r, values, a[0], a[1])
-		} else {
+		} else if err = settings.MaySet(a[0], auth.As(r, role.ID).IsAdministrator); err == nil {
 			values, _, err = values.With(a[0], a[1])
 		}
 		if err != nil {

@@ -155,7 +155,11 @@ func (x *execution) attempt(operation string, try func() (*Result, error)) (resu
 	if x.statement, err = x.tx.Statement(operation); err != nil {
 		return nil, err
 	}
+	tries := 0
 	err = x.statement.Run(func() (err error) {
+		if tries++; tries > 1 {
+			x.gateway.observer.Rerun()
+		}
 		if x.ctx.Err() != nil {
 			return context.Cause(x.ctx)
 		}

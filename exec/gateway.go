@@ -42,6 +42,8 @@ type Options struct {
 	Limits Limits
 	// AdminPasswordFixed says that the server's environment gives admin's password.
 	AdminPasswordFixed bool
+	// Observer may be nil.
+	Observer Observer
 }
 
 // Gateway is what sessions share. It is safe for concurrent use.
@@ -53,6 +55,7 @@ type Gateway struct {
 	defaults  *settings.Values
 	activity  syscat.Activity
 	seats     seats
+	observer  Observer
 
 	adminPasswordFixed bool
 }
@@ -90,6 +93,7 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 	if g.log == nil {
 		g.log = zap.NewNop()
 	}
+	g.observer = cmp.Or[Observer](options.Observer, unobserved{})
 	limits := cmp.Or(options.Limits, DefaultLimits)
 	g.seats, g.adminPasswordFixed = seats{limits: limits, byRole: map[catalog.RoleID]int{}}, options.AdminPasswordFixed
 	g.defaults = g.defaults.Showing("max_connections", strconv.Itoa(limits.Connections)).

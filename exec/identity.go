@@ -27,6 +27,8 @@ func (s *Session) subject(r catalog.Reader) auth.Subject {
 	return auth.As(r, who.Current)
 }
 
+func (s *Session) isAdministrator() bool { return s.subject(s.tx.Catalog()).IsAdministrator() }
+
 // dispatch runs the statement, if the session's role may. One that makes
 // attempts is judged again for each; any other resolves its names in x.env.
 func (x *execution) dispatch() (*Result, error) {
@@ -130,6 +132,9 @@ func (s *Session) setIdentity(setting, name string, local bool) error {
 func (s *Session) roleSetting(set *pg.VariableSetStmt) (catalog.Setting, error) {
 	if isTransactionMode(set.Name) || settings.IsIdentity(set.Name) || set.Kind != pg.VariableSetKind_VAR_SET_VALUE {
 		return catalog.Setting{}, sqlerr.Unsupported("this setting in ALTER ROLE")
+	}
+	if err := settings.MaySet(set.Name, s.isAdministrator); err != nil {
+		return catalog.Setting{}, err
 	}
 	value, err := settingText(set.Name, set.Args)
 	if err != nil {

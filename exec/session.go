@@ -31,7 +31,8 @@ type Session struct {
 	assigned           assignments
 	drawn              drawnValues
 	// backend is what pg_stat_activity was last told.
-	backend syscat.Backend
+	backend     syscat.Backend
+	measurement measurement
 
 	// named are the prepared statements.
 	named   map[string]*Prepared
@@ -80,6 +81,7 @@ func (s *Session) ImplicitBlock() { s.batched = true }
 
 // Sync commits the transaction, unless BEGIN started it.
 func (s *Session) Sync(ctx context.Context) (err error) {
+	defer s.measureSync(time.Now(), &err)
 	defer s.publishIdle()
 	defer s.watchIdle()
 	defer s.settle(&err)
@@ -121,6 +123,7 @@ func (s *Session) Heartbeat() {
 func (s *Session) Close() {
 	defer s.gateway.activity.Remove(s.login.ProcessID)
 	defer s.gateway.seats.release(s.role)
+	s.reportMeasurement()
 	s.stopIdleWatch()
 	s.closePortals(anyPortal)
 	if s.tx != nil {

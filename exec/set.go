@@ -29,6 +29,9 @@ func (s *Session) set(name, value string, local bool) error {
 	if settings.IsIdentity(name) {
 		return s.setIdentity(name, value, local)
 	}
+	if err := settings.MaySet(name, s.isAdministrator); err != nil {
+		return err
+	}
 	changed, notice, err := s.scope.current.With(name, value)
 	if err != nil {
 		return err

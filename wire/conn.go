@@ -223,6 +223,7 @@ func (c *conn) report(err error) {
 	if class := string(e.Code[:2]); class == "XX" || class == "58" || class == "53" {
 		c.log.Error("a statement failed", zap.String("code", string(e.Code)), zap.String("reason", e.Message))
 	}
+	c.session.Reported(e.Code)
 	c.out.send(response("ERROR", e, c.text))
 }
 

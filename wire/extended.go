@@ -168,6 +168,7 @@ func (c *conn) handleExecute() error {
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
 	defer c.interruptible(cancel)()
+	defer c.session.Measured(p.Measure())
 	result, err := p.Start(ctx)
 	if err != nil {
 		return err

@@ -50,6 +50,7 @@ func (c *conn) runSimple(ctx context.Context, s sql.Statement) (pgproto3.Backend
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	defer c.session.Measured(c.session.Measure(s))
 	result, err := c.session.Run(ctx, s)
 	if err != nil {
 		return nil, err

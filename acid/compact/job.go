@@ -228,6 +228,7 @@ func (s *Service) end(j *job, outcome State, why error) {
 
 // release frees the partitions of a job that has ended for other plans.
 func (s *Service) release(j *job) {
+	s.countOutcome(j)
 	s.dequeue(j)
 	for _, part := range j.Parts {
 		s.releasePart(j, part.Partition)

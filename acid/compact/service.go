@@ -68,6 +68,8 @@ type Service struct {
 	untidy map[catalog.ID]bool
 	// changed is closed, and replaced, when a job is queued or an attempt ends.
 	changed chan struct{}
+	// outcomes counts the jobs that have ended since the start.
+	outcomes map[State]int64
 }
 
 var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")

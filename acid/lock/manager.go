@@ -37,6 +37,9 @@ type Manager struct {
 	// unrecorded and released are what Changes will report.
 	unrecorded map[ID]*grant
 	released   []ID
+	// waits and waited are for Stats.
+	waits  int64
+	waited time.Duration
 }
 
 // NewManager returns a manager that takes the time of day from now.

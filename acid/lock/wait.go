@@ -151,6 +151,8 @@ func (m *Manager) sleep(ctx context.Context, w *waiter, timeout time.Duration) e
 	if w.owner.losses >= lossesBeforeGate {
 		impatient = time.After(gatePatience)
 	}
+	m.waits++
+	defer func(start time.Time) { m.waited += time.Since(start) }(time.Now())
 	m.mu.Unlock()
 	defer m.mu.Lock()
 	for {

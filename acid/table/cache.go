@@ -24,6 +24,8 @@ type Cache struct {
 	recent list.List
 	// byFile has one entry of each file, from which the others are chained.
 	byFile map[fileKey]*cacheEntry
+
+	hits, misses, evictions int64
 }
 
 // fileKey tells a file's content from any other's.
@@ -91,8 +93,10 @@ func lookUp[T any](c *Cache, key cacheKey) (value T, ok bool) {
 	defer c.mu.Unlock()
 	element := c.entries[key]
 	if element == nil {
+		c.misses++
 		return value, false
 	}
+	c.hits++
 	c.recent.MoveToFront(element)
 	return element.Value.(*cacheEntry).value.(T), true
 }
@@ -142,7 +146,7 @@ func (c *Cache) put(key cacheKey, value any, bytes int64) {
 		entry.next.previous = entry
 	}
 	c.entries[key], c.byFile[key.file] = c.recent.PushFront(entry), entry
-	for c.bytes += entry.bytes; c.bytes > c.limit; {
+	for c.bytes += entry.bytes; c.bytes > c.limit; c.evictions++ {
 		c.remove(c.recent.Back().Value.(*cacheEntry))
 	}
 }

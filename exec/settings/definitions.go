@@ -66,6 +66,7 @@ var definitions = []definition{
 	{name: "lc_ctype", initial: "C.UTF-8", description: "The locale of upper and lower case."},
 	{name: "lock_timeout", initial: "0", description: "How long a statement may wait for a lock or a row.",
 		apply: duration(func(v *Values, d time.Duration) { v.LockTimeout = d })},
+	{name: logMinDuration, initial: "-1", apply: slowThreshold, description: "How long a statement must take to be logged; -1 is never."},
 	{name: "max_connections", description: "The most sessions that may be open at once."},
 	{name: "max_identifier_length", initial: "63", description: "The most bytes in a name."},
 	{name: "max_index_keys", initial: "32", description: "No effect: there are no indexes. Drivers read it."},

@@ -26,6 +26,8 @@ type Values struct {
 	Catalog string
 	// The timeouts are 0 for none.
 	StatementTimeout, LockTimeout, IdleInTransactionTimeout, IdleSessionTimeout time.Duration
+	// LogMinDuration is how long a statement must take to be logged. It is negative for never.
+	LogMinDuration time.Duration
 	// Isolation and ReadOnly are how a transaction starts.
 	Isolation string
 	ReadOnly  bool

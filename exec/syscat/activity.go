@@ -53,7 +53,8 @@ func (a *Activity) Remove(pid int32) {
 	delete(a.backends, pid)
 }
 
-func (a *Activity) all() map[int32]Backend {
+// All returns the sessions by their process ids.
+func (a *Activity) All() map[int32]Backend {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return maps.Clone(a.backends)
@@ -72,7 +73,7 @@ func init() {
 		sessions int8, sessions_abandoned int8, sessions_fatal int8, sessions_killed int8, stats_reset timestamptz`,
 		func(o *Objects, add func(row)) {
 			sessions := map[string]int{}
-			for _, b := range o.activity.all() {
+			for _, b := range o.activity.All() {
 				sessions[b.Catalog]++
 			}
 			for _, c := range o.env.Catalog.Catalogs() {
@@ -92,7 +93,7 @@ func init() {
 // signal defines a function that acts on a session, and says whether there is one with that id.
 func signal(name string, act func(Backend)) {
 	scalar(name+"(int4) bool", func(o *Objects, args []types.Value) (types.Value, error) {
-		b, found := o.activity.all()[int32(args[0].Int())]
+		b, found := o.activity.All()[int32(args[0].Int())]
 		if found && !o.env.Subject.MaySignal(o.env.Catalog.RoleByID(b.Role)) {
 			return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal process %d", args[0].Int()).
 				WithDetail("That takes the privileges of its role or of pg_signal_backend, and for an administrator's process an administrator.")
@@ -112,7 +113,7 @@ func listActivity(o *Objects, add func(row)) {
 			waiting[txn.ID(l.Txn)] = true
 		}
 	}
-	backends := o.activity.all()
+	backends := o.activity.All()
 	for _, pid := range slices.Sorted(maps.Keys(backends)) {
 		b := backends[pid]
 		oid, _ := o.findCatalog(b.Catalog)

@@ -1,0 +1,80 @@
+package acid
+
+import (
+	"sync"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/lock"
+	"acidgate/acid/meta"
+	"acidgate/acid/state"
+	"acidgate/acid/table"
+	"acidgate/storage"
+)
+
+// instruments are what the warehouse keeps only to be watched.
+type instruments struct {
+	stores storage.Meter
+	locks  *lock.Manager
+	cache  *table.Cache
+
+	mu sync.Mutex
+	// shapes are those of the last census.
+	shapes map[catalog.ID]knownShape
+}
+
+type knownShape struct {
+	of    state.Table
+	shape *state.Shape
+}
+
+// Stats are the counts since the warehouse was opened.
+type Stats struct {
+	Version state.Version
+	Locks   lock.Stats
+	Cache   table.CacheStats
+	Stores  map[string]*storage.Usage
+}
+
+// Stats returns the counts.
+func (w *Warehouse) Stats() Stats {
+	i := &w.instruments
+	return Stats{w.txns.State().Version, i.locks.Stats(), i.cache.Stats(), i.stores.Usage()}
+}
+
+// TableShape is a table, and the shape of its files.
+type TableShape struct {
+	Catalog, Database string
+	Table             *catalog.Table
+	*state.Shape
+}
+
+// Census returns every lasting table, in order of name. It walks the files only
+// of those that have changed since the last call.
+func (w *Warehouse) Census() []TableShape {
+	i := &w.instruments
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	current, shapes := w.txns.State(), make(map[catalog.ID]knownShape, len(i.shapes))
+	var all []TableShape
+	for _, c := range current.Catalog.Catalogs() {
+		for _, db := range current.Catalog.Databases(c.ID) {
+			for _, t := range current.Catalog.Tables(db.ID) {
+				if t.View != nil {
+					continue
+				}
+				data, known := current.Tables.At(t.ID), i.shapes[t.ID]
+				if known.shape == nil || known.of.Partitions != data.Partitions {
+					known = knownShape{data, new(data.Shape())}
+				}
+				shapes[t.ID], all = known, append(all, TableShape{c.Name, db.Name, t, known.shape})
+			}
+		}
+	}
+	i.shapes = shapes
+	return all
+}
+
+// LastEvents returns a table's last n commits, oldest first.
+func (w *Warehouse) LastEvents(t *catalog.Table, n int) ([]meta.Event, error) {
+	return w.meta.LastEvents(t.ID, n)
+}
