@@ -23,6 +23,9 @@ type ID uint64
 // ColumnID names a column within its table. It is never reused.
 type ColumnID uint32
 
+// Shape numbers the lists of columns that a table has had, from 0.
+type Shape uint32
+
 // Properties are an object's TBLPROPERTIES or DBPROPERTIES.
 type Properties map[string]string
 
@@ -88,8 +91,11 @@ type Table struct {
 	OnCommit  OnCommit `json:",omitempty"`
 	// LastColumnID is the highest ColumnID that the table ever had.
 	LastColumnID ColumnID
-	View         *View
-	Sequence     *Sequence `json:",omitempty"`
+	// Shape counts the changes to the table's columns. PlainShape is the first
+	// whose files can be read rightly without knowing of those changes.
+	Shape, PlainShape Shape `json:",omitempty"`
+	View              *View
+	Sequence          *Sequence `json:",omitempty"`
 }
 
 // Column is a column of a table or view.
@@ -104,6 +110,10 @@ type Column struct {
 	Sequences []ID     `json:",omitempty"`
 	Identity  Identity `json:",omitempty"`
 	Comment   string
+	// Since is the first Shape that has the column. Initial is its value in the
+	// rows from before, as text in UTC, or nil for NULL.
+	Since   Shape   `json:",omitempty"`
+	Initial *string `json:",omitempty"`
 }
 
 // Bucketing is a table's CLUSTERED BY clause.
@@ -141,6 +151,9 @@ type View struct {
 	// Widths gives the number of columns that each of Relations had. Query
 	// does not see those added since.
 	Widths map[ID]int
+	// Known gives those columns as they were, with ID, Name and Type, for each of
+	// Relations whose columns have changed since. Query goes on seeing them so.
+	Known map[ID][]Column `json:",omitempty"`
 }
 
 // DataColumns returns the columns that files hold.

@@ -23,6 +23,8 @@ type Request struct {
 	Pool, User string
 	// Wait makes Compact return once the compactions have ended.
 	Wait bool
+	// HoldsLocks says that the caller may have locked the table, so no lock is waited for.
+	HoldsLocks bool
 }
 
 // Result is the answer to a Request.
@@ -98,7 +100,7 @@ func (r *request) planAll(ctx context.Context, partitions []string) error {
 		}
 	}()
 	for len(partitions) > 0 {
-		t, err := r.lookUp(r.Table)
+		t, err := r.lookUpRenewed(ctx, partitions)
 		if err != nil {
 			return err
 		}

@@ -19,8 +19,8 @@ func (s *Service) permit(def *catalog.Table, use Use) error {
 	s.mu.Lock()
 	shown, ever := s.shown[tableName{def.Database, def.Name}]
 	s.mu.Unlock()
-	if ever && shown != (place{def.ID, def.Move}) {
-		return sqlerr.New(sqlerr.SerializationFailure, "table %q has been moved or replaced since it was looked up", def.Name).
+	if ever && shown != placeOf(def) {
+		return sqlerr.New(sqlerr.SerializationFailure, "table %q has been moved or replaced, or its columns changed, since it was looked up", def.Name).
 			WithHint("Run the statement again.")
 	}
 	data := s.Data(def)
@@ -57,22 +57,22 @@ func checkReadable(def *catalog.Table, uri string, data state.Table) error {
 	if anyFile(data, func(f *table.File) bool { return f.StrayDeletes }) {
 		return refusal("use", def, "some of its deletes lie in the file of another bucket than their rows").WithHint("Run ALTER TABLE ... COMPACT 'major' first.")
 	}
-	misplaced := anyFile(data, func(f *table.File) bool {
-		if len(f.Fields) == 0 {
-			return false
-		}
-		for i, c := range def.DataColumns() {
-			if place, found := f.Fields[c.ID]; found && place != i || !found && i < len(f.Fields) {
-				return true
-			}
-		}
-		return false
-	})
-	if misplaced {
-		return refusal("use", def, "its files hold the columns in other places than its definition").
-			WithHint("Copy the rows to a new table with CREATE TABLE AS.")
+	if anyFile(data, func(f *table.File) bool { return f.Misleads(def) }) {
+		return refusal("use", def, "its files hold the columns in other places, or with other names or types, than its definition, or lack one that has a default").
+			WithHint("%s", rewriting(def))
 	}
 	return nil
+}
+
+// rewriting says how to have all of a table's files written anew.
+func rewriting(def *catalog.Table) string {
+	switch {
+	case def.External:
+		return "Copy the rows to a new table with CREATE TABLE AS."
+	case def.Transactional:
+		return "Run ALTER TABLE ... COMPACT 'major' AND WAIT through the gateway first."
+	}
+	return "Rewrite it through the gateway first, with INSERT OVERWRITE TABLE ... SELECT * FROM the table itself."
 }
 
 func anyFile(data state.Table, test func(*table.File) bool) bool {

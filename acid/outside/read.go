@@ -47,8 +47,13 @@ type tableName struct {
 	name     string
 }
 
-// place tells apart the directories that a name has led to.
-type place struct{ table, move catalog.ID }
+// place tells apart the directories that a name has led to, and their lists of columns.
+type place struct {
+	table, move catalog.ID
+	shape       catalog.Shape
+}
+
+func placeOf(def *catalog.Table) place { return place{def.ID, def.Move, def.Shape} }
 
 // Describe comes before a client is given a table's definition. It returns the
 // table's location as a URI.
@@ -58,7 +63,7 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 	}
 	s.cfg.Listing.Shown(def.Location)
 	s.mu.Lock()
-	s.shown[tableName{def.Database, def.Name}] = place{def.ID, def.Move}
+	s.shown[tableName{def.Database, def.Name}] = placeOf(def)
 	s.mu.Unlock()
 	// A classic or external table is read without a lock or a snapshot: this is
 	// the only call that can refuse it, and every file counts.

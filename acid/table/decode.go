@@ -106,7 +106,7 @@ func (s *Scan) storedColumn(u unit, c int) (int, bool) {
 	return 0, false
 }
 
-// computeColumn makes a column that the file's entry gives, or that is NULL.
+// computeColumn makes a column that the file's entry gives, or that the file lacks.
 func (s *Scan) computeColumn(u unit, c int) (arrow.Array, error) {
 	first, n := u.rows(u.groups)
 	switch c {
@@ -119,15 +119,15 @@ func (s *Scan) computeColumn(u unit, c int) (arrow.Array, error) {
 	case catalog.ColRowID:
 		return int64Array(countFrom(u.Sequence.FirstRow+first, n)), nil
 	}
-	v := types.Null
-	if level := c - len(s.Table.DataColumns()); level >= 0 {
-		values, err := ParsePartition(s.Table, u.Partition)
-		if err != nil {
-			return nil, err
-		}
-		v = values[level]
+	level := c - len(s.Table.DataColumns())
+	if level < 0 {
+		return initialValues(&s.Table.Columns[c], n)
 	}
-	return types.Repeat(s.Table.Columns[c].Type, v, n)
+	values, err := ParsePartition(s.Table, u.Partition)
+	if err != nil {
+		return nil, err
+	}
+	return types.Repeat(s.Table.Columns[c].Type, values[level], n)
 }
 
 // adapt brings a decoded column to the type that the table has for it.
@@ -142,7 +142,7 @@ func (s *Scan) adapt(u unit, c int, values arrow.Array) (arrow.Array, error) {
 	stored, from := u.footer.columns[column.ID], storedType(column.Type)
 	if !sameLayout(stored, orcType(column.Type)) {
 		var ok bool
-		if from, ok = widenedFrom(stored, column.Type); !ok {
+		if from, ok = widenedParts(stored, column.Type); !ok {
 			return nil, fmt.Errorf("it holds column %q as %s, which cannot be read as %s", column.Name, stored, column.Type)
 		}
 	} else if !hasTime(column.Type) {

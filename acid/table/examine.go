@@ -132,6 +132,7 @@ func (x *examiner) examine(ctx context.Context, e *examined) error {
 	if e.Checksums = summed.sums; err != nil {
 		return err
 	}
+	e.Shape = x.table.Shape
 	var columns []int
 	if e.Kind != DeleteDelta {
 		e.Ranges = newRanges(x.table)

@@ -65,8 +65,10 @@ type File struct {
 	// Streaming says that Size is a flushed length, and that more may follow.
 	Streaming bool `json:"streaming,omitempty"`
 	// Fields gives the place of each column among the fields of a file that
-	// does not carry column ids. A column that is left out reads as NULL.
+	// does not carry column ids. A column that is left out has its initial value.
 	Fields map[catalog.ColumnID]int `json:"fields,omitempty"`
+	// Shape is the table's, when the file was written or examined.
+	Shape catalog.Shape `json:"shape,omitempty"`
 
 	// StatementBits says that the bucket field of some row has a statement
 	// other than 0. Trino's UPDATE loses or repeats rows beside such a one.

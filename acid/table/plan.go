@@ -137,8 +137,7 @@ var orcOps = map[catalog.FilterOp]orc.Op{
 // forFile returns the tests of those columns that a file stores as they are read.
 func (ps predicates) forFile(f *footer) (tests []orc.Predicate) {
 	for _, p := range ps.data {
-		t := &p.column.Type
-		if stored := f.columns[p.column.ID]; stored != nil && t.Kind != types.Time && sameLayout(stored, orcType(*t)) {
+		if stored := f.columns[p.column.ID]; stored != nil && sameStatistics(stored, p.column.Type) {
 			tests = append(tests, orc.Predicate{Column: stored.ID, Op: orcOps[p.Op], Values: p.operands})
 		}
 	}

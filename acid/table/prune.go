@@ -101,6 +101,9 @@ func (ps predicates) admitPartition(t *catalog.Table, name string) (bool, error)
 func (ps predicates) admitFile(f *File) bool {
 	for i := range ps.data {
 		p := &ps.data[i]
+		if f.Shape < p.column.Since && !p.admitsInitial() {
+			return false
+		}
 		for j := range f.Ranges {
 			if r := &f.Ranges[j]; r.Column == p.column.ID && r.Order == p.order && !p.admits(r) {
 				return false

@@ -114,7 +114,7 @@ func NewScan(spec ScanSpec) (*Scan, error) {
 	s.stats.Partitions.Skipped = int64(spec.SkippedPartitions)
 	s.typeNames = sync.OnceValue(func() (names []string) {
 		for _, c := range spec.Table.Columns {
-			names = append(names, c.Type.ShortName()+c.Type.HiveName())
+			names = append(names, cacheVariant(&c))
 		}
 		return names
 	})

@@ -157,6 +157,9 @@ func hasTime(t types.Type) bool {
 
 // convert casts an array to a type of the same nesting, value by value.
 func convert(values arrow.Array, from, to types.Type) (arrow.Array, error) {
+	if wide := widenNumbers(values, to); wide != nil {
+		return wide, nil
+	}
 	builder := types.NewBuilder(to)
 	for i := range values.Len() {
 		v, err := convertValue(types.ValueAt(from, values, i), from, to)
@@ -182,6 +185,9 @@ func convertValue(v types.Value, from, to types.Type) (_ types.Value, err error)
 		if elems[i], err = convertValue(elems[i], fromParts[i%len(fromParts)], toParts[i%len(toParts)]); err != nil {
 			return types.Null, err
 		}
+	}
+	for len(elems) < len(to.Fields) {
+		elems = append(elems, types.Null)
 	}
 	return types.NewList(elems), nil
 }

@@ -60,6 +60,7 @@ func writeFile(ctx context.Context, store storage.Store, t *catalog.Table, f *Fi
 // 0 of the table's own size.
 func writeFileWithin(ctx context.Context, store storage.Store, t *catalog.Table, f *File, stripeBytes int64, fill func(context.Context, *fileWriter) error) error {
 	w := &fileWriter{table: t, file: f, row: rowSchema(t)}
+	f.Shape = t.Shape
 	schema := w.row
 	if !f.Plain {
 		schema = eventSchema(w.row)

@@ -115,11 +115,15 @@ func (st *Statement) createTable(ctx context.Context, t catalog.Table, place fun
 }
 
 // AlterTable replaces the definition of a table or view. A change of nothing
-// but properties or comments does not wait for readers. What decides the
-// layout of a table's files cannot change, but a classic table can become transactional.
+// but properties or comments does not wait for readers. Partitioning and bucketing
+// cannot change, but a classic table can become transactional. The caller sees to
+// it that a column which keeps its id keeps its type, or is widened by table.Widen.
 func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catalog.Table) (*catalog.Table, error) {
 	tx := st.tx
 	t.ID, t.Created, t.Location, t.Move = old.ID, old.Created, old.Location, old.Move
+	if t.View == nil {
+		table.Evolve(old, &t)
+	}
 	mode := lock.Exclusive
 	if reflect.DeepEqual(essentials(t), essentials(*old)) {
 		mode = lock.ExclWrite
@@ -131,12 +135,15 @@ func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catal
 		var err error
 		switch {
 		case !sameLayout(old, &t):
-			err = sqlerr.Unsupported("changing the kind, columns, partitioning or bucketing of %q", old.Name)
+			err = sqlerr.Unsupported("changing the kind, partitioning or bucketing of %q", old.Name)
 		case t.View == nil:
 			err = table.CheckLayout(&t)
 		}
 		if err == nil {
 			t.Properties, t.Secrets, err = tx.m.cfg.Dirs.Seal(t.Properties, old.Secrets)
+		}
+		if err == nil && t.Shape != old.Shape {
+			err = tx.reshape(ctx, t.ID)
 		}
 		if err == nil && t.View == nil && t.Transactional != old.Transactional {
 			err = st.convert(ctx, old)
@@ -173,8 +180,8 @@ func sameLayout(a, b *catalog.Table) bool {
 		return a.View != nil && b.View != nil
 	}
 	return (a.Transactional == b.Transactional || b.Transactional && !a.External) && a.External == b.External && a.PartitionColumns == b.PartitionColumns &&
-		reflect.DeepEqual(a.Bucketing, b.Bucketing) &&
-		slices.EqualFunc(a.Columns, b.Columns, func(x, y catalog.Column) bool { return x.ID == y.ID && x.Type.Equal(y.Type) })
+		(a.Bucketing == nil) == (b.Bucketing == nil) &&
+		(a.Bucketing == nil || a.Bucketing.Count == b.Bucketing.Count && a.Bucketing.Version == b.Bucketing.Version)
 }
 
 // DropTables drops tables and views. Other views that read them are an error

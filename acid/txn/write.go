@@ -154,19 +154,24 @@ func (tx *Txn) relieve(ctx context.Context) error {
 		if tx.buffered <= limit && (tx.m.buffered.Load() <= sharedBudget*limit || tx.buffered <= limit/smallShare) {
 			return nil
 		}
-		// Spills share a write id, unless another transaction has since put a
-		// base with a higher one into a partition that they might now go to.
-		w, latest := tx.writes[id], tx.m.State()
-		if len(w.ids) == 0 || latest.Tables.At(id).Replaced > w.idsAt {
-			if _, err := w.newID(ctx); err != nil {
-				return err
-			}
-			w.idsAt = latest.Version
-		}
-		if err := w.pending.Spill(ctx, w.ids[len(w.ids)-1]); err != nil {
+		if err := tx.spill(ctx, id); err != nil {
 			return err
 		}
 	}
+}
+
+// spill moves a table's inserts from memory to files.
+func (tx *Txn) spill(ctx context.Context, id catalog.ID) error {
+	// Spills share a write id, unless another transaction has since put a
+	// base with a higher one into a partition that they might now go to.
+	w, latest := tx.writes[id], tx.m.State()
+	if len(w.ids) == 0 || latest.Tables.At(id).Replaced > w.idsAt {
+		if _, err := w.newID(ctx); err != nil {
+			return err
+		}
+		w.idsAt = latest.Version
+	}
+	return w.pending.Spill(ctx, w.ids[len(w.ids)-1])
 }
 
 // Overwrite makes the statement an INSERT OVERWRITE of a table that is locked

@@ -82,7 +82,7 @@ func (e *Env) partitions(t *catalog.Table, clause []sql.PartitionValue) ([]strin
 
 // submit queues a request. A cancel ends only the wait for it.
 func (e *Env) submit(ctx context.Context, request compact.Request) (notices []string, err error) {
-	request.User = e.Planner.Session.User
+	request.User, request.HoldsLocks = e.Planner.Session.User, e.InBlock
 	result, err := e.System.Warehouse.Compactor().Compact(ctx, request)
 	if err != nil && ctx.Err() != nil {
 		err = sqlerr.From(context.Cause(ctx)).WithHint("What was queued goes on. SHOW COMPACTIONS lists it, and ABORT COMPACTIONS stops it.")
