@@ -43,6 +43,8 @@ func commandFor(stmt sql.Statement) command {
 			return command{(*execution).execute, returning(explainColumns)}
 		}
 		return command{(*execution).explain, describeExplain}
+	case *sql.Restore:
+		return command{(*execution).restore, describePlan}
 	case *sql.MoveTable:
 		return command{run: (*execution).moveTable}
 	case *sql.LoadData:

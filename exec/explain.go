@@ -94,6 +94,9 @@ func (x *execution) describeScan(scan *plan.Scan, analyzed bool) (string, error)
 	if scan.Table == nil {
 		return "", nil
 	}
+	if listsChanges(scan) {
+		return scan.Past.String(), nil
+	}
 	source, err := x.tableSource(scan)
 	if err != nil {
 		return "", err
@@ -103,6 +106,9 @@ func (x *execution) describeScan(scan *plan.Scan, analyzed bool) (string, error)
 		return "", err
 	}
 	lines := describeReads(scan.Table, stats)
+	if scan.Past != nil {
+		lines = append([]string{scan.Past.String()}, lines...)
+	}
 	if analyzed {
 		lines = append(lines, fmt.Sprintf("Rows scanned: %d", source.delivered.Load()))
 	}

@@ -111,6 +111,10 @@ func accesses(p *plan.Statement) []txn.Access {
 		if scan.Table == nil || w != nil && scan == w.Target {
 			continue
 		}
+		if scan.Past != nil {
+			all = append(all, txn.Access{Table: scan.Past.Current, Intent: txn.Read})
+			continue
+		}
 		a := txn.Access{Table: scan.Table, Intent: txn.Read, Filters: scan.Filters}
 		if slices.ContainsFunc(p.RowLocks, func(l plan.RowLock) bool { return l.Table.ID == scan.Table.ID }) {
 			a.Intent = txn.Write

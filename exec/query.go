@@ -179,6 +179,8 @@ func (h host) Scan(scan *plan.Scan) (string, error) {
 	var source engine.Source
 	var err error
 	switch {
+	case listsChanges(scan):
+		source, err = h.x.changeSource(scan)
 	case scan.Table != nil:
 		source, err = h.x.tableSource(scan)
 	case scan.System != nil:
@@ -197,6 +199,9 @@ func (h host) Scan(scan *plan.Scan) (string, error) {
 }
 
 func (h host) Digits(scan *plan.Scan, column int) int {
+	if listsChanges(scan) {
+		return 0
+	}
 	source, err := h.x.tableSource(scan)
 	if err != nil {
 		return 0 // Scan reports it.
@@ -221,7 +226,7 @@ func (x *execution) tableSource(p *plan.Scan) (*tableSource, error) {
 	if source := x.scans[p]; source != nil {
 		return source, nil
 	}
-	scan, err := x.statement.Scan(p.Table, p.Filters)
+	scan, err := x.scanOf(p)
 	if err != nil {
 		return nil, err
 	}

@@ -211,5 +211,8 @@ func (s *Session) plannerEnv(reader catalog.Reader, started time.Time) *planner.
 	}
 	syscat.Attach(session, s.gateway.warehouse, &s.gateway.activity, reader, subject, shown.Values)
 	syscat.AttachHoldings(session, s)
-	return &planner.Env{Catalog: reader, Session: session, Subject: subject, System: syscat.Find, StrictPartitions: shown.StrictPartitions}
+	return &planner.Env{
+		Catalog: reader, Session: session, Subject: subject, System: syscat.Find, StrictPartitions: shown.StrictPartitions,
+		History: s.gateway.warehouse,
+	}
 }

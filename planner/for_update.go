@@ -65,6 +65,9 @@ func (b *binder) lockItem(it *item, q *plan.Query, noWait bool) {
 	case rel.Scan == nil || rel.Scan.Table == nil || !rel.Scan.Table.Transactional:
 		check(nowhere, sqlerr.Unsupported(`FOR UPDATE of "%s", which is not a transactional table,`, it.name).
 			WithHint("Name the tables to lock with FOR UPDATE OF."))
+	case rel.Scan.Past != nil:
+		check(nowhere, sqlerr.Unsupported(`FOR UPDATE of "%s", which is read from history,`, it.name).
+			WithHint("Name the tables to lock with FOR UPDATE OF."))
 	case b.nullable[rel]:
 		fail(nowhere, sqlerr.FeatureNotSupported, "FOR UPDATE cannot be applied to the nullable side of an outer join")
 	}

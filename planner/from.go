@@ -49,6 +49,9 @@ func (b *binder) fromItem(s scope, node *pg.Node) source {
 	case *pg.Node_JoinExpr:
 		return b.join(s, n.JoinExpr)
 	case *pg.Node_RangeFunction:
+		if call := changesCall(n.RangeFunction); call != nil {
+			return sourceOf(b.changesItem(s, call).rename(n.RangeFunction.Alias))
+		}
 		return sourceOf(b.functionItem(s, n.RangeFunction))
 	case *pg.Node_RangeSubselect:
 		inner := s.in(inFrom)
@@ -58,6 +61,9 @@ func (b *binder) fromItem(s scope, node *pg.Node) source {
 		q := b.typedQuery(inner.nested(), n.RangeSubselect.Subquery.GetSelectStmt())
 		return sourceOf(b.newItem(s, relationOver(q)).rename(n.RangeSubselect.Alias))
 	case *pg.Node_RangeTableSample:
+		if asOf, ok := sql.AsOfClause(n.RangeTableSample); ok {
+			return sourceOf(b.asOfItem(s, asOf))
+		}
 		return sourceOf(b.sample(s, n.RangeTableSample))
 	}
 	panic(raise(locationOf(node), sqlerr.Unsupported("this kind of item in FROM")))
@@ -81,13 +87,19 @@ func (b *binder) namedRelation(s scope, name *pg.RangeVar) *item {
 	b.use(table, catalog.Select)
 	it := itemOf(s, table)
 	// A view's text may know the table by a former name.
-	it.name = name.Relname
+	it.name, it.columns = name.Relname, b.knownToView(table, it.columns)
+	return it
+}
+
+// knownToView leaves out the columns that a table has gained since the view that
+// is being expanded was defined.
+func (b *binder) knownToView(table *catalog.Table, columns []column) []column {
 	if b.view != nil {
 		if width, ok := b.view.View.Widths[table.ID]; ok {
-			it.columns = it.columns[:width]
+			return columns[:width]
 		}
 	}
-	return it
+	return columns
 }
 
 func (b *binder) viewItem(s scope, view *catalog.Table) *item {

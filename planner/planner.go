@@ -32,6 +32,10 @@ type Env struct {
 	System func(database, name string) plan.SystemRelation
 	// StrictPartitions is hive.exec.dynamic.partition.mode=strict.
 	StrictPartitions bool
+	// History is nil where no past version can be read.
+	History History
+	// DefinesView says that the statement is the query of a new view.
+	DefinesView bool
 }
 
 // Describe binds a statement whose parameters have no values. It infers the
@@ -94,6 +98,8 @@ func (b *binder) statement(stmt sql.Statement) *plan.Statement {
 	switch stmt := stmt.(type) {
 	case *sql.Insert:
 		return b.insert(stmt)
+	case *sql.Restore:
+		return b.restore(stmt)
 	case *sql.Merge:
 		return b.merge(stmt)
 	case *sql.Postgres:
@@ -193,7 +199,7 @@ func origin(q *plan.Query, i int) (catalog.ID, int) {
 		return 0, 0
 	}
 	switch rel := ref.Relation; {
-	case rel.Scan != nil && rel.Scan.Table != nil && ref.Column < len(rel.Scan.Table.Columns):
+	case rel.Scan != nil && rel.Scan.Table != nil && rel.Scan.Past == nil && ref.Column < len(rel.Scan.Table.Columns):
 		return rel.Scan.Table.ID, ref.Column + 1
 	case rel.Query != nil:
 		return origin(rel.Query, ref.Column)

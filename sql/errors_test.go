@@ -93,7 +93,7 @@ var mistakes = []struct {
 	{"ALTER TABLE t DROP PARTITION (k §< 1)", "0A000", "<"},
 	{"SHOW COMPACTIONS §POOL 'p'", "0A000", "SHOW COMPACTIONS"},
 	{"§SET hivevar:a=1", "0A000", "variable substitution"},
-	{"SELECT * FROM t §FOR SYSTEM_VERSION AS OF 1", "0A000", "SYSTEM_VERSION"},
+	{"UPDATE t §FOR SYSTEM_VERSION AS OF 1 SET a = 1", "42601", "must follow the name of a table"},
 	{"SELECT * FROM t §LATERAL VIEW explode(a) x", "0A000", "LATERAL VIEW"},
 	{"SELECT * FROM t §DISTRIBUTE BY a", "0A000", "DISTRIBUTE BY"},
 	{"EXPLAIN (§FORMAT json) SELECT 1", "0A000", "json"},

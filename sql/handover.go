@@ -100,7 +100,9 @@ func (p *parser) handOver(prefix string, end int) *pg.Node {
 	}
 	tokens := p.tokens[p.at:end]
 	checkDepth(tokens)
+	clauses, unhide := p.hideAsOf(end)
 	f := p.fragment(prefix, tokens)
+	unhide()
 	tree, err := pg.Parse(f.text)
 	if err != nil {
 		p.report(err, &f, end)
@@ -112,6 +114,7 @@ func (p *parser) handOver(prefix string, end int) *pg.Node {
 	if f.shifts != nil {
 		f.relocate(node.ProtoReflect())
 	}
+	p.attachAsOf(node, clauses)
 	p.at = end
 	return node
 }

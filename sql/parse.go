@@ -99,6 +99,8 @@ func (p *parser) dispatch() Statement {
 		return p.alter()
 	case "msck":
 		return p.repair()
+	case "restore":
+		return p.restore()
 	case "truncate":
 		return p.truncate()
 	case "describe", "desc":

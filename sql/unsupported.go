@@ -51,14 +51,13 @@ func (p *parser) refuseAround(first int) {
 
 var unsupportedStatements = newFeatures(
 	"show functions", "show grant", "show roles", "show table extended", "show create database",
-	"show materialized views", "restore table",
+	"show materialized views",
 	"export table", "import table", "import from: IMPORT TABLE", "unlock", "lock database", "lock schema",
 	"add jar", "add file", "from: a statement that starts with FROM",
 	"set hivevar :: variable substitution", "set hiveconf :: variable substitution",
 )
 
 var unsupportedInQueries = newFeatures(
-	"for system_version: FOR SYSTEM_VERSION AS OF", "for system_time: FOR SYSTEM_TIME AS OF",
 	"lateral view", "distribute by", "cluster by", "sort by", "left semi join", "left anti join",
 )
 

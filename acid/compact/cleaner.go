@@ -9,7 +9,6 @@ package compact
 // dropped after its files, so work that fails or is interrupted is done again.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -99,6 +98,7 @@ func (s *Service) untidyTables() map[string][]catalog.ID {
 // Clean removes all that can be removed now. A table that fails does not hold
 // up the others.
 func (s *Service) Clean(ctx context.Context) error {
+	s.cfg.Dirs.Reconsider()
 	return s.cleanTables(ctx, slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(s.untidyTables()))...))))
 }
 
@@ -170,13 +170,8 @@ func (s *Service) cleanTable(ctx context.Context, id catalog.ID) error {
 		return err
 	}
 
-	// An attempt that starts after this needs only files that are current now.
-	oldest := s.cfg.Txns.Oldest()
+	oldest := s.needed(l, spareOf)
 	s.mu.Lock()
-	// An attempt from before a move goes on at the former place.
-	for j := range cmp.Or(s.ledgers[spareOf], l).running {
-		oldest = min(oldest, j.attempt.version)
-	}
 	littered, prune, ready := len(l.littered) > 0, l.prune, slices.Collect(maps.Keys(l.ready))
 	s.mu.Unlock()
 	if littered {
@@ -184,7 +179,7 @@ func (s *Service) cleanTable(ctx context.Context, id catalog.ID) error {
 		return nil
 	}
 	if dir := s.cfg.Dirs.Dir(id); dir != nil {
-		if err := s.cleanDir(ctx, l, dir, oldest); errors.Is(err, listing.ErrListed) {
+		if err := s.cleanExpired(ctx, l, dir, oldest); errors.Is(err, listing.ErrListed) {
 			// The cleaner comes back when a reader leaves.
 			ready = nil
 		} else if err != nil {
@@ -216,8 +211,7 @@ func (s *Service) prune(l *ledger) error {
 		}
 		l.settled = settled
 	}
-	l.timelineFrom, err = s.cfg.Meta.PruneTimeline(l.table, l.timelineFrom, keepEvents)
-	return err
+	return s.pruneTimeline(l, dir)
 }
 
 // settle takes note that a table has been cleaned up to a version.

@@ -55,7 +55,7 @@ func (s *Service) cleanUpTo(ctx context.Context, l *ledger, d *tabledir.Dir, old
 		return err
 	}
 	if g.Vacate {
-		if err := table.RemoveFiles(ctx, store, s.adoptedFiles(d.SpareOf())); err != nil {
+		if err := s.removeAdopted(ctx, store, d.SpareOf()); err != nil {
 			return err
 		}
 		if err := vacate(ctx, store); err != nil {
@@ -99,16 +99,23 @@ func removeObsolete(ctx context.Context, store storage.Store, files []state.File
 	return nil
 }
 
-// adoptedFiles returns those of a table's files that vacate may not know by their names.
-func (s *Service) adoptedFiles(id catalog.ID) (files []*table.File) {
+// removeAdopted removes from a former place those of a table's files that vacate
+// may not know by their names.
+func (s *Service) removeAdopted(ctx context.Context, store storage.Store, id catalog.ID) error {
+	var files []*table.File
 	for _, p := range s.cfg.Txns.State().Tables.At(id).Partitions.All() {
-		for _, f := range p.Files {
-			if f.Kind == table.Original || len(f.Leftovers) > 0 {
-				files = append(files, f)
-			}
-		}
+		files = append(files, p.Files...)
 	}
-	return files
+	past, err := s.cfg.Meta.PastFiles(id, 0, nil)
+	if err != nil {
+		return err
+	}
+	for _, f := range past {
+		files = append(files, f.File)
+	}
+	return table.RemoveFiles(ctx, store, slices.DeleteFunc(files, func(f *table.File) bool {
+		return f.Kind != table.Original && len(f.Leftovers) == 0
+	}))
 }
 
 // vacate removes all that writes and compactions have made in a directory.

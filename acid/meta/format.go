@@ -18,7 +18,10 @@ type migration func(*Store) (*Batch, error)
 // migrations are keyed by the format that they start from.
 var migrations = map[int]migration{
 	// Format 2 only adds records and fields, which a reader of format 1 would overlook.
-	1: func(*Store) (*Batch, error) { return new(Batch), nil },
+	1: func(s *Store) (*Batch, error) {
+		b := new(Batch)
+		return b, s.startHistories(b)
+	},
 }
 
 // checkFormat stamps a new store, brings an old one up to the wanted format,

@@ -1,8 +1,6 @@
 package meta
 
 import (
-	"encoding/json"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
@@ -51,35 +49,37 @@ func (s *Store) PruneWrites(id catalog.ID, first, last table.WriteID) error {
 	return s.deferRemovals(keys)
 }
 
-// PruneTimeline removes all but the last keep events of a table. Given what an
+// PruneTimeline removes a table's events before a version, but for the last keep
+// of all. First it tells forget the version of the first that stays. Given what an
 // earlier call returned, it does not pass over what that one removed.
-func (s *Store) PruneTimeline(id catalog.ID, from state.Version, keep int) (next state.Version, err error) {
+func (s *Store) PruneTimeline(id catalog.ID, from, before state.Version, keep int, forget func(state.Version) error) (next state.Version, err error) {
 	var keys [][]byte
+	var versions []state.Version
 	prefix := spaceTimeline.of(id)
-	err = s.scanKeys(prefix, spaceTimeline.numbered(id, int64(from)), func(key []byte) { keys = append(keys, key) })
-	if err != nil || len(keys) <= keep {
+	err = s.scan(prefix, spaceTimeline.numbered(id, int64(from)), false, func(key, _ []byte) error {
+		v, err := parseNumber(key[len(prefix):])
+		keys, versions = append(keys, key), append(versions, state.Version(v))
+		if first := len(keys) - keep; err == nil && first >= 0 && versions[first] >= before {
+			return errStop
+		}
+		return err
+	})
+	first := len(keys) - keep
+	if first > 0 && versions[first] > before {
+		first--
+	}
+	if err != nil || first <= 0 {
 		return from, err
 	}
-	keys = keys[:len(keys)-keep]
-	last, err := parseNumber(keys[len(keys)-1][len(prefix):])
-	if err != nil {
-		return from, s.damaged(keys[len(keys)-1], err)
+	if err := forget(versions[first]); err != nil {
+		return from, err
 	}
-	return state.Version(last + 1), s.deferRemovals(keys)
+	return versions[first], s.deferRemovals(keys[:first])
 }
 
 // FirstEvent returns the oldest event that is left in a table's timeline, or the
 // zero Event.
-func (s *Store) FirstEvent(id catalog.ID) (Event, error) {
-	var first Event
-	err := s.scan(spaceTimeline.of(id), nil, true, func(_, value []byte) error {
-		if err := json.Unmarshal(value, &first); err != nil {
-			return err
-		}
-		return errStop
-	})
-	return first, err
-}
+func (s *Store) FirstEvent(id catalog.ID) (Event, error) { return s.EventFrom(id, 0) }
 
 // dropSettled takes out of some ranges the write ids whose records are pruned.
 func (s *Store) dropSettled(id catalog.ID, ranges []WriteRange) (left []WriteRange, err error) {

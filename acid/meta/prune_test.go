@@ -29,7 +29,7 @@ func TestPruning(t *testing.T) {
 		ok(s.Write(CommitBatch(effect)))
 	}
 	ok(s.PruneWrites(1, 1, 4))
-	next, err := s.PruneTimeline(1, 0, 2)
+	next, err := s.PruneTimeline(1, 0, 9, 2, func(state.Version) error { return nil })
 	ok(errors.Join(err, s.Write(new(Batch))))
 
 	var writes int

@@ -54,29 +54,31 @@ func (s *Store) readNumber(key space) (int64, error) {
 // scan visits the keys with a prefix, from start if that is not nil. The
 // visitor may keep the key, but not the value.
 func (s *Store) scan(prefix, start []byte, values bool, visit func(key, value []byte) error) error {
-	return s.db.View(func(txn *badger.Txn) error {
-		it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
-		defer it.Close()
-		for it.Seek(start); it.Valid(); it.Next() {
-			key := it.Item().KeyCopy(nil)
-			var err error
-			if values {
-				err = it.Item().Value(func(value []byte) error { return visit(key, value) })
-			} else {
-				err = visit(key, nil)
-			}
-			var known *sqlerr.Error
-			switch {
-			case errors.Is(err, errStop):
-				return nil
-			case errors.As(err, &known):
-				return err
-			case err != nil:
-				return s.damaged(key, err)
-			}
+	return s.db.View(func(txn *badger.Txn) error { return s.scanIn(txn, prefix, start, values, visit) })
+}
+
+func (s *Store) scanIn(txn *badger.Txn, prefix, start []byte, values bool, visit func(key, value []byte) error) error {
+	it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer it.Close()
+	for it.Seek(start); it.Valid(); it.Next() {
+		key := it.Item().KeyCopy(nil)
+		var err error
+		if values {
+			err = it.Item().Value(func(value []byte) error { return visit(key, value) })
+		} else {
+			err = visit(key, nil)
 		}
-		return nil
-	})
+		var known *sqlerr.Error
+		switch {
+		case errors.Is(err, errStop):
+			return nil
+		case errors.As(err, &known):
+			return err
+		case err != nil:
+			return s.damaged(key, err)
+		}
+	}
+	return nil
 }
 
 func (s *Store) scanKeys(prefix, start []byte, visit func(key []byte)) error {

@@ -98,19 +98,18 @@ func (b *Batch) putEncoded(key, value []byte, err error) {
 	b.put(key, value)
 }
 
-func (b *Batch) putFile(s space, id catalog.ID, f *state.File) {
+func (b *Batch) putFile(s space, id catalog.ID, f *state.File) { b.putFileAt(s.named(id, f.Path), f) }
+
+func (b *Batch) putFileAt(key []byte, f *state.File) {
 	entry, err := json.Marshal(f.File)
 	value := append(append(number(f.Added), number(f.Removed)...), entry...)
-	b.putEncoded(s.named(id, f.Path), value, err)
+	b.putEncoded(key, value, err)
 }
 
 func parseFile(value []byte) (f state.File, err error) {
-	if len(value) < 2*numberSize {
-		return f, errShort
+	if f.Added, f.Removed, err = parseLifetime(value); err != nil {
+		return f, err
 	}
-	added, _ := parseNumber(value)
-	removed, _ := parseNumber(value[numberSize:])
-	f.Added, f.Removed = state.Version(added), state.Version(removed)
 	f.File = new(table.File)
 	err = json.Unmarshal(value[2*numberSize:], f.File)
 	return f, err
@@ -129,7 +128,7 @@ func CommitBatch(e *state.Effect) *Batch {
 		case d.Table != nil:
 			b.putJSON(spaceTable.of(d.Table.ID), d.Table)
 			if d.Table.View == nil {
-				b.putJSON(spaceSchema.numbered(d.Table.ID, int64(e.Version)), d.Table)
+				b.putJSON(spaceSchema.numbered(d.Table.ID, int64(e.Version)), Definition{Table: d.Table, Instant: e.Instant.UTC()})
 			}
 		case d.Role != nil:
 			b.putJSON(spaceRole.of(catalog.ID(d.Role.ID)), d.Role)
@@ -206,7 +205,7 @@ func (s *Store) ForgetFiles(id catalog.ID, files []state.File) error {
 // record of its directory.
 func (s *Store) ForgetTable(id catalog.ID) error {
 	b := new(Batch)
-	for _, history := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceSettled} {
+	for _, history := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceSettled, spaceRetained, spaceOldest} {
 		err := s.scan(history.of(id), nil, false, func(key, _ []byte) error {
 			// Small batches let commits in between.
 			if b.remove(key); b.cost < txnBytes/2 {

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -33,12 +34,17 @@ type Progress struct {
 //
 // It has no snapshot, so it holds up no cleaning. A file may therefore vanish
 // under it, but only after it has left the file list, to which it never returns.
+// The exception is a table with a retention: its history is pinned, and copied too.
 type copier struct {
 	from, to storage.Store
 	// latest returns the table's data, or an error if it has been dropped.
 	latest func() (state.Table, error)
-	report func(Progress)
+	// history is nil, or returns the files that have left the list and are pinned.
+	history func() ([]state.File, error)
+	report  func(Progress)
 
+	// past is what history gave for the last round.
+	past []*table.File
 	// begun has the files of which anything may be in the target. Between
 	// rounds, those that are current are there whole, and durable.
 	begun                  map[*table.File]bool
@@ -53,14 +59,42 @@ func (c *copier) progress() Progress {
 // difference returns the files that the target lacks, and those it should not have.
 func (c *copier) difference(data state.Table) (missing, stale []*table.File) {
 	extra := maps.Clone(c.begun)
-	for _, p := range data.Partitions.All() {
-		for _, f := range p.Files {
+	want := func(files []*table.File) {
+		for _, f := range files {
 			if delete(extra, f); !c.begun[f] {
 				missing = append(missing, f)
 			}
 		}
 	}
+	want(c.past)
+	for _, p := range data.Partitions.All() {
+		want(p.Files)
+	}
 	return missing, slices.Collect(maps.Keys(extra))
+}
+
+// recall brings past up to some data. A file that has been copied keeps its entry.
+func (c *copier) recall(data state.Table) error {
+	if c.history == nil {
+		return nil
+	}
+	past, err := c.history()
+	current, copied := map[string]bool{}, map[string]*table.File{}
+	for _, p := range data.Partitions.All() {
+		for _, f := range p.Files {
+			current[f.Path] = true
+		}
+	}
+	for f := range c.begun {
+		copied[f.Path] = f
+	}
+	c.past = nil
+	for _, f := range past {
+		if !current[f.Path] {
+			c.past = append(c.past, cmp.Or(copied[f.Path], f.File))
+		}
+	}
+	return err
 }
 
 // matches reports whether the target holds exactly those data.
@@ -73,6 +107,9 @@ func (c *copier) matches(data state.Table) bool {
 // files it had to copy. After an error the copier is of no more use.
 func (c *copier) round(ctx context.Context) (int, error) {
 	data, err := c.latest()
+	if err == nil {
+		err = c.recall(data)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -140,7 +177,7 @@ func (c *copier) copyAll(ctx context.Context, files []*table.File) error {
 
 func (c *copier) current(f *table.File) (bool, error) {
 	data, err := c.latest()
-	return err == nil && slices.Contains(data.Partitions.At(f.Partition).Files, f), err
+	return err == nil && (c.history != nil || slices.Contains(data.Partitions.At(f.Partition).Files, f)), err
 }
 
 // copyIfCurrent returns the paths to sync.

@@ -1,8 +1,9 @@
 // Package move takes a table to another location while it is in use.
 //
 //  1. The target is reserved and recorded.
-//  2. The current files are copied and checked, in rounds, with no lock. Each
-//     round also removes the copies of files that are no longer current.
+//  2. The current files, and those that a retention keeps, are copied and
+//     checked, in rounds, with no lock. Each round also removes the copies of
+//     files that are no longer needed.
 //  3. Under EXCL_WRITE, the last rounds copy the rest.
 //  4. One commit changes the table's definition, if the target then holds
 //     exactly its files. A compaction takes no lock: one that commits just
@@ -55,6 +56,7 @@ type run struct {
 	Mover
 	Request
 	move *tabledir.Move
+	dir  *tabledir.Dir
 	*copier
 }
 
@@ -67,6 +69,11 @@ func (m Mover) Move(ctx context.Context, req Request) error {
 	}
 	defer r.move.End()
 	r.copier = &copier{from: r.move.From, to: r.move.To, latest: r.data, report: req.Report, begun: map[*table.File]bool{}}
+	if r.dir = r.Dirs.Dir(req.Table.ID); r.dir != nil && r.Txns.State().Catalog.TableByID(req.Table.ID).Retention() > 0 {
+		oldest, release := r.dir.Pin(0)
+		defer release()
+		r.history = func() ([]state.File, error) { return r.dir.PastFiles(oldest) }
+	}
 	for {
 		err := r.catchUp(ctx)
 		if err == nil {
@@ -175,6 +182,9 @@ func (r *run) switchOver(ctx context.Context) error {
 	if err == nil {
 		err = r.complete(ctx)
 	}
+	if err == nil && r.history == nil {
+		err = r.dir.ForgetPast()
+	}
 	if err != nil {
 		return err
 	}
@@ -186,6 +196,9 @@ func (r *run) switchOver(ctx context.Context) error {
 func (r *run) complete(ctx context.Context) error {
 	for {
 		data, err := r.data()
+		if err == nil {
+			err = r.recall(data)
+		}
 		if err != nil || r.matches(data) {
 			return err
 		}

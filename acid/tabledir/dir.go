@@ -49,6 +49,7 @@ type Dir struct {
 	open                    []table.WriteID
 	aborted                 []meta.WriteRange
 	obsolete                []state.File
+	past                    past
 	// unwritten says that it was adopted, and has had no write id since.
 	unwritten bool
 	// retired says that the table does not exist from version retiredAt on.
@@ -183,7 +184,8 @@ func (d *Dir) Retire() {
 	d.review()
 }
 
-// Obsolete returns the files that have left the file list and are still there.
+// Obsolete returns the files that have left the file list and wait for the
+// cleaner. PastFiles also has those that are retained.
 func (d *Dir) Obsolete() []state.File {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -195,7 +197,7 @@ func (d *Dir) review() {
 	r := d.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 {
+	if r.dirs[d.id] == d && (d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 || d.past.due) {
 		r.dirty[d] = struct{}{}
 	} else {
 		delete(r.dirty, d)

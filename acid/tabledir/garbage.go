@@ -34,16 +34,23 @@ func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.Aborted) == 0
 // be between Garbage and Cleaned.
 func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, error) {
 	d.mu.Lock()
+	oldest = d.past.cleanable(oldest)
+	var lastRemoval state.Version
 	g := &Garbage{Aborted: slices.Clone(d.aborted), Inherited: d.inherited, oldest: oldest}
 	for _, f := range d.obsolete {
 		if f.Removed <= oldest {
-			g.Files = append(g.Files, f)
+			g.Files, lastRemoval = append(g.Files, f), max(lastRemoval, f.Removed)
 		}
 	}
-	g.Last = d.retired && d.retiredAt <= oldest && len(d.open) == 0 && len(g.Files) == len(d.obsolete)
+	g.Last = d.retired && d.retiredAt <= oldest && len(d.open) == 0 && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
+	forgets := lastRemoval > d.past.Oldest
+	err := d.forgetBefore(lastRemoval)
 	d.mu.Unlock()
-	if g.Empty() {
-		return g, nil
+	if err == nil && forgets {
+		err = d.syncOldest()
+	}
+	if err != nil || g.Empty() {
+		return g, err
 	}
 	if g.Last && d.site.Load().shared && !d.Foreign() {
 		// The token goes last, so with no file left an earlier attempt was all but done.

@@ -82,6 +82,10 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	histories, err := m.LoadHistories()
+	if err != nil {
+		return nil, err
+	}
 	for id, record := range records {
 		site, err := r.siteAt(record.Location, record.Access)
 		if err != nil {
@@ -99,6 +103,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 		}
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
 		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
+		d.past = past{History: histories[id], due: histories[id].Retained != 0}
 		d.review()
 	}
 	r.finishMoves(tables)
@@ -168,6 +173,7 @@ func (r *Registry) Nudge() {
 // without a gap. The records are written when the metadata store closes.
 func (r *Registry) Close() error {
 	for _, d := range r.all() {
+		d.stopAlarm()
 		if err := d.endLease(); err != nil {
 			return err
 		}

@@ -272,6 +272,7 @@ func (r *Registry) Redefined(changes []catalog.Change, latest func() *state.Stat
 	set := latest().Catalog
 	for _, c := range changes {
 		for _, d := range r.heirs(c) {
+			d.Reconsider()
 			if chain, t := d.chainAfter(c, set); t == nil && d.reaches(chain) || t != nil && t.Move == d.site.Load().move {
 				d.follow(chain)
 			}

@@ -112,7 +112,11 @@ func (d *Dir) takeOver(ctx context.Context, data state.Table) (aside string, err
 // setAside hides the bases, deltas and other written files that are in no record.
 func (d *Dir) setAside(ctx context.Context, store storage.Store, data state.Table) (uri string, err error) {
 	known := map[string]bool{}
-	for _, f := range d.Obsolete() {
+	past, err := d.PastFiles(0)
+	if err != nil {
+		return "", err
+	}
+	for _, f := range past {
 		known[f.Path], known[f.Dir()] = true, true
 	}
 	for _, p := range data.Partitions.All() {
@@ -122,6 +126,9 @@ func (d *Dir) setAside(ctx context.Context, store storage.Store, data state.Tabl
 	}
 	written, _, err := table.ListWritten(ctx, store)
 	if err != nil {
+		return "", err
+	}
+	if err := d.forgetMissing(past, written); err != nil {
 		return "", err
 	}
 	var files, dirs []string

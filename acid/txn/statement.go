@@ -33,6 +33,8 @@ type Statement struct {
 // attempt is what a statement forgets when it starts again.
 type attempt struct {
 	snapshot *state.State
+	// releases let go of the history that it reads.
+	releases []func()
 	// views has the transaction's writes as the statement found them, for
 	// each table that it has scanned or that has been written since.
 	views map[catalog.ID]tableView
@@ -146,8 +148,13 @@ func (st *Statement) see() *state.State {
 }
 
 func (st *Statement) dropSnapshot() bool {
+	releases := st.releases
+	st.releases = nil
+	for _, release := range releases {
+		release()
+	}
 	if st.snapshot == nil {
-		return false
+		return len(releases) > 0
 	}
 	st.tx.m.unpin(st.snapshot)
 	st.snapshot = nil

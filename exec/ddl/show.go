@@ -136,7 +136,11 @@ func (a *attempt) showFiles(_ context.Context, s *sql.ShowFiles) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range a.Warehouse.Files(t) {
+	files, err := a.Warehouse.AllFiles(t)
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
 		key, err := table.ParsePartition(t, f.Partition)
 		if err != nil {
 			return err

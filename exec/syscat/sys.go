@@ -1,7 +1,6 @@
 package syscat
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -104,7 +103,7 @@ type file struct {
 	acid.FileInfo
 }
 
-var files = relationOf(listFiles, []column[file]{
+var files = fallibleRelationOf(listFiles, []column[file]{
 	text("database_name", func(f file) string { return f.database }),
 	text("table_name", func(f file) string { return f.table }),
 	text("partition_name", func(f file) string { return f.Partition }),
@@ -121,16 +120,18 @@ var files = relationOf(listFiles, []column[file]{
 	}),
 })
 
-func listFiles(env Env) []file {
+func listFiles(env Env) ([]file, error) {
 	var all []file
 	for _, db := range env.Catalog.Databases(env.Home) {
 		for _, t := range env.readable(db) {
-			first := len(all)
-			for _, f := range env.Warehouse.Files(t) {
+			files, err := env.Warehouse.AllFiles(t)
+			if err != nil {
+				return nil, err
+			}
+			for _, f := range files {
 				all = append(all, file{db.Name, t.Name, f})
 			}
-			slices.SortFunc(all[first:], func(a, b file) int { return cmp.Compare(a.Path, b.Path) })
 		}
 	}
-	return all
+	return all, nil
 }

@@ -98,7 +98,7 @@ func TestRefusals(t *testing.T) {
 		table + "WITH (adopt, adopt.aborted.write.ids='5;9')":                                           "22023",
 		table + "WITH (adopt, adopt.aborted='5')":                                                       "22023",
 		table + "WITH (write.buffer=true)":                                                              "0A000",
-		table + "WITH (history.retention='7 days')":                                                     "0A000",
+		table + "WITH (history.retention='7')":                                                          "22023",
 		table + "WITH (hoodie.compact.inline=maybe)":                                                    "22023",
 		table + "WITH (format='PARQUET')":                                                               "0A000",
 		table + "WITH (bucket_count=3)":                                                                 "0A000",

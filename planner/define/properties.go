@@ -32,10 +32,11 @@ var rules = map[string]rule{
 	keyAdopt:             oneOf("true", "false"),
 	keyAborted:           checkWriteIDs,
 
-	"immutable":         onlyIf("false", "an immutable table"),
-	"write.buffer":      onlyIf("false", "the write buffer"),
-	"format":            onlyIf("ORC", "a format other than ORC"),
-	"history.retention": refused("keeping history"),
+	"immutable":    onlyIf("false", "an immutable table"),
+	"write.buffer": onlyIf("false", "the write buffer"),
+	"format":       onlyIf("ORC", "a format other than ORC"),
+
+	catalog.RetentionKey: checkRetention,
 
 	// These lay a table out in Trino's dialect.
 	"partitioned_by":    useClause("PARTITIONED BY"),
@@ -48,10 +49,6 @@ var rules = map[string]rule{
 // lacking leaves out the value, which may be a secret.
 func lacking(p sql.Property, feature string) error {
 	return sqlerr.New(sqlerr.FeatureNotSupported, `cannot set property "%s": %s is not supported`, p.Key, feature).At(p.Location)
-}
-
-func refused(feature string) rule {
-	return func(p sql.Property) (string, error) { return "", lacking(p, feature) }
 }
 
 func onlyIf(harmless, feature string) rule {
@@ -119,6 +116,9 @@ func (d *Definition) setProperties(properties []sql.Property) error {
 		if access.IsSetting(key) && d.Table.View != nil {
 			return sqlerr.New(sqlerr.WrongObjectType, `cannot set property "%s": a view has no files`, p.Key).At(p.Location)
 		}
+		if key == catalog.RetentionKey && d.Table.View != nil {
+			return sqlerr.New(sqlerr.WrongObjectType, `cannot set property "%s": a view has no history`, p.Key).At(p.Location)
+		}
 		if err := d.checkSetting(p); err != nil {
 			return err
 		}
@@ -185,8 +185,11 @@ func AlterProperties(old *catalog.Table, s *sql.AlterProperties) (*Definition, e
 	return d, d.checkPolicy(old.Properties)
 }
 
-// checkPolicy checks together the properties that say when the table is compacted.
+// checkPolicy checks together the properties that say when the table is compacted and cleaned.
 func (d *Definition) checkPolicy(old catalog.Properties) error {
+	if err := d.checkRetains(); err != nil {
+		return err
+	}
 	notices, err := policy.Check(old, &d.Table)
 	for _, notice := range notices {
 		d.notice("%s", notice)

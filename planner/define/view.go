@@ -13,7 +13,9 @@ import (
 // View returns the definition of a view in db. It takes the place of old, if
 // that is not nil.
 func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalog.Table) (*Definition, error) {
-	bound, columns, err := describe(env, "CREATE VIEW", s.Query, s.Columns)
+	defining := *env
+	defining.DefinesView = true
+	bound, columns, err := describe(&defining, "CREATE VIEW", s.Query, s.Columns)
 	if err != nil {
 		return nil, err
 	}

@@ -109,6 +109,8 @@ type Scan struct {
 	Table *catalog.Table
 	// Filters hold for every row of Table that the statement needs.
 	Filters []catalog.Filter
+	// Past is nil if Table is read as the snapshot has it.
+	Past *Past
 
 	// System is a relation that the planner was handed by its environment.
 	System SystemRelation

@@ -1,0 +1,73 @@
+package exec
+
+import (
+	"context"
+
+	"acidgate/acid/state"
+	"acidgate/acid/table"
+	"acidgate/acid/txn"
+	"acidgate/exec/engine"
+	"acidgate/planner"
+	"acidgate/planner/plan"
+	"acidgate/sql/types"
+)
+
+// scanOf starts the scan of a table, in the snapshot or at a past version.
+func (x *execution) scanOf(p *plan.Scan) (*table.Scan, error) {
+	if p.Past == nil {
+		return x.statement.Scan(p.Table, p.Filters)
+	}
+	return x.statement.ScanAt(p.Past.Current, p.Table, state.Version(p.Past.Version), p.Filters)
+}
+
+func listsChanges(p *plan.Scan) bool { return p.Past != nil && p.Past.Changes }
+
+// changeSource is table_changes.
+type changeSource struct {
+	plan    *plan.Scan
+	changes *txn.Changes
+}
+
+func (x *execution) changeSource(p *plan.Scan) (engine.Source, error) {
+	var to *state.Version
+	if !p.Past.Open {
+		to = new(state.Version(p.Past.Version))
+	}
+	changes, err := x.statement.Changes(p.Past.Current, p.Table, state.Version(p.Past.From), to, p.Filters)
+	return &changeSource{p, changes}, err
+}
+
+func (s *changeSource) Columns() []types.Type { return typesOf(s.plan.Columns) }
+
+// Rows keeps the scan to one thread, and so in the order of versions.
+func (s *changeSource) Rows() int64 { return engine.RowsPerThread }
+
+func (s *changeSource) Open(columns []int) (engine.Reader, error) {
+	reader := s.changes.Open(columns)
+	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
+		chunk, err := reader.Next(ctx)
+		return engine.Chunk(chunk), err
+	}), nil
+}
+
+// restore runs RESTORE TABLE.
+func (x *execution) restore() (*Result, error) {
+	const operation = "RESTORE"
+	return x.attempt(operation, func() (*Result, error) {
+		p, err := planner.Plan(x.env, x.syntax, x.params, x.args)
+		if err == nil && !p.Write.Table.Temporary {
+			err = x.checkWritable(operation)
+		}
+		if err == nil {
+			err = x.acquireFor(p, accesses(p))
+		}
+		if err == nil {
+			err = x.statement.BeginRestore(x.ctx, p.Write.Table, state.Version(p.Scans[0].Past.Version))
+		}
+		if err != nil {
+			return nil, err
+		}
+		rows, err := x.write(p)
+		return done(withCount(operation, rows)), err
+	})
+}

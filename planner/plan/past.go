@@ -1,0 +1,38 @@
+package plan
+
+import (
+	"fmt"
+
+	"acidgate/acid/catalog"
+	"acidgate/sql/types"
+)
+
+// Past says that a Scan reads a table's history. The scan's Table then only gives
+// the columns, and may be a former definition.
+type Past struct {
+	// Current is the table as it is now.
+	Current *catalog.Table
+	// Version is the one that is read, or the last whose changes are.
+	Version int64
+	// Changes asks for the changes after From, and Open for all that the snapshot has.
+	// ChangeColumns then follow the table's own.
+	Changes, Open bool
+	From          int64
+}
+
+// ChangeColumns say of each row of table_changes what happened to it, and when.
+var ChangeColumns = []types.Field{
+	{Name: "_change_type", Type: types.Of(types.Text)},
+	{Name: "_version", Type: types.Of(types.Int8)},
+}
+
+// String is a line of EXPLAIN.
+func (p *Past) String() string {
+	switch {
+	case p.Open:
+		return fmt.Sprintf("Changes: after version %d", p.From)
+	case p.Changes:
+		return fmt.Sprintf("Changes: after version %d, up to %d", p.From, p.Version)
+	}
+	return fmt.Sprintf("Version: %d", p.Version)
+}
