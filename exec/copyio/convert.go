@@ -25,12 +25,13 @@ type layout struct {
 	headings []string
 }
 
-// converter converts one block at a time. It is used again, since its builders
-// size their arrays by the last ones.
+// converter converts one block at a time. It is used again, for the sake of
+// its memory.
 type converter struct {
 	*layout
 	parser   fieldParser
 	builders []*types.Builder
+	sheet    sheet
 	decoded  []byte
 	// checked says that the whole block is known to be good UTF-8.
 	checked bool
@@ -45,17 +46,10 @@ func (l *layout) convert(b *block) {
 		}
 	}()
 	if b.converter == nil {
-		b.converter = &converter{layout: l, parser: fieldParser{Options: l.Options, limit: math.MaxInt16}}
-		for _, column := range l.columns {
-			b.converter.builders = append(b.converter.builders, types.NewBuilder(column.Type))
-		}
+		b.converter = l.newConverter()
 	}
-	c := b.converter
-	c.checked = l.Binary() || checkUTF8(b.data[:b.records[len(b.records)-1].end]) == nil
-	for i, at := range b.records {
-		line := b.data[at.start:at.end]
-		if err := c.take(line, at.line, i == 0 && b.header); err != nil {
-			b.err = l.withLikelyCause(sqlerr.From(err), line, at.line)
+	if !b.converter.takeQuickly(b) {
+		if b.err = b.converter.takeByRow(b); b.err != nil {
 			return
 		}
 	}
@@ -63,9 +57,48 @@ func (l *layout) convert(b *block) {
 	if b.header {
 		b.batch.Rows--
 	}
-	for i, builder := range c.builders {
-		b.batch.Columns[i] = builder.Finish()
+	for i, builder := range b.converter.builders {
+		b.batch.Columns[i] = builder.FinishCopy()
 	}
+}
+
+func (l *layout) newConverter() *converter {
+	c := &converter{layout: l, parser: fieldParser{Options: l.Options, limit: math.MaxInt16}}
+	for _, column := range l.columns {
+		c.builders = append(c.builders, types.NewBuilder(column.Type))
+	}
+	return c
+}
+
+// takeQuickly appends a whole block and returns true, or else appends nothing.
+func (c *converter) takeQuickly(b *block) bool {
+	c.checked = c.Binary() || checkUTF8(b.data[:b.records[len(b.records)-1].end]) == nil
+	if c.Binary() || len(c.columns) == 0 {
+		return false
+	}
+	records := b.records
+	if b.header {
+		if first := records[0]; c.take(b.data[first.start:first.end], first.line, true) != nil {
+			return false
+		}
+		records = records[1:]
+	}
+	if c.takeByColumn(b.data, records) {
+		return true
+	}
+	*c = *c.newConverter()
+	return false
+}
+
+// takeByRow appends a block's records in turn, and so finds the first error.
+func (c *converter) takeByRow(b *block) error {
+	for i, at := range b.records {
+		line := b.data[at.start:at.end]
+		if err := c.take(line, at.line, i == 0 && b.header); err != nil {
+			return c.withLikelyCause(sqlerr.From(err), line, at.line)
+		}
+	}
+	return nil
 }
 
 // take appends one record to the builders, or checks it as the header.
@@ -112,7 +145,7 @@ func (c *converter) appendRow(fields []field, line []byte, number int64) error {
 		f := fields[i]
 		var err error
 		switch {
-		case f.null && !c.neverNull[i], !f.null && c.nullIfQuoted[i] && string(f.data) == c.null:
+		case c.isNull(i, f):
 			builder.AppendNull()
 		case c.format == formatBinary:
 			var v types.Value
@@ -127,6 +160,10 @@ func (c *converter) appendRow(fields []field, line []byte, number int64) error {
 		}
 	}
 	return nil
+}
+
+func (l *layout) isNull(column int, f field) bool {
+	return f.null && !l.neverNull[column] || !f.null && l.nullIfQuoted[column] && string(f.data) == l.null
 }
 
 func (c *converter) checkHeader(fields []field) error {

@@ -26,10 +26,7 @@ func (p *fieldParser) parse(record []byte) ([]field, error) {
 		p.fields = appendBinaryFields(p.fields, record)
 		return p.fields, nil
 	}
-	special := byte('\\')
-	if p.format == formatCSV {
-		special = p.quote
-	}
+	special := p.special()
 	// nextSpecial is an offset from the record's end, which stays put as fields are taken off its front.
 	nextSpecial := len(record) + 1
 	p.scratch = p.scratch[:0]
@@ -59,6 +56,14 @@ func (p *fieldParser) parse(record []byte) ([]field, error) {
 		record = record[end+1:]
 	}
 	return p.fields, nil
+}
+
+// special returns the byte without which a line is just its fields and delimiters.
+func (p *fieldParser) special() byte {
+	if p.format == formatCSV {
+		return p.quote
+	}
+	return '\\'
 }
 
 func indexOrEnd(data []byte, b byte) int {

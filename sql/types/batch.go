@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/bitutil"
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
@@ -121,7 +122,9 @@ func take(d arrow.ArrayData, indices []int32) arrow.ArrayData {
 			children = append(children, take(rowsOf(child, d.Offset(), d.Offset()+d.Len()), indices))
 		}
 	default:
-		buffers = append(buffers, memory.NewBufferBytes(takeFixed(d, indices)))
+		data := make([]byte, len(indices)*widthOf(d))
+		takeFixed(data, d, indices)
+		buffers = append(buffers, memory.NewBufferBytes(data))
 	}
 	return array.NewData(d.DataType(), len(indices), buffers, children, nulls, 0)
 }
@@ -147,31 +150,32 @@ func takeOffsets(from, indices []int32) []int32 {
 	return offsets
 }
 
-func takeFixed(d arrow.ArrayData, indices []int32) []byte {
+// takeFixed copies values of a fixed width to the start of out.
+func takeFixed(out []byte, d arrow.ArrayData, indices []int32) {
 	if len(indices) == 0 {
-		return nil
+		return
 	}
 	width := widthOf(d)
 	source := buffer(d, 1)[d.Offset()*width:]
 	switch width {
 	case 1:
-		return gather(source, indices)
+		gather[uint8](out, source, indices)
 	case 2:
-		return arrow.Int16Traits.CastToBytes(gather(arrow.Int16Traits.CastFromBytes(source), indices))
+		gather[int16](out, source, indices)
 	case 4:
-		return arrow.Int32Traits.CastToBytes(gather(arrow.Int32Traits.CastFromBytes(source), indices))
+		gather[int32](out, source, indices)
 	case 8:
-		return arrow.Int64Traits.CastToBytes(gather(arrow.Int64Traits.CastFromBytes(source), indices))
+		gather[int64](out, source, indices)
+	default:
+		gather[decimal128.Num](out, source, indices)
 	}
-	return arrow.Decimal128Traits.CastToBytes(gather(arrow.Decimal128Traits.CastFromBytes(source), indices))
 }
 
-func gather[T any](source []T, indices []int32) []T {
-	out := make([]T, len(indices))
+func gather[T arrow.FixedWidthType](out, source []byte, indices []int32) {
+	to, from := arrow.GetData[T](out)[:len(indices)], arrow.GetData[T](source)
 	for i, row := range indices {
-		out[i] = source[row]
+		to[i] = from[row]
 	}
-	return out
 }
 
 // Concat returns the rows of one or more arrays of the same layout. It fails

@@ -3,6 +3,7 @@ package types
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -209,9 +210,17 @@ func (b *Builder) truncate(rows int) {
 }
 
 // Finish returns the values as an array, and empties the builder.
-func (b *Builder) Finish() arrow.Array { return array.MakeFromData(b.finish()) }
+func (b *Builder) Finish() arrow.Array { return array.MakeFromData(b.finish(false)) }
 
-func (b *Builder) finish() arrow.ArrayData {
+// FinishCopy is Finish for a builder that makes many arrays: it keeps its own
+// memory for the next, and gives each array no more than it needs.
+func (b *Builder) FinishCopy() arrow.Array { return array.MakeFromData(b.finish(true)) }
+
+func (b *Builder) finish(keep bool) arrow.ArrayData {
+	values, offsets := b.data, b.offsets
+	if b.data, b.lastSize = nil, len(values); keep {
+		b.data, values, offsets = values[:0], slices.Clone(values), slices.Clone(offsets)
+	}
 	buffers := []*memory.Buffer{nil}
 	if len(b.nulls) > 0 {
 		valid := newBitmap(b.rows)
@@ -222,27 +231,29 @@ func (b *Builder) finish() arrow.ArrayData {
 		buffers[0] = memory.NewBufferBytes(valid)
 	}
 	if b.offsets != nil {
-		buffers = append(buffers, offsetBuffer(b.offsets))
-		b.offsets = make([]int32, 1, len(b.offsets))
+		buffers = append(buffers, offsetBuffer(offsets))
+		if b.offsets = b.offsets[:1]; !keep {
+			b.offsets = make([]int32, 1, len(offsets))
+		}
 	}
 	if b.t.Kind == Bool {
 		bits := newBitmap(b.rows)
-		for row, set := range b.data {
+		for row, set := range values {
 			bitutil.SetBitTo(bits, row, set != 0)
 		}
 		buffers = append(buffers, memory.NewBufferBytes(bits))
 	} else if !b.t.IsNested() {
-		buffers = append(buffers, memory.NewBufferBytes(b.data))
+		buffers = append(buffers, memory.NewBufferBytes(values))
 	}
 	var children []arrow.ArrayData
 	for _, part := range b.parts {
-		children = append(children, part.finish())
+		children = append(children, part.finish(keep))
 	}
 	if m, ok := b.layout.(*arrow.MapType); ok {
 		children = []arrow.ArrayData{array.NewData(m.Elem(), children[0].Len(), []*memory.Buffer{nil}, children, 0, 0)}
 	}
 	data := array.NewData(b.layout, b.rows, buffers, children, len(b.nulls), 0)
-	b.rows, b.nulls, b.data, b.lastSize = 0, b.nulls[:0], nil, len(b.data)
+	b.rows, b.nulls = 0, b.nulls[:0]
 	return data
 }
 

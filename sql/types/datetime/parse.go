@@ -30,6 +30,21 @@ func quickClock(s string) (micros int64, rest string, ok bool) {
 	return micros, rest, uint(h) < 24 && uint(m) < 60 && uint(sec) < 60
 }
 
+// QuickDate reads a date that is written as YYYY-MM-DD, and no other.
+func QuickDate(s string) (days int32, ok bool) {
+	if len(s) != 10 || s[4] != '-' || s[7] != '-' {
+		return 0, false
+	}
+	date := Civil{two(s, 0)*100 + two(s, 2), two(s, 5), two(s, 8)}
+	if date.Year < 1 || uint(date.Month-1) >= 12 || date.Day < 1 || date.Day > 28 && !date.Exists() {
+		return 0, false
+	}
+	// This is Civil.Days, without the cost of years before 1.
+	early := uint32(date.Month-3) >> 31
+	year, month := uint32(date.Year)-early, uint32(date.Month-3)+12*early
+	return int32(year*365+year/4-year/100+year/400+(153*month+2)/5) + int32(date.Day) - 719469, true
+}
+
 // quickMoment reads the forms that programs write, without allocating.
 func quickMoment(s string) (m moment, ok bool) {
 	if len(s) < 10 || s[4] != '-' || s[7] != '-' {
