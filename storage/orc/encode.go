@@ -1,7 +1,6 @@
 package orc
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -9,12 +8,24 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"acidgate/storage/orc/internal/rle"
 )
 
 // workspace is memory that a column borrows for the length of one write.
 type workspace struct {
 	ints, more []int64
 	text       texts
+	recent     *recentStrings
+}
+
+// noRecentStrings returns a recentStrings that remembers none.
+func (w *workspace) noRecentStrings() *recentStrings {
+	if w.recent == nil {
+		w.recent = new(recentStrings)
+	}
+	clear(w.recent[:])
+	return w.recent
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -186,11 +197,7 @@ func (c *decimalColumn) write(data arrow.ArrayData, spans []span, w *workspace) 
 }
 
 func (c *decimalColumn) writeNarrow(values []int64) (low, high decimal128.Num, count int) {
-	pending := c.digits.pending
-	for _, v := range values {
-		pending = binary.AppendVarint(pending, v)
-	}
-	c.digits.pending = pending
+	c.digits.pending = rle.AppendVarints(c.digits.pending, values)
 	least, most, sum, exact := summarize(values)
 	if exact && !c.column.bloom {
 		c.column.group.add(Value{Decimal: decimal128.FromI64(sum)})

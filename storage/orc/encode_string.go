@@ -18,6 +18,8 @@ const (
 	maxDistinctShare = 0.8
 	// maxDictionaryBytes bounds what every reader of a stripe must load.
 	maxDictionaryBytes = 16 << 20
+	// minRecentRows is the fewest rows of a write that repay clearing a recentStrings.
+	minRecentRows = 64
 )
 
 // stringColumn writes the string and binary kinds. Text starts each stripe in
@@ -31,13 +33,17 @@ type stringColumn struct {
 
 	dictionary dictionaryBuilder
 	// ids are the dictionary entries of the values, by row group.
-	ids     [][]int32
+	ids     []packedIDs
 	current []int32
 	count   int
 }
 
 func (c *stringColumn) write(data arrow.ArrayData, spans []span, w *workspace) error {
 	offsets, content := buffer[int32](data, 1), buffer[byte](data, 2)
+	var recent *recentStrings
+	if !c.direct && spans[len(spans)-1].end-spans[0].start >= minRecentRows {
+		recent = w.noRecentStrings()
+	}
 	for _, s := range spans {
 		values := texts{offsets[s.start : s.end+1], content}
 		if c.column.Kind.isText() && !values.validUTF8() {
@@ -57,7 +63,7 @@ func (c *stringColumn) write(data arrow.ArrayData, spans []span, w *workspace) e
 		if c.direct {
 			c.writeDirect(values, w)
 		} else {
-			c.writeToDictionary(values)
+			c.writeToDictionary(values, recent)
 		}
 	}
 	return nil
@@ -101,35 +107,40 @@ func (c *stringColumn) writeDirect(values texts, w *workspace) {
 	c.data.write(values.all())
 	w.ints = appendLengths(w.ints[:0], values.offsets)
 	c.lengths.write(w.ints)
-	low, high := values.at(0), values.at(0)
-	for i := range values.len() {
-		value := values.at(i)
-		if c.column.bloom {
-			c.column.hashes = append(c.column.hashes, hashBytes(value))
-		}
-		if bytes.Compare(value, low) < 0 {
-			low = value
-		} else if bytes.Compare(value, high) > 0 {
-			high = value
+	if c.column.bloom {
+		for i := range values.len() {
+			c.column.hashes = append(c.column.hashes, hashBytes(values.at(i)))
 		}
 	}
-	c.observe(low)
-	c.observe(high)
+	if c.column.Kind.isText() {
+		low, high := values.extremes()
+		c.observe(low)
+		c.observe(high)
+	}
 }
 
-func (c *stringColumn) writeToDictionary(values texts) {
-	group := int32(len(c.ids)) + 1
-	c.current = slices.Grow(c.current, values.len())
-	for i := range values.len() {
-		value := values.at(i)
-		id := c.dictionary.add(value)
-		if seen := &c.dictionary.lastGroup[id]; *seen != group {
-			*seen = group
-			c.observe(value)
-		}
-		c.current = append(c.current, id)
+// writeToDictionary may be given the strings that this row group has lately had.
+func (c *stringColumn) writeToDictionary(values texts, recent *recentStrings) {
+	at := len(c.current)
+	c.current, c.count = slices.Grow(c.current, values.len())[:at+values.len()], c.count+values.len()
+	ids := c.current[at:]
+	if recent != nil {
+		recent.fill(ids, values, c.enter)
+		return
 	}
-	c.count += values.len()
+	for i := range ids {
+		ids[i] = c.enter(values.at(i))
+	}
+}
+
+// enter returns a value's place in the dictionary, and observes it once in each row group.
+func (c *stringColumn) enter(value []byte) int32 {
+	id, group := c.dictionary.add(value), int32(len(c.ids))+1
+	if seen := &c.dictionary.lastGroup[id]; *seen != group {
+		*seen = group
+		c.observe(value)
+	}
+	return id
 }
 
 func (c *stringColumn) size() int64 {
@@ -145,7 +156,7 @@ func (c *stringColumn) endGroup() {
 		c.data.endGroup()
 		c.lengths.endGroup()
 	} else {
-		c.ids, c.current = append(c.ids, c.current), nil
+		c.ids, c.current = append(c.ids, packIDs(c.current, len(d.lastGroup))), c.current[:0]
 	}
 }
 
@@ -157,8 +168,10 @@ func (c *stringColumn) abandonDictionary() {
 			c.lengths.write([]int64{int64(len(value))})
 		}
 	}
+	var unpacked []int32
 	for _, ids := range c.ids {
-		replay(ids)
+		unpacked = ids.unpack(unpacked)
+		replay(unpacked)
 		c.data.endGroup()
 		c.lengths.endGroup()
 	}
@@ -199,7 +212,8 @@ func (c *stringColumn) endStripe() stripeStreams {
 	references := &intWriter{streamWriter: streamWriter{framing: c.data.framing}}
 	var run [rle.MaxRun]int64
 	for _, ids := range c.ids {
-		for part := range slices.Chunk(ids, len(run)) {
+		c.current = ids.unpack(c.current)
+		for part := range slices.Chunk(c.current, len(run)) {
 			for i, id := range part {
 				run[i] = ranks[id]
 			}
@@ -213,6 +227,35 @@ func (c *stringColumn) endStripe() stripeStreams {
 		{streamShape{streamLength, unpositioned}, &c.lengths.streamWriter},
 		{streamShape{streamDictionary, unpositioned}, &c.data},
 	}}
+}
+
+// packedIDs are a row group's ids, in a byte each while the dictionary is that small.
+type packedIDs struct {
+	narrow []uint8
+	wide   []int32
+}
+
+func packIDs(ids []int32, entries int) packedIDs {
+	if entries > 1<<8 {
+		return packedIDs{wide: slices.Clone(ids)}
+	}
+	narrow := make([]uint8, len(ids))
+	for i, id := range ids {
+		narrow[i] = uint8(id)
+	}
+	return packedIDs{narrow: narrow}
+}
+
+// unpack returns the ids, in the memory of scratch.
+func (p packedIDs) unpack(scratch []int32) []int32 {
+	if p.narrow == nil {
+		return append(scratch[:0], p.wide...)
+	}
+	ids := resize(scratch, len(p.narrow))
+	for i, id := range p.narrow {
+		ids[i] = int32(id)
+	}
+	return ids
 }
 
 // dictionaryBuilder numbers distinct strings in the order of their arrival.

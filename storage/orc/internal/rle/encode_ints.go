@@ -3,6 +3,7 @@ package rle
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -49,20 +50,24 @@ func (e *intEncoder) block(dst []byte, values []int64) []byte {
 		return e.repeat(dst, values[0], len(values))
 	}
 	worthwhile := minRepeat + splitBits/max(bits.Len64(differing), 1)
-	done := 0
-	for i := 0; i+worthwhile <= len(values); i++ {
-		if values[i] != values[i+worthwhile-1] {
+	// Such a repeat covers one of the windows, and a few values rule out most of those.
+	done, window := 0, (worthwhile+1)/2
+	for i := 0; i+window <= len(values); i += window {
+		v := values[i]
+		if (v^values[i+1])|(v^values[i+window/2])|(v^values[i+window-1]) != 0 {
 			continue
 		}
-		end := i + 1
-		for end < len(values) && values[end] == values[i] {
+		start, end := i, i+1
+		for start > done && values[start-1] == v {
+			start--
+		}
+		for end < len(values) && values[end] == v {
 			end++
 		}
-		if end-i >= worthwhile {
-			dst = e.repeat(e.literals(dst, values[done:i]), values[i], end-i)
-			done = end
+		if end-start >= worthwhile {
+			dst = e.repeat(e.literals(dst, values[done:start]), v, end-start)
+			done, i = end, end-window
 		}
-		i = end - 1
 	}
 	return e.literals(dst, values[done:])
 }
@@ -95,8 +100,14 @@ func (e *intEncoder) literals(dst []byte, values []int64) []byte {
 		}
 	}
 	work := e.work[:len(values)]
-	for i, v := range values {
-		work[i] = e.stored(v)
+	if e.signed {
+		for i, v := range values {
+			work[i] = zigzag(v)
+		}
+	} else {
+		for i, v := range values {
+			work[i] = uint64(v)
+		}
 	}
 	return appendPacked(appendHeader(dst, direct, widthCodes[width], len(values)), work, width)
 }
@@ -143,12 +154,16 @@ func (e *intEncoder) patched(dst []byte, values []int64, low, high int64, direct
 	if len(values) < 16 || directWidth <= 4 || full > maxPatchedBits || bits.Len64(magnitude) > maxPatchedBits {
 		return nil, false
 	}
+	allowed := min(maxPatches, len(values)/16)
+	if !fewBeyond(values, low, 3*directWidth/4, allowed) {
+		return nil, false
+	}
 	var lengths [65]int
 	for _, v := range values {
 		lengths[bits.Len64(uint64(v-low))]++
 	}
 	width, outliers := full, 0
-	for width > 1 && outliers+lengths[width] <= min(maxPatches, len(values)/16) {
+	for width > 1 && outliers+lengths[width] <= allowed {
 		outliers += lengths[width]
 		width--
 	}
@@ -186,6 +201,42 @@ func (e *intEncoder) patched(dst []byte, values []int64, low, high int64, direct
 	dst = append(dst, byte(baseBytes-1)<<5|widthCodes[patchWidth], byte((gapWidth-1)<<5|len(patches)))
 	dst = appendPacked(appendBigEndian(dst, magnitude, baseBytes), work, width)
 	return appendPacked(dst, patches, roundWidth(patchWidth+gapWidth)), true
+}
+
+// fewBeyond reports whether at most so many values lie further from low than the width reaches.
+func fewBeyond(values []int64, low int64, width, allowed int) bool {
+	for _, v := range values {
+		if uint64(v-low)>>(width&63) != 0 {
+			allowed--
+		}
+		if allowed < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// AppendVarints appends each value in zigzag form as a base-128 number.
+func AppendVarints(dst []byte, values []int64) []byte {
+	for part := range slices.Chunk(values, MaxRun) {
+		at := len(dst)
+		dst = slices.Grow(dst, len(part)*binary.MaxVarintLen64)
+		dst = dst[:cap(dst)]
+		for _, v := range part {
+			u := zigzag(v)
+			if u >= 1<<28 {
+				at += binary.PutUvarint(dst[at:], u)
+				continue
+			}
+			// Lengths are unpredictable, so all four groups of bits are written, and some kept.
+			groups := uint32(u&0x7f | u<<1&0x7f00 | u<<2&0x7f0000 | u<<3&0x7f000000)
+			last := (bits.Len32(groups|1) - 1) >> 3
+			binary.LittleEndian.PutUint32(dst[at:], groups|0x808080>>((24-8*last)&31))
+			at += last + 1
+		}
+		dst = dst[:at]
+	}
+	return dst
 }
 
 func (e *intEncoder) deltaHeader(dst []byte, code byte, n int, base, step int64) []byte {
