@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -23,9 +24,10 @@ func compareSlots(a, b slot) int {
 
 // arrangement is a buffer's rows, sorted out by the file that they go to.
 type arrangement struct {
-	// data has the data columns of the whole buffer.
-	data types.Batch
-	// rows has each slot's places in data, in the order of arrival until
+	buffer []routedBatch
+	// columns is the number of data columns.
+	columns int
+	// rows has each slot's places in the buffer, in the order of arrival until
 	// writeTo sorts them.
 	rows map[slot][]int32
 }
@@ -35,11 +37,20 @@ func (p *Pending) arrange(dead *RowSet) (arrangement, error) {
 	if len(p.buffer) == 0 {
 		return arrangement{}, nil
 	}
-	all, err := join(p.buffer, len(p.table.DataColumns()))
+	a := arrangement{buffer: p.buffer, columns: len(p.table.DataColumns()), rows: map[slot][]int32{}}
+	// Sorting compares any two rows, so they must lie in one batch.
+	var joinedColumns int
+	if isSorted(p.table) {
+		joinedColumns = a.columns
+	}
+	all, err := join(p.buffer, joinedColumns)
 	if err != nil {
 		return arrangement{}, err
 	}
-	share(all.Columns...)
+	if joinedColumns > 0 {
+		share(all.Columns...)
+		a.buffer = []routedBatch{all}
+	}
 	mask := rowMask{rows: all.Rows}
 	mask.dropRun(provisionalRows(dead), all.first, 0, all.Rows)
 	order := make([]int32, 0, all.Rows)
@@ -53,7 +64,6 @@ func (p *Pending) arrange(dead *RowSet) (arrangement, error) {
 	}
 	order = countingSort(order, all.partitions, len(p.router.names))
 
-	a := arrangement{data: all.Batch, rows: map[slot][]int32{}}
 	for len(order) > 0 {
 		partition, bucket, n := all.partitions[order[0]], all.buckets[order[0]], 1
 		for n < len(order) && all.buckets[order[n]] == bucket && all.partitions[order[n]] == partition {
@@ -62,6 +72,14 @@ func (p *Pending) arrange(dead *RowSet) (arrangement, error) {
 		a.rows[slot{p.router.names[partition], int(bucket)}], order = order[:n], order[n:]
 	}
 	return a, nil
+}
+
+func isSorted(t *catalog.Table) bool { return t.Bucketing != nil && len(t.Bucketing.SortedBy) > 0 }
+
+// joined returns the data columns of the whole buffer.
+func (a arrangement) joined() (types.Batch, error) {
+	all, err := join(a.buffer, a.columns)
+	return all.Batch, err
 }
 
 // countingSort sorts rows stably by their keys, which are below limit.
@@ -88,15 +106,44 @@ func countingSort[K uint16 | int32](rows []int32, keys []K, limit int) []int32 {
 // Different slots may be written at once.
 func (a arrangement) writeTo(w *fileWriter, s slot) error {
 	rows := a.rows[s]
-	if b := w.table.Bucketing; b != nil && len(b.SortedBy) > 0 && len(rows) > 1 {
-		slices.SortFunc(rows, rowOrder(w.table, a.data))
+	if isSorted(w.table) && len(rows) > 1 {
+		data, err := a.joined()
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rows, rowOrder(w.table, data))
 	}
+	var gatherer types.Gatherer
+	var picks []types.Pick
+	var places []int32
 	for piece := range slices.Chunk(rows, writeRows) {
-		if err := w.insert(a.data.Take(piece)); err != nil {
+		places = append(places[:0], piece...)
+		picks = a.appendPicks(picks[:0], places)
+		batch, err := gatherer.Gather(picks...)
+		if err == nil {
+			err = w.insert(batch)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// appendPicks turns places in the buffer into places in its batches. Those of
+// one batch must come before those of the next.
+func (a arrangement) appendPicks(picks []types.Pick, places []int32) []types.Pick {
+	for len(places) > 0 {
+		number := a.buffer[0].first + int64(places[0])
+		b := &a.buffer[sort.Search(len(a.buffer), func(i int) bool { return a.buffer[i].first > number })-1]
+		start, n := int32(b.first-a.buffer[0].first), 0
+		for end := start + int32(b.Rows); n < len(places) && places[n] < end; n++ {
+			places[n] -= start
+		}
+		picks = append(picks, types.Pick{Batch: types.Batch{Columns: b.Columns[:a.columns], Rows: b.Rows}, Rows: places[:n]})
+		places = places[n:]
+	}
+	return picks
 }
 
 // rowOrder compares rows by SORTED BY, and then by arrival. As in Hive, NULL

@@ -237,6 +237,8 @@ func (b *bucketMerge) writeRows(ctx context.Context, kind Kind, deletes *deleteS
 	}
 	return b.write(ctx, kind, false, func(ctx context.Context, w *fileWriter) error {
 		var order orderCheck
+		var gatherer types.Gatherer
+		var kept []int32
 		for _, f := range b.rows {
 			for in := b.openInput(f, columns); ; {
 				batch, err := in.next(ctx, &order)
@@ -246,16 +248,33 @@ func (b *bucketMerge) writeRows(ctx context.Context, kind Kind, deletes *deleteS
 				if batch.Rows == 0 {
 					break
 				}
-				if batch, err = deletes.filter(ctx, batch); err != nil {
+				if kept, err = deletes.survivors(ctx, kept[:0], identitiesOf(batch)); err != nil {
 					return err
 				}
-				if err := copyInserts(w, batch); err != nil {
+				if err := copyKept(w, &gatherer, batch, kept); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	})
+}
+
+// copyKept is copyInserts for the rows at some ascending places.
+func copyKept(w *fileWriter, gatherer *types.Gatherer, batch types.Batch, kept []int32) error {
+	if len(kept) == batch.Rows {
+		return copyInserts(w, batch)
+	}
+	for piece := range slices.Chunk(kept, writeRows) {
+		rows, err := gatherer.Gather(types.Pick{Batch: batch, Rows: piece})
+		if err == nil {
+			err = copyInserts(w, rows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyInserts writes rows whose first columns are their identities.

@@ -48,6 +48,11 @@ func (a identity) compare(b identity) int {
 	return cmp.Compare(a.row, b.row)
 }
 
+// before is compare(b) < 0, in a form that is cheap enough to be inlined.
+func (a identity) before(b identity) bool {
+	return a.writeID < b.writeID || a.writeID == b.writeID && (a.bucket < b.bucket || a.bucket == b.bucket && a.row < b.row)
+}
+
 // orderCheck refuses events that are out of order, since a merge would miss
 // their deletes.
 type orderCheck struct {
@@ -57,7 +62,7 @@ type orderCheck struct {
 func (c *orderCheck) admit(ids identities) error {
 	for i := range ids.rowIDs {
 		id := ids.at(i)
-		if id.compare(c.last) < 0 {
+		if id.before(c.last) {
 			return errors.New("its events are not in the order of their row ids")
 		}
 		c.last = id
@@ -197,21 +202,27 @@ func (s *deleteStream) advance(ctx context.Context) error {
 	return nil
 }
 
-// filter returns those of the next rows that no event deletes.
-func (s *deleteStream) filter(ctx context.Context, batch types.Batch) (types.Batch, error) {
-	ids, mask := identitiesOf(batch), rowMask{rows: batch.Rows}
-	for i := 0; i < batch.Rows && s.more(); {
-		order := ids.at(i).compare(s.head())
-		if order == 0 {
-			mask.drop(i)
+// survivors appends the places of those of the next rows that no event deletes.
+func (s *deleteStream) survivors(ctx context.Context, places []int32, ids identities) ([]int32, error) {
+	i, rows := 0, len(ids.rowIDs)
+	for i < rows && s.more() {
+		head := s.head()
+		for ; i < rows && ids.at(i).before(head); i++ {
+			places = append(places, int32(i))
 		}
-		if order <= 0 {
+		for i < rows && ids.at(i) == head {
 			i++
-		} else if err := s.advance(ctx); err != nil {
-			return batch, err
+		}
+		if i < rows {
+			if err := s.advance(ctx); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return Chunk{batch, mask.keep()}.Kept(), nil
+	for ; i < rows; i++ {
+		places = append(places, int32(i))
+	}
+	return places, nil
 }
 
 // writeTo writes all the events that are left.

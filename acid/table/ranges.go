@@ -14,6 +14,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/sql/types"
+	"acidgate/storage/orc"
 )
 
 // Limits that keep a file's entry small.
@@ -120,8 +121,39 @@ func (r *Range) widen(t *types.Type, values arrow.Array) {
 		return
 	}
 	lowest, highest := extremes(*t, values)
-	low := appendSortKey(nil, t, types.ValueAt(*t, values, lowest))
-	high := appendSortKey(nil, t, types.ValueAt(*t, values, highest))
+	r.include(t, types.ValueAt(*t, values, lowest), types.ValueAt(*t, values, highest))
+}
+
+// exactStatistics reports whether ORC's statistics of a column give its range,
+// so that a writer need not go over the values twice.
+func exactStatistics(k types.Kind) bool {
+	switch k {
+	case types.Int1, types.Int2, types.Int4, types.Int8, types.Date, types.Numeric, types.Text, types.Varchar, types.UUID:
+		return true
+	}
+	return false
+}
+
+// widenTo makes the range cover a column that has exactStatistics. It fails
+// for the rare string that is too long and too high for ORC to bound.
+func (r *Range) widenTo(t *types.Type, s *orc.Statistics) (ok bool) {
+	r.Nulls = r.Nulls || s.HasNull
+	if !s.Bounded {
+		return s.Count == 0
+	}
+	switch orderOf(t.Kind) {
+	case stringOrder:
+		r.include(t, types.NewString(s.Min.Bytes), types.NewString(s.Max.Bytes))
+	case decimalOrder:
+		r.include(t, types.NewDecimal(s.Min.Decimal, int(t.Scale)), types.NewDecimal(s.Max.Decimal, int(t.Scale)))
+	default:
+		r.include(t, types.NewInt(s.Min.Int), types.NewInt(s.Max.Int))
+	}
+	return true
+}
+
+func (r *Range) include(t *types.Type, lowest, highest types.Value) {
+	low, high := appendSortKey(nil, t, lowest), appendSortKey(nil, t, highest)
 	if len(low) > maxBoundBytes {
 		low = slices.Clone(low[:maxBoundBytes])
 	}

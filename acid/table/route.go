@@ -54,6 +54,9 @@ func (r *router) route(t *catalog.Table, batch types.Batch) (routedBatch, []stri
 	var touched []string
 	var encoded, last []byte
 	for i := range batch.Rows {
+		if i > 0 && len(key) == 0 {
+			break // all rows lie in the one partition, whose place is 0
+		}
 		encoded = encoded[:0]
 		for c := range key {
 			values[c] = types.ValueAt(key[c].Type, columns[c], i)
@@ -141,6 +144,9 @@ func join(batches []routedBatch, columns int) (routedBatch, error) {
 	for _, b := range batches {
 		joined.Rows += b.Rows
 		joined.bytes += b.bytes
+	}
+	joined.partitions, joined.buckets = make([]int32, 0, joined.Rows), make([]uint16, 0, joined.Rows)
+	for _, b := range batches {
 		joined.partitions = append(joined.partitions, b.partitions...)
 		joined.buckets = append(joined.buckets, b.buckets...)
 	}

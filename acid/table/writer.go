@@ -48,6 +48,9 @@ type fileWriter struct {
 	last     identity
 	// absent is the row field of delete events.
 	absent arrow.Array
+	// operations and made are the memory of the events' fields that the writer makes up.
+	operations []int32
+	made       identities
 }
 
 // writeFile writes the file that an entry names, and completes the entry. It
@@ -97,13 +100,15 @@ func writeFileWithin(ctx context.Context, store storage.Store, t *catalog.Table,
 	return out.Close()
 }
 
-// storedColumns returns data columns as the file holds them, and widens the
-// entry's ranges to cover them.
+// storedColumns returns data columns as the file holds them, and widens those
+// of the entry's ranges that completeRanges does not set.
 func (w *fileWriter) storedColumns(columns []arrow.Array) (_ []arrow.Array, err error) {
 	stored, ranges := make([]arrow.Array, len(columns)), w.file.Ranges
 	for i, c := range w.table.DataColumns() {
 		if len(ranges) > 0 && ranges[0].Column == c.ID {
-			ranges[0].widen(&c.Type, columns[i])
+			if !exactStatistics(c.Type.Kind) {
+				ranges[0].widen(&c.Type, columns[i])
+			}
 			ranges = ranges[1:]
 		}
 		if stored[i] = columns[i]; hasTime(c.Type) {
@@ -125,12 +130,27 @@ func (w *fileWriter) insert(rows types.Batch) error {
 		w.file.Rows += int64(rows.Rows)
 		return w.orc.Write(stored)
 	}
-	ids := w.file.series().identities(countFrom(w.file.Sequence.FirstRow+w.file.Rows, rows.Rows))
+	w.made.rowIDs = slices.Grow(w.made.rowIDs[:0], rows.Rows)[:rows.Rows]
+	first := w.file.Sequence.FirstRow + w.file.Rows
+	for i := range w.made.rowIDs {
+		w.made.rowIDs[i] = first + int64(i)
+	}
+	ids := w.identities(w.file.series(), w.made.rowIDs)
 	return w.writeEvents(insertOperation, ids, ids.writeIDs, w.rowStruct(stored, nil))
 }
 
-func (s series) identities(rowIDs []int64) identities {
-	return identities{repeat(int64(s.writeID), len(rowIDs)), repeat(s.bucket, len(rowIDs)), rowIDs}
+// identities returns those of some rows of a series. They hold until the next call.
+func (w *fileWriter) identities(s series, rowIDs []int64) identities {
+	n := len(rowIDs)
+	return identities{repeatIn(&w.made.writeIDs, int64(s.writeID), n), repeatIn(&w.made.buckets, s.bucket, n), rowIDs}
+}
+
+// repeatIn returns n copies of v. They lie in kept, which always repeats one value.
+func repeatIn[T int32 | int64](kept *[]T, v T, n int) []T {
+	if len(*kept) < max(n, 1) || (*kept)[0] != v {
+		*kept = repeat(v, n)
+	}
+	return (*kept)[:n]
 }
 
 // delete writes a delete event for each of the rows.
@@ -142,7 +162,7 @@ func (w *fileWriter) delete(key series, rows *roaring64.Bitmap) error {
 			return nil
 		}
 		rowIDs := arrow.Int64Traits.CastFromBytes(arrow.Uint64Traits.CastToBytes(ids[:n]))
-		if err := w.writeDeletes(key.identities(rowIDs), repeat(int64(w.file.MaxWriteID), n)); err != nil {
+		if err := w.writeDeletes(w.identities(key, rowIDs), repeat(int64(w.file.MaxWriteID), n)); err != nil {
 			return err
 		}
 	}
@@ -180,7 +200,7 @@ func (w *fileWriter) rowStruct(columns []arrow.Array, validity []byte) arrow.Arr
 func (w *fileWriter) writeEvents(operation int32, ids identities, writers []int64, rows arrow.Array) error {
 	n := len(writers)
 	err := w.orc.Write([]arrow.Array{
-		int32Array(repeat(operation, n)), int64Array(ids.writeIDs), int32Array(ids.buckets), int64Array(ids.rowIDs), int64Array(writers), rows,
+		int32Array(repeatIn(&w.operations, operation, n)), int64Array(ids.writeIDs), int32Array(ids.buckets), int64Array(ids.rowIDs), int64Array(writers), rows,
 	})
 	if err != nil {
 		return err
@@ -217,5 +237,24 @@ func (w *fileWriter) finish() error {
 		w.orc.SetMetadata(statsKey, stats)
 		w.orc.SetMetadata(acidVersionKey, []byte(acidVersion))
 	}
-	return w.orc.Close()
+	if err := w.orc.Close(); err != nil {
+		return err
+	}
+	w.completeRanges()
+	return nil
+}
+
+// completeRanges sets the ranges that the finished file's statistics give.
+func (w *fileWriter) completeRanges() {
+	if len(w.file.Ranges) == 0 {
+		return
+	}
+	statistics, kept := w.orc.Statistics(), w.file.Ranges[:0]
+	for _, r := range w.file.Ranges {
+		c := columnByID(w.table, r.Column)
+		if t := &w.table.Columns[c].Type; !exactStatistics(t.Kind) || r.widenTo(t, &statistics[w.row.Children[c].ID]) {
+			kept = append(kept, r)
+		}
+	}
+	w.file.Ranges = kept
 }
