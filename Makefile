@@ -15,7 +15,7 @@ GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build run test trino-cluster tpch bench bench-compaction superset lint fuzz clean
+.PHONY: build run test trino-cluster tpch bench bench-compaction superset screenshot lint fuzz clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/gateway ./cmd/gateway
@@ -46,6 +46,11 @@ superset: $(ACIDGATE_PEERS)/superset/bin/superset
 $(ACIDGATE_PEERS)/superset/bin/superset:
 	micromamba create --yes --quiet --prefix $(ACIDGATE_PEERS)/superset --channel conda-forge superset=4.1 psycopg2 \
 		'flask-limiter<3.13' 'marshmallow<4' 'setuptools<81'
+
+screenshot:
+	mkdir -p bin
+	go test -count=1 -run TestScreenshot ./integration/monitoring -screenshots $(CURDIR)/bin
+	cp bin/status.png docs/status.png
 
 lint:
 	$(GOLANGCI_LINT) run ./...

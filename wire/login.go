@@ -46,38 +46,63 @@ func isLoopback(address net.Addr) bool {
 	return ok && tcp.IP.IsLoopback()
 }
 
-// authenticate returns the role that the client claims to be, if it proves that.
-//
-// While admin has no password, whoever can reach the server may be admin, so no
-// other role without one is asked either. Otherwise a name that cannot log in by
-// password goes through the whole exchange, and fails as a wrong password does.
-func (c *conn) authenticate(user string, roles func() catalog.Reader) (catalog.RoleID, error) {
-	fixed := c.server.adminCredentials
-	if fixed == nil && !isLoopback(c.socket.RemoteAddr()) {
-		return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "a server without a password accepts connections from loopback only")
+// Open reports whether admin has no password, so that whoever can reach the
+// server may be admin. It fails for a peer that cannot log in at all.
+func (s *Server) Open(peer net.Addr, roles catalog.Reader) (bool, error) {
+	if s.adminCredentials == nil && !isLoopback(peer) {
+		return false, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "a server without a password accepts connections from loopback only")
 	}
-	reader := roles()
-	admin, role := reader.RoleByID(catalog.Admin), reader.Role(user)
-	switch open := fixed == nil && admin.Verifier == ""; {
-	case open && role == nil:
-		return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, `role "%s" does not exist`, user).
-			WithHint("Connect as %[1]s, for example with psql -U %[1]s.", AdminRole)
-	case open && role.Verifier == "":
-		return role.ID, nil
-	case fixed != nil && role == admin:
-		return role.ID, c.checkPassword(user, *fixed, func() bool { return true })
+	return s.adminCredentials == nil && roles.RoleByID(catalog.Admin).Verifier == "", nil
+}
+
+// demand is the password that a name must prove.
+type demand struct {
+	role        catalog.RoleID
+	credentials scram.StoredCredentials
+	// holds reports whether the credentials let the role in, as the roles are by then.
+	holds func(catalog.Reader) bool
+}
+
+// demandOf gives a name that cannot log in by password a decoy, so that it fails as a wrong password does.
+func (s *Server) demandOf(reader catalog.Reader, user string) demand {
+	admin, role := reader.RoleByID(catalog.Admin), cmp.Or(reader.Role(user), &catalog.Role{})
+	if s.adminCredentials != nil && role == admin {
+		return demand{role.ID, *s.adminCredentials, func(catalog.Reader) bool { return true }}
 	}
-	role = cmp.Or(role, &catalog.Role{})
 	credentials := auth.Decoy(admin.DecoySeed, user)
 	stored, known := auth.ParseVerifier(role.Verifier)
 	if known {
 		credentials = stored
 	}
-	return role.ID, c.checkPassword(user, credentials, func() bool {
-		// The client may have stalled while its password was changed.
-		now := roles().RoleByID(role.ID)
+	return demand{role.ID, credentials, func(later catalog.Reader) bool {
+		now := later.RoleByID(role.ID)
 		return known && now != nil && now.Verifier == role.Verifier && !now.Expired(time.Now())
-	})
+	}}
+}
+
+// Verify checks a password that was sent as it is, by a peer that Open does not refuse.
+func (s *Server) Verify(roles catalog.Reader, user, password string) (catalog.RoleID, bool) {
+	d := s.demandOf(roles, user)
+	return d.role, auth.Matches(d.credentials, password) && d.holds(roles)
+}
+
+// authenticate returns the role that the client claims to be, if it proves that.
+// While admin has no password, no other role without one is asked either.
+func (c *conn) authenticate(user string, roles func() catalog.Reader) (catalog.RoleID, error) {
+	reader := roles()
+	open, err := c.server.Open(c.socket.RemoteAddr(), reader)
+	switch role := reader.Role(user); {
+	case err != nil:
+		return 0, err
+	case open && role == nil:
+		return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, `role "%s" does not exist`, user).
+			WithHint("Connect as %[1]s, for example with psql -U %[1]s.", AdminRole)
+	case open && role.Verifier == "":
+		return role.ID, nil
+	}
+	d := c.server.demandOf(reader, user)
+	// The client may have stalled while its password was changed.
+	return d.role, c.checkPassword(user, d.credentials, func() bool { return d.holds(roles()) })
 }
 
 // checkPassword runs a SCRAM exchange, which ends well if the credentials still hold by then.

@@ -91,7 +91,7 @@ func newServeCommand(getenv func(string) string) *cobra.Command {
 	flags := flagSet{cmd, getenv}
 	flags.text(&f.data, "data", "./data", "the data `directory`, made if it is missing")
 	flags.text(&f.listen, "listen", defaultListen, "the `address` for PostgreSQL clients")
-	flags.text(&f.httpListen, "http-listen", "", "the `address` for /healthz, off unless given")
+	flags.text(&f.httpListen, "http-listen", "", "the `address` for the status page, /metrics, /readyz and /healthz, off unless given")
 	flags.text(&f.metastoreListen, "metastore-listen", "", "the `address` for Trino and other Hive Metastore clients, off unless given")
 	flags.text(&f.metastoreCA, "metastore-client-ca", "", "a PEM `file` of authorities; metastore clients then need TLS and a certificate from one")
 	flags.text(&f.tlsCert, "tls-cert", "", "a PEM `file` with the TLS certificate and its chain")

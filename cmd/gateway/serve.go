@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"golang.org/x/sync/errgroup"
 
 	"acidgate/acid"
 	"acidgate/exec"
@@ -51,12 +51,14 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 		return err
 	}
 	defer server.Close()
-	var httpListener net.Listener
-	if f.httpListen != "" {
-		if httpListener, err = net.Listen("tcp", f.httpListen); err != nil {
-			return fmt.Errorf("--http-listen: %w", err)
-		}
-		defer httpListener.Close()
+	web, err := listenHTTP(f, server, log)
+	if err != nil {
+		return err
+	}
+	var observer exec.Observer
+	if web != nil {
+		defer web.Close()
+		observer = web.Observer()
 	}
 	thrift, err := listenMetastore(f, s, log)
 	if err != nil {
@@ -82,28 +84,29 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	defer duck.Close()
 	gateway, err := exec.NewGateway(warehouse, exec.Options{
 		Logger: log, Engine: duck, TempDir: temp, Defaults: s.forSessions(), Limits: s.limits, AdminPasswordFixed: f.password != "",
+		Observer: observer,
 	})
 	if err != nil {
 		return err
 	}
 
+	if web != nil {
+		web.Attach(warehouse, gateway)
+		context.AfterFunc(ctx, web.Detach)
+		defer web.Detach()
+	}
 	log.Info("ready", zap.String("version", buildVersion()), zap.String("data", f.data), zap.Stringer("listen", server.Addr()),
 		zap.Int64("memory_limit_mb", memory.total>>20), zap.Int64("cache_size_mb", memory.cache>>20),
 		zap.Bool("initiator", s.compaction.Initiator), zap.Int("compaction_workers", s.compaction.Workers))
-	announce(stdout, server.Addr(), httpListener, thrift)
-	group, ctx := errgroup.WithContext(ctx)
-	if httpListener != nil {
-		group.Go(func() error { return admin.Serve(ctx, httpListener, warehouse.Err) })
-	}
+	announce(stdout, server.Addr(), web, thrift)
+	var group sync.WaitGroup
 	if thrift != nil {
-		group.Go(func() error {
-			thrift.Serve(ctx, warehouse)
-			return nil
-		})
+		group.Go(func() { thrift.Serve(ctx, warehouse) })
 	}
 	server.Serve(ctx, gateway)
 	log.Info("shutting down")
-	return group.Wait()
+	group.Wait()
+	return nil
 }
 
 func newLogger() *zap.Logger {
@@ -152,13 +155,29 @@ func listen(f serveFlags, s *settings, log *zap.Logger) (_ *wire.Server, err err
 	return server, err
 }
 
+// listenHTTP returns nil if the port is off.
+func listenHTTP(f serveFlags, logins *wire.Server, log *zap.Logger) (*admin.Server, error) {
+	if f.httpListen == "" {
+		return nil, nil
+	}
+	certificate, err := f.certificate()
+	if err != nil {
+		return nil, err
+	}
+	web, err := admin.Start(f.httpListen, admin.Options{Logins: logins, Certificate: certificate, Version: buildVersion(), Log: log})
+	if err != nil {
+		return nil, fmt.Errorf("--http-listen: %w", err)
+	}
+	return web, nil
+}
+
 // announce tells a person how to connect. It is one write, for scripts that wait for it.
-func announce(w io.Writer, postgres *net.TCPAddr, httpListener net.Listener, thrift *metastore.Server) {
+func announce(w io.Writer, postgres *net.TCPAddr, web *admin.Server, thrift *metastore.Server) {
 	host, port := reachable(postgres)
 	text := fmt.Sprintf("acidgate is ready. Connect with\n  psql -h %s -p %s -U %s hive\n  jdbc:postgresql://%s/hive?user=%[3]s\n",
 		host, port, wire.AdminRole, net.JoinHostPort(host, port))
-	if httpListener != nil {
-		text += fmt.Sprintf("Health is at http://%s/healthz\n", net.JoinHostPort(reachable(httpListener.Addr().(*net.TCPAddr))))
+	if web != nil {
+		text += fmt.Sprintf("Health is at http://%s/healthz\nThe status page is at http://%[1]s/\n", net.JoinHostPort(reachable(web.Addr())))
 	}
 	if thrift != nil {
 		text += fmt.Sprintf("The metastore is at thrift://%s\n", net.JoinHostPort(reachable(thrift.Addr())))

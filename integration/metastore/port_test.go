@@ -3,17 +3,13 @@ package metastore
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/binary"
-	"encoding/pem"
 	"errors"
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -78,25 +74,10 @@ func TestBadInputEndsOneConnection(t *testing.T) {
 	}
 }
 
-// selfSigned returns a certificate for 127.0.0.1, and the path of a PEM file with it and its key.
-func selfSigned(t *testing.T) (tls.Certificate, string) {
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	der, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	text := slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
-	path := filepath.Join(t.TempDir(), "both.pem")
-	certificate, err := tls.X509KeyPair(text, text)
-	if err := errors.Join(certErr, keyErr, err, os.WriteFile(path, text, 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	return certificate, path
-}
-
 func TestClientCertificates(t *testing.T) {
-	own, ownFile := selfSigned(t)
-	known, knownFile := selfSigned(t)
-	stranger, _ := selfSigned(t)
+	own, ownFile := harness.SelfSigned(t)
+	known, knownFile := harness.SelfSigned(t)
+	stranger, _ := harness.SelfSigned(t)
 	server := metastoretest.Start(t, "--tls-cert", ownFile, "--tls-key", ownFile, "--metastore-client-ca", knownFile)
 	roots := x509.NewCertPool()
 	roots.AddCert(own.Leaf)

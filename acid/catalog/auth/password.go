@@ -40,16 +40,32 @@ func NewVerifier(password string) (string, error) {
 }
 
 // Derive salts and hashes a password.
-func Derive(password string) (c scram.StoredCredentials, err error) {
+func Derive(password string) (scram.StoredCredentials, error) {
+	salt := make([]byte, saltBytes)
+	_, _ = rand.Read(salt)
+	return derive(password, scram.KeyFactors{Salt: string(salt), Iters: iterations})
+}
+
+// maxIterations bounds the work of Matches. A role can store a verifier with any number.
+const maxIterations = 1_000_000
+
+// Matches reports whether the credentials were derived from the password.
+func Matches(c scram.StoredCredentials, password string) bool {
+	if c.Iters > maxIterations {
+		return false
+	}
+	given, err := derive(password, c.KeyFactors)
+	return err == nil && hmac.Equal(given.StoredKey, c.StoredKey)
+}
+
+func derive(password string, factors scram.KeyFactors) (c scram.StoredCredentials, err error) {
 	client, err := scram.SHA256.NewClient("", password, "")
 	if err != nil {
 		// Clients use a password as it is when SASLprep refuses it.
 		client, err = scram.SHA256.NewClientUnprepped("", password, "")
 	}
 	if err == nil {
-		salt := make([]byte, saltBytes)
-		_, _ = rand.Read(salt)
-		c, err = client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: iterations})
+		c, err = client.GetStoredCredentialsWithError(factors)
 	}
 	if err != nil {
 		return c, sqlerr.New(sqlerr.InvalidParameterValue, "the password cannot be used with SCRAM")

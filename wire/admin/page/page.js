@@ -1,0 +1,74 @@
+"use strict";
+// The server renders the whole page. This asks for it again, and swaps the parts marked data-live.
+
+const interval = 2000, patience = 10000;
+const pause = document.getElementById("pause"), stale = document.getElementById("stale");
+const filter = document.querySelector("input[name=q]");
+let paused = false, timer, requests = 0;
+
+// inUse spares a part in which the reader has selected text, or has put the keyboard's focus.
+function inUse(part) {
+  const selection = getSelection();
+  return !selection.isCollapsed && selection.containsNode(part, true) || part.querySelector(":focus-visible") !== null;
+}
+
+function report(problem) {
+  stale.hidden = !problem;
+  stale.textContent = problem && `This is the state at ${document.getElementById("clock").textContent}. ${problem}`;
+  document.body.classList.toggle("stale", Boolean(problem));
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  const request = ++requests;
+  let problem = "", text;
+  try {
+    // The origin leaves out a login in the address, which fetch would refuse.
+    const response = await fetch(location.origin + location.pathname + location.search, {signal: AbortSignal.timeout(patience)});
+    text = await response.text();
+    if (response.status === 401) {
+      problem = "The password has changed: reload the page to log in.";
+      setPaused(true);
+    } else if (!response.ok) {
+      problem = `The server now says: ${text.slice(0, 200)}`;
+    }
+  } catch {
+    problem = "The server does not answer.";
+  }
+  if (request !== requests) return;
+  if (!problem) {
+    const fresh = new DOMParser().parseFromString(text, "text/html");
+    for (const part of document.querySelectorAll("[data-live]")) {
+      const next = fresh.getElementById(part.id);
+      if (next && !next.isEqualNode(part) && !inUse(part)) part.replaceWith(next);
+    }
+  }
+  report(problem);
+  schedule();
+}
+
+function schedule() {
+  clearTimeout(timer);
+  if (!paused && !document.hidden) timer = setTimeout(refresh, interval);
+}
+
+function setPaused(value) {
+  paused = value;
+  pause.textContent = paused ? "Resume" : "Pause";
+  clearTimeout(timer);
+}
+
+pause.hidden = false;
+pause.addEventListener("click", () => {
+  setPaused(!paused);
+  if (!paused) refresh();
+});
+document.addEventListener("visibilitychange", () => {
+  if (!paused && !document.hidden) refresh();
+});
+filter.addEventListener("input", () => {
+  history.replaceState(null, "", "?" + new URLSearchParams(new FormData(filter.form)));
+  clearTimeout(timer);
+  timer = setTimeout(refresh, 150);
+});
+schedule();
