@@ -45,6 +45,8 @@ type binder struct {
 	// uses leaves out the table that is written, which is changed.
 	uses    []plan.Use
 	changed *target
+	// named, if it is set, is told of each column of a table that the text names.
+	named func(catalog.ID, catalog.ColumnID)
 
 	// blocks says which SELECT block has each relation in its FROM.
 	blocks map[*plan.Relation]*block

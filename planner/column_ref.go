@@ -46,6 +46,7 @@ func (b *binder) columnRef(s scope, node *pg.ColumnRef) plan.Expr {
 
 // mention gives one use of a column its own position.
 func (b *binder) mention(e plan.Expr, location int32) plan.Expr {
+	b.noteNamed(e)
 	if ref, ok := e.(*plan.Ref); ok {
 		return &plan.Ref{Relation: ref.Relation, Column: ref.Column, Position: int(location) + 1}
 	}
@@ -214,6 +215,7 @@ func (b *binder) wholeRow(it *item) plan.Expr {
 		return it.columns[0].expr
 	}
 	row := b.makeStruct(it.columns)
+	b.noteNamed(row)
 	if !b.nullable[it.relation] {
 		return row
 	}

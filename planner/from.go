@@ -91,17 +91,6 @@ func (b *binder) namedRelation(s scope, name *pg.RangeVar) *item {
 	return it
 }
 
-// knownToView leaves out the columns that a table has gained since the view that
-// is being expanded was defined.
-func (b *binder) knownToView(table *catalog.Table, columns []column) []column {
-	if b.view != nil {
-		if width, ok := b.view.View.Widths[table.ID]; ok {
-			return columns[:width]
-		}
-	}
-	return columns
-}
-
 func (b *binder) viewItem(s scope, view *catalog.Table) *item {
 	rel := relationOver(b.expandView(view))
 	rel.Name = view.Name

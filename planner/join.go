@@ -102,6 +102,8 @@ func (b *binder) using(join *plan.Join, names []string, left, right []column) []
 		if slices.Contains(names[:i], name) {
 			fail(nowhere, sqlerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name)
 		}
+		b.noteNamed(pair[0])
+		b.noteNamed(pair[1])
 		sides := slices.Clone(pair)
 		b.unify("JOIN/USING", sides, func(int) int32 { return nowhere })
 		join.On = and(join.On, b.operator("=", nowhere, b.again(pair[0]), b.again(pair[1])))

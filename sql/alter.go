@@ -83,6 +83,7 @@ func (p *parser) alter() Statement {
 	if partition := p.partition(true); p.accept("compact") {
 		return p.compact(target, partition)
 	}
+	p.refusePartitionColumns()
 	p.refuse(unsupportedAlterations)
 	if otherAlterations[p.peek().word] {
 		end := p.at + 1

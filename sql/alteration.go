@@ -5,7 +5,7 @@ import (
 	"acidgate/sql/types"
 )
 
-// AlterTable is an ALTER TABLE that changes constraints, defaults or identities.
+// AlterTable is an ALTER TABLE that changes columns, constraints, defaults or identities.
 type AlterTable struct {
 	source
 	Altered
@@ -66,13 +66,13 @@ func (DropIdentity) alteration()     {}
 
 // alterations parses a list of them, or returns nil if none is at the cursor.
 func (p *parser) alterations(target Altered) *AlterTable {
-	first := p.alteration()
+	first := p.alteration(target)
 	if first == nil {
 		return nil
 	}
 	s := &AlterTable{Altered: target, Changes: []Alteration{first}}
 	for p.accept(",") {
-		next := p.alteration()
+		next := p.alteration(target)
 		if next == nil {
 			p.refuse(unsupportedAlterations)
 			p.syntaxError()
@@ -83,7 +83,7 @@ func (p *parser) alterations(target Altered) *AlterTable {
 }
 
 // alteration leaves the cursor where it is if it returns nil.
-func (p *parser) alteration() Alteration {
+func (p *parser) alteration(target Altered) Alteration {
 	start := p.at
 	switch {
 	case p.accept("add"):
@@ -111,11 +111,13 @@ func (p *parser) alteration() Alteration {
 		}
 	}
 	p.at = start
-	return nil
+	return p.columnChange(target)
 }
 
 func (p *parser) columnAlteration(column Name) Alteration {
 	switch {
+	case p.accept("type"), p.accept("set", "data", "type"):
+		return p.setType(column)
 	case p.accept("set", "default"):
 		return SetDefault{column, new(p.expr(p.find(func() bool { return p.is(",") })))}
 	case p.accept("drop", "default"):

@@ -180,7 +180,7 @@ func (p *parser) like() *Like {
 // column parses a column's definition, and adds its checks, keys and sequence to the table.
 func (p *parser) column(s *CreateTable) Column {
 	c := Column{Name: p.columnName()}
-	if p.isAny(",", ")") {
+	if p.columnEnds() {
 		return c
 	}
 	if p.is("(") {
@@ -194,7 +194,7 @@ func (p *parser) column(s *CreateTable) Column {
 	if c.NotNull = serial; serial {
 		s.Changes = append(s.Changes, AddSequence{Column: c.Name})
 	}
-	for !p.isAny(",", ")") {
+	for !p.columnEnds() {
 		name := p.constraintName()
 		p.refuse(unsupportedColumnConstraints)
 		at := p.peek().start
@@ -248,7 +248,7 @@ func (p *parser) collation(at int) {
 
 // afterDefault start whatever may follow a column's default.
 var afterDefault = wordSet(`not null check constraint default comment collate primary unique references
-	generated enable enforced disable`)
+	generated enable enforced disable first after cascade restrict`)
 
 // defaultEnd returns the place where the default at the cursor ends.
 func (p *parser) defaultEnd() int {

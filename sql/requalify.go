@@ -25,7 +25,7 @@ func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (t
 		if name == "" {
 			continue
 		}
-		p.at, _ = slices.BinarySearchFunc(p.tokens, int(table.Location), func(t token, at int) int { return cmp.Compare(t.start, at) })
+		p.seek(table.Location)
 		b.WriteString(query[copied:p.peek().start])
 		if schema != "" {
 			b.WriteString(QuoteName(schema) + ".")

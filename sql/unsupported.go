@@ -105,10 +105,7 @@ var unsupportedTypes = newFeatures(
 
 var unsupportedAlterations = newFeatures(
 	"concatenate: ALTER TABLE ... CONCATENATE",
-	"rename: renaming a column",
-	"add: adding a column",
-	"alter constraint: ALTER CONSTRAINT", "drop: dropping a column",
-	"alter: changing a column", "change: changing a column", "replace columns: replacing columns",
+	"alter constraint: ALTER CONSTRAINT", "alter: this form of ALTER COLUMN",
 	"clustered by: changing a table's buckets", "not clustered: changing a table's buckets", "as: ALTER VIEW ... AS",
 )
 

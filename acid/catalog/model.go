@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"slices"
 	"time"
 
 	"acidgate/sql/types"
@@ -172,6 +173,11 @@ func (t *Table) ColumnIndex(name string) int {
 	return -1
 }
 
+// SameColumns reports whether two definitions agree in their columns' ids, names, types and order.
+func SameColumns(a, b *Table) bool {
+	return slices.EqualFunc(a.Columns, b.Columns, func(x, y Column) bool { return x.ID == y.ID && x.Name == y.Name && x.Type.Equal(y.Type) })
+}
+
 // Reader is the catalog as one statement sees it. A look-up returns nil for
 // what does not exist, and a list is sorted by name.
 type Reader interface {
@@ -185,6 +191,8 @@ type Reader interface {
 	Table(database ID, name string) *Table
 	TableByID(id ID) *Table
 	Tables(database ID) []*Table
+	// Dependents returns the views that read a table or view, oldest first.
+	Dependents(id ID) []*Table
 	// Users returns the tables and sequences that have the id among their Needs, oldest first.
 	Users(id ID) []*Table
 	Role(name string) *Role

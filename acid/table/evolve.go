@@ -29,8 +29,7 @@ import (
 
 // Evolve gives t, which is to follow old, a new Shape if its columns differ. t must own its Columns.
 func Evolve(old, t *catalog.Table) {
-	same := func(a, b catalog.Column) bool { return a.ID == b.ID && a.Name == b.Name && a.Type.Equal(b.Type) }
-	if t.Shape, t.PlainShape = old.Shape, old.PlainShape; slices.EqualFunc(old.Columns, t.Columns, same) {
+	if t.Shape, t.PlainShape = old.Shape, old.PlainShape; catalog.SameColumns(old, t) {
 		return
 	}
 	t.Shape++

@@ -22,7 +22,7 @@ func init() {
 
 // alterTable asks for CREATE too if a change takes a new name in the table's database.
 func (c *Check) alterTable(s *sql.AlterTable) error {
-	return cmp.Or(c.Owns(s.Table), each(s.Changes, func(change sql.Alteration) error {
+	return cmp.Or(c.Owns(s.Table), each(s.All(), func(change sql.Alteration) error {
 		key, isKey := change.(sql.Key)
 		if _, isSequence := change.(sql.AddSequence); isSequence || isKey && key.References == nil {
 			return c.createsBeside(s.Table)

@@ -74,7 +74,7 @@ func (a *attempt) finishAdoption(ctx context.Context, t *catalog.Table, adoption
 	}
 	unchecked := *t
 	unchecked.Checks = nil
-	if err := a.validate(&unchecked, t); err != nil || !adoption.Nanoseconds && !adoption.Replaced {
+	if err := a.validate(draftOf(&unchecked), t); err != nil || !adoption.Nanoseconds && !adoption.Replaced {
 		return err
 	}
 	return a.suspendCompaction(ctx, t)

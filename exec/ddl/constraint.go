@@ -23,6 +23,8 @@ type Auditor interface {
 	CheckUnique(t *catalog.Table, key *catalog.Key) error
 	// Furthest returns the highest value of an integer column, or else the lowest.
 	Furthest(t *catalog.Table, column string, highest bool) (types.Value, error)
+	// Default evaluates the default of a column that t is to get, unless it is volatile.
+	Default(t *catalog.Table, c catalog.Column) (value types.Value, volatile bool, err error)
 }
 
 func init() {
@@ -38,6 +40,9 @@ func init() {
 func keyOperation(stmt sql.Statement) string {
 	switch s := stmt.(type) {
 	case *sql.AlterTable:
+		if s.View {
+			return "ALTER VIEW"
+		}
 		return "ALTER TABLE"
 	case *sql.CreateIndex:
 		return "CREATE INDEX"
@@ -61,11 +66,25 @@ type draft struct {
 	catalog.Table
 	// orphans are the sequences to drop once the table no longer needs them.
 	orphans []*catalog.Table
+	// cascade lets the defaults that need an orphan go with it.
+	cascade bool
+	old     *catalog.Table
+	// proven has the expressions of the checks that the rows are known to meet.
+	proven []string
 }
 
 func draftOf(t *catalog.Table) *draft {
-	d := &draft{Table: *t}
+	d := &draft{Table: *t, old: t}
 	d.Columns, d.Checks, d.Keys = slices.Clone(t.Columns), slices.Clone(t.Checks), slices.Clone(t.Keys)
+	if t.Bucketing != nil {
+		d.Bucketing = new(*t.Bucketing)
+		d.Bucketing.SortedBy = slices.Clone(t.Bucketing.SortedBy)
+	}
+	for _, c := range t.Checks {
+		if !c.Unenforced {
+			d.proven = append(d.proven, c.Expr)
+		}
+	}
 	return d
 }
 
@@ -81,9 +100,13 @@ func (a *attempt) current() *planner.Env {
 
 func (a *attempt) alterTable(ctx context.Context, s *sql.AlterTable) error {
 	t, err := a.altered(s.Altered)
-	if t != nil {
-		_, err = a.alter(ctx, t, s.Changes, true)
+	if t == nil {
+		return err
 	}
+	if rename, ok := s.Changes[0].(sql.RenameColumn); ok && len(s.Changes) == 1 && t.Noun() == "view" {
+		return a.renameViewColumn(ctx, t, rename)
+	}
+	_, err = a.alter(ctx, t, constraintsLast(s.Changes), true)
 	return err
 }
 
@@ -104,12 +127,12 @@ func (a *attempt) alter(ctx context.Context, old *catalog.Table, changes []sql.A
 			return nil, err
 		}
 	}
-	t, err := a.Statement.AlterTable(ctx, old, d.Table)
+	t, err := a.redefine(ctx, d)
 	if err == nil && hasRows {
-		err = a.validate(old, t)
+		err = a.validate(d, t)
 	}
 	if err == nil && len(d.orphans) > 0 {
-		_, err = a.Statement.DropTables(ctx, d.orphans, false)
+		_, err = a.Statement.DropTables(ctx, d.orphans, d.cascade)
 	}
 	return t, err
 }
@@ -142,7 +165,7 @@ func (a *attempt) change(ctx context.Context, d *draft, change sql.Alteration) e
 	case sql.DropIdentity:
 		return a.dropIdentity(d, c)
 	}
-	return sqlerr.Unsupported("this change to a table")
+	return a.changeColumns(ctx, d, change)
 }
 
 func setNotNull(d *draft, s sql.SetNotNull) error {
@@ -202,8 +225,9 @@ func (a *attempt) renameKey(d *draft, i int, to string) error {
 	return err
 }
 
-// validate checks a table's rows against each constraint that old lacks.
-func (a *attempt) validate(old, t *catalog.Table) error {
+// validate checks a table's rows against each constraint that its draft has gained.
+func (a *attempt) validate(d *draft, t *catalog.Table) error {
+	old := d.old
 	forbid := func(condition string, violation *sqlerr.Error) error {
 		if t.External {
 			return sqlerr.Unsupported("enforcing a constraint on an external table")
@@ -224,8 +248,9 @@ func (a *attempt) validate(old, t *catalog.Table) error {
 			}
 		}
 	}
-	for i, c := range t.Columns {
-		if c.NotNull && !old.Columns[i].NotNull {
+	for _, c := range t.Columns {
+		was := old.Places([]catalog.ColumnID{c.ID})[0]
+		if c.NotNull && (was < 0 && c.Initial == nil || was >= 0 && !old.Columns[was].NotNull) {
 			violation := sqlerr.New(sqlerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, c.Name, t.Name)
 			violation.Column = c.Name
 			if err := forbid("num_nulls("+sql.QuoteName(c.Name)+") > 0", violation); err != nil {
@@ -234,7 +259,7 @@ func (a *attempt) validate(old, t *catalog.Table) error {
 		}
 	}
 	for _, c := range t.Checks {
-		if !c.Unenforced && !slices.ContainsFunc(old.Checks, func(o catalog.Check) bool { return o.Expr == c.Expr && !o.Unenforced }) {
+		if !c.Unenforced && !slices.Contains(d.proven, c.Expr) {
 			violation := sqlerr.New(sqlerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, c.Name, t.Name)
 			violation.Constraint = c.Name
 			if err := forbid("NOT ("+c.Expr+"\n)", violation); err != nil {

@@ -100,7 +100,7 @@ func createStatement(r catalog.Reader, name string, t *catalog.Table, location s
 		lines = append(lines, "ON COMMIT "+strings.ToUpper(string(t.OnCommit)))
 	}
 	if t.View != nil {
-		lines = append(lines, "AS "+t.View.Query)
+		lines = append(lines, "AS "+define.ViewText(r, t.View))
 	}
 	return strings.Join(slices.Insert(indexes, 0, strings.Join(lines, "\n")), ";\n")
 }

@@ -117,7 +117,7 @@ func (o *Objects) definition(c class) types.Value {
 	if c.View == nil || c.Sequence != nil {
 		return types.Null
 	}
-	query, err := sql.Requalify(c.View.Query, func(written *pg.RangeVar) (schemaName, name string) {
+	query, err := sql.Requalify(define.ViewText(o.env.Catalog, c.View), func(written *pg.RangeVar) (schemaName, name string) {
 		read, found := o.class(c.View.Relations[planner.NameAsWritten(written)].OID())
 		switch meant, _ := o.classNamed(written.Schemaname, written.Relname); {
 		case !found || meant.oid == read.oid:

@@ -11,7 +11,6 @@ import (
 	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
-	"acidgate/sql/types"
 )
 
 const (
@@ -109,10 +108,14 @@ func (d *Definition) addColumn(c catalog.Column, offset int) error {
 		return duplicateColumn(c.Name).At(offset)
 	}
 	if len(d.Table.Columns) == maxColumns {
-		return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", maxColumns)
+		return tooManyColumns()
 	}
 	d.Table.Columns = append(d.Table.Columns, c)
 	return nil
+}
+
+func tooManyColumns() error {
+	return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", maxColumns)
 }
 
 func duplicateColumn(name string) *sqlerr.Error {
@@ -120,14 +123,11 @@ func duplicateColumn(name string) *sqlerr.Error {
 }
 
 // addStored appends a column whose values go in files.
-func (b tableBuilder) addStored(c catalog.Column, offset int) error {
-	if c.Type.Kind == types.Name { // as from current_user, or pg_catalog
-		c.Type = types.Of(types.Text)
+func (b tableBuilder) addStored(c catalog.Column, offset int) (err error) {
+	if c.Type, err = StoredType(c.Name, c.Type); err != nil {
+		return sqlerr.From(err).At(offset)
 	}
-	c.Type = types.ForColumn(c.Type)
-	if !c.Type.Storable() {
-		return sqlerr.New(sqlerr.FeatureNotSupported, `column "%s" has type %s, which a table cannot store`, c.Name, c.Type).At(offset)
-	}
+	c.Since, c.Initial = 0, nil
 	return b.addColumn(c, offset)
 }
 
@@ -299,8 +299,8 @@ func (b tableBuilder) bucketing() error {
 		if err != nil {
 			return err
 		}
-		if k := column.Type.Kind; column.Type.IsNested() || k == types.JSON || k == types.JSONB {
-			return sqlerr.Unsupported(`SORTED BY column "%s" of type %s`, column.Name, column.Type).At(key.Location)
+		if err := checkSortable(column); err != nil {
+			return sqlerr.From(err).At(key.Location)
 		}
 		bucketing.SortedBy = append(bucketing.SortedBy, catalog.SortColumn{Column: column.ID, Descending: key.Descending})
 	}

@@ -7,11 +7,13 @@ var exactDigits = map[Kind]int{Float4: 5, Float8: 10}
 // another. A struct may gain fields at its end. Numbers do not widen to text,
 // since their text depends on the types that they had on the way.
 func Widens(from, to Type) bool {
-	switch digits := int(integerDigits[from.Kind]); {
-	case digits > 0 && to.Kind == Numeric:
-		return digits <= int(to.Precision-to.Scale)
-	case digits > 0:
-		return digits <= max(int(integerDigits[to.Kind]), exactDigits[to.Kind])
+	switch {
+	case from.IsInteger() && to.Kind == Numeric:
+		return integerDigits[from.Kind] <= int(to.Precision-to.Scale)
+	case from.IsInteger() && to.IsInteger():
+		return integerDigits[from.Kind] <= integerDigits[to.Kind]
+	case from.IsInteger():
+		return integerDigits[from.Kind] <= exactDigits[to.Kind]
 	case from.IsFloat():
 		return to.Kind == from.Kind || to.Kind == Float8
 	case to.IsString() && (from.Kind == UUID || from.Kind == JSON || from.Kind == JSONB):
