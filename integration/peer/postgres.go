@@ -25,7 +25,7 @@ func Postgres(tb testing.TB) string {
 	tb.Helper()
 	server := os.Getenv("ACIDGATE_TEST_POSTGRES")
 	if server == "" {
-		return startPostgres(tb)
+		return StartPostgres(tb)
 	}
 	address, err := url.Parse(server)
 	if err != nil {
@@ -51,7 +51,9 @@ func execOn(tb testing.TB, server, statement string) {
 	}
 }
 
-func startPostgres(tb testing.TB) string {
+// StartPostgres always starts a server, and returns its URL. Unless the
+// settings, each NAME=VALUE, say otherwise, it syncs nothing.
+func StartPostgres(tb testing.TB, settings ...string) string {
 	tb.Helper()
 	initdb, pgCtl := Program(tb, "initdb"), Program(tb, "pg_ctl")
 	// Not tb.TempDir: another user must be able to reach it.
@@ -76,8 +78,8 @@ func startPostgres(tb testing.TB) string {
 	}
 	port := FreePort(tb)
 	run(initdb, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
-	run(pgCtl, "start", "-w", "-l", "log", "-o",
-		fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c fsync=off -c timezone=UTC -c jit=off", port))
+	settings = append([]string{"fsync=off", "timezone=UTC", "jit=off"}, settings...)
+	run(pgCtl, "start", "-w", "-l", "log", "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c %s", port, strings.Join(settings, " -c ")))
 	tb.Cleanup(func() { run(pgCtl, "stop", "-w", "-m", "immediate") })
 	return fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres?sslmode=disable", port)
 }

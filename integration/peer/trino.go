@@ -41,6 +41,20 @@ func StartTrino(tb testing.TB, workers int) *Trino {
 	if url := os.Getenv("ACIDGATE_TEST_TRINO"); url != "" && workers == 0 {
 		return &Trino{tb: tb, url: url}
 	}
+	// These start it soonest.
+	return startTrino(tb, workers, "-Xmx1500m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+}
+
+// StartTunedTrino starts one process, with the memory and the options of Java
+// that let it run its fastest.
+func StartTunedTrino(tb testing.TB) *Trino {
+	tb.Helper()
+	return startTrino(tb, 0, "-Xms8G", "-Xmx8G", "-XX:+UseG1GC", "-XX:G1HeapRegionSize=32M", "-XX:ReservedCodeCacheSize=512M",
+		"-XX:PerMethodRecompilationCutoff=10000", "-XX:PerBytecodeRecompilationCutoff=10000", "-Djdk.nio.maxCachedBufferSize=2000000")
+}
+
+func startTrino(tb testing.TB, workers int, javaOptions ...string) *Trino {
+	tb.Helper()
 	home, java, dir := Installed(tb, "trino", "opt", "trino-server"), Installed(tb, "trino", "bin", "java"), tb.TempDir()
 	plugins := filepath.Join(dir, "plugins")
 	if err := errors.Join(os.Mkdir(plugins, 0o755), os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(plugins, "hive"))); err != nil {
@@ -63,8 +77,10 @@ func StartTrino(tb testing.TB, workers int) *Trino {
 		if err := os.WriteFile(config, fmt.Appendf(nil, "%s\nhttp-server.http.port=%d\n", strings.Join(settings, "\n"), port), 0o644); err != nil {
 			tb.Fatal(err)
 		}
-		nodes = append(nodes, startProcess(tb, dir, nil, java, "-Xmx1500m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djdk.attach.allowAttachSelf=true",
-			"-Djava.io.tmpdir="+dir, "-Dconfig="+config, "-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer"))
+		nodes = append(nodes, startProcess(tb, dir, nil, java, slices.Concat(javaOptions, []string{
+			"-Djdk.attach.allowAttachSelf=true", "-Djava.io.tmpdir=" + dir, "-Dconfig=" + config,
+			"-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer",
+		})...))
 	}
 	for _, node := range nodes {
 		node.await(func() error {

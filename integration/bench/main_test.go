@@ -1,0 +1,40 @@
+// Package bench checks and times the gateway beside DuckDB, PostgreSQL and
+// Trino. docs/performance.md describes the work and the settings.
+//
+// It is a module of its own because the DuckDB that has the data generator,
+// the queries and their answers built in is not the one that the gateway links.
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"testing"
+)
+
+var (
+	scale = flag.Float64("scale", 1, "the TPC-H scale; the large run has ten times as much")
+	files = flag.String("files", "", "a directory in which the generated data is kept for later runs")
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if *files == "" {
+		dir, err := os.MkdirTemp("", "acidgate-bench-")
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer os.RemoveAll(dir)
+		*files = dir
+	}
+	m.Run()
+	fmt.Print(summary())
+}
+
+func TestTPCH(t *testing.T) {
+	d := generate(t, *scale)
+	g := startGateway(t)
+	g.load(t, d, tables...)
+	d.check(t, g)
+}
