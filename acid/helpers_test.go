@@ -3,6 +3,7 @@ package acid
 import (
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"maps"
 	"path"
@@ -25,6 +26,8 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var allBuffered = flag.Bool("buffered", false, "give every transactional table a write buffer")
 
 var ctx = context.Background()
 
@@ -197,6 +200,8 @@ func partitioned(t *catalog.Table) {
 	t.Bucketing = &catalog.Bucketing{Columns: []catalog.ColumnID{1}, Count: 2, Version: 2}
 }
 
+func buffered(t *catalog.Table) { t.Properties = catalog.Properties{table.BufferProperty: "true"} }
+
 func classic(t *catalog.Table) { t.Transactional = false }
 
 func at(location string) func(*catalog.Table) {
@@ -214,6 +219,9 @@ func create(name string, options ...func(*catalog.Table)) step {
 		}}
 		for _, option := range options {
 			option(&t)
+		}
+		if *allBuffered && t.Transactional && t.Properties == nil {
+			buffered(&t)
 		}
 		_, err := st.CreateTable(ctx, t)
 		return err
@@ -396,6 +404,7 @@ func (s *site) holds(name string, want rows) {
 	if !t.Transactional {
 		return
 	}
+	s.ok(s.Flush(ctx, t))
 	store, err := s.dirs.Dir(t.ID).Store(ctx)
 	s.ok(err)
 	var valid table.ValidWriteIDs
@@ -427,6 +436,7 @@ func (s *site) holds(name string, want rows) {
 // files, with their markers, and nothing else.
 func (s *site) tidy() {
 	s.t.Helper()
+	s.ok(s.Checkpoint(ctx))
 	s.ok(s.Clean(ctx))
 	want := map[string]bool{}
 	for _, t := range s.Catalog().Tables(database(s.Catalog(), catalog.DefaultDatabase).ID) {

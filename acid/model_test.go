@@ -7,7 +7,9 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
+	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 )
@@ -55,11 +57,15 @@ func randomStep(r *rand.Rand, m model, fresh func() int64) step {
 }
 
 func TestRandomHistoryMatchesModel(t *testing.T) {
-	for seed, limit := range []int64{1, 100, 400, 0} {
-		t.Run(fmt.Sprint("write set of ", limit), func(t *testing.T) {
+	for seed, limit := range []int64{1, 100, 400, 0, 0} {
+		a, b, name := []func(*catalog.Table){partitioned}, []func(*catalog.Table){}, fmt.Sprint("write set of ", limit)
+		if seed%2 == 0 && seed > 0 {
+			a, b, name = append(a, buffered), append(b, buffered), name+", buffered"
+		}
+		t.Run(name, func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
-			s := newSimulatedSite(t, Options{WriteSetBytes: limit, CacheBytes: 8 << 20})
-			s.ok(s.commit(create("a", partitioned), create("b")))
+			s := newSimulatedSite(t, Options{WriteSetBytes: limit, CacheBytes: 8 << 20, FlushDelay: time.Hour})
+			s.ok(s.commit(create("a", a...), create("b", b...)))
 			committed := model{"a": {}, "b": {}}
 			var lastKey int64
 			fresh := func() int64 { lastKey++; return lastKey }
@@ -97,11 +103,14 @@ func TestRandomHistoryMatchesModel(t *testing.T) {
 					s.ok(tx.Commit(ctx))
 					committed = current
 				}
-				if r.IntN(3) == 0 {
+				if r.IntN(3+3*len(b)) == 0 {
 					s.tidy()
 				}
-				s.holds("a", committed["a"])
-				s.holds("b", committed["b"])
+				// A listing flushes, so buffered commits are left to pile up at times.
+				if len(b) == 0 || r.IntN(4) == 0 {
+					s.holds("a", committed["a"])
+					s.holds("b", committed["b"])
+				}
 			}
 		})
 	}
@@ -111,9 +120,9 @@ func TestRandomHistoryMatchesModel(t *testing.T) {
 // crashes between rounds. The balances are the sum of the acknowledged ones.
 func TestConcurrentTransfers(t *testing.T) {
 	const clients, accounts = 6, 3
-	s := newSimulatedSite(t, Options{WriteSetBytes: 100, CacheBytes: 32 << 20})
+	s := newSimulatedSite(t, Options{WriteSetBytes: 100, CacheBytes: 32 << 20, FlushDelay: 5 * time.Millisecond})
 	want := model{"a": {0: 0, 1: 0, 2: 0}, "b": {0: 0, 1: 0, 2: 0}}
-	s.ok(s.commit(create("a", partitioned), create("b"), insert("a", want["a"]), insert("b", want["b"])))
+	s.ok(s.commit(create("a", partitioned), create("b", buffered), insert("a", want["a"]), insert("b", want["b"])))
 	var mu sync.Mutex
 	transfer := func(r *rand.Rand) error {
 		level, from, to, amount := txn.Isolation(r.IntN(3)), r.Int64N(accounts), r.Int64N(accounts), 1+r.Int64N(9)

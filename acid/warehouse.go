@@ -39,7 +39,11 @@ import (
 
 const (
 	defaultWriteSetBytes = 64 << 20
+	minBufferBytes       = 4 << 20
+	maxBufferBytes       = 128 << 20
 	defaultTxnTimeout    = 300 * time.Second
+	// defaultFlushDelay leaves a flush time to end within a second of the commit.
+	defaultFlushDelay = 800 * time.Millisecond
 	// planningTime is how long a metastore client may take from looking a table up to locking it.
 	planningTime = 30 * time.Second
 )
@@ -52,6 +56,11 @@ type Options struct {
 	// WriteSetBytes is the memory past which a transaction spills its inserts.
 	// All transactions together hold about four times as much. The default is 64 MB.
 	WriteSetBytes int64
+	// BufferBytes bounds the memory of all write buffers. The default is WriteSetBytes,
+	// but from 4 to 128 MB.
+	BufferBytes int64
+	// FlushDelay is how long a commit rests in a write buffer. The default is 800 ms.
+	FlushDelay time.Duration
 	// TxnTimeout is hive.txn.timeout. The default is 300 s.
 	TxnTimeout time.Duration
 	// Now is the clock. The default is the system's.
@@ -132,6 +141,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters,
+		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
 	timeout := cmp.Or(max(opts.TxnTimeout, 0), defaultTxnTimeout)
 	gate := listing.NewGate(min(timeout, planningTime))
@@ -150,6 +160,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 		return nil, errors.Join(err, w.meta.Close())
 	}
 
+	w.txns.StartFlushing()
 	w.outside.Resume()
 	ctx, stop := context.WithCancel(context.Background())
 	w.stop, w.close = stop, sync.OnceValue(w.shutDown)
@@ -198,6 +209,7 @@ func (w *Warehouse) Close() error { return w.close() }
 func (w *Warehouse) shutDown() error {
 	w.txns.Close()
 	w.outside.Close()
+	w.txns.StopFlushing()
 	w.compactor.Close()
 	w.stop()
 	w.background.Wait()

@@ -84,6 +84,8 @@ func commandFor(stmt sql.Statement) command {
 			return command{(*execution).fetch, describeFetch}
 		case *pg.Node_ClosePortalStmt:
 			return command{run: (*execution).closeCursor}
+		case *pg.Node_CheckPointStmt:
+			return command{run: (*execution).checkpoint}
 		case *pg.Node_UnlistenStmt:
 			return command{run: (*execution).unlisten}
 		case *pg.Node_ConstraintsSetStmt:
@@ -108,7 +110,7 @@ func (x *execution) node() *pg.Node { return x.syntax.(*sql.Postgres).Node }
 
 // statementNames has the statements that are not called what their node is.
 var statementNames = map[string]string{
-	"check_point": "CHECKPOINT", "comment": "COMMENT ON this kind of object",
+	"comment":          "COMMENT ON this kind of object",
 	"refresh_mat_view": "REFRESH MATERIALIZED VIEW", "sec_label": "SECURITY LABEL",
 }
 

@@ -53,7 +53,7 @@ func (s *Service) Run(ctx context.Context, r Run) (plans []Plan, notices []strin
 	var whyNot string
 	if r.Schedule {
 		var j *job
-		if j, whyNot, err = s.schedule(t, r.User, true); err != nil {
+		if j, whyNot, err = s.schedule(ctx, t, r.User, true); err != nil {
 			return nil, notices, err
 		} else if j != nil {
 			jobs = append(jobs, j)
@@ -124,7 +124,7 @@ func (s *Service) afterCommit(ctx context.Context, def *catalog.Table, user stri
 			}
 		}
 	}
-	j, _, err := s.schedule(t, user, false)
+	j, _, err := s.schedule(ctx, t, user, false)
 	if j != nil && t.policy.Inline {
 		_, err = s.carryOut(ctx, t, j, caller{inline: true})
 	}
@@ -134,14 +134,15 @@ func (s *Service) afterCommit(ctx context.Context, def *catalog.Table, user stri
 // schedule stores a plan for every partition that has deltas, if the trigger
 // fires, and otherwise says why not. It passes over partitions that have a plan,
 // or with widen takes the place of those that nothing has begun to execute.
-func (s *Service) schedule(t *subject, user string, widen bool) (j *job, whyNot string, err error) {
+func (s *Service) schedule(ctx context.Context, t *subject, user string, widen bool) (j *job, whyNot string, err error) {
 	var first meta.Event
 	if t.policy.Timed() {
 		if first, err = s.cfg.Meta.FirstEvent(t.ID); err != nil {
 			return nil, "", err
 		}
 	}
-	if j, whyNot, err = s.planTable(t, user, widen, first); j == nil {
+	err = s.planning(ctx, t, func() (err error) { j, whyNot, err = s.planTable(t, user, widen, first); return err })
+	if j == nil {
 		return nil, whyNot, err
 	}
 	if err := s.sync(); err != nil {
@@ -156,6 +157,10 @@ func (s *Service) planTable(t *subject, user string, widen bool, first meta.Even
 	s.refresh(t)
 	if backlog := s.backlog(t, first); !t.policy.Fires(backlog) {
 		return nil, explain(t.policy.Trigger, backlog), nil
+	}
+	// While a plan is pending the trigger fires at every commit, which is no reason to flush.
+	if t.unflushed() && (widen || len(s.ledger(t.ID).pending) == 0) {
+		return nil, "", errUnflushed
 	}
 	record := meta.Compaction{Type: string(Major), Hudi: true, Initiator: user}
 	var replaced []*job
@@ -178,6 +183,9 @@ func (s *Service) planTable(t *subject, user string, widen bool, first meta.Even
 				replaced = append(replaced, rival)
 			}
 		}
+	}
+	if wider && t.unflushed() {
+		return nil, "", errUnflushed
 	}
 	if !wider {
 		if whyNot == "" {
@@ -208,18 +216,13 @@ func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 			requested = j.Version
 		}
 	}
-	seen := map[state.Version]bool{}
-	for _, p := range t.data.Partitions.All() {
-		for i, f := range p.Files {
-			if v := p.Added[i]; isDelta(f) && !f.Compacted && !seen[v] {
-				if seen[v], b.Commits = true, b.Commits+1; v > requested {
-					b.Unrequested++
-				}
-				// A busy table's timeline may never reach back far enough for the trigger.
-				if v < first.Version {
-					first.Instant = t.Created
-				}
-			}
+	for v := range deltaCommits(t.data) {
+		if b.Commits++; v > requested {
+			b.Unrequested++
+		}
+		// A busy table's timeline may never reach back far enough for the trigger.
+		if v < first.Version {
+			first.Instant = t.Created
 		}
 	}
 	b.Elapsed = s.cfg.Now().Sub(cmp.Or(since, first.Instant))
@@ -252,13 +255,13 @@ func (s *Service) adopt(plan *job, periodic bool) {
 
 // attend does in the background what an asynchronous table leaves to schedule
 // and execute. It reports whether time, or an open write, may yet bring a plan.
-func (s *Service) attend(t *subject, periodic bool) (again bool, err error) {
+func (s *Service) attend(ctx context.Context, t *subject, periodic bool) (again bool, err error) {
 	if !t.policy.Async || t.policy.Inline {
 		return false, nil
 	}
 	var j *job
 	if !t.policy.ScheduleInline {
-		j, _, err = s.schedule(t, initiatorName, false)
+		j, _, err = s.schedule(ctx, t, initiatorName, false)
 	}
 	pending := s.pendingPlans(t.ID, false)
 	s.mu.Lock()

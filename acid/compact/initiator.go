@@ -12,6 +12,7 @@ package compact
 // A compaction that failed is tried again only at an interval.
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -120,6 +121,8 @@ func (s *Service) examine(id catalog.ID, w *watch, periodic bool) (later []strin
 	if def == nil || def.View != nil || !def.Transactional {
 		return nil, nil
 	}
+	ctx, cancel := context.WithTimeout(s.ctx, flushPatience)
+	defer cancel()
 	t, err := s.lookUp(def)
 	switch {
 	case t == nil:
@@ -127,7 +130,7 @@ func (s *Service) examine(id catalog.ID, w *watch, periodic bool) (later []strin
 	case err != nil:
 		return nil, err
 	case t.policy.Hudi:
-		again, err := s.attend(t, periodic)
+		again, err := s.attend(ctx, t, periodic)
 		if again {
 			later = []string{""}
 		}
@@ -141,7 +144,8 @@ func (s *Service) examine(id catalog.ID, w *watch, periodic bool) (later []strin
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.partitions)) {
-		again, err := s.consider(t, name, periodic)
+		var again bool
+		err := s.planning(ctx, t, func() (err error) { again, err = s.consider(t, name, periodic); return err })
 		if err != nil {
 			return later, err
 		}
@@ -191,6 +195,8 @@ func (s *Service) consider(t *subject, partition string, periodic bool) (again b
 		return false, nil
 	case l.requests > 0 || !periodic && files.directories <= crowdFactor*limits.Deltas && resting(history, now):
 		return true, nil
+	case t.unflushed():
+		return false, errUnflushed
 	}
 	j, err := s.create(t, record)
 	if err == nil {

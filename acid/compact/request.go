@@ -50,6 +50,9 @@ func (s *Service) Compact(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if err := s.flush(ctx, t); err != nil {
+		return Result{}, err
+	}
 	r := &request{Service: s, Request: req}
 	partitions, err := r.partitions(t)
 	if err != nil {

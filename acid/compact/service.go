@@ -177,6 +177,8 @@ type subject struct {
 	version state.Version
 	// open is a write id below which data has every commit that there will be.
 	open table.WriteID
+	// flushed says that the table's buffer was flushed for this plan.
+	flushed bool
 }
 
 // lookUp returns the latest committed state of a table that can be compacted.
@@ -198,7 +200,8 @@ func (s *Service) lookUp(t *catalog.Table) (*subject, error) {
 		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot compact table %q: it has been dropped, or its creation has not committed", t.Name)
 	}
 	p, err := policy.Of(committed, s.cfg.Thresholds)
-	return &subject{committed, p, now.Tables.At(t.ID), now.Version, open}, err
+	data := now.Tables.At(t.ID)
+	return &subject{Table: committed, policy: p, data: data, version: now.Version, open: min(open, data.Buffer.First())}, err
 }
 
 // refresh moves a subject to the latest state. Under mu, that holds the output
@@ -225,7 +228,7 @@ func (s observer) Committed(ctx context.Context, effect *state.Effect) (warnings
 	for i := range effect.Outcomes {
 		o := &effect.Outcomes[i]
 		t := s.cfg.Txns.State().Catalog.TableByID(o.Table)
-		if t == nil || !t.Transactional || len(o.Added) == 0 {
+		if t == nil || !t.Transactional || len(o.Added) == 0 && o.Buffered == nil || o.Flush {
 			continue
 		}
 		if err := s.afterCommit(ctx, t, effect.User); err != nil && !errors.Is(err, listing.ErrListed) {
@@ -239,6 +242,7 @@ func (s observer) Committed(ctx context.Context, effect *state.Effect) (warnings
 func (s *Service) noteCommit(effect *state.Effect) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	news := len(effect.Definitions) > 0
 	for _, d := range effect.Definitions {
 		if d.Table != nil {
 			s.watch(d.Table.ID).whole = true
@@ -255,6 +259,11 @@ func (s *Service) noteCommit(effect *state.Effect) {
 			l.prune = true
 			s.assign(l)
 		}
+		// The initiator hears of a buffered commit when it is flushed.
+		if o.Buffered != nil {
+			continue
+		}
+		news = true
 		w := s.watch(o.Table)
 		for j, f := range o.Added {
 			if j > 0 && f.Partition == o.Added[j-1].Partition {
@@ -266,7 +275,9 @@ func (s *Service) noteCommit(effect *state.Effect) {
 			}
 		}
 	}
-	signal(s.news)
+	if news {
+		signal(s.news)
+	}
 }
 
 // Aborted counts a rollback against the partitions that it had changed.

@@ -31,6 +31,9 @@ const (
 	spaceTimeline   space = "timeline/"   // table, version
 	spaceWrite      space = "write/"      // table, write id
 	spaceSettled    space = "settled/"    // table
+	spaceBuffer     space = "buffer/"     // table, write id
+	spaceFlushing   space = "flushing/"   // table
+	spaceFlushed    space = "flushed/"    // table
 	spaceCompaction space = "compaction/" // table, id
 	spaceLock       space = "lock/"       // id
 	spaceStaged     space = "staged/"     // sequence number

@@ -160,7 +160,7 @@ func (s *Store) LoadState() (*state.State, error) {
 		}
 		loaded.Tables = loaded.Tables.With(id, t)
 	}
-	return loaded, nil
+	return loaded, s.loadBuffers(loaded)
 }
 
 // LoadDirectories reads the record of every table directory. It takes the

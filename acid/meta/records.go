@@ -157,6 +157,9 @@ func (b *Batch) addOutcome(e *state.Effect, o *state.Outcome) {
 	for _, w := range o.WriteIDs {
 		b.put(spaceWrite.numbered(o.Table, int64(w)), number(e.Version))
 	}
+	if o.Buffered != nil {
+		b.putBuffered(o.Table, o.Buffered)
+	}
 	for _, name := range o.CreatedPartitions {
 		b.put(spacePartition.named(o.Table, name), number(e.Version))
 	}
@@ -177,7 +180,7 @@ func (b *Batch) addOutcome(e *state.Effect, o *state.Outcome) {
 	if o.Compaction != 0 {
 		action = CompactionAction
 	}
-	if !o.Dropped {
+	if !o.Dropped && !o.Flush {
 		b.putJSON(spaceTimeline.numbered(o.Table, int64(e.Version)), Event{
 			Version: e.Version, Instant: e.Instant.UTC(), Operation: o.Operation, Action: action, Compaction: o.Compaction,
 			RowsInserted: o.RowsInserted, RowsDeleted: o.RowsDeleted, User: e.User,
@@ -205,7 +208,7 @@ func (s *Store) ForgetFiles(id catalog.ID, files []state.File) error {
 // record of its directory.
 func (s *Store) ForgetTable(id catalog.ID) error {
 	b := new(Batch)
-	for _, history := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceSettled, spaceRetained, spaceOldest} {
+	for _, history := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceBuffer, spaceFlushing, spaceFlushed, spaceSettled, spaceRetained, spaceOldest} {
 		err := s.scan(history.of(id), nil, false, func(key, _ []byte) error {
 			// Small batches let commits in between.
 			if b.remove(key); b.cost < txnBytes/2 {

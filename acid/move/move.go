@@ -171,6 +171,11 @@ func (r *run) switchOver(ctx context.Context) error {
 		return err
 	}
 
+	// With the writers out the buffer stays empty, so no flush crosses the switch.
+	if err := r.Txns.Flush(ctx, r.Table.ID); err != nil {
+		return err
+	}
+
 	// A client that stops reading its notices must not keep the writers out.
 	r.report = func(Progress) {}
 	defer func() { r.report = r.Report }()

@@ -30,11 +30,10 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.Valid
 	for _, w := range def.AbortedWrites {
 		disowned = append(disowned, table.WriteID(w))
 	}
-	dir := s.cfg.Dirs.Dir(def.ID)
-	if dir == nil {
-		return table.ValidWriteIDs{}, errDropped
+	valid, err := s.cfg.Txns.Snapshot(ctx, def.ID)
+	if err != nil {
+		return table.ValidWriteIDs{}, err
 	}
-	valid := dir.ValidWriteIDs(s.cfg.Txns.State)
 	valid.Aborted = slices.DeleteFunc(slices.Concat(valid.Aborted, disowned), func(w table.WriteID) bool { return slices.Contains(valid.Open, w) })
 	slices.Sort(valid.Aborted)
 	valid.Aborted = slices.Compact(valid.Aborted)

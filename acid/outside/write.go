@@ -33,6 +33,10 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (t
 	if dir == nil {
 		return 0, errDropped
 	}
+	// Its deletes are checked against files alone, and the lock keeps the buffer empty.
+	if err := s.cfg.Txns.Flush(ctx, def.ID); err != nil {
+		return 0, s.Refuse(id, err)
+	}
 	fresh, err := dir.NewWriteID(ctx)
 	if err != nil {
 		return 0, s.Refuse(id, err)
@@ -160,6 +164,9 @@ func (s *Service) DropPartition(ctx context.Context, def *catalog.Table, name st
 			return errDropped
 		}
 		if err := st.DropPartition(ctx, current, name); err != nil {
+			return err
+		}
+		if err := s.cfg.Txns.Flush(ctx, def.ID); err != nil {
 			return err
 		}
 		if !withRows && len(s.Data(def).Partitions.At(name).Files) > 0 {

@@ -33,6 +33,11 @@ type TableChange struct {
 	// added to a dropped partition is obsolete from the start.
 	Partitions map[string]bool
 	Added      []*table.File
+	// Buffered has the rows and deletes, in place of files.
+	Buffered *table.BufferedWrite
+	// FlushedThrough is set if Added has the buffered writes up to that id, and
+	// then nothing else is beside it.
+	FlushedThrough table.WriteID
 	// Compaction is set if the change is one, and then only Added is beside it.
 	Compaction *Compaction
 }
@@ -52,6 +57,9 @@ type Outcome struct {
 	WriteIDs  []table.WriteID
 	// Compaction is the id of the compaction that this is the outcome of, or 0.
 	Compaction int64
+	// Buffered is what it added to the buffer, and Flush says that it is a flush of that.
+	Buffered *table.BufferedWrite
+	Flush    bool
 	// Dropped says that the table is gone.
 	Dropped                              bool
 	CreatedPartitions, DroppedPartitions []string
@@ -101,6 +109,9 @@ func (t Table) apply(c TableChange, v Version) (Table, Outcome) {
 	if c.Compaction != nil {
 		return t.compact(c, v)
 	}
+	if c.FlushedThrough != 0 {
+		return t.flush(c)
+	}
 	o := Outcome{Table: c.Table, Operation: c.Operation, WriteIDs: c.WriteIDs}
 	touched := map[string]*Partition{}
 	touch := func(name string) *Partition {
@@ -137,6 +148,12 @@ func (t Table) apply(c TableChange, v Version) (Table, Outcome) {
 	}
 	for name, exists := range c.Partitions {
 		if _, had := t.Partitions.Get(name); had != exists {
+			touch(name)
+		}
+	}
+	if c.Buffered != nil {
+		t.buffer(c.Buffered, v, &o)
+		for _, name := range c.Buffered.Partitions {
 			touch(name)
 		}
 	}

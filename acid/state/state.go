@@ -29,6 +29,10 @@ type State struct {
 type Table struct {
 	// Partitions are by name. An unpartitioned table has at most one, named "".
 	Partitions tree.Map[string, Partition]
+	// Buffer has the commits whose rows and deletes lie in no file yet.
+	Buffer table.Buffer
+	// Valid is set only in a past version whose flushed files also hold later commits.
+	Valid *table.ValidWriteIDs
 	// Changed is the last commit that changed any partition, and Replaced the
 	// last that overwrote or dropped one.
 	Changed, Replaced Version

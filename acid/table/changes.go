@@ -26,6 +26,11 @@ type Step struct {
 	Before, Added []*File
 	// Replaces says that it lost all of Before.
 	Replaces bool
+	// Write is set if the commit was buffered. Its events then lie in the Flushed
+	// files, which are among Before; or if there are none, in Buffer.
+	Write   WriteID
+	Flushed []*File
+	Buffer  Buffer
 }
 
 // ChangeReader is one pass over the rows that some commits deleted and inserted.
@@ -42,6 +47,8 @@ type ChangeReader struct {
 	parts   []changePart
 	version int64
 	err     error
+	// shared has the flushed files that are being gone through, by path.
+	shared map[string]*sharedFile
 }
 
 // changePart is a step's deletes or its inserts.
@@ -93,6 +100,9 @@ func (r *ChangeReader) begin(ctx context.Context) error {
 	step, err := r.steps()
 	if err != nil {
 		return err
+	}
+	if step.Write != 0 {
+		return r.beginBuffered(ctx, step)
 	}
 	// The step's own delete events hide the rows that it both inserted and deleted.
 	added, err := r.scan(step.Partition, step.Added)

@@ -114,7 +114,7 @@ func ListWritten(ctx context.Context, store storage.Store) (written []Written, p
 					return err
 				}
 				partitions = append(partitions, child)
-			case single, e.Dir && (merged || strings.HasPrefix(e.Name, compactionPrefix)):
+			case single, e.Dir && (merged || e.Name == FlushDir || strings.HasPrefix(e.Name, compactionPrefix)):
 				written = append(written, Written{child, e.Dir})
 			}
 		}

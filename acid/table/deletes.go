@@ -189,7 +189,7 @@ func (s *Scan) keptRows(src *source, u unit) ([]uint32, error) {
 		return keep, 4 * int64(len(keep)), err
 	}
 	// Only a whole block under committed deletes is likely to be asked for again.
-	if u.deletes == nil || u.groups != u.block || !s.Pending.deleted.Empty() || !s.Valid.hasAll(u.File) {
+	if u.deletes == nil || u.groups != u.block || s.deletesInMemory() || !s.Valid.hasAll(u.File) {
 		keep, _, err := compute()
 		return keep, err
 	}
@@ -199,14 +199,14 @@ func (s *Scan) keptRows(src *source, u unit) ([]uint32, error) {
 // droppedRows marks the rows of a unit that are deleted or do not count.
 func (s *Scan) droppedRows(src *source, u unit) (rowMask, error) {
 	mask, err := s.invalidEvents(src, u)
-	if err != nil || u.deletes == nil && s.Pending.deleted.Empty() {
+	if err != nil || u.deletes == nil && !s.deletesInMemory() {
 		return mask, err
 	}
 	index, err := s.runs(src, u)
 	if err != nil {
 		return mask, err
 	}
-	if index.drop(&mask, s.Pending.deleted); u.deletes == nil {
+	if s.dropInMemory(&mask, index, 0); u.deletes == nil {
 		return mask, nil
 	}
 	for _, f := range u.deletes.files {

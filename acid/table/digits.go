@@ -16,7 +16,11 @@ func (s *Scan) Digits(column int) int {
 		return declared
 	}
 	digits := max(int(c.Type.Scale), 1)
-	for _, f := range s.files {
+	files := slices.Clip(s.files)
+	for _, p := range s.buffered.pieces {
+		files = append(files, scanFile{File: &p.File})
+	}
+	for _, f := range files {
 		i := slices.IndexFunc(f.Ranges, func(r Range) bool { return r.Column == c.ID && r.Order == order })
 		if i < 0 {
 			return declared

@@ -60,6 +60,9 @@ type File struct {
 
 	// Compacted says that a compaction wrote the file, and not a transaction.
 	Compacted bool `json:"compacted,omitempty"`
+	// Commits is set if a flush of the buffer wrote the file; see Writes. It has
+	// varints: for each commit, the steps from the last write id and version.
+	Commits []byte `json:"commits,omitempty"`
 	// Plain says that the file holds bare rows, not events. It has a Sequence.
 	Plain bool `json:"plain,omitempty"`
 	// Streaming says that Size is a flushed length, and that more may follow.

@@ -23,6 +23,7 @@ type Reader struct {
 	ready  []Chunk
 	units  []unit
 	files  []scanFile
+	pieces []scanPiece
 	buffer []routedBatch
 	// planning counts the callers that are cutting a file into units, and
 	// planned wakes those that wait for them.
@@ -34,7 +35,7 @@ type Reader struct {
 // Open starts a pass that returns those columns: places in the table's
 // Columns, or hidden ones. With none, chunks only count rows.
 func (s *Scan) Open(columns []int) *Reader {
-	r := &Reader{scan: s, columns: columns, files: s.files, buffer: s.Pending.buffer}
+	r := &Reader{scan: s, columns: columns, files: s.files, pieces: s.buffered.pieces, buffer: s.Pending.buffer}
 	r.planned.L = &r.mu
 	return r
 }
@@ -59,6 +60,10 @@ func (r *Reader) Next(ctx context.Context) (Chunk, error) {
 			r.produce(func() (Chunk, error) { return r.scan.readUnit(ctx, u, r.columns) })
 		case len(r.files) > 0:
 			r.planFile(ctx)
+		case len(r.pieces) > 0:
+			p := r.pieces[0]
+			r.pieces = r.pieces[1:]
+			r.produce(func() (Chunk, error) { return r.scan.readPiece(p, r.columns) })
 		case len(r.buffer) > 0:
 			b := &r.buffer[0]
 			r.buffer = r.buffer[1:]

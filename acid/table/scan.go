@@ -25,6 +25,8 @@ type ScanSpec struct {
 	Partitions iter.Seq2[string, []*File]
 	// SkippedPartitions is how many the caller has already left out, for Stats.
 	SkippedPartitions int
+	// Buffer is the snapshot's commits that lie in no file yet.
+	Buffer Buffer
 	// Pending is the reading transaction's own changes, or nil.
 	Pending *View
 	Filters []catalog.Filter
@@ -44,6 +46,7 @@ type Scan struct {
 	files []scanFile
 	// deletedBuffered is the numbers of the deleted rows in Pending's buffer.
 	deletedBuffered *roaring64.Bitmap
+	buffered        bufferScan
 	rows            int64
 	// stats counts what NewScan decided.
 	stats Stats
@@ -140,7 +143,7 @@ func NewScan(spec ScanSpec) (*Scan, error) {
 	if len(s.Pending.buffer) > 0 {
 		s.deletedBuffered = provisionalRows(s.Pending.deleted)
 	}
-	return s, nil
+	return s, s.addBuffer()
 }
 
 // visibleFiles yields each partition's committed files, unless the transaction

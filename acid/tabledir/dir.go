@@ -56,6 +56,7 @@ type Dir struct {
 	retired   bool
 	retiredAt state.Version
 	ownership
+	buffering
 	// aliases are the other volumes that were proven to hold the files.
 	aliases map[string]alias
 }
@@ -69,7 +70,7 @@ func (d *Dir) Store(ctx context.Context) (storage.Store, error) { return d.site.
 // record returns the directory's record, with a lease up to that id.
 func (d *Dir) record(leased table.WriteID) *meta.Batch {
 	unsettled := slices.Clone(d.aborted)
-	for _, w := range d.open {
+	for _, w := range slices.Concat(d.open, d.unseen) {
 		unsettled = append(unsettled, meta.WriteRange{First: w, Last: w})
 	}
 	if d.last < leased {
@@ -111,13 +112,13 @@ func (d *Dir) NewWriteID(ctx context.Context) (table.WriteID, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.unwritten = false; d.last+1 >= d.leased {
+	if d.unwritten = false; d.last+1 >= d.leased || d.leaseDeferred {
 		if err := d.save(d.last + leaseSize); err != nil {
 			return 0, err
 		}
 	}
 	d.last++
-	d.open = append(d.open, d.last)
+	d.open, d.direct = append(d.open, d.last), d.last
 	return d.last, nil
 }
 
@@ -131,7 +132,7 @@ func (d *Dir) save(leased table.WriteID) error {
 		}
 		return err
 	}
-	d.leased = leased
+	d.leased, d.leaseDeferred = leased, false
 	return nil
 }
 
@@ -146,7 +147,8 @@ func (d *Dir) endLease() error {
 }
 
 func (d *Dir) close(ids []table.WriteID) {
-	d.open = slices.DeleteFunc(d.open, func(w table.WriteID) bool { return slices.Contains(ids, w) })
+	closed := func(w table.WriteID) bool { return slices.Contains(ids, w) }
+	d.open, d.unseen = slices.DeleteFunc(d.open, closed), slices.DeleteFunc(d.unseen, closed)
 }
 
 // Committed takes note of what a durable commit did to the table.

@@ -42,7 +42,7 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 			g.Files, lastRemoval = append(g.Files, f), max(lastRemoval, f.Removed)
 		}
 	}
-	g.Last = d.retired && d.retiredAt <= oldest && len(d.open) == 0 && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
+	g.Last = d.retired && d.retiredAt <= oldest && len(d.open)+len(d.litter) == 0 && !d.held && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
 	forgets := lastRemoval > d.past.Oldest
 	err := d.forgetBefore(lastRemoval)
 	d.mu.Unlock()

@@ -14,17 +14,28 @@ import (
 )
 
 // ValidWriteIDs returns the write ids by which a reader that lists the directory
-// sees exactly the state that latest returns.
+// sees exactly the state that latest returns, once its buffer has been flushed.
+//
+// The watermark is never the id of a buffered write that the state lacks, so no
+// later flush makes a range across it. Trino would read all of such a range.
 func (d *Dir) ValidWriteIDs(latest func() *state.State) table.ValidWriteIDs {
 	d.mu.Lock()
-	valid := table.ValidWriteIDs{HighWatermark: d.last, Open: slices.Clone(d.open)}
+	valid := table.ValidWriteIDs{Open: slices.Clone(d.open)}
 	for _, r := range d.aborted {
 		for w := r.First; w <= r.Last; w++ {
 			valid.Aborted = append(valid.Aborted, w)
 		}
 	}
 	data := latest().Tables.At(d.id)
+	valid.HighWatermark = max(d.direct, data.Buffer.Last())
+	var unseen []table.WriteID
+	for _, w := range d.unseen {
+		if data.Buffer.Last() < w && w < valid.HighWatermark {
+			unseen = append(unseen, w)
+		}
+	}
 	d.mu.Unlock()
+	valid.Open = slices.Sorted(slices.Values(append(valid.Open, unseen...)))
 	// An id stays open for a moment after its commit is visible, and by then a
 	// later commit may have built on it. Nothing can replace its files meanwhile.
 	for _, p := range data.Partitions.All() {

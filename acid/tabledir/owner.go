@@ -92,6 +92,7 @@ func (d *Dir) own(ctx context.Context) error {
 		}
 		d.outage.Store(nil)
 		err := d.checkToken(ctx)
+		d.noteCheck(ctx, err)
 		if errors.Is(err, storage.ErrUnavailable) && ctx.Err() == nil {
 			d.outage.Store(&err)
 		}

@@ -33,6 +33,8 @@ type alias struct {
 	// the directory's own endpoint did not answer.
 	idle bool
 	last table.WriteID
+	// flushes is how many flushes had begun to write.
+	flushes int
 }
 
 // reaches reports whether the settings lead to the directory's files.
@@ -45,7 +47,7 @@ func (d *Dir) reaches(chain access.Chain) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	a, proven := d.aliases[volume]
-	return proven && (!a.idle || a.last == d.last)
+	return proven && (!a.idle || a.last == d.last && a.flushes == d.flushes)
 }
 
 // levelOf returns the settings that a change defines, if it defines any.
@@ -181,7 +183,7 @@ var (
 // compared, next must hold the token and each file of a table that is not being written.
 func (d *Dir) proveAlias(ctx context.Context, next *Site, found identity, data state.Table) error {
 	d.mu.Lock()
-	a, tokens, writing := alias{idle: found == unknown, last: d.last}, d.tokens, len(d.open) > 0
+	a, tokens, writing := alias{idle: found == unknown, last: d.last, flushes: d.flushes}, d.tokens, len(d.open) > 0 || d.flushing
 	d.mu.Unlock()
 	switch {
 	case found == different:

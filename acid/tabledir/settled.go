@@ -16,10 +16,13 @@ func (d *Dir) LowestOpen() table.WriteID {
 }
 
 func (d *Dir) lowestOpen() table.WriteID {
-	if len(d.open) > 0 {
-		return d.open[0]
+	lowest := d.last + 1
+	for _, ids := range [...][]table.WriteID{d.open, d.unseen} {
+		if len(ids) > 0 {
+			lowest = min(lowest, ids[0])
+		}
 	}
-	return d.last + 1
+	return lowest
 }
 
 // Own fails if the directory must not be written.

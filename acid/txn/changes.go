@@ -93,6 +93,9 @@ type edit struct {
 	editKey
 	added   []*table.File
 	removed map[*table.File]bool
+	// write is set for a buffered commit, and flushed has the files with its events.
+	write   table.WriteID
+	flushed []*table.File
 }
 
 type editKey struct {
@@ -118,11 +121,18 @@ func (r *replay) next() (table.Step, error) {
 		if len(e.removed) > 0 {
 			after = slices.DeleteFunc(slices.Clone(before), func(f *table.File) bool { return e.removed[f] })
 		}
-		if r.lists[e.partition] = append(after, e.added...); !e.compacts() {
+		if r.lists[e.partition] = append(after, e.added...); e.write != 0 {
+			return table.Step{
+				Version: int64(e.version), Partition: e.partition, Before: r.lists[e.partition], Write: e.write, Flushed: e.flushed, Buffer: r.buffer(),
+			}, nil
+		}
+		if !e.compacts() {
 			return table.Step{Version: int64(e.version), Partition: e.partition, Before: before, Added: e.added, Replaces: len(e.removed) > 0}, nil
 		}
 	}
 }
+
+func (c *Changes) buffer() table.Buffer { return c.history.latest.Tables.At(c.history.dir.ID()).Buffer }
 
 // load reads the next window, or returns io.EOF.
 func (r *replay) load() error {
@@ -150,12 +160,25 @@ func (r *replay) load() error {
 			e := at(f.Added, f.Partition)
 			e.added = append(e.added, f.File)
 		}
+		for id, v := range f.Writes() {
+			if v := state.Version(v); from < v && v <= to {
+				e := at(v, f.Partition)
+				e.write, e.flushed = id, append(e.flushed, f.File)
+			}
+		}
 		if f.Removed != 0 && f.Removed <= to {
 			e := at(f.Removed, f.Partition)
 			if e.removed == nil {
 				e.removed = map[*table.File]bool{}
 			}
 			e.removed[f.File] = true
+		}
+	}
+	for _, w := range r.buffer().Writes() {
+		for _, name := range w.Partitions {
+			if v := state.Version(w.Version); from < v && v <= to {
+				at(v, name).write = w.ID
+			}
 		}
 	}
 	r.edits = slices.SortedFunc(maps.Values(edits), func(a, b *edit) int {

@@ -2,7 +2,8 @@ package txn
 
 // A commit has four steps:
 //
-//  1. Each table's changes are written under a fresh write id, and synced.
+//  1. Each table's changes are written under a fresh write id, and synced,
+//     unless they are buffered.
 //  2. Under the sequencer, reads are validated against the head state, the
 //     commit gets the next version, and its record is queued. So records reach
 //     the disk in the order of their versions.
@@ -89,6 +90,9 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 		if dir := tx.m.cfg.Dirs.Dir(o.Table); dir != nil {
 			dir.Committed(&effect.Outcomes[i], effect.Version)
 		}
+		if o.Buffered != nil {
+			tx.m.noteBuffered(o.Table)
+		}
 	}
 	tx.locks.Commit(effect.Version, removed)
 	tx.finish()
@@ -102,6 +106,9 @@ func (tx *Txn) prepare(ctx context.Context) (*state.Commit, error) {
 	if err := tx.establish(ctx); err != nil {
 		return nil, err
 	}
+	if err := tx.flushRedefined(ctx, commit.Definitions); err != nil {
+		return nil, err
+	}
 	for _, id := range slices.Sorted(maps.Keys(tx.writes)) {
 		w, t := tx.writes[id], tx.catalog().TableByID(id)
 		if t == nil || t.OnCommit == catalog.OnCommitDeleteRows || w.pending.Empty() && w.partitions.Len()+w.listed.Len() == 0 {
@@ -112,19 +119,31 @@ func (tx *Txn) prepare(ctx context.Context) (*state.Commit, error) {
 			Replaced: w.pending.Replaced(), Partitions: maps.Collect(w.partitions.All()), Listed: maps.Collect(w.listed.All()),
 		}
 		if !w.pending.Empty() {
-			writeID, err := w.newID(ctx)
-			if err != nil {
+			if err := tx.store(ctx, t, w, &change); err != nil {
 				return nil, err
 			}
-			w.pending.SetTable(t)
-			if change.Added, err = w.pending.Flush(ctx, writeID); err != nil {
-				return nil, err
-			}
-			change.WriteIDs = w.ids
 		}
 		commit.Tables = append(commit.Tables, change)
 	}
 	return commit, nil
+}
+
+// store gives a change the table's rows and deletes, as a buffered write or as files.
+func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, change *state.TableChange) (err error) {
+	w.pending.SetTable(t)
+	if change.Buffered, err = tx.buffer(ctx, t, w); err != nil || change.Buffered != nil {
+		return err
+	}
+	if err := tx.flushBeneath(ctx, change, w); err != nil {
+		return err
+	}
+	writeID, err := w.newID(ctx)
+	if err != nil {
+		return err
+	}
+	change.Added, err = w.pending.Flush(ctx, writeID)
+	change.WriteIDs = w.ids
+	return err
 }
 
 // commit makes c durable and visible, if it passes a check of the state that
@@ -154,11 +173,17 @@ func (m *Manager) sequence(c *state.Commit, with *meta.Batch, check func(head *s
 	if err := check(m.head); err != nil {
 		return nil, nil, nil, err
 	}
+	if err := m.numberBuffered(c); err != nil {
+		return nil, nil, nil, err
+	}
 	c.Instant = m.cfg.Now()
 	next, effect := m.head.Apply(c)
 	receipt, err := m.cfg.Meta.Submit(meta.CommitBatch(effect).Join(with))
-	if err == nil {
-		m.head = next
+	if err != nil {
+		m.unnumberBuffered(c)
+		return nil, nil, nil, err
 	}
-	return next, effect, receipt, err
+	m.accountBuffers(m.head, next, effect)
+	m.head = next
+	return next, effect, receipt, nil
 }

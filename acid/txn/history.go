@@ -192,12 +192,20 @@ func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, e
 	}
 	slices.SortStableFunc(files, func(a, b state.File) int { return int(a.Added - b.Added) })
 	partitions := map[string]state.Partition{}
-	for _, f := range files {
+	data := state.Table{Buffer: h.latest.Tables.At(t.ID).Buffer.Through(int64(v))}
+	for _, w := range data.Buffer.Writes() {
+		for _, name := range w.Partitions {
+			partitions[name] = state.Partition{}
+		}
+	}
+	entries := make([]*table.File, len(files))
+	for i, f := range files {
+		entries[i] = f.File
 		p := partitions[f.Partition]
 		p.Files, p.Added = append(p.Files, f.File), append(p.Added, f.Added)
 		partitions[f.Partition] = p
 	}
-	var data state.Table
+	data.Valid = table.ValidAt(entries, int64(v))
 	for name, p := range partitions {
 		data.Partitions = data.Partitions.With(name, p)
 	}

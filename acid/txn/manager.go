@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/meta"
@@ -44,6 +46,11 @@ type Config struct {
 	Now      func() time.Time
 	// WriteSetBytes is the memory past which a transaction spills its inserts.
 	WriteSetBytes int64
+	// BufferBytes bounds the memory of all tables' write buffers, and FlushDelay
+	// is how long a commit rests there before a flush begins.
+	BufferBytes int64
+	FlushDelay  time.Duration
+	Log         *zap.Logger
 }
 
 // Manager owns all transactions. It is safe for concurrent use.
@@ -52,6 +59,9 @@ type Manager struct {
 	observer Observer
 	// buffered is the memory of all write sets.
 	buffered atomic.Int64
+	// bufferBytes and bufferCommits sum the write buffers of head.
+	bufferBytes, bufferCommits atomic.Int64
+	flusher                    flusher
 
 	// sequencer orders commits. head is the state after the last of them,
 	// which may not be durable yet.
@@ -71,6 +81,12 @@ type Manager struct {
 func NewManager(cfg Config, current *state.State) *Manager {
 	m := &Manager{cfg: cfg, head: current, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
+	m.flusher.lanes = map[catalog.ID]*lane{}
+	m.flusher.ctx, m.flusher.stop = context.WithCancel(context.Background())
+	for _, data := range current.Tables.All() {
+		m.bufferBytes.Add(data.Buffer.Bytes())
+		m.bufferCommits.Add(int64(data.Buffer.Len()))
+	}
 	return m
 }
 

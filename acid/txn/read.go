@@ -102,7 +102,7 @@ func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []
 	if data = view.withListed(data); view.truncated {
 		data = state.Table{}
 	}
-	spec := table.ScanSpec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Pending: view.rows, Filters: filters}
+	spec := table.ScanSpec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Buffer: data.Buffer, Valid: data.Valid, Pending: view.rows, Filters: filters}
 	partitions := data.Partitions
 	if names != nil {
 		partitions = tree.Map[string, state.Partition]{}

@@ -105,6 +105,7 @@ func init() {
 	declare(func(c *Check, s *sql.Compact) error { return c.Owns(s.Table) })
 	declare(func(c *Check, s *sql.Vacuum) error { return c.Owns(s.Tables...) })
 	declare(func(c *Check, s *sql.Analyze) error { return c.Sees(s.Tables...) })
+	declareNode(func(c *Check, _ *pg.CheckPointStmt) error { return c.Subject.NeedAdministrator("do CHECKPOINT") })
 	declare(anyone[*sql.Call])
 	declare(anyone[*sql.AbortCompactions])
 	declare(anyone[*sql.AbortTransactions])

@@ -62,14 +62,22 @@ func (e *Env) partitions(t *catalog.Table, clause []sql.PartitionValue) ([]strin
 		name, err := table.PartitionName(t, spec.Values)
 		return []string{name}, err
 	}
-	var names []string
+	var written, names []string
+	for _, w := range e.System.Warehouse.Buffer(t).Writes() {
+		written = append(written, w.Partitions...)
+	}
 	for _, f := range e.System.Warehouse.Files(t) {
-		key, err := table.ParsePartition(t, f.Partition)
+		if !f.Obsolete {
+			written = append(written, f.Partition)
+		}
+	}
+	for _, name := range written {
+		key, err := table.ParsePartition(t, name)
 		if err != nil {
 			return nil, err
 		}
-		if !f.Obsolete && spec.Matches(t, key) {
-			names = append(names, f.Partition)
+		if spec.Matches(t, key) {
+			names = append(names, name)
 		}
 	}
 	if names == nil {

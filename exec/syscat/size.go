@@ -63,7 +63,7 @@ func (o *Objects) size(t *catalog.Table) (bytes, rows int64) {
 			bytes, rows = bytes+f.Size, rows+f.Rows
 		}
 	}
-	return bytes, max(rows, 0)
+	return bytes, max(rows+o.env.Warehouse.Buffer(t).Rows(), 0)
 }
 
 // sizeOf returns the bytes in a regclass's data, or else in all the rest, which is nothing.

@@ -127,6 +127,7 @@ var guardedCases = []guarded{
 
 	{"ALTER TABLE t COMPACT 'major'", "GRANT ALL ON t TO $role", owns},
 	{"VACUUM t", "GRANT ALL ON t TO $role", owns},
+	{"CHECKPOINT", owns, super},
 	{"ANALYZE t", "", reads},
 	{"CALL run_compaction('schedule', 't')", "GRANT ALL ON t TO $role", owns},
 	{"CALL show_compaction('t')", "", reads},

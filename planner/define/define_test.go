@@ -97,7 +97,7 @@ func TestRefusals(t *testing.T) {
 		table + "WITH (adopt.aborted.write.ids='5')":                                                    "42P16",
 		table + "WITH (adopt, adopt.aborted.write.ids='5;9')":                                           "22023",
 		table + "WITH (adopt, adopt.aborted='5')":                                                       "22023",
-		table + "WITH (write.buffer=true)":                                                              "0A000",
+		table + "WITH (write.buffer=true, transactional=false)":                                         "0A000",
 		table + "WITH (history.retention='7')":                                                          "22023",
 		table + "WITH (hoodie.compact.inline=maybe)":                                                    "22023",
 		table + "WITH (format='PARQUET')":                                                               "0A000",

@@ -15,6 +15,7 @@ import (
 const (
 	keyTransactional    = "transactional"
 	keyBucketingVersion = "bucketing_version"
+	keyBuffer           = "write.buffer"
 	// keyComment is how Hive changes a table's comment.
 	keyComment = "comment"
 )
@@ -31,10 +32,10 @@ var rules = map[string]rule{
 	keyExternal:          oneOf("true", "false"),
 	keyAdopt:             oneOf("true", "false"),
 	keyAborted:           checkWriteIDs,
+	keyBuffer:            oneOf("true", "false"),
 
-	"immutable":    onlyIf("false", "an immutable table"),
-	"write.buffer": onlyIf("false", "the write buffer"),
-	"format":       onlyIf("ORC", "a format other than ORC"),
+	"immutable": onlyIf("false", "an immutable table"),
+	"format":    onlyIf("ORC", "a format other than ORC"),
 
 	catalog.RetentionKey: checkRetention,
 
@@ -144,6 +145,10 @@ func (d *Definition) settleLayout(mustBeTransactional bool) error {
 	t.Transactional = t.Properties[keyTransactional] != "false"
 	if !t.Transactional && (mustBeTransactional || t.Properties[keyTransactionalKind] != "") {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `table "%s" is declared both transactional and not`, t.Name)
+	}
+	if !t.Transactional && t.Properties[keyBuffer] == "true" {
+		return sqlerr.New(sqlerr.FeatureNotSupported, `cannot set property "%s" of table "%s": it is not transactional`, keyBuffer, t.Name).
+			WithDetail("Other systems read its files without asking for a snapshot, and would miss buffered rows.")
 	}
 	version := 2
 	if t.Properties[keyBucketingVersion] == "1" {

@@ -185,7 +185,9 @@ func (h *handler) getTable(ctx context.Context, catalogField *string, databaseNa
 	}
 	if t.PartitionColumns == 0 {
 		var size state.Size
-		size.Add(h.outside.Data(t.Table).Partitions.At(""))
+		data := h.outside.Data(t.Table)
+		size.Add(data.Partitions.At(""))
+		size.Rows += data.Buffer.Rows()
 		addStatistics(out.Parameters, size)
 	}
 	return out, nil

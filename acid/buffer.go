@@ -1,0 +1,25 @@
+package acid
+
+import (
+	"context"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/table"
+	"acidgate/acid/txn"
+)
+
+// Checkpoint returns once all that has been committed lies in the tables' files.
+func (w *Warehouse) Checkpoint(ctx context.Context) error { return w.txns.Checkpoint(ctx) }
+
+// Flush is Checkpoint for one table.
+func (w *Warehouse) Flush(ctx context.Context, t *catalog.Table) error {
+	return w.txns.Flush(ctx, t.ID)
+}
+
+// Buffer returns the commits to a table that lie in no file yet.
+func (w *Warehouse) Buffer(t *catalog.Table) table.Buffer {
+	return w.txns.State().Tables.At(t.ID).Buffer
+}
+
+// Buffers describes the write buffers of all tables.
+func (w *Warehouse) Buffers() txn.BufferStats { return w.txns.Buffers() }

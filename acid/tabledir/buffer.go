@@ -1,0 +1,171 @@
+package tabledir
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/meta"
+	"acidgate/acid/table"
+	"acidgate/sql/sqlerr"
+	"acidgate/storage"
+)
+
+// buffering is what a directory knows of its table's write buffer.
+type buffering struct {
+	// unseen are the ids of buffered writes that are being committed. direct is
+	// the last id that may belong to any other write.
+	unseen []table.WriteID
+	direct table.WriteID
+	// leaseDeferred says that the lease may not be durable yet.
+	leaseDeferred bool
+	// held says that a flush is under way, and flushing that it has reached the
+	// store. flushes counts those that have.
+	held, flushing bool
+	flushes        int
+	// litter has the directories that a flush which has not committed may have made.
+	litter []string
+	// owned is the last check of the token, unless that refused or none has passed.
+	owned atomic.Pointer[tokenCheck]
+}
+
+type tokenCheck struct {
+	at time.Time
+	// unreachable says that the store did not answer.
+	unreachable bool
+}
+
+// noteCheck is told the outcome of each check of the token.
+func (d *Dir) noteCheck(ctx context.Context, err error) {
+	switch {
+	case err == nil:
+		d.owned.Store(&tokenCheck{at: d.registry.now()})
+	case ctx.Err() != nil:
+	case errors.As(err, new(*storage.Error)) && d.owned.Load() != nil:
+		d.owned.Store(&tokenCheck{unreachable: true})
+	default:
+		d.owned.Store(nil)
+	}
+}
+
+// MayBuffer is Own for a write that touches no file. It goes by a check of the
+// last second. Once the directory has been found to be this server's, a store
+// that fails does not stop it: every flush checks again. It reports false if
+// the write must go to files.
+func (d *Dir) MayBuffer(ctx context.Context) (bool, error) {
+	d.mu.Lock()
+	unwritten := d.unwritten
+	d.mu.Unlock()
+	if unwritten || !d.site.Load().shared {
+		return !unwritten, nil
+	}
+	if c := d.owned.Load(); c != nil && (c.unreachable || d.registry.now().Sub(c.at).Abs() < tokenLife) {
+		return true, nil
+	}
+	err := d.Own(ctx)
+	if c := d.owned.Load(); c != nil && c.unreachable && ctx.Err() == nil {
+		return true, nil
+	}
+	return err == nil, err
+}
+
+// NewBufferedID opens a write id above all earlier ones, for a commit whose
+// record is the next to be submitted. A new lease rides along with that.
+func (d *Dir) NewBufferedID() (table.WriteID, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.last+1 >= d.leased {
+		if err := d.registry.meta.Defer(d.record(d.last + leaseSize)); err != nil {
+			return 0, err
+		}
+		d.leased, d.leaseDeferred = d.last+leaseSize, true
+	}
+	d.last++
+	d.unseen = append(d.unseen, d.last)
+	return d.last, nil
+}
+
+// Unused gives back an id from NewBufferedID whose commit was never submitted.
+func (d *Dir) Unused(id table.WriteID) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.close([]table.WriteID{id})
+}
+
+// Flushing returns the directories that a flush may have made, and that are in
+// no file list.
+func (d *Dir) Flushing() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.litter)
+}
+
+// Littered returns the tables for which Flushing has something.
+func (r *Registry) Littered() (ids []catalog.ID) {
+	for _, d := range r.all() {
+		if len(d.Flushing()) > 0 {
+			ids = append(ids, d.id)
+		}
+	}
+	return ids
+}
+
+// BeginFlush checks that the directory may be written, removes what an earlier
+// flush has left, and keeps it from being given up until EndFlush.
+func (d *Dir) BeginFlush(ctx context.Context) (storage.Store, error) {
+	d.mu.Lock()
+	d.held = !d.retired || len(d.litter) > 0
+	held := d.held
+	d.mu.Unlock()
+	if !held {
+		return nil, sqlerr.New(sqlerr.UndefinedTable, "the table has been dropped")
+	}
+	// This also refuses while the outcome of a commit is unknown.
+	if err := d.Own(ctx); err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	d.flushing, d.flushes = true, d.flushes+1
+	d.mu.Unlock()
+	store, err := d.Store(ctx)
+	if litter := d.Flushing(); err == nil && len(litter) > 0 {
+		if err = table.RemoveDirs(ctx, store, litter); err == nil {
+			err = d.registry.meta.Defer(meta.FlushingBatch(d.id, nil))
+		}
+		if err == nil {
+			d.Flushed()
+		}
+	}
+	return store, err
+}
+
+// Announce durably records the directories that a flush is about to make.
+func (d *Dir) Announce(dirs []string) error {
+	d.mu.Lock()
+	d.litter = dirs
+	d.mu.Unlock()
+	err := d.registry.meta.Write(meta.FlushingBatch(d.id, dirs))
+	// Whatever became of the record, no transaction's outcome is in doubt.
+	if stopped := d.registry.meta.Err(); err != nil && stopped != nil {
+		return stopped
+	}
+	return err
+}
+
+// Flushed says that what Announce named is in the file list, or gone.
+func (d *Dir) Flushed() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.litter = nil
+}
+
+// EndFlush follows BeginFlush, whatever that returned.
+func (d *Dir) EndFlush() {
+	d.mu.Lock()
+	d.held, d.flushing = false, false
+	d.mu.Unlock()
+	d.registry.Nudge()
+}

@@ -1,0 +1,124 @@
+package txn
+
+// Buffered commits.
+//
+// A small commit to a table with write.buffer writes no file: its rows are in
+// its record. Its write id is taken under the sequencer, so buffered ids ascend
+// with their versions, and a commit that fails its checks leaves no gap.
+//
+// A commit that writes files flushes the buffer first if it replaces a
+// partition, changes the columns, or deletes a buffered row. So buffered rows
+// have the table's present columns, and only buffered commits remove them.
+
+import (
+	"context"
+	"reflect"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/state"
+	"acidgate/acid/table"
+	"acidgate/sql/sqlerr"
+)
+
+// buffer returns a table's changes as a buffered write, or nil if they are to go
+// to files. If the table's buffer is full, it waits for a flush.
+func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*table.BufferedWrite, error) {
+	m := tx.m
+	if !table.Buffers(t) || len(w.ids) > 0 || m.State().Catalog.TableByID(t.ID) != t {
+		return nil, nil
+	}
+	write, err := w.pending.Buffered()
+	if err != nil || write == nil {
+		return nil, err
+	}
+	if may, err := w.dir.MayBuffer(ctx); !may {
+		return nil, err
+	}
+	for m.State().Tables.At(t.ID).Buffer.Bytes() >= m.cfg.BufferBytes/tableShare {
+		if err := m.Flush(ctx, t.ID); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			cause := sqlerr.From(err)
+			return nil, sqlerr.New(cause.Code, "the write buffer of table %q is full: %w", t.Name, err).
+				WithDetail("This transaction is rolled back. The commits in the buffer are safe, and can be read.").
+				WithHint("Writes work again once the table's store does.")
+		}
+	}
+	if m.bufferBytes.Load() >= m.cfg.BufferBytes {
+		return nil, nil
+	}
+	return write, nil
+}
+
+// flushBeneath flushes a table's buffer if changes that go to files reach into it.
+func (tx *Txn) flushBeneath(ctx context.Context, change *state.TableChange, w *tableWrites) error {
+	buffer := tx.m.State().Tables.At(change.Table).Buffer
+	if buffer.Len() > 0 && (len(change.Replaced) > 0 || buffer.Holds(w.pending.Deleted())) {
+		return tx.m.Flush(ctx, change.Table)
+	}
+	return nil
+}
+
+// flushRedefined flushes the tables that get other columns, or stop buffering.
+// Other changes do not wait, since they may be what repairs the way to a store.
+func (tx *Txn) flushRedefined(ctx context.Context, changes []catalog.Change) error {
+	for _, c := range changes {
+		if c.Table == nil {
+			continue
+		}
+		old, t := tx.m.State().Catalog.TableByID(c.Table.ID), tx.catalog().TableByID(c.Table.ID)
+		if old == nil || t == nil || reflect.DeepEqual(old.Columns, t.Columns) && (table.Buffers(t) || !table.Buffers(old)) {
+			continue
+		}
+		if err := tx.m.Flush(ctx, t.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// numberBuffered gives write ids to a commit's buffered writes, under the sequencer.
+func (m *Manager) numberBuffered(c *state.Commit) (err error) {
+	for i := range c.Tables {
+		if change := &c.Tables[i]; change.Buffered != nil {
+			if change.Buffered.ID, err = m.cfg.Dirs.Dir(change.Table).NewBufferedID(); err != nil {
+				return err
+			}
+			change.WriteIDs = []table.WriteID{change.Buffered.ID}
+		}
+	}
+	return nil
+}
+
+// unnumberBuffered undoes numberBuffered for a commit that was not submitted.
+func (m *Manager) unnumberBuffered(c *state.Commit) {
+	for _, change := range c.Tables {
+		if change.Buffered != nil {
+			m.cfg.Dirs.Dir(change.Table).Unused(change.Buffered.ID)
+		}
+	}
+}
+
+// accountBuffers keeps the sums of all buffers true of the state after a commit.
+func (m *Manager) accountBuffers(before, after *state.State, effect *state.Effect) {
+	for i := range effect.Outcomes {
+		if o := &effect.Outcomes[i]; o.Buffered != nil || o.Flush || o.Dropped {
+			was, is := before.Tables.At(o.Table).Buffer, after.Tables.At(o.Table).Buffer
+			m.bufferBytes.Add(is.Bytes() - was.Bytes())
+			m.bufferCommits.Add(int64(is.Len() - was.Len()))
+		}
+	}
+}
+
+// BufferStats describes the write buffers of all tables.
+type BufferStats struct {
+	// Commits wait for a flush, and take about Bytes of memory.
+	Commits, Bytes int64
+	// Flushes and Failures count the attempts that did and did not succeed.
+	Flushes, Failures int64
+}
+
+// Buffers returns the present figures.
+func (m *Manager) Buffers() BufferStats {
+	return BufferStats{m.bufferCommits.Load(), m.bufferBytes.Load(), m.flusher.flushes.Load(), m.flusher.failures.Load()}
+}
