@@ -21,12 +21,12 @@ const password = "open: sésame"
 // watched is a server with an HTTP port.
 type watched struct {
 	*harness.Server
-	t       *testing.T
+	t       testing.TB
 	clients *harness.Clients
 	http    *http.Client
 }
 
-func start(t *testing.T, adminPassword string, args ...string) *watched {
+func start(t testing.TB, adminPassword string, args ...string) *watched {
 	server := harness.StartWith(t, harness.Config{Password: adminPassword, Args: append(args, "--http-listen", "127.0.0.1:0")})
 	return &watched{server, t, server.Clients(), &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 }

@@ -3,6 +3,7 @@ package monitoring
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -205,5 +206,27 @@ func TestManyTables(t *testing.T) {
 		"?q=%3Cb%3E":              {"No table has “&lt;b&gt;”"},
 	} {
 		expectAll(t, query, w.get(w.address("/"+query)).body, want...)
+	}
+}
+
+// BenchmarkManyPartitions times requests right after a commit to a table of 10,000 partitions.
+func BenchmarkManyPartitions(b *testing.B) {
+	w := start(b, "", "--set", "hive.compactor.initiator.on=false")
+	w.run("a", "CREATE TABLE t (id int) PARTITIONED BY (p int)")
+	for first := 0; first < 10000; first += 1000 {
+		w.run("a", fmt.Sprintf("INSERT INTO t SELECT i, i FROM generate_series(%d, %d) i", first, first+999))
+	}
+	for name, path := range map[string]string{"metrics": "/metrics", "page": "/"} {
+		address := w.address(path)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				w.run("a", "INSERT INTO t VALUES (0, 0)")
+				b.StartTimer()
+				if got := w.get(address); got.status != http.StatusOK {
+					b.Fatal(got)
+				}
+			}
+		})
 	}
 }

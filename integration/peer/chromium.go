@@ -34,12 +34,16 @@ type Params map[string]any
 // Chromium starts a browser, which ends with the test.
 func Chromium(tb testing.TB) *Browser {
 	tb.Helper()
-	program, dir := Program(tb, "chromium"), tb.TempDir()
+	program := Program(tb, "chromium")
 	must := func(err error) {
 		if err != nil {
 			tb.Fatal(err)
 		}
 	}
+	// Unlike tb.TempDir, this forgives a child of the browser's that writes as it ends.
+	dir, err := os.MkdirTemp("", "chromium")
+	must(err)
+	tb.Cleanup(func() { _ = os.RemoveAll(dir) })
 	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+dir, "--no-first-run", "--disable-gpu", "--disable-quic",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-dev-shm-usage",
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--hide-scrollbars", "--disable-lcd-text")
@@ -61,8 +65,9 @@ func Chromium(tb testing.TB) *Browser {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(cmd.Start())
 	tb.Cleanup(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		_, _, _ = cmd.Wait(), commands.Close(), answers.Close()
+		// Without its pipe the browser quits, and removes its temporary files.
+		defer time.AfterFunc(10*time.Second, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }).Stop()
+		_, _, _ = commands.Close(), answers.Close(), cmd.Wait()
 	})
 
 	var tab struct{ TargetID, SessionID string }

@@ -1,15 +1,26 @@
 "use strict";
-// The server renders the whole page. This asks for it again, and swaps the parts marked data-live.
+// The server renders the whole page. This asks for it again, and updates the parts marked data-live.
 
 const interval = 2000, patience = 10000;
 const pause = document.getElementById("pause"), stale = document.getElementById("stale");
 const filter = document.querySelector("input[name=q]");
 let paused = false, timer, requests = 0;
 
-// inUse spares a part in which the reader has selected text, or has put the keyboard's focus.
+// inUse spares a part in which the reader has selected text.
 function inUse(part) {
   const selection = getSelection();
-  return !selection.isCollapsed && selection.containsNode(part, true) || part.querySelector(":focus-visible") !== null;
+  return !selection.isCollapsed && selection.containsNode(part, true);
+}
+
+// patch keeps the nodes that it can, and with them the focus, a scroll position or an open tooltip.
+function patch(node, fresh) {
+  if (node.isEqualNode(fresh)) return;
+  const children = [...fresh.childNodes];
+  if (node.childNodes.length === children.length && node.cloneNode().isEqualNode(fresh.cloneNode())) {
+    [...node.childNodes].forEach((child, i) => patch(child, children[i]));
+  } else {
+    node.replaceWith(fresh);
+  }
 }
 
 function report(problem) {
@@ -40,7 +51,7 @@ async function refresh() {
     const fresh = new DOMParser().parseFromString(text, "text/html");
     for (const part of document.querySelectorAll("[data-live]")) {
       const next = fresh.getElementById(part.id);
-      if (next && !next.isEqualNode(part) && !inUse(part)) part.replaceWith(next);
+      if (next && !inUse(part)) patch(part, next);
     }
   }
   report(problem);
