@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow/array"
 )
 
 // readEverything makes every kind of call on a file, and looks at every value.
@@ -36,6 +38,16 @@ func readEverything(r io.ReaderAt, size int64) error {
 			}
 			if size := arrays[0].Len(); size < 1000 && !hasEmptyStruct(f) {
 				valuesOf(f.Schema, arrays[0])
+			}
+			for _, t := range f.Schema.Children {
+				if ids := []int{t.ID}; f.Schema.Kind == Struct && t.Kind.isText() && groups[0] == 0 {
+					if arrays, err = s.Read(r, Selection{End: groups[1], Columns: ids, Indexed: ids}); err != nil {
+						return err
+					}
+					if d, ok := arrays[0].(*array.Dictionary); ok && d.Len() < 1000 {
+						lookedUp(d)
+					}
+				}
 			}
 		}
 	}

@@ -97,21 +97,27 @@ func narrowInts[T int16 | int32](d *decoder, t *Type, v validity) ([]byte, error
 			}
 		}
 	}
-	values := make([]T, v.slots)
-	var lost int64
-	for i, dense := 0, values[:len(wide)]; i < len(wide); i++ {
-		dense[i] = T(wide[i])
-		lost |= wide[i] ^ int64(T(wide[i]))
-	}
-	if lost != 0 {
+	values := Borrow[T](d.memory, v.slots)
+	if !narrow(values, wide) {
 		return nil, corrupt("a value is out of range for %s", t)
 	}
 	spread(values, v)
 	return asBytes(values), nil
 }
 
+// narrow converts integers, and reports whether all of them fit.
+func narrow[T int16 | int32](dst []T, src []int64) bool {
+	var lost int64
+	dst = dst[:len(src)]
+	for i, v := range src {
+		dst[i] = T(v)
+		lost |= v ^ int64(T(v))
+	}
+	return lost == 0
+}
+
 func (d *decoder) longs(t *Type, v validity) ([]byte, error) {
-	values, err := d.ints(t, streamData, true, nil, v.values, v.slots)
+	values, err := d.ints(t, streamData, true, v.values, func() []int64 { return Borrow[int64](d.memory, v.slots) })
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +130,34 @@ func floats[T float32 | float64](d *decoder, t *Type, v validity) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	values := make([]T, v.slots)
+	values := Borrow[T](d.memory, v.slots)
 	copy(asBytes(values), stored)
 	spread(values, v)
 	return asBytes(values), nil
 }
 
+// scales returns the scale of each of count decimals, or nil if all have the
+// column's, as nearly every writer sees to.
+func (d *decoder) scales(t *Type, count int) ([]int64, error) {
+	if count == 0 {
+		return nil, nil
+	}
+	in, skip, err := d.openInts(t, streamSecondary, count)
+	if err != nil || d.intFormat(t, true).Repeats(in, skip+count, int64(t.Scale)) {
+		return nil, err
+	}
+	return d.scratchInts(0, t, streamSecondary, true, count)
+}
+
+func scaleAt(scales []int64, i int, t *Type) int64 {
+	if scales == nil {
+		return int64(t.Scale)
+	}
+	return scales[i]
+}
+
 func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
-	scales, err := d.scratchInts(0, t, streamSecondary, true, v.values)
+	scales, err := d.scales(t, v.values)
 	if err != nil {
 		return nil, err
 	}
@@ -142,18 +168,18 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 		}
 	}
 	if t.Precision <= maxNarrowDigits {
-		values := make([]int64, v.slots)
+		values := Borrow[int64](d.memory, v.slots)
 		err := narrowDecimals(in, t, scales, values[:v.values])
 		spread(values, v)
 		return asBytes(values), err
 	}
-	values := make([]decimal128.Num, v.slots)
-	for i, scale := range scales {
+	values := Borrow[decimal128.Num](d.memory, v.slots)
+	for i := range v.values {
 		hi, lo, err := in.Varint128()
 		if err != nil {
 			return nil, err
 		}
-		if values[i], err = fitDecimal(unzigzag128(hi, lo), scale, t); err != nil {
+		if values[i], err = fitDecimal(unzigzag128(hi, lo), scaleAt(scales, i, t), t); err != nil {
 			return nil, err
 		}
 	}
@@ -163,32 +189,47 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 
 func narrowDecimals(in *rle.Input, t *Type, scales, values []int64) error {
 	limit, scale := int64(powersOfTen[t.Precision].LowBits()), int64(t.Scale)
-	for len(values) > 0 {
-		n := in.Varints(values)
-		for i, value := range values[:n] {
-			if scales[i] != scale || value >= limit || value <= -limit {
-				fitted, err := fitDecimal(decimal128.FromI64(value), scales[i], t)
+	for at := 0; at < len(values); at++ {
+		end := at + in.Varints(values[at:])
+		if scales == nil && surelyBelow(values[at:end], limit) {
+			at = end
+		}
+		for ; at < end; at++ {
+			if value, stored := values[at], scaleAt(scales, at, t); stored != scale || value >= limit || value <= -limit {
+				fitted, err := fitDecimal(decimal128.FromI64(value), stored, t)
 				if err != nil {
 					return err
 				}
-				values[i] = int64(fitted.LowBits())
+				values[at] = int64(fitted.LowBits())
 			}
 		}
-		if n == len(values) {
+		if at == len(values) {
 			break
 		}
 		hi, lo, err := in.Varint128()
 		if err != nil {
 			return err
 		}
-		fitted, err := fitDecimal(unzigzag128(hi, lo), scales[n], t)
+		fitted, err := fitDecimal(unzigzag128(hi, lo), scaleAt(scales, at, t), t)
 		if err != nil {
 			return err
 		}
-		values[n] = int64(fitted.LowBits())
-		values, scales = values[n+1:], scales[n+1:]
+		values[at] = int64(fitted.LowBits())
 	}
 	return nil
+}
+
+// surelyBelow is true only if every magnitude is below limit.
+func surelyBelow(values []int64, limit int64) bool {
+	var all int64
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d := values[0], values[1], values[2], values[3]
+		all |= (a ^ a>>63) | (b ^ b>>63) | (c ^ c>>63) | (d ^ d>>63)
+	}
+	for _, v := range values {
+		all |= v ^ v>>63
+	}
+	return all < limit-1
 }
 
 // fitDecimal brings a value from the scale that it was stored at to its column's.
@@ -233,7 +274,7 @@ func (d *decoder) timestamps(t *Type, v validity) ([]byte, error) {
 		return asBytes(values), nil
 	}
 	const safeSeconds = math.MaxInt64/1_000_000 - 1
-	values := make([]int64, v.slots)
+	values := Borrow[int64](d.memory, v.slots)
 	for i, s := range seconds {
 		values[i] = s*1_000_000 + nanos[i]/1000
 		if (s > safeSeconds || s < -safeSeconds) && floorDiv(values[i], 1_000_000) != s {

@@ -1,13 +1,17 @@
 package orc
 
 import (
-	"bytes"
-
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 )
 
 // shortEntry is the size up to which a dictionary entry is copied as one block.
 const shortEntry = 32
+
+// smallDictionary is the most entries that a byte can tell apart.
+const smallDictionary = 256
+
+var errOutsideDictionary = corrupt("a value lies outside its dictionary")
 
 // dictionary holds a stripe's distinct strings, normalized. Its data is followed
 // by shortEntry spare bytes.
@@ -31,7 +35,7 @@ func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
 	if d.stripe.columns[t.ID].encoding&encodingDictionary != 0 && v.values > 0 {
 		values, err = d.lookUp(t, v.values)
 	} else {
-		values, err = d.texts(t, streamData, v.values)
+		values, err = d.texts(t, streamData, v.values, d.memory)
 	}
 	if err != nil {
 		return nil, err
@@ -40,12 +44,13 @@ func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
 }
 
 // offsets decodes count lengths and adds them up.
-func (d *decoder) offsets(t *Type, count int) ([]int32, error) {
+func (d *decoder) offsets(t *Type, count int, memory *Arena) ([]int32, error) {
 	lengths, err := d.scratchInts(0, t, streamLength, false, count)
 	if err != nil {
 		return nil, err
 	}
-	offsets := make([]int32, count+1)
+	offsets := Borrow[int32](memory, count+1)
+	offsets[0] = 0
 	var total, all int64
 	for i, length := range lengths {
 		total, all = total+length, all|length
@@ -60,8 +65,8 @@ func (d *decoder) offsets(t *Type, count int) ([]int32, error) {
 	return offsets, nil
 }
 
-func (d *decoder) texts(t *Type, kind streamKind, count int) (texts, error) {
-	offsets, err := d.offsets(t, count)
+func (d *decoder) texts(t *Type, kind streamKind, count int, memory *Arena) (texts, error) {
+	offsets, err := d.offsets(t, count, memory)
 	if err != nil {
 		return texts{}, err
 	}
@@ -69,7 +74,7 @@ func (d *decoder) texts(t *Type, kind streamKind, count int) (texts, error) {
 	if err != nil {
 		return texts{}, err
 	}
-	return texts{offsets, bytes.Clone(data)}.normalize(t.Kind)
+	return texts{offsets, append(Borrow[byte](memory, len(data))[:0], data...)}.normalize(t.Kind)
 }
 
 func (d *decoder) dictionary(t *Type) (*dictionary, error) {
@@ -82,7 +87,7 @@ func (d *decoder) dictionary(t *Type) (*dictionary, error) {
 	if c.dictionarySize > maxBytes {
 		return nil, corrupt("a dictionary claims %d entries", c.dictionarySize)
 	}
-	entries, err := d.texts(t, streamDictionary, c.dictionarySize)
+	entries, err := d.texts(t, streamDictionary, c.dictionarySize, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +97,38 @@ func (d *decoder) dictionary(t *Type) (*dictionary, error) {
 		c.dictionary.longest = max(c.dictionary.longest, len(entries.at(i)))
 	}
 	return c.dictionary, nil
+}
+
+// indexed decodes a column that has a small dictionary, and leaves its strings there.
+func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
+	v, err := d.validity(t, parent)
+	if err != nil {
+		return nil, err
+	}
+	if v.values == 0 {
+		return d.strings(t, v)
+	}
+	dict, err := d.dictionary(t)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := d.scratchInts(0, t, streamData, false, v.values)
+	if err != nil {
+		return nil, err
+	}
+	indices, size := Borrow[byte](d.memory, v.slots), uint64(dict.len())
+	dense := indices[:len(ids)]
+	for i, id := range ids {
+		if uint64(id) >= size {
+			return nil, errOutsideDictionary
+		}
+		dense[i] = byte(id)
+	}
+	spread(indices, v)
+	entries := allValid(dict.len()).data(t.Arrow(false), nil, asBytes(dict.offsets), dict.data)
+	data := v.data(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: entries.DataType()}, nil, indices)
+	data.(*array.Data).SetDictionary(entries)
+	return data, nil
 }
 
 // lookUp decodes count references to the dictionary, and copies out their strings.
@@ -104,11 +141,12 @@ func (d *decoder) lookUp(t *Type, count int) (texts, error) {
 	if err != nil {
 		return texts{}, err
 	}
-	offsets := make([]int32, count+1)
+	offsets := Borrow[int32](d.memory, count+1)
+	offsets[0] = 0
 	starts, ends, total := dict.offsets[:dict.len()], dict.offsets[1:], 0
 	for i, id := range ids {
 		if uint64(id) >= uint64(len(starts)) {
-			return texts{}, corrupt("a value lies outside its dictionary")
+			return texts{}, errOutsideDictionary
 		}
 		total += int(ends[id] - starts[id])
 		offsets[i+1] = int32(total)
@@ -116,7 +154,7 @@ func (d *decoder) lookUp(t *Type, count int) (texts, error) {
 	if total > maxBytes {
 		return texts{}, errTooManyBytes
 	}
-	data := make([]byte, total+shortEntry)
+	data := Borrow[byte](d.memory, total+shortEntry)
 	if dict.longest <= shortEntry {
 		for i, id := range ids { // what is copied in excess, the next entry overwrites
 			entry := *(*[shortEntry]byte)(dict.data[starts[id]:])

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -21,6 +22,11 @@ type Selection struct {
 	Columns []int
 	// ExactTimestamps asks for ExactTimestamp in place of microseconds.
 	ExactTimestamps bool
+	// Indexed are those of Columns that come as a Dictionary with Uint8
+	// indices, if the stripe has a dictionary of them that is so small.
+	Indexed []int
+	// Memory, unless it is nil, lends the arrays their memory.
+	Memory *Arena
 }
 
 // Read returns an array for each selected column. The file r is the one that
@@ -37,7 +43,7 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 	}
 	d := decoders.Get().(*decoder)
 	defer d.release()
-	d.stripe, d.exact = s, selection.ExactTimestamps
+	d.stripe, d.exact, d.memory = s, selection.ExactTimestamps, selection.Memory
 	d.stream.file, d.stream.framing = r, f.framing
 	first, err := d.prepare(selection)
 	if err != nil {
@@ -48,7 +54,7 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 
 	arrays := make([]arrow.Array, len(selection.Columns))
 	for i, id := range selection.Columns {
-		data, err := d.selected(f.columns[id], int(rows))
+		data, err := d.selected(f.columns[id], int(rows), slices.Contains(selection.Indexed, id))
 		if errors.Is(err, rle.ErrMalformed) {
 			err = corrupt("%v", err)
 		}
@@ -68,6 +74,7 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 type decoder struct {
 	stripe  *Stripe
 	exact   bool
+	memory  *Arena
 	columns []columnState // by id
 	fetched prefetch
 	stream  streamReader
@@ -85,7 +92,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func (d *decoder) release() {
 	clear(d.columns)
-	d.stripe, d.stream.file = nil, nil
+	d.stripe, d.memory, d.stream.file = nil, nil, nil
 	decoders.Put(d)
 }
 
@@ -144,10 +151,13 @@ func (d *decoder) seek(ids []int, first, end int) (wanted []extent, ok bool, err
 	return wanted, true, nil
 }
 
-func (d *decoder) selected(t *Type, rows int) (arrow.ArrayData, error) {
+func (d *decoder) selected(t *Type, rows int, indexed bool) (arrow.ArrayData, error) {
 	parent, err := d.inherited(t, rows)
 	if err != nil {
 		return nil, err
+	}
+	if c := &d.stripe.columns[t.ID]; indexed && c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary {
+		return d.indexed(t, parent)
 	}
 	return d.column(t, parent)
 }
@@ -174,27 +184,36 @@ func (d *decoder) open(t *Type, kind streamKind) (*rle.Input, position, error) {
 	return in, start, err
 }
 
-// ints decodes count integers into the start of a slice of that length, in
-// reuse's memory if it fits. It allocates only once it has seen enough bytes.
-func (d *decoder) ints(t *Type, kind streamKind, signed bool, reuse []int64, count, length int) ([]int64, error) {
-	if count == 0 {
-		return resize(reuse, length), nil
-	}
+// openInts returns a stream of integers, and how many to skip. It has seen
+// enough bytes for count of them, so a damaged file cannot ask for any memory.
+func (d *decoder) openInts(t *Type, kind streamKind, count int) (in *rle.Input, skip int, err error) {
 	in, start, err := d.open(t, kind)
+	if err != nil {
+		return nil, 0, err
+	}
+	return in, start.values, in.Need(rle.MinIntBytes(count))
+}
+
+func (d *decoder) intFormat(t *Type, signed bool) rle.IntFormat {
+	return rle.IntFormat{V2: d.stripe.columns[t.ID].encoding&encodingV2 != 0, Signed: signed}
+}
+
+// ints decodes count integers into the start of the slice that room returns.
+func (d *decoder) ints(t *Type, kind streamKind, signed bool, count int, room func() []int64) ([]int64, error) {
+	if count == 0 {
+		return room(), nil
+	}
+	in, skip, err := d.openInts(t, kind, count)
 	if err != nil {
 		return nil, err
 	}
-	if err := in.Need(rle.MinIntBytes(count)); err != nil {
-		return nil, err
-	}
-	dst := resize(reuse, length)
-	format := rle.IntFormat{V2: d.stripe.columns[t.ID].encoding&encodingV2 != 0, Signed: signed}
-	return dst, format.Decode(in, start.values, dst[:count])
+	dst := room()
+	return dst, d.intFormat(t, signed).Decode(in, skip, dst[:count])
 }
 
 // scratchInts decodes count integers into one of the decoder's buffers.
 func (d *decoder) scratchInts(buffer int, t *Type, kind streamKind, signed bool, count int) (values []int64, err error) {
-	d.scratch[buffer], err = d.ints(t, kind, signed, d.scratch[buffer], count, count)
+	d.scratch[buffer], err = d.ints(t, kind, signed, count, func() []int64 { return resize(d.scratch[buffer], count) })
 	return d.scratch[buffer], err
 }
 

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 )
@@ -40,6 +42,19 @@ func (g generator) write(t fataler, schema *Type, rows []any) ([]byte, *Writer) 
 	return out.Bytes(), w
 }
 
+// lookedUp returns the strings of a dictionary array.
+func lookedUp(d *array.Dictionary) arrow.Array {
+	b := array.NewStringBuilder(memory.DefaultAllocator)
+	for i := range d.Len() {
+		if d.IsNull(i) {
+			b.AppendNull()
+		} else {
+			b.Append(d.Dictionary().(*array.String).Value(d.GetValueIndex(i)))
+		}
+	}
+	return b.NewArray()
+}
+
 func TestRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := newGenerator(rapid.Uint64().Draw(t, "seed"))
@@ -64,13 +79,23 @@ func TestRoundTrip(t *testing.T) {
 				t.Fatalf("stripe %d is %+v, but the writer says it ends at %d", i, info, end)
 			}
 			stripe := f.stripe(t, i)
-			for range 3 {
+			arena := new(Arena)
+			for range 4 {
 				s := Selection{First: g.IntN(info.Groups), Columns: []int{pick(g, ids...), pick(g, ids...)}, ExactTimestamps: g.exact}
 				s.End = s.First + g.IntN(info.Groups-s.First+1)
+				if arena.Reset(); g.IntN(3) > 0 {
+					for i := range arena.block {
+						arena.block[i] = 0xdeadbeefdeadbeef
+					}
+					s.Memory, s.Indexed = arena, s.Columns[:g.IntN(3)]
+				}
 				arrays, err := stripe.Read(f.r, s)
 				check(t, err)
 				first, n := f.GroupRows(i, s.First, s.End)
 				for j, id := range s.Columns {
+					if d, ok := arrays[j].(*array.Dictionary); ok && slices.Contains(s.Indexed, id) {
+						arrays[j] = lookedUp(d)
+					}
 					if layout := f.columns[id].Arrow(g.exact); !arrow.TypeEqual(arrays[j].DataType(), layout) {
 						t.Fatalf("column %d is %s, want %s", id, arrays[j].DataType(), layout)
 					}

@@ -47,6 +47,36 @@ func (f IntFormat) Decode(in *Input, skip int, dst []int64) error {
 	return nil
 }
 
+// Repeats reports whether the next n integers are stored as repeats of v. It
+// reads only the heads of runs, so it is false for any other way to store them.
+func (f IntFormat) Repeats(in *Input, n int, v int64) bool {
+	for n > 0 {
+		if !f.V2 || in.Need(2) != nil {
+			return false
+		}
+		head := in.Buf[0]
+		if head&0xc0 == shortRepeat {
+			value, count, err := f.shortRepeat(in)
+			if n -= count; err != nil || value != v {
+				return false
+			}
+			continue
+		}
+		if head&^1 != delta {
+			return false
+		}
+		n -= int(head&1)<<8 + int(in.Buf[1]) + 1
+		in.Buf = in.Buf[2:]
+		if first, err := in.varint(f.Signed); err != nil || first != v {
+			return false
+		}
+		if step, err := in.varint(true); err != nil || step != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // run decodes one run into dst, which has room for MaxRun values.
 func (f IntFormat) run(in *Input, dst []int64) (int, error) {
 	if err := in.Need(2); err != nil {
@@ -57,17 +87,9 @@ func (f IntFormat) run(in *Input, dst []int64) (int, error) {
 	}
 	head := in.Buf[0]
 	if head&0xc0 == shortRepeat {
-		b, err := in.Take(int(head>>3) + 2)
-		if err != nil {
-			return 0, err
-		}
-		v := int64(bigEndian(b[1:]))
-		if f.Signed {
-			v = unzigzag(uint64(v))
-		}
-		n := int(head&7) + minRepeat
+		v, n, err := f.shortRepeat(in)
 		fill(dst[:n], v)
-		return n, nil
+		return n, err
 	}
 	code := head >> 1 & 31
 	dst = dst[:int(head&1)<<8+int(in.Buf[1])+1]
@@ -78,13 +100,19 @@ func (f IntFormat) run(in *Input, dst []int64) (int, error) {
 	case delta:
 		return len(dst), f.decodeDelta(in, dst, code)
 	}
-	err := in.unpack(dst, widths[code])
-	if f.Signed {
-		for i, v := range dst {
-			dst[i] = unzigzag(uint64(v))
-		}
+	return len(dst), in.unpack(dst, widths[code], f.Signed)
+}
+
+func (f IntFormat) shortRepeat(in *Input) (v int64, n int, err error) {
+	head := in.Buf[0]
+	b, err := in.Take(int(head>>3) + 2)
+	if err != nil {
+		return 0, 0, err
 	}
-	return len(dst), err
+	if v = int64(bigEndian(b[1:])); f.Signed {
+		v = unzigzag(uint64(v))
+	}
+	return v, int(head&7) + minRepeat, nil
 }
 
 func (f IntFormat) runV1(in *Input, dst []int64) (n int, err error) {
@@ -123,7 +151,7 @@ func (f IntFormat) decodeDelta(in *Input, dst []int64, code byte) error {
 	}
 	dst[0], dst[1] = v, v+step
 	v, dst = v+step, dst[2:]
-	if err := in.unpack(dst, widths[code]); err != nil {
+	if err := in.unpack(dst, widths[code], false); err != nil {
 		return err
 	}
 	sign := step>>63 | 1
@@ -152,11 +180,11 @@ func decodePatched(in *Input, dst []int64, width int) error {
 	if b[0] >= 0x80 {
 		base = -base
 	}
-	if err := in.unpack(dst, width); err != nil {
+	if err := in.unpack(dst, width, false); err != nil {
 		return err
 	}
 	var patches [31]int64
-	if err := in.unpack(patches[:count], roundWidth(patchWidth+gapWidth)); err != nil {
+	if err := in.unpack(patches[:count], roundWidth(patchWidth+gapWidth), false); err != nil {
 		return err
 	}
 	at := uint64(0)

@@ -95,30 +95,5 @@ func (in *Input) varint(signed bool) (int64, error) {
 	return int64(u), nil
 }
 
-// Varints decodes signed base-128 numbers for as long as they fit 63 bits and
-// are wholly at hand, and returns how many it did. Varint128 reads the others.
-func (in *Input) Varints(dst []int64) int {
-	buf, at := in.Buf, 0
-	for i := range dst {
-		var u uint64
-		end := at
-		for shift := uint(0); ; shift += 7 {
-			if end >= len(buf) || shift == 63 {
-				in.Buf = buf[at:]
-				return i
-			}
-			b := buf[end]
-			end++
-			u |= uint64(b&0x7f) << (shift & 63)
-			if b < 0x80 {
-				break
-			}
-		}
-		dst[i], at = unzigzag(u), end
-	}
-	in.Buf = buf[at:]
-	return len(dst)
-}
-
 func zigzag(v int64) uint64   { return uint64(v<<1 ^ v>>63) }
 func unzigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }

@@ -98,7 +98,7 @@ func BenchmarkUnpack(b *testing.B) {
 	for _, width := range []int{2, 8, 13, 24, 64} {
 		b.Run(fmt.Sprint(width), func(b *testing.B) {
 			for b.Loop() {
-				if err := (&Input{Buf: src}).unpack(dst, width); err != nil {
+				if err := (&Input{Buf: src}).unpack(dst, width, true); err != nil {
 					b.Fatal(err)
 				}
 			}
