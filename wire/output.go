@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgproto3/v2"
 
 	"acidgate/planner/plan"
@@ -99,22 +100,33 @@ func (o *output) sendColumns(columns []plan.Column, formats formatCodes) {
 
 // sendRows encodes a batch straight into the buffer.
 func (o *output) sendRows(batch types.Batch, columns []plan.Column, formats formatCodes, zone *time.Location) error {
+	type encoder struct {
+		append types.Appender
+		// nullable is the column, if it may have a NULL.
+		nullable arrow.Array
+	}
+	encoders := make([]encoder, len(columns))
+	for i := range encoders {
+		values := batch.Columns[i]
+		if formats.of(i) == pgproto3.BinaryFormat {
+			encoders[i].append = types.BinaryAppender(columns[i].Type, values)
+		} else {
+			encoders[i].append = types.TextAppender(columns[i].Type, values, zone)
+		}
+		if len(values.NullBitmapBytes()) > 0 {
+			encoders[i].nullable = values
+		}
+	}
 	for row := 0; row < batch.Rows && o.err == nil; row++ {
 		start := len(o.buffer)
 		b := binary.BigEndian.AppendUint16(append(o.buffer, 'D', 0, 0, 0, 0), uint16(len(columns)))
-		for i := range columns {
-			t := columns[i].Type
+		for _, e := range encoders {
 			b = append(b, 0xff, 0xff, 0xff, 0xff)
-			v := types.ValueAt(t, batch.Columns[i], row)
-			if v.IsNull() {
+			if e.nullable != nil && e.nullable.IsNull(row) {
 				continue
 			}
 			at := len(b)
-			if formats.of(i) == pgproto3.BinaryFormat {
-				b = types.AppendBinary(b, t, v)
-			} else {
-				b = types.AppendText(b, t, v, zone)
-			}
+			b = e.append(b, row)
 			binary.BigEndian.PutUint32(b[at-4:], uint32(len(b)-at))
 		}
 		if len(b)-start > maxRowBytes {
