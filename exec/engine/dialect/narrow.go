@@ -22,7 +22,7 @@ func (p *printer) narrowed(e plan.Expr) native.Operand {
 	if call, ok := e.(*plan.Call); ok && isExactArithmetic(call) && !p.isGroupKey(e) {
 		operands := []native.Operand{p.narrowed(call.Operands[0]), p.narrowed(call.Operands[1])}
 		narrow := native.Narrow(call.Call, operands)
-		if text, ok := native.Call(narrow, operands, p.env.Zone); ok {
+		if text, ok := native.Call(native.Held(narrow, call.Call), operands, p.env.Zone); ok {
 			return p.printed(e, text, narrow.Result)
 		}
 		for i, o := range operands {

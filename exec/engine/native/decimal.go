@@ -45,6 +45,18 @@ func Narrow(call *builtin.Call, operands []Operand) *builtin.Call {
 	return &narrowed
 }
 
+// Held returns the call to spell for one that Narrow made of another. A result
+// that fits 64 bits is held in all 18 digits: DuckDB checks each value that is
+// cast to fewer, and would widen it again for the next operation.
+func Held(narrowed, original *builtin.Call) *builtin.Call {
+	if narrowed == original || narrowed.Result.Precision >= types.MaxNarrowDigits {
+		return narrowed
+	}
+	held := *narrowed
+	held.Result.Precision = types.MaxNarrowDigits
+	return &held
+}
+
 // bounds is the narrowest type known to hold a numeric operand.
 func (o Operand) bounds() types.Type {
 	if o.Const != nil {
@@ -77,8 +89,10 @@ func decimalArithmetic(s site) string {
 		switch {
 		case proven.Precision > types.MaxNarrowDigits:
 			sqls[i] = o.heldAs(max(o.bounds().Precision, types.MaxNarrowDigits+1))
-		case s.Args[i].Precision > types.MaxNarrowDigits || o.Const != nil:
+		case o.Const != nil:
 			sqls[i] = o.heldAs(max(o.bounds().Precision, 10))
+		case s.Args[i].Precision > types.MaxNarrowDigits:
+			sqls[i] = o.heldAs(types.MaxNarrowDigits)
 		}
 	}
 	return castTo("("+sqls[0]+" "+s.Func.Name+" "+sqls[1]+")", s.Result)
