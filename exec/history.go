@@ -46,7 +46,7 @@ func (s *changeSource) Open(columns []int) (engine.Reader, error) {
 	reader := s.changes.Open(columns)
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
 		chunk, err := reader.Next(ctx)
-		return engine.Chunk(chunk), err
+		return engine.Chunk{Batch: chunk.Batch, Keep: chunk.Keep}, err
 	}), nil
 }
 

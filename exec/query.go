@@ -218,7 +218,7 @@ func (x *execution) systemEnv() syscat.Env {
 type tableSource struct {
 	plan *plan.Scan
 	scan *table.Scan
-	// delivered counts the rows that the engine was given.
+	// delivered counts the rows that the scan has read.
 	delivered atomic.Int64
 }
 
@@ -248,15 +248,10 @@ func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 			places[i] = identityPlaces[hidden]
 		}
 	}
-	reader := s.scan.Open(places)
+	reader := s.scan.Feed(places, &s.delivered)
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
-		chunk, err := reader.Next(ctx)
-		if chunk.Keep != nil {
-			s.delivered.Add(int64(len(chunk.Keep)))
-		} else {
-			s.delivered.Add(int64(chunk.Rows))
-		}
-		return engine.Chunk(chunk), err
+		loan, err := reader.Lend(ctx)
+		return engine.Chunk{Batch: loan.Batch, Keep: loan.Keep, Done: loan.Return}, err
 	}), nil
 }
 

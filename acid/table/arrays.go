@@ -48,5 +48,8 @@ func retainedBytes(data arrow.ArrayData) (n int64) {
 	for _, child := range data.Children() {
 		n += retainedBytes(child)
 	}
+	if data.DataType().ID() == arrow.DICTIONARY {
+		n += retainedBytes(data.Dictionary())
+	}
 	return n
 }

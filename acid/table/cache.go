@@ -26,6 +26,7 @@ type Cache struct {
 	byFile map[fileKey]*cacheEntry
 
 	hits, misses, evictions int64
+	refused                 *refusals
 }
 
 // fileKey tells a file's content from any other's.
@@ -52,6 +53,10 @@ const (
 	unionPart
 	runsPart
 	maskPart
+	// packedPart is a column chunk in one of the layouts that only Feed gives.
+	packedPart
+	bundleColumnPart
+	bundleKeepPart
 )
 
 type cacheKey struct {
@@ -69,6 +74,8 @@ type cacheEntry struct {
 	key   cacheKey
 	value any
 	bytes int64
+	// used is when it was last put or found.
+	used int64
 	// previous and next are entries of the same file.
 	previous, next *cacheEntry
 }
@@ -98,7 +105,9 @@ func lookUp[T any](c *Cache, key cacheKey) (value T, ok bool) {
 	}
 	c.hits++
 	c.recent.MoveToFront(element)
-	return element.Value.(*cacheEntry).value.(T), true
+	entry := element.Value.(*cacheEntry)
+	entry.used = c.now()
+	return entry.value.(T), true
 }
 
 // cached returns what is held under a key, or else loads it and keeps it.
@@ -139,6 +148,7 @@ func (c *Cache) put(key cacheKey, value any, bytes int64) {
 	if entry.bytes > c.limit {
 		return
 	}
+	entry.used = c.now()
 	if old := c.entries[key]; old != nil {
 		c.remove(old.Value.(*cacheEntry))
 	}

@@ -24,8 +24,8 @@ var eventFields = map[int]int{
 
 var identityColumns = []int{catalog.ColWriteID, catalog.ColBucket, catalog.ColRowID}
 
-func (s *Scan) columnKey(u unit, groups span, c int) cacheKey {
-	key := cacheKey{file: u.key, part: columnPart, column: c, stripe: u.number, from: groups.first, to: groups.end}
+func (s *Scan) columnKeyOf(file fileKey, c int) cacheKey {
+	key := cacheKey{file: file, part: columnPart, column: c}
 	if c >= 0 {
 		key.column, key.variant = int(s.Table.Columns[c].ID), s.typeNames()[c]
 	}
@@ -34,58 +34,94 @@ func (s *Scan) columnKey(u unit, groups span, c int) cacheKey {
 
 // columns returns columns of a unit, by their place in the table.
 func (s *Scan) columns(src *source, u unit, columns []int) ([]arrow.Array, error) {
+	return s.lentColumns(src, u, columns, nil)
+}
+
+// wantedColumn is a column that has to be decoded.
+type wantedColumn struct {
+	into *arrow.Array
+	// place is the column's in the table, and id is ORC's number of it.
+	place, id int
+	key       cacheKey
+}
+
+// lentColumns is columns. With memory, it gives them as Feed describes.
+func (s *Scan) lentColumns(src *source, u unit, columns []int, memory *orc.Arena) (_ []arrow.Array, err error) {
 	out := make([]arrow.Array, len(columns))
-	selection := orc.Selection{First: u.groups.first, End: u.groups.end}
-	var missing []int
+	_, rows := u.rows(u.groups)
+	var kept, lent []wantedColumn
 	for i, c := range columns {
-		if out[i] = s.cachedColumn(u, c); out[i] != nil {
+		key := s.columnKeyOf(u.key, c)
+		key.stripe, key.from, key.to = u.number, u.groups.first, u.groups.end
+		if memory != nil && s.packable(u, c) {
+			key.part = packedPart
+		}
+		if out[i] = s.cachedColumn(u, key); out[i] != nil {
 			continue
 		}
-		if id, ok := s.storedColumn(u, c); ok {
-			missing, selection.Columns = append(missing, i), append(selection.Columns, id)
-			continue
-		}
-		var err error
-		if out[i], err = s.computeColumn(u, c); err != nil {
-			return nil, err
-		}
-		if c >= 0 {
-			s.keepColumn(u, c, out[i])
+		id, stored := s.storedColumn(u, c)
+		keep := memory == nil || s.Cache.admits(key, 8*int64(rows))
+		switch {
+		case stored && keep:
+			kept = append(kept, wantedColumn{&out[i], c, id, key})
+		case stored:
+			lent = append(lent, wantedColumn{&out[i], c, id, key})
+		default:
+			if out[i], err = s.computeColumn(u, c); err != nil {
+				return nil, err
+			}
+			if c >= 0 && keep {
+				s.keepColumn(key, out[i])
+			}
 		}
 	}
-	if len(missing) == 0 {
-		return out, nil
+	if err := s.decode(src, u, kept, nil); err != nil {
+		return nil, err
+	}
+	for _, w := range kept {
+		if w.key.part == packedPart {
+			*w.into = shrink(*w.into)
+		}
+		s.keepColumn(w.key, *w.into)
+	}
+	return out, s.decode(src, u, lent, memory)
+}
+
+func (s *Scan) decode(src *source, u unit, wanted []wantedColumn, memory *orc.Arena) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	selection := orc.Selection{First: u.groups.first, End: u.groups.end, Memory: memory}
+	for _, w := range wanted {
+		if selection.Columns = append(selection.Columns, w.id); w.key.part == packedPart {
+			selection.Indexed = append(selection.Indexed, w.id)
+		}
 	}
 	opened, err := u.open(src)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	decoded, err := opened.Read(src, selection)
-	if err != nil {
-		return nil, err
+	for i := 0; i < len(wanted) && err == nil; i++ {
+		*wanted[i].into, err = s.adapt(u, wanted[i].place, decoded[i])
 	}
-	for j, i := range missing {
-		if out[i], err = s.adapt(u, columns[i], decoded[j]); err != nil {
-			return nil, err
-		}
-		s.keepColumn(u, columns[i], out[i])
-	}
-	return out, nil
+	return err
 }
 
-func (s *Scan) keepColumn(u unit, c int, values arrow.Array) {
+func (s *Scan) keepColumn(key cacheKey, values arrow.Array) {
 	if s.Cache != nil {
 		share(values)
-		s.Cache.put(s.columnKey(u, u.groups, c), values, retainedBytes(values.Data()))
+		s.Cache.put(key, values, retainedBytes(values.Data()))
 	}
 }
 
-func (s *Scan) cachedColumn(u unit, c int) arrow.Array {
-	values, ok := lookUp[arrow.Array](s.Cache, s.columnKey(u, u.groups, c))
+func (s *Scan) cachedColumn(u unit, key cacheKey) arrow.Array {
+	values, ok := lookUp[arrow.Array](s.Cache, key)
 	if ok || u.groups == u.block {
 		return values
 	}
-	if values, ok = lookUp[arrow.Array](s.Cache, s.columnKey(u, u.block, c)); !ok {
+	key.from, key.to = u.block.first, u.block.end
+	if values, ok = lookUp[arrow.Array](s.Cache, key); !ok {
 		return nil
 	}
 	blockStart, _ := u.rows(u.block)

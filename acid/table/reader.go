@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/sql/types"
+	"acidgate/storage/orc"
 )
 
 // Reader is one pass over a scan. Between calls it holds no open file, so it
@@ -17,14 +19,18 @@ import (
 type Reader struct {
 	scan    *Scan
 	columns []int
+	// feed is nil unless the pass is from Feed.
+	feed *feed
 
 	mu sync.Mutex
 	// The work that is left, in the order in which it is taken.
-	ready  []Chunk
+	ready  []Loan
 	units  []unit
 	files  []scanFile
 	pieces []scanPiece
 	buffer []routedBatch
+	// bundling says that small files are read in bundles.
+	bundling bool
 	// planning counts the callers that are cutting a file into units, and
 	// planned wakes those that wait for them.
 	planning int
@@ -44,6 +50,12 @@ func (s *Scan) Open(columns []int) *Reader {
 // decode in parallel, and each must go on until it gets an error. A single
 // caller gets the oldest write first.
 func (r *Reader) Next(ctx context.Context) (Chunk, error) {
+	loan, err := r.Lend(ctx)
+	return loan.Chunk, err
+}
+
+// Lend is Next, for a caller that says when it is done with each chunk.
+func (r *Reader) Lend(ctx context.Context) (Loan, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for {
@@ -52,12 +64,17 @@ func (r *Reader) Next(ctx context.Context) (Chunk, error) {
 		}
 		switch {
 		case r.err != nil:
-			return Chunk{}, r.err
+			return Loan{}, r.err
 		case len(r.ready) > 0:
 			return pop(&r.ready), nil
+		case len(r.units) > 0 && r.feed != nil:
+			u := pop(&r.units)
+			r.produceLent(func(memory *orc.Arena) (Chunk, error) { return r.feed.readUnit(ctx, u, memory) })
 		case len(r.units) > 0:
 			u := pop(&r.units)
 			r.produce(func() (Chunk, error) { return r.scan.readUnit(ctx, u, r.columns) })
+		case r.bundling && nextBundle(r.files) != nil:
+			r.readBundle(ctx)
 		case len(r.files) > 0:
 			r.planFile(ctx)
 		case len(r.pieces) > 0:
@@ -71,7 +88,7 @@ func (r *Reader) Next(ctx context.Context) (Chunk, error) {
 		case r.planning > 0:
 			r.planned.Wait()
 		default:
-			return Chunk{}, io.EOF
+			return Loan{}, io.EOF
 		}
 	}
 }
@@ -109,21 +126,62 @@ func (r *Reader) planFile(ctx context.Context) {
 	}
 }
 
-// produce makes rows ready, in chunks of bounded size that each keep a row.
+func (r *Reader) readBundle(ctx context.Context) {
+	b, tooWide := nextBundle(r.files), false
+	r.files = r.files[len(b):]
+	r.produceLent(func(memory *orc.Arena) (Chunk, error) {
+		chunk, err := r.feed.readBundle(ctx, b, memory)
+		if tooWide = errors.Is(err, errBundleTooWide); tooWide {
+			return Chunk{}, nil
+		}
+		return chunk, err
+	})
+	if tooWide {
+		r.files, r.bundling = slices.Concat(b, r.files), false
+	}
+}
+
+// produce makes the rows that read returns ready.
 func (r *Reader) produce(read func() (Chunk, error)) {
 	var whole Chunk
 	if r.unlocked(func() (err error) { whole, err = read(); return err }) != nil {
 		return
 	}
-	for from := 0; from < whole.Rows; from += unitRows {
-		piece := whole
-		if whole.Rows > unitRows {
-			piece = whole.slice(from, min(from+unitRows, whole.Rows))
-		}
-		if piece.Keep == nil || len(piece.Keep) > 0 {
-			r.ready = append(r.ready, piece)
+	if r.feed != nil {
+		r.feed.scanned.Add(int64(whole.count()))
+	}
+	r.enqueue(Loan{Chunk: whole})
+}
+
+// produceLent is produce for a read of the feed's, which counts its own rows.
+func (r *Reader) produceLent(read func(*orc.Arena) (Chunk, error)) {
+	whole := Loan{memory: arenas.Get().(*orc.Arena)}
+	if r.unlocked(func() (err error) { whole.Chunk, err = read(whole.memory); return err }) == nil {
+		r.enqueue(whole)
+	}
+}
+
+// enqueue makes rows ready, in chunks of bounded size that each keep a row.
+func (r *Reader) enqueue(whole Loan) {
+	switch {
+	case whole.count() == 0:
+		whole.Return()
+	case whole.Rows <= unitRows:
+		r.ready = append(r.ready, whole)
+	default:
+		// The pieces share the memory, so it is left to the collector.
+		for from := 0; from < whole.Rows; from += unitRows {
+			r.enqueue(Loan{Chunk: whole.slice(from, min(from+unitRows, whole.Rows))})
 		}
 	}
+}
+
+// count returns how many rows count.
+func (c Chunk) count() int {
+	if c.Keep != nil {
+		return len(c.Keep)
+	}
+	return c.Rows
 }
 
 func (c Chunk) slice(from, to int) Chunk {

@@ -245,8 +245,19 @@ func gather[T any](dst, src []T, s selection) {
 		copy(dst, src[:s.n])
 		return
 	}
-	for i, p := range s.picks[:len(dst)] {
-		dst[i] = src[p]
+	pick(dst, src, s.picks)
+}
+
+// pick is unrolled, to have several loads from memory under way at once.
+func pick[T any](dst, src []T, picks []uint32) {
+	picks = picks[:len(dst)]
+	i := 0
+	for ; i+4 <= len(picks); i += 4 {
+		d, p := (*[4]T)(dst[i:i+4]), (*[4]uint32)(picks[i:i+4])
+		d[0], d[1], d[2], d[3] = src[p[0]], src[p[1]], src[p[2]], src[p[3]]
+	}
+	for ; i < len(picks); i++ {
+		dst[i] = src[picks[i]]
 	}
 }
 
@@ -266,16 +277,23 @@ func gatherBytes(dst, src []byte, width int, s selection) {
 	}
 }
 
-func gatherResized[D, S int16 | int32 | int64](dst []D, src []S, s selection) {
+func gatherResized[D, S int8 | int16 | int32 | int64](dst []D, src []S, s selection) {
 	src = src[s.from:]
+	i := 0
 	if s.picks == nil {
-		for i, v := range src[:len(dst)] {
-			dst[i] = D(v)
+		for src = src[:len(dst)]; i+8 <= len(dst); i += 8 {
+			d, v := (*[8]D)(dst[i:i+8]), (*[8]S)(src[i:i+8])
+			d[0], d[1], d[2], d[3] = D(v[0]), D(v[1]), D(v[2]), D(v[3])
+			d[4], d[5], d[6], d[7] = D(v[4]), D(v[5]), D(v[6]), D(v[7])
 		}
-		return
+	} else {
+		for picks := s.picks[:len(dst)]; i+4 <= len(dst); i += 4 {
+			d, p := (*[4]D)(dst[i:i+4]), (*[4]uint32)(picks[i:i+4])
+			d[0], d[1], d[2], d[3] = D(src[p[0]]), D(src[p[1]]), D(src[p[2]]), D(src[p[3]])
+		}
 	}
-	for i, p := range s.picks[:len(dst)] {
-		dst[i] = D(src[p])
+	for ; i < len(dst); i++ {
+		dst[i] = D(src[s.at(i)-s.from])
 	}
 }
 

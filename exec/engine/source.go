@@ -34,11 +34,15 @@ type Reader interface {
 	Next(ctx context.Context) (Chunk, error)
 }
 
-// Chunk is a batch of which only some rows may count.
+// Chunk is a batch of which only some rows may count. A column of strings may
+// be a Dictionary with Uint8 indices, and one of Int64 may be narrower integers.
 type Chunk struct {
 	types.Batch
 	// Keep are the rows that count; nil for all.
 	Keep []uint32
+	// Done, unless it is nil, is called at most once, when the chunk's memory
+	// is no longer read.
+	Done func()
 }
 
 // Source returns the SQL of an item of FROM that reads src. Its columns are
@@ -143,6 +147,10 @@ type feed struct {
 func (f *feed) fill(s *scan, output duckdb.DataChunk) error {
 	f.pins.Unpin()
 	for f.next == f.end {
+		if f.chunk.Done != nil {
+			f.chunk.Done()
+		}
+		f.chunk = Chunk{}
 		chunk, err := s.reader.Next(s.ctx)
 		if errors.Is(err, io.EOF) {
 			duckdb.DataChunkSetSize(output, 0)

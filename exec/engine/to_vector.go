@@ -20,7 +20,9 @@ func toVector(v duckdb.Vector, l *layout, data arrow.ArrayData, s selection, out
 	if s.n == 0 {
 		return
 	}
-	if data.DataType().ID() != l.arrow.ID() {
+	indexed := data.DataType().ID() == arrow.DICTIONARY && l.isString() && pins != nil
+	integers := l.arrow.ID() == arrow.INT64 && arrow.IsSignedInteger(data.DataType().ID())
+	if data.DataType().ID() != l.arrow.ID() && !indexed && !integers {
 		panic(fmt.Sprintf("got an array of %s for %s", data.DataType(), l.name))
 	}
 	s.from += data.Offset()
@@ -32,6 +34,8 @@ func toVector(v duckdb.Vector, l *layout, data arrow.ArrayData, s selection, out
 		}
 	case l.isList():
 		writeLists(v, l, data, s, pins)
+	case indexed:
+		writeIndexed(v, data, s, pins)
 	case l.isString():
 		writeStrings(v, data, s, pins)
 	case l.id == duckdb.TypeBoolean:
@@ -39,12 +43,28 @@ func toVector(v duckdb.Vector, l *layout, data arrow.ArrayData, s selection, out
 		for i := range out {
 			out[i] = bit(bits, s.at(i))
 		}
-	case l.id == duckdb.TypeDecimal && l.width == 2:
-		gatherResized(vectorData[int16](v, s.n), valuesOf[int64](buffer(data, 1)), s)
-	case l.id == duckdb.TypeDecimal && l.width == 4:
-		gatherResized(vectorData[int32](v, s.n), valuesOf[int64](buffer(data, 1)), s)
+	case integers && l.width == 2:
+		gatherIntegers(vectorData[int16](v, s.n), data, s)
+	case integers && l.width == 4:
+		gatherIntegers(vectorData[int32](v, s.n), data, s)
+	case integers && data.DataType().ID() != arrow.INT64:
+		gatherIntegers(vectorData[int64](v, s.n), data, s)
 	default:
 		gatherBytes(vectorData[byte](v, s.n*l.width), buffer(data, 1), l.width, s)
+	}
+}
+
+// gatherIntegers takes an array of integers of any size.
+func gatherIntegers[T int16 | int32 | int64](dst []T, data arrow.ArrayData, s selection) {
+	switch src := buffer(data, 1); data.DataType().ID() {
+	case arrow.INT8:
+		gatherResized(dst, valuesOf[int8](src), s)
+	case arrow.INT16:
+		gatherResized(dst, valuesOf[int16](src), s)
+	case arrow.INT32:
+		gatherResized(dst, valuesOf[int32](src), s)
+	default:
+		gatherResized(dst, valuesOf[int64](src), s)
 	}
 }
 
@@ -111,6 +131,34 @@ func writeStrings(v duckdb.Vector, data arrow.ArrayData, s selection, pins *runt
 			out[i] = stringView{head: uint64(len(b))}
 			copy(bytesOf(out[i : i+1])[4:], b)
 		}
+	}
+}
+
+// writeIndexed writes strings that lie in a dictionary, by making a view of each entry once.
+func writeIndexed(v duckdb.Vector, data arrow.ArrayData, s selection, pins *runtime.Pinner) {
+	entries := data.Dictionary()
+	offsets, text := valuesOf[int32](buffer(entries, 1))[entries.Offset():], buffer(entries, 2)
+	if len(text) > 0 {
+		pins.Pin(&text[0])
+	}
+	var views [256]stringView
+	for i := range entries.Len() {
+		entry := text[offsets[i]:offsets[i+1]]
+		views[i].head = uint64(len(entry))
+		copy(bytesOf(views[i : i+1])[4:], entry)
+		if len(entry) > maxInlineString {
+			views[i].tail = uint64(uintptr(unsafe.Pointer(&entry[0])))
+		}
+	}
+	out, indices := vectorData[stringView](v, s.n), buffer(data, 1)[s.from:]
+	if s.picks == nil {
+		for i, index := range indices[:len(out)] {
+			out[i] = views[index]
+		}
+		return
+	}
+	for i, p := range s.picks[:len(out)] {
+		out[i] = views[indices[p]]
 	}
 }
 
