@@ -4,10 +4,12 @@ import (
 	"sync"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/internal/tree"
 	"acidgate/acid/lock"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
+	"acidgate/acid/txn"
 	"acidgate/storage"
 )
 
@@ -23,7 +25,7 @@ type instruments struct {
 }
 
 type knownShape struct {
-	of    state.Table
+	of    tree.Map[string, state.Partition]
 	shape *state.Shape
 }
 
@@ -32,13 +34,14 @@ type Stats struct {
 	Version state.Version
 	Locks   lock.Stats
 	Cache   table.CacheStats
+	Buffers txn.BufferStats
 	Stores  map[string]*storage.Usage
 }
 
 // Stats returns the counts.
 func (w *Warehouse) Stats() Stats {
 	i := &w.instruments
-	return Stats{w.txns.State().Version, i.locks.Stats(), i.cache.Stats(), i.stores.Usage()}
+	return Stats{w.txns.State().Version, i.locks.Stats(), i.cache.Stats(), w.Buffers(), i.stores.Usage()}
 }
 
 // TableShape is a table, and the shape of its files.
@@ -46,6 +49,8 @@ type TableShape struct {
 	Catalog, Database string
 	Table             *catalog.Table
 	*state.Shape
+	// Buffer has the commits that are in no file yet.
+	Buffer table.Buffer
 }
 
 // Census returns every lasting table, in order of name. It walks the files only
@@ -63,10 +68,10 @@ func (w *Warehouse) Census() []TableShape {
 					continue
 				}
 				data, known := current.Tables.At(t.ID), i.shapes[t.ID]
-				if known.shape == nil || known.of.Partitions != data.Partitions {
-					known = knownShape{data, new(data.Shape())}
+				if known.shape == nil || known.of != data.Partitions {
+					known = knownShape{data.Partitions, new(data.Shape())}
 				}
-				shapes[t.ID], all = known, append(all, TableShape{c.Name, db.Name, t, known.shape})
+				shapes[t.ID], all = known, append(all, TableShape{c.Name, db.Name, t, known.shape, data.Buffer})
 			}
 		}
 	}

@@ -134,7 +134,7 @@ func (s *Session) kindOf(stmt sql.Statement) Kind {
 	case *sql.LoadData:
 		return KindCopy
 	}
-	switch node := sql.NodeOf(stmt).GetNode().(type) {
+	switch sql.NodeOf(stmt).GetNode().(type) {
 	case *pg.Node_SelectStmt:
 		return KindSelect
 	case *pg.Node_UpdateStmt:
@@ -145,13 +145,13 @@ func (s *Session) kindOf(stmt sql.Statement) Kind {
 		return KindCopy
 	case *pg.Node_FetchStmt:
 		return KindFetch
-	case *pg.Node_TransactionStmt:
-		if node.TransactionStmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT {
-			return KindCommit
-		}
-		return KindTransaction
 	}
-	if ddl.Writes(stmt) {
+	switch control := transactionStmt(stmt); {
+	case control.GetKind() == pg.TransactionStmtKind_TRANS_STMT_COMMIT:
+		return KindCommit
+	case control != nil:
+		return KindTransaction
+	case ddl.Writes(stmt):
 		return KindDDL
 	}
 	return KindOther

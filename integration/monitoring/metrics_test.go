@@ -181,6 +181,24 @@ func TestStorageMetrics(t *testing.T) {
 	})
 }
 
+func TestBufferMetrics(t *testing.T) {
+	w := start(t, "")
+	w.run("a", "CREATE TABLE t (id int) TBLPROPERTIES ('write.buffer'='true')", "INSERT INTO t VALUES (1), (2)")
+	rows := 2
+	// A flush may come at any moment.
+	harness.Eventually(t, "a buffered commit", func() bool {
+		w.run("a", "INSERT INTO t VALUES (0)")
+		rows++
+		now, page := w.scrape(), w.get(w.address("/")).body
+		expectAll(t, "the page", page, fmt.Sprintf("%d rows", rows))
+		return now["write_buffer_commits"] > 0 && now["write_buffer_bytes"] > 0 && strings.Contains(page, "in the write buffer")
+	})
+	w.run("a", "CHECKPOINT")
+	harness.Eventually(t, "the flush to count", func() bool { return w.scrape()["write_buffer_flushes_total{outcome=succeeded}"] > 0 })
+	w.expect(nil, samples{"write_buffer_commits": 0, "write_buffer_bytes": 0, "write_buffer_flushes_total{outcome=failed}": 0})
+	expectAll(t, "the page", w.get(w.address("/")).body, fmt.Sprintf("%d rows", rows))
+}
+
 func TestManyTables(t *testing.T) {
 	w := start(t, "")
 	var script strings.Builder

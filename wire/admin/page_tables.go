@@ -68,6 +68,9 @@ type tableRow struct {
 	Picture  bucketPicture
 }
 
+// LiveRows includes the buffered commits.
+func (t tableRow) LiveRows() int64 { return t.Rows + t.Buffer.Rows() }
+
 func listTables(census []acid.TableShape, q tableQuery, timelineOf func(acid.TableShape) timeline) tableList {
 	filter := strings.ToLower(q.Filter)
 	census = slices.DeleteFunc(census, func(t acid.TableShape) bool {

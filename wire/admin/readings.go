@@ -75,6 +75,10 @@ var (
 	cacheMisses    = counter("cache_misses_total", "Look-ups that the cache did not answer.")
 	cacheEvictions = counter("cache_evictions_total", "Entries dropped to make room.")
 
+	bufferBytes   = gauge("write_buffer_bytes", "The memory of buffered commits that are in no file yet.")
+	bufferCommits = gauge("write_buffer_commits", "Buffered commits that are in no file yet.")
+	bufferFlushes = counter("write_buffer_flushes_total", "Attempts to write a table's buffered commits to files.", "outcome")
+
 	storeRequests = counter("store_requests_total", "Calls to the stores of tables' files.", "scheme", "operation")
 	storeFailures = counter("store_failures_total", "Calls to stores that failed after any retries.", "scheme", "operation")
 	storeSeconds  = counter("store_request_seconds_total", "The time spent in calls to stores.", "scheme", "operation")
@@ -161,6 +165,10 @@ func (out scrape) stats(s acid.Stats) {
 	put(out, cacheHits, s.Cache.Hits)
 	put(out, cacheMisses, s.Cache.Misses)
 	put(out, cacheEvictions, s.Cache.Evictions)
+	put(out, bufferBytes, s.Buffers.Bytes)
+	put(out, bufferCommits, s.Buffers.Commits)
+	put(out, bufferFlushes, s.Buffers.Flushes, "succeeded")
+	put(out, bufferFlushes, s.Buffers.Failures, "failed")
 	for scheme, usage := range s.Stores {
 		for op := range storage.Operations {
 			tally := &usage[op]
