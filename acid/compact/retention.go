@@ -58,12 +58,11 @@ func (s *Service) cleanExpired(ctx context.Context, l *ledger, d *tabledir.Dir, 
 	d.Considered()
 	for {
 		expired, retention, err := s.expired(d)
-		if err == nil {
-			err = d.Retain(expired)
-		}
 		if err != nil {
 			return err
 		}
+		// On a full disk this fails, and the cleaning must still make room.
+		retainErr := d.Retain(expired)
 		if first := d.History().Retained; first > expired {
 			e, err := s.cfg.Meta.EventFrom(d.ID(), first)
 			if err != nil {
@@ -71,7 +70,7 @@ func (s *Service) cleanExpired(ctx context.Context, l *ledger, d *tabledir.Dir, 
 			}
 			d.ReconsiderAfter(min(e.Instant.Add(retention).Sub(s.cfg.Now()), longestSleep))
 		}
-		if err := s.cleanDir(ctx, l, d, min(oldest, expired)); err != nil {
+		if err := cmp.Or(s.cleanDir(ctx, l, d, min(oldest, expired)), retainErr); err != nil {
 			return err
 		}
 		if more, err := d.Release(expired, releaseFiles); err != nil || !more {

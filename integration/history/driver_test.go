@@ -1,0 +1,54 @@
+package history
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"acidgate/integration/harness"
+)
+
+func TestVersionsAndTimesAsParameters(t *testing.T) {
+	c := client{harness.Start(t).Connect(), t}
+	c.run("CREATE TABLE t AS SELECT 1 AS a")
+	first, then := c.latest("t"), time.Now()
+	c.run("UPDATE t SET a = 2")
+	for _, q := range []struct {
+		sql  string
+		args []any
+		want int
+	}{
+		{"SELECT x.a FROM t FOR SYSTEM_VERSION AS OF $1 x", []any{first}, 1},
+		{"SELECT x.a FROM t FOR SYSTEM_VERSION AS OF $1 x", []any{first + 1}, 2},
+		{"SELECT a FROM t FOR SYSTEM_VERSION AS OF $1 + 1 WHERE a > $2", []any{first, 0}, 2},
+		{"SELECT a FROM t FOR SYSTEM_TIME AS OF $1", []any{then}, 1},
+		{"SELECT a FROM table_changes('t', $1, $2) WHERE _change_type = 'delete'", []any{first, first + 1}, 1},
+		{"SELECT a FROM table_changes('t', $1) WHERE _change_type = 'insert'", []any{first}, 2},
+	} {
+		var got int
+		if err := c.QueryRow(t.Context(), q.sql, q.args...).Scan(&got); err != nil || got != q.want {
+			t.Errorf("%s with %v gives %d, %v; want %d", q.sql, q.args, got, err, q.want)
+		}
+	}
+	if _, err := c.Exec(t.Context(), "RESTORE TABLE t TO VERSION $1", first); err != nil {
+		t.Fatal(err)
+	}
+	c.expect("SELECT a FROM t", "1")
+}
+
+func TestTheCleanerWakesWhenTheRetentionEnds(t *testing.T) {
+	server := harness.Start(t)
+	c := client{server.Connect(), t}
+	c.run("CREATE TABLE t WITH ('history.retention'='1 day') AS SELECT 1 AS a")
+	first := c.latest("t")
+	c.run("TRUNCATE t")
+	server.Restart()
+	c.Conn = server.Connect()
+	c.expect(fmt.Sprint("SELECT a FROM t FOR SYSTEM_VERSION AS OF ", first), "1")
+	c.run("TRUNCATE t; ALTER TABLE t SET TBLPROPERTIES ('history.retention'='300 ms')")
+	harness.Eventually(t, "the files to go", func() bool { return c.run("SELECT count(*) FROM sys.files")[0] == "1" })
+	_, _, err := c.try(fmt.Sprint("SELECT a FROM t FOR SYSTEM_VERSION AS OF ", first))
+	if oldest := c.named(err, "55000"); oldest != first+2 {
+		t.Errorf("the oldest version is %d, want %d", oldest, first+2)
+	}
+}
