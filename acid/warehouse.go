@@ -18,6 +18,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"acidgate/acid/backup"
 	"acidgate/acid/catalog"
 	"acidgate/acid/compact"
 	"acidgate/acid/listing"
@@ -32,9 +33,6 @@ import (
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
-	"acidgate/storage/hdfs"
-	"acidgate/storage/local"
-	"acidgate/storage/s3"
 )
 
 const (
@@ -103,10 +101,10 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 		opts.Now = time.Now
 	}
 	if opts.Stores == nil {
-		opts.Stores = map[string]storage.Opener{storage.LocalScheme: local.Open, hdfs.Scheme: hdfs.Open}
-		for _, scheme := range s3.Schemes {
-			opts.Stores[scheme] = s3.Open
-		}
+		opts.Stores = AllStores()
+	}
+	if err := backup.CheckFinished(dir); err != nil {
+		return nil, err
 	}
 	w, locks := new(Warehouse), lock.NewManager(opts.Now)
 	stores, err := storage.NewRegistry(dir, w.instruments.stores.Wrap(opts.Stores))

@@ -51,6 +51,14 @@ func commandFor(stmt sql.Statement) command {
 		return command{run: (*execution).loadData}
 	case *sql.TakeOver:
 		return command{run: (*execution).takeOver}
+	case *sql.Backup:
+		return command{run: (*execution).backup}
+	case *sql.ShowBackups:
+		return command{(*execution).showBackups, returning(syscat.Backups.Columns())}
+	case *sql.ReleaseBackup:
+		return command{run: (*execution).releaseBackup}
+	case *sql.CheckTables:
+		return command{(*execution).checkTables, returning(syscat.Findings(nil).Columns())}
 	case *sql.Use:
 		return command{run: (*execution).use}
 	case *sql.Set:

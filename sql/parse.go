@@ -90,6 +90,9 @@ func (p *parser) dispatch() Statement {
 	if s := p.accessControl(); s != nil {
 		return s
 	}
+	if s := p.backupStatement(); s != nil {
+		return s
+	}
 	switch p.peek().word {
 	case "create":
 		return p.create()

@@ -5,6 +5,7 @@ package compact
 // A file that left the list at some version is needed by whoever reads an older
 // one. Three things say who does: needed, for snapshots and compactions; expired,
 // for history.retention; and the pins that readers of history have in the directory.
+// Of what none of them needs, the directory's Garbage leaves out what a backup names.
 
 import (
 	"cmp"

@@ -87,7 +87,7 @@ func (s *Store) PastFiles(id catalog.ID, after state.Version, wanted func(added,
 		return err
 	}
 	// One view has each record once, although the cleaner moves them.
-	err = s.db.View(func(txn *badger.Txn) error {
+	err = s.view(func(txn *badger.Txn) error {
 		if err := s.scanIn(txn, spaceRetained.of(id), spaceRetained.numbered(id, int64(after)+1), true, visit); err != nil {
 			return err
 		}
@@ -216,7 +216,7 @@ func (s *Store) PartitionsBy(id catalog.ID, v state.Version) (names []string, er
 // startHistories is a part of the migration from format 1, which did not record
 // what had been cleaned. Only a table's last version is sure to be whole.
 func (s *Store) startHistories(b *Batch) error {
-	return s.db.View(func(txn *badger.Txn) error {
+	return s.view(func(txn *badger.Txn) error {
 		events := txn.NewIterator(badger.IteratorOptions{Prefix: spaceTimeline.key(), Reverse: true})
 		defer events.Close()
 		return s.scanIn(txn, spaceTable.key(), nil, false, func(key, _ []byte) error {

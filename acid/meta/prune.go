@@ -11,7 +11,7 @@ const pruneKeys = 2048
 
 // deferRemovals removes keys with the next sync.
 func (s *Store) deferRemovals(keys [][]byte) error {
-	for len(keys) > 0 {
+	for len(keys) > 0 && s.frozen == nil {
 		b, n := new(Batch), min(len(keys), pruneKeys)
 		for _, key := range keys[:n] {
 			b.remove(key)

@@ -26,7 +26,7 @@ func (s *Store) damaged(key []byte, cause error) error {
 
 // get returns nil for a key that is not there.
 func (s *Store) get(key []byte) (value []byte, err error) {
-	err = s.db.View(func(txn *badger.Txn) error {
+	err = s.view(func(txn *badger.Txn) error {
 		item, err := txn.Get(key)
 		if err == nil {
 			value, err = item.ValueCopy(nil)
@@ -54,7 +54,7 @@ func (s *Store) readNumber(key space) (int64, error) {
 // scan visits the keys with a prefix, from start if that is not nil. The
 // visitor may keep the key, but not the value.
 func (s *Store) scan(prefix, start []byte, values bool, visit func(key, value []byte) error) error {
-	return s.db.View(func(txn *badger.Txn) error { return s.scanIn(txn, prefix, start, values, visit) })
+	return s.view(func(txn *badger.Txn) error { return s.scanIn(txn, prefix, start, values, visit) })
 }
 
 func (s *Store) scanIn(txn *badger.Txn, prefix, start []byte, values bool, visit func(key, value []byte) error) error {

@@ -61,6 +61,8 @@ type Store struct {
 	db   *badger.DB
 	dir  string
 	opts Options
+	// frozen is what a Snapshot reads.
+	frozen *badger.Txn
 
 	lastObject, lastTxn atomic.Int64
 	// storedObject and storedTxn belong to the writer.

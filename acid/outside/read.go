@@ -75,7 +75,7 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 	if dir := s.cfg.Dirs.Dir(def.ID); !def.Transactional && !def.External && littered(dir) {
 		if err := s.cfg.Clean(ctx, def.ID); err != nil || littered(dir) {
 			return "", cmp.Or(err, error(sqlerr.New(sqlerr.ObjectInUse, "the directory of classic table %q still holds files that are not part of it", def.Name).
-				WithHint("They are removed once the transactions from before its last overwrite have ended.")))
+				WithHint("They are removed once the transactions from before its last overwrite have ended, and no backup holds them (SHOW BACKUPS).")))
 		}
 	}
 	return s.URI(def.Location), nil

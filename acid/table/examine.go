@@ -105,18 +105,26 @@ func (x *examiner) examineAll(ctx context.Context, files []*File) error {
 	if err := runJobs(ctx, jobs); err != nil || !x.table.Transactional {
 		return err
 	}
+	if faults := x.overlaps(all); len(faults) > 0 {
+		return faults[0].Err
+	}
+	return nil
+}
+
+// overlaps returns the files whose row ids do not all follow those of earlier ones.
+func (x *examiner) overlaps(all []*examined) (faults []Fault) {
 	// A compaction copies each bucket's files one after another.
 	slices.SortFunc(all, func(a, b *examined) int { return mergeOrder(a.File, b.File) })
 	latest := map[slot]*examined{}
 	for _, e := range all {
 		if s := (slot{e.Partition, e.Bucket}); e.Kind != DeleteDelta && e.Rows > 0 {
 			if before := latest[s]; before != nil && before.last.compare(e.first) >= 0 {
-				return sqlerr.New(sqlerr.DataCorrupted, "the row ids of file %q overlap those of %q", x.store.URI(e.Path), before.Path)
+				faults = append(faults, Fault{e.File, sqlerr.New(sqlerr.DataCorrupted, "the row ids of file %q overlap those of %q", x.store.URI(e.Path), before.Path)})
 			}
 			latest[s] = e
 		}
 	}
-	return nil
+	return faults
 }
 
 func mergeOrder(a, b *File) int {
@@ -256,6 +264,12 @@ func (x *examiner) checkRows(f *File, batch types.Batch) error {
 			ranges = ranges[1:]
 		}
 	}
+	return x.checkBuckets(f, batch)
+}
+
+// checkBuckets takes rows that have at least the bucket columns.
+func (x *examiner) checkBuckets(f *File, batch types.Batch) error {
+	t := x.table
 	if t.Bucketing == nil {
 		return nil
 	}

@@ -69,7 +69,7 @@ func TakeSurvey(ctx context.Context, store storage.Store, t *catalog.Table) (*Su
 	for _, w := range t.AbortedWrites {
 		s.aborted, s.Highest = append(s.aborted, WriteID(w)), max(s.Highest, WriteID(w))
 	}
-	s.valid = &ValidWriteIDs{HighWatermark: maxAdoptedWriteID, Aborted: s.aborted}
+	s.valid, s.match = &ValidWriteIDs{HighWatermark: maxAdoptedWriteID, Aborted: s.aborted}, matchForeign
 	if err := s.run(ctx); err != nil {
 		return nil, StoreError(err)
 	}
@@ -96,6 +96,9 @@ func (s *surveyor) run(ctx context.Context) (err error) {
 	files := s.Files()
 	if len(files) > 0 {
 		files[0].Leftovers = append(files[0].Leftovers, s.homeless...)
+	}
+	if err := s.matchOwn(ctx, files); err != nil {
+		return err
 	}
 	if err := s.examineAll(ctx, files); err != nil {
 		return err

@@ -78,7 +78,7 @@ func (s *surveyor) checkCompactions(ctx context.Context, partition string, c cho
 	}
 	return doubt("a compaction in %q may not have finished: its output and the directories that it hides differ in %d of their rows", s.store.URI(partition), wrong).
 		WithDetail("The output is %s.", strings.Join(names, ", ")).
-		WithHint("If the compaction failed, move its output out of the table's directory. If it succeeded, check 'adopt.aborted.write.ids', or let Hive's cleaner finish.")
+		WithHint("If the compaction failed, move its output out of the table's directory. If it succeeded, check 'adopt.aborted.write.ids', or let Hive's cleaner finish, or move out what it hides.")
 }
 
 // differingRows counts the rows that are live in the hidden files and absent from

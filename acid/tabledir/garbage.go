@@ -11,7 +11,7 @@ import (
 
 // Garbage is what can be removed from a directory.
 type Garbage struct {
-	// Files are obsolete, and in no snapshot.
+	// Files are obsolete, and in no snapshot or backup.
 	Files []state.File
 	// Aborted are write ids that may have left files.
 	Aborted []meta.WriteRange
@@ -22,8 +22,6 @@ type Garbage struct {
 	Last bool
 	// Vacate says that all which was ever written there is to go.
 	Vacate bool
-
-	oldest state.Version
 }
 
 // Empty reports whether there is nothing to do.
@@ -35,14 +33,20 @@ func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.Aborted) == 0
 func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, error) {
 	d.mu.Lock()
 	oldest = d.past.cleanable(oldest)
-	var lastRemoval state.Version
-	g := &Garbage{Aborted: slices.Clone(d.aborted), Inherited: d.inherited, oldest: oldest}
+	g := &Garbage{Aborted: slices.Clone(d.aborted), Inherited: d.inherited}
 	for _, f := range d.obsolete {
 		if f.Removed <= oldest {
-			g.Files, lastRemoval = append(g.Files, f), max(lastRemoval, f.Removed)
+			g.Files = append(g.Files, f)
 		}
 	}
+	backups := d.holding()
+	g.Files = backups.spare(g.Files)
+	var lastRemoval state.Version
+	for _, f := range g.Files {
+		lastRemoval = max(lastRemoval, f.Removed)
+	}
 	g.Last = d.retired && d.retiredAt <= oldest && len(d.open)+len(d.litter) == 0 && !d.held && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
+	g.Last = g.Last && !backups.place()
 	forgets := lastRemoval > d.past.Oldest
 	err := d.forgetBefore(lastRemoval)
 	d.mu.Unlock()
@@ -102,15 +106,11 @@ func (d *Dir) forget(g *Garbage) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	defer d.review()
-	// Files that became obsolete meanwhile come after those in g.
-	left := len(g.Files)
-	d.obsolete = slices.DeleteFunc(d.obsolete, func(f state.File) bool {
-		if f.Removed > g.oldest {
-			return false
-		}
-		left--
-		return left >= 0
-	})
+	gone := map[*table.File]bool{}
+	for _, f := range g.Files {
+		gone[f.File] = true
+	}
+	d.obsolete = slices.DeleteFunc(d.obsolete, func(f state.File) bool { return gone[f.File] })
 	if len(g.Aborted) == 0 {
 		return nil
 	}

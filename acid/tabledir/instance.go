@@ -9,13 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// instanceFile is an empty file in the data directory.
-const instanceFile = "instance"
+// InstanceFile is an empty file in the data directory.
+const InstanceFile = "instance"
 
 // instanceOf tells a data directory from its copies, by what the file system
 // knows of one file in it. A restart or a rename keeps the answer.
 func instanceOf(dataDir string) (string, error) {
-	name := filepath.Join(dataDir, instanceFile)
+	name := filepath.Join(dataDir, InstanceFile)
 	// Were the file lost in a crash, the directory would pass for a copy.
 	err := errors.Join(syncFile(name, os.O_CREATE), syncFile(dataDir, 0))
 	var identity string

@@ -18,9 +18,10 @@ import (
 
 // The directories inside the data directory.
 const (
-	MetaDir      = "meta"
-	tempDir      = "tmp"
-	warehouseDir = "warehouse"
+	MetaDir = "meta"
+	tempDir = "tmp"
+	// WarehouseDir holds the tables that have no other place.
+	WarehouseDir = "warehouse"
 	// TemporaryTables holds those of all sessions.
 	TemporaryTables = tempDir + "/tables"
 )
@@ -86,7 +87,7 @@ func (r *Registry) newSite(location string, chain access.Chain) (*Site, error) {
 	}
 	own := func(dir string) string { return followLinks(path.Join(r.dataDir, dir)) + "/" }
 	if overlap(s.place, own(MetaDir)) || overlap(s.place, own(tempDir)) || overlap(s.place, own(secret.KeyFile)) ||
-		overlap(s.place, own(instanceFile)) || strings.HasPrefix(own(warehouseDir), s.place) {
+		overlap(s.place, own(InstanceFile)) || strings.HasPrefix(own(WarehouseDir), s.place) {
 		return nil, sqlerr.New(sqlerr.InvalidObjectDefinition, "location %q overlaps the server's own directories", location).
 			WithHint("Name a directory of its own.")
 	}
@@ -103,7 +104,7 @@ func Home(c *catalog.Catalog, db *catalog.Database) string {
 	if db.Location != "" {
 		return db.Location
 	}
-	return cmp.Or(c.Properties[access.Warehouse], warehouseDir) + "/" + escape(db.Name) + ".db"
+	return cmp.Or(c.Properties[access.Warehouse], WarehouseDir) + "/" + escape(db.Name) + ".db"
 }
 
 // around returns the directory that is at a place or holds it, or nil.

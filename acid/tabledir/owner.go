@@ -17,7 +17,6 @@ package tabledir
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"slices"
@@ -151,7 +150,7 @@ func abortUploads(ctx context.Context, store storage.Store) error {
 }
 
 func (d *Dir) renewToken(ctx context.Context, store storage.Store, found string) error {
-	token := rand.Text()
+	token := d.registry.newToken()
 	if err := d.saveTokens(found, token); err != nil {
 		return err
 	}

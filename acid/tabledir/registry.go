@@ -35,6 +35,7 @@ type Registry struct {
 	instance string
 	now      func() time.Time
 	work     chan struct{}
+	holds    holds
 
 	// redefining orders changes of settings. It is taken before any other lock.
 	redefining sync.Mutex
@@ -116,7 +117,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 	for _, d := range r.all() {
 		d.follow(d.chainIn(tables))
 	}
-	return r, nil
+	return r, r.loadHolds()
 }
 
 func (r *Registry) add(id catalog.ID, site *Site) *Dir {
@@ -177,6 +178,7 @@ func (r *Registry) Nudge() {
 // Close gives back the unused part of each lease, so that write ids go on
 // without a gap. The records are written when the metadata store closes.
 func (r *Registry) Close() error {
+	r.stopExpiries()
 	for _, d := range r.all() {
 		d.stopAlarm()
 		if err := d.endLease(); err != nil {

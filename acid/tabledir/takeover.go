@@ -3,9 +3,7 @@ package tabledir
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"path"
 	"slices"
 	"time"
 
@@ -78,6 +76,9 @@ func (d *Dir) abandon() error {
 }
 
 func (d *Dir) takeOver(ctx context.Context, data state.Table) (aside string, err error) {
+	if d.instance == restoredInstance {
+		return d.takeOverRestored(ctx)
+	}
 	store, err := d.Store(ctx)
 	if err != nil {
 		return "", err
@@ -131,35 +132,5 @@ func (d *Dir) setAside(ctx context.Context, store storage.Store, data state.Tabl
 	if err := d.forgetMissing(past, written); err != nil {
 		return "", err
 	}
-	var files, dirs []string
-	for _, w := range written {
-		switch {
-		case known[w.Path]:
-		case w.Dir:
-			entries, err := store.List(ctx, w.Path)
-			if err != nil {
-				return "", err
-			}
-			for _, e := range entries {
-				files = append(files, w.Path+"/"+e.Name)
-			}
-			dirs = append(dirs, w.Path)
-		default:
-			files = append(files, w.Path)
-		}
-	}
-	aside := asidePrefix + rand.Text()
-	for _, name := range files {
-		uri = store.URI(aside)
-		if err := store.Rename(ctx, name, path.Join(aside, name)); err != nil {
-			return "", err
-		}
-		if err := store.Sync(ctx, []string{path.Join(aside, name)}); err != nil {
-			return "", err
-		}
-	}
-	if err := store.Remove(ctx, dirs...); err != nil {
-		return "", err
-	}
-	return uri, store.SyncRemoved(ctx, append(files, dirs...))
+	return moveAside(ctx, store, slices.DeleteFunc(written, func(w table.Written) bool { return known[w.Path] }))
 }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -50,6 +53,13 @@ func liftTimeout(config *pgconn.Config) {
 	if !strings.Contains(config.RuntimeParams["options"], "statement_timeout") && config.RuntimeParams["statement_timeout"] == "" {
 		config.RuntimeParams["statement_timeout"] = "0"
 	}
+}
+
+// untilSignal ends a context at SIGTERM or SIGINT. A second signal ends the process.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 // callServer runs one statement on a connection of its own, and returns its rows as text.

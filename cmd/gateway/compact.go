@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -65,9 +62,8 @@ func (f compactFlags) check() error {
 
 // runCompaction prints what the server says, and then a line for each plan.
 func runCompaction(ctx context.Context, config *pgconn.Config, f compactFlags, out io.Writer) error {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	ctx, stop := untilSignal(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	bar := newProgress(out, f.table)
 	config.RuntimeParams["application_name"] = "gateway compact"

@@ -63,6 +63,14 @@ func (s flagSet) repeated(name, help string, add func(string)) {
 	})
 }
 
+// settings defines --config and --set.
+func (s flagSet) settings(sources *[]source) {
+	s.repeated("config", "a `file` of settings, such as hive-site.xml", func(path string) {
+		*sources = append(*sources, source{file: true, text: path})
+	})
+	s.repeated("set", "one setting, as `KEY=VALUE`", func(text string) { *sources = append(*sources, source{text: text}) })
+}
+
 // serveFlags are what the command line and the environment ask of the server.
 type serveFlags struct {
 	data, listen, httpListen     string
@@ -96,9 +104,6 @@ func newServeCommand(getenv func(string) string) *cobra.Command {
 	flags.text(&f.metastoreCA, "metastore-client-ca", "", "a PEM `file` of authorities; metastore clients then need TLS and a certificate from one")
 	flags.text(&f.tlsCert, "tls-cert", "", "a PEM `file` with the TLS certificate and its chain")
 	flags.text(&f.tlsKey, "tls-key", "", "a PEM `file` with the certificate's key")
-	flags.repeated("config", "a `file` of settings, such as hive-site.xml", func(path string) {
-		f.sources = append(f.sources, source{file: true, text: path})
-	})
-	flags.repeated("set", "one setting, as `KEY=VALUE`", func(text string) { f.sources = append(f.sources, source{text: text}) })
+	flags.settings(&f.sources)
 	return cmd
 }

@@ -34,6 +34,7 @@ func newRootCommand(getenv func(string) string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
+	root.AddCommand(newBackupCommand(getenv), newRestoreCommand(getenv), newCheckCommand(getenv))
 	root.AddCommand(newServeCommand(getenv), newCompactCommand(getenv), newLoadCommand(getenv), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {

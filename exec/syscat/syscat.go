@@ -37,7 +37,7 @@ type Relation struct {
 }
 
 var relations = map[string]map[string]*Relation{
-	"sys": {"compactions": CompactionsOf(nil), "files": files, "locks": Locks, "timeline": timeline, "transactions": Transactions},
+	"sys": {"backups": Backups, "compactions": CompactionsOf(nil), "files": files, "locks": Locks, "timeline": timeline, "transactions": Transactions},
 }
 
 // Find returns the *Relation of that name, or nil.

@@ -109,6 +109,11 @@ var guardedCases = []guarded{
 	{"MSCK REPAIR TABLE x", "CREATE EXTERNAL TABLE x (a int) PARTITIONED BY (p int) STORED AS ORC LOCATION '$dir'; ALTER TABLE x OWNER TO $role", super},
 	{"CREATE EXTERNAL TABLE x (a int) STORED AS ORC LOCATION '$dir'", ownsDB, super},
 	{"ALTER SYSTEM TAKE OVER LOCATIONS", manages, super},
+	{"BACKUP TO STDOUT KEEP '0'", manages, super},
+	{"SHOW BACKUPS", manages, super},
+	{"RELEASE BACKUP $backup", manages, super},
+	{"CHECK ALL TABLES", owns, super},
+	{"CHECK TABLE t", "GRANT ALL ON t TO $role", owns},
 
 	{"SHOW TABLES IN $db", "REVOKE USAGE ON SCHEMA $db FROM $role", "GRANT USAGE ON SCHEMA $db TO $role"},
 	{"SHOW DATABASES IN $cat", "CREATE CATALOG $cat; REVOKE ALL ON CATALOG $cat FROM PUBLIC", "GRANT CONNECT ON CATALOG $cat TO $role"},
@@ -164,7 +169,7 @@ func TestEveryKindOfStatementHasACase(t *testing.T) {
 	}
 	covered := map[string]bool{}
 	for _, text := range texts {
-		statements, err := sql.Parse(strings.NewReplacer("$compaction", "1", "$transaction", "1", "$", "").Replace(text))
+		statements, err := sql.Parse(strings.NewReplacer("$backup", "1", "$compaction", "1", "$transaction", "1", "$", "").Replace(text))
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
@@ -243,6 +248,9 @@ func TestEveryStatementNeedsItsRight(t *testing.T) {
 			switch {
 			case strings.Contains(c.sql, "$compaction"):
 				names = append(names, "$compaction", admin.run(fill("SELECT max(compaction_id) FROM sys.compactions WHERE database_name = '$db'")))
+			case strings.Contains(c.sql, "$backup"):
+				admin.run("BACKUP TO STDOUT")
+				names = append(names, "$backup", admin.run("SELECT max(backup_id) FROM sys.backups"))
 			case strings.Contains(c.sql, "$pid"), strings.Contains(c.sql, "$transaction"):
 				busy := connect(t, server, other)
 				names = append(names, "$pid", busy.run("BEGIN; SELECT pg_backend_pid()"), "$transaction", busy.run("SELECT transaction_id FROM sys.transactions"))

@@ -239,6 +239,7 @@ func TestRecoveryWithoutMetadata(t *testing.T) {
 		}
 		g.want("SELECT * FROM "+name, append(rows[name], rows[name]...)...)
 	}
+	g.want("CHECK ALL TABLES")
 	awaitOnly(t, dir, "_owner", "base_0000009/")
 }
 

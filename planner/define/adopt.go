@@ -19,6 +19,8 @@ const (
 )
 
 const (
+	// keyColumnsBy is read by the survey of the files, from the definition.
+	keyColumnsBy         = "adopt.columns.by"
 	keyTransactionalKind = "transactional_properties"
 	insertOnly           = "insert_only"
 )

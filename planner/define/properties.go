@@ -32,6 +32,7 @@ var rules = map[string]rule{
 	keyExternal:          oneOf("true", "false"),
 	keyAdopt:             oneOf("true", "false"),
 	keyAborted:           checkWriteIDs,
+	keyColumnsBy:         oneOf("id", "name"),
 	keyBuffer:            oneOf("true", "false"),
 
 	"immutable": onlyIf("false", "an immutable table"),

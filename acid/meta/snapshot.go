@@ -1,0 +1,158 @@
+package meta
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dgraph-io/badger/v4"
+	"go.uber.org/zap"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/state"
+)
+
+// FormatVersion is the newest format that this release reads, and the one that it exports.
+const FormatVersion = formatVersion
+
+// MaxChunkBytes bounds a chunk of exported records.
+const MaxChunkBytes = txnBytes + maxKeyBytes + maxValueBytes
+
+// unexported are the spaces that mean nothing without their process. Any other
+// is exported, so a new space is in every backup without being named here.
+var unexported = []space{spaceLock, spaceStaged}
+
+// objectSpaces are those whose keys start with the id of a database or table.
+var objectSpaces = []space{
+	spaceDatabase, spaceTable, spaceRights, spaceDirectory, spacePartition, spaceFile, spaceObsolete,
+	spaceSchema, spaceTimeline, spaceWrite, spaceSettled, spaceCompaction, spaceRetained, spaceOldest,
+	spaceBuffer, spaceFlushing, spaceFlushed,
+}
+
+// view runs a read, in the store's snapshot if it is one.
+func (s *Store) view(read func(*badger.Txn) error) error {
+	if s.frozen != nil {
+		return read(s.frozen)
+	}
+	return s.db.View(read)
+}
+
+// Snapshot returns the store as it is between two batches, and after all that
+// were handed over before the call. It refuses writes, and lasts until release.
+func (s *Store) Snapshot(ctx context.Context) (_ *Store, release func(), err error) {
+	for ctx.Err() == nil {
+		// A store that cannot be written is the more in need of a backup.
+		stopped := s.Write(new(Batch))
+		view := &Store{db: s.db, dir: s.dir, frozen: s.db.NewTransaction(false), stopped: errors.New("a snapshot cannot be written")}
+		on, err := view.get(keySwitch.key())
+		if err == nil && on == nil {
+			return view, view.frozen.Discard, nil
+		}
+		// A staged batch is half applied.
+		view.frozen.Discard()
+		if err := errors.Join(err, stopped); err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, context.Cause(ctx)
+}
+
+// Export passes on the records of a snapshot in chunks, which Import takes. It
+// leaves out those of some databases and tables. use may not keep a chunk.
+func (s *Store) Export(omitted map[catalog.ID]bool, use func(chunk []byte) error) error {
+	var chunk []byte
+	var cost int64
+	var failure error
+	err := s.scan(nil, nil, true, func(key, value []byte) error {
+		if !exported(key, omitted) {
+			return nil
+		}
+		o := op{key, value}
+		if len(chunk) > 0 && cost+o.cost() > txnBytes {
+			if failure = use(chunk); failure != nil {
+				return errStop
+			}
+			chunk, cost = chunk[:0], 0
+		}
+		chunk, cost = appendOp(chunk, o), cost+o.cost()
+		return nil
+	})
+	if err := errors.Join(err, failure); err != nil {
+		return err
+	}
+	return use(chunk)
+}
+
+func exported(key []byte, omitted map[catalog.ID]bool) bool {
+	holds := func(sp space) bool { return bytes.HasPrefix(key, sp.key()) }
+	if i := slices.IndexFunc(objectSpaces, holds); i >= 0 {
+		id, _, err := objectSpaces[i].split(key)
+		return err != nil || !omitted[id]
+	}
+	return !slices.ContainsFunc(unexported, holds)
+}
+
+// Import makes a store in a new directory, from the chunks that fill passes to add.
+func Import(dir string, fill func(add func(chunk []byte) error) error) error {
+	if err := makeDir(dir); err != nil {
+		return fmt.Errorf("could not create metadata directory %q: %w", dir, err)
+	}
+	s := &Store{dir: dir}
+	err := s.checkSpace(0)
+	if err == nil {
+		s.db, err = openBadger(dir, zap.NewNop())
+	}
+	if err != nil {
+		return err
+	}
+	err = fill(func(chunk []byte) error {
+		ops, err := parseOps(chunk)
+		if err != nil {
+			return fmt.Errorf("could not read a chunk of records: %w", err)
+		}
+		for i := range ops {
+			// A chunk has no removals.
+			if ops[i].value == nil {
+				ops[i].value = []byte{}
+			}
+		}
+		if err := s.checkSpace(2 * int64(len(chunk))); err != nil {
+			return err
+		}
+		return s.write(ops)
+	})
+	return errors.Join(err, s.db.Close())
+}
+
+// PutDefinition replaces a table's record outside any commit.
+func (s *Store) PutDefinition(t *catalog.Table) error {
+	b := new(Batch)
+	b.putJSON(spaceTable.of(t.ID), t)
+	return s.Write(b)
+}
+
+// RecordedFiles returns all the files of a table that have a record, current or not, at one moment.
+func (s *Store) RecordedFiles(id catalog.ID) (files []state.File, err error) {
+	err = s.view(func(txn *badger.Txn) error {
+		for _, sp := range []space{spaceFile, spaceObsolete, spaceRetained} {
+			err := s.scanIn(txn, sp.of(id), nil, true, func(_, value []byte) error {
+				f, err := parseFile(value)
+				files = append(files, f)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return files, err
+}
+
+// Publishing returns the directories in which compactions of a table may have output that has not committed.
+func (s *Store) Publishing(id catalog.ID) (dirs []string, err error) {
+	err = scanJSON(s, spaceCompaction.of(id), func(c *Compaction) { dirs = append(dirs, c.Publishing...) })
+	return dirs, err
+}

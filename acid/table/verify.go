@@ -1,0 +1,107 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"acidgate/acid/catalog"
+	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
+	"acidgate/storage"
+)
+
+// Fault is what is wrong with one file.
+type Fault struct {
+	File *File
+	Err  error
+}
+
+// VerifyBytes reads files in full, and returns those that are missing or do not
+// have their sizes and checksums. It fails if the store does.
+func VerifyBytes(ctx context.Context, store storage.Store, files []*File) ([]Fault, error) {
+	return faultsOf(ctx, files, func(ctx context.Context, i int) error { return ReadTo(ctx, store, files[i], io.Discard) })
+}
+
+// Verify is VerifyBytes for the files of one version of a table. It also proves
+// that each row lies in its bucket, and that row ids are in order and unique.
+// It uses no cache.
+func Verify(ctx context.Context, store storage.Store, t *catalog.Table, files []*File) ([]Fault, error) {
+	x, all := newExaminer(store, t), make([]*examined, len(files))
+	faults, err := faultsOf(ctx, files, func(ctx context.Context, i int) error {
+		e := &examined{File: new(*files[i])}
+		if err := x.verify(ctx, e); err != nil {
+			return err
+		}
+		all[i] = e
+		return nil
+	})
+	if err != nil || !t.Transactional {
+		return faults, err
+	}
+	return append(faults, x.overlaps(slices.DeleteFunc(all, func(e *examined) bool { return e == nil }))...), nil
+}
+
+func faultsOf(ctx context.Context, files []*File, verify func(ctx context.Context, i int) error) ([]Fault, error) {
+	faults, jobs := make([]Fault, len(files)), make([]job, len(files))
+	for i, f := range files {
+		jobs[i] = func(ctx context.Context) error {
+			err := verify(ctx, i)
+			if errors.Is(err, storage.ErrUnavailable) || errors.Is(err, storage.ErrDenied) || errors.Is(err, storage.ErrNoBucket) || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+			faults[i] = Fault{f, err}
+			return nil
+		}
+	}
+	err := runJobs(ctx, jobs)
+	return slices.DeleteFunc(faults, func(f Fault) bool { return f.Err == nil }), err
+}
+
+// verify is examine for a file that has its entry. Its checksums vouch for its
+// values, so it decodes only those that say where a row belongs.
+func (x *examiner) verify(ctx context.Context, e *examined) error {
+	if err := ReadTo(ctx, x.store, e.File, io.Discard); err != nil {
+		return err
+	}
+	var columns []int
+	if x.table.Bucketing != nil && e.Kind != DeleteDelta {
+		for _, id := range x.table.Bucketing.Columns {
+			columns = append(columns, columnByID(x.table, id))
+		}
+	}
+	keys, s := len(columns), e.Sequence
+	if !e.Plain {
+		// With it, a scan would compute the row ids and not read them.
+		e.Sequence = nil
+		columns = slices.Concat(columns, identityColumns, []int{colWriter, colOperation})
+	} else if s != nil {
+		e.first, e.last = identity{int64(e.MaxWriteID), s.Bucket, s.FirstRow}, identity{int64(e.MaxWriteID), s.Bucket, s.FirstRow + e.Rows - 1}
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	err := x.readAll(ctx, e.File, columns, func(batch types.Batch) error {
+		if !e.Plain {
+			if err := x.checkEvents(e, types.Batch{Columns: batch.Columns[keys:], Rows: batch.Rows}); err != nil {
+				return err
+			}
+		}
+		if keys == 0 {
+			return nil
+		}
+		rows := types.Batch{Columns: make([]arrow.Array, len(x.table.Columns)), Rows: batch.Rows}
+		for i, place := range columns[:keys] {
+			rows.Columns[place] = batch.Columns[i]
+		}
+		return x.checkBuckets(e.File, rows)
+	})
+	if err == nil && s != nil && e.seen > 0 && e.Kind != DeleteDelta && (e.gaps || *s != Sequence{e.first.bucket, e.first.row}) {
+		return sqlerr.New(sqlerr.DataCorrupted, "file %q has other row ids than the file list says", x.store.URI(e.Path))
+	}
+	return err
+}

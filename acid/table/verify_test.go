@@ -1,0 +1,42 @@
+package table
+
+import (
+	"strings"
+	"testing"
+
+	"acidgate/storage/storetest"
+)
+
+// A writer's mistake has the right checksums, so only the rows show it.
+func TestVerifyFindsWrongRows(t *testing.T) {
+	first := []event{inserted(2, 0, 0, 0, "1|a"), inserted(2, 0, 0, 1, "2|b")}
+	for want, c := range map[string]struct {
+		files    [][]event
+		buckets  int
+		sequence *Sequence
+	}{
+		"":                  {files: [][]event{first, {inserted(2, 0, 0, 2, "3|c")}}},
+		"not in the order":  {files: [][]event{{first[1], first[0]}}},
+		"order of their":    {files: [][]event{{first[0], first[0]}}},
+		"overlap":           {files: [][]event{first, first[1:]}},
+		"event of bucket 1": {files: [][]event{{inserted(2, 1, 0, 0, "1|a")}}},
+		"belongs in bucket": {files: [][]event{first}, buckets: 64},
+		"other row ids":     {files: [][]event{first}, sequence: &Sequence{bucketField(0, 0), 7}},
+	} {
+		store := storetest.NewDisk().Store("/t")
+		var files []*File
+		for i, events := range c.files {
+			name := deltaDirectory(Delta, 2, i).String() + "/bucket_00000"
+			writeEvents(store, name, events...)
+			r := must(store.Open(background, name))
+			files = append(files, &File{
+				Path: name, Kind: Delta, MinWriteID: 2, MaxWriteID: 2, Statement: i, Rows: int64(len(events)), Size: r.Size(), Sequence: c.sequence,
+			})
+			check(r.Close())
+		}
+		faults := must(Verify(background, store, define("id int, v string", 0, c.buckets), files))
+		if len(faults) != min(len(want), 1) || want != "" && !strings.Contains(faults[0].Err.Error(), want) {
+			t.Errorf("got %v, want %q", faults, want)
+		}
+	}
+}
