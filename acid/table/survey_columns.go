@@ -64,8 +64,9 @@ func (s *surveyor) matchOwn(ctx context.Context, files []*File) error {
 	origin, meaning := map[catalog.ColumnID]ownFile{}, map[uint64]catalog.ColumnID{}
 	for _, f := range own {
 		if err := s.matchFile(f, f.row); err != nil {
-			if e := sqlerr.From(err); slices.ContainsFunc(own, func(other ownFile) bool { return !slices.Equal(other.row.Names, f.row.Names) }) {
-				return e.WithHint("%s", byIDHint)
+			differs := func(other ownFile) bool { return !slices.Equal(other.row.Names, f.row.Names) }
+			if sqlerr.Is(err, sqlerr.DatatypeMismatch) && slices.ContainsFunc(own, differs) {
+				return sqlerr.From(err).WithHint("%s", byIDHint)
 			}
 			return err
 		}

@@ -39,8 +39,10 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 			g.Files = append(g.Files, f)
 		}
 	}
-	backups := d.holding()
-	g.Files = backups.spare(g.Files)
+	backups, allDue := d.holding(), len(g.Files) == len(d.obsolete)
+	if g.Files = backups.spare(g.Files); allDue && backups.place() && g.Empty() {
+		d.rest()
+	}
 	var lastRemoval state.Version
 	for _, f := range g.Files {
 		lastRemoval = max(lastRemoval, f.Removed)

@@ -61,7 +61,7 @@ func (h *Hold) lapse() {
 
 // changeHold changes a hold, if it exists, and ends it if nothing keeps it any longer.
 func (r *Registry) changeHold(id catalog.ID, change func(*Hold)) {
-	defer r.Nudge()
+	defer r.Reconsider()
 	r.holds.mu.Lock()
 	defer r.holds.mu.Unlock()
 	if h := r.holds.all[id]; h != nil {
@@ -82,7 +82,7 @@ func (r *Registry) BeginHold(decide func() (*meta.Hold, error)) (*meta.Hold, err
 	if lasting {
 		err = r.meta.PutHold(record)
 	}
-	defer r.Nudge()
+	defer r.Reconsider()
 	r.holds.mu.Lock()
 	defer r.holds.mu.Unlock()
 	if r.holds.undecided--; err != nil {
@@ -151,6 +151,16 @@ func (d *Dir) holding() holding {
 		}
 	}
 	return h
+}
+
+// rest takes a directory in which all is held out of the cleaner's rounds, until
+// something changes there or a hold ends. It is called under d.mu.
+func (d *Dir) rest() {
+	d.registry.mu.Lock()
+	defer d.registry.mu.Unlock()
+	if !d.past.due {
+		delete(d.registry.dirty, d)
+	}
 }
 
 // place reports whether the directory itself must stay.
