@@ -46,13 +46,17 @@ func isLoopback(address net.Addr) bool {
 	return ok && tcp.IP.IsLoopback()
 }
 
-// Open reports whether admin has no password, so that whoever can reach the
-// server may be admin. It fails for a peer that cannot log in at all.
-func (s *Server) Open(peer net.Addr, roles catalog.Reader) (bool, error) {
+// CheckPeer refuses an address from which nobody can log in.
+func (s *Server) CheckPeer(peer net.Addr) error {
 	if s.adminCredentials == nil && !isLoopback(peer) {
-		return false, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "a server without a password accepts connections from loopback only")
+		return sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "a server without a password accepts connections from loopback only")
 	}
-	return s.adminCredentials == nil && roles.RoleByID(catalog.Admin).Verifier == "", nil
+	return nil
+}
+
+// IsOpen reports whether admin has no password, so that any peer that CheckPeer lets by may be admin.
+func (s *Server) IsOpen(roles catalog.Reader) bool {
+	return s.adminCredentials == nil && roles.RoleByID(catalog.Admin).Verifier == ""
 }
 
 // demand is the password that a name must prove.
@@ -80,7 +84,7 @@ func (s *Server) demandOf(reader catalog.Reader, user string) demand {
 	}}
 }
 
-// Verify checks a password that was sent as it is, by a peer that Open does not refuse.
+// Verify checks a password that was sent as it is, by a peer that CheckPeer lets by.
 func (s *Server) Verify(roles catalog.Reader, user, password string) (catalog.RoleID, bool) {
 	d := s.demandOf(roles, user)
 	return d.role, auth.Matches(d.credentials, password) && d.holds(roles)
@@ -89,11 +93,11 @@ func (s *Server) Verify(roles catalog.Reader, user, password string) (catalog.Ro
 // authenticate returns the role that the client claims to be, if it proves that.
 // While admin has no password, no other role without one is asked either.
 func (c *conn) authenticate(user string, roles func() catalog.Reader) (catalog.RoleID, error) {
-	reader := roles()
-	open, err := c.server.Open(c.socket.RemoteAddr(), reader)
-	switch role := reader.Role(user); {
-	case err != nil:
+	if err := c.server.CheckPeer(c.socket.RemoteAddr()); err != nil {
 		return 0, err
+	}
+	reader := roles()
+	switch open, role := c.server.IsOpen(reader), reader.Role(user); {
 	case open && role == nil:
 		return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, `role "%s" does not exist`, user).
 			WithHint("Connect as %[1]s, for example with psql -U %[1]s.", AdminRole)

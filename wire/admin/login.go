@@ -48,7 +48,7 @@ func (s *Server) admit(r *http.Request, suffices func(auth.Subject) bool) error 
 		return err
 	}
 	peer := connOf(r).RemoteAddr()
-	switch open, err := s.options.Logins.Open(peer, roles); {
+	switch open, err := s.options.Logins.IsOpen(roles), s.options.Logins.CheckPeer(peer); {
 	case err != nil:
 		return &refusal{http.StatusForbidden, sqlerr.From(err).Message + ". Set GATEWAY_ADMIN_PASSWORD."}
 	case open && !addressedLocally(r):
