@@ -247,7 +247,6 @@ func (c *conn) ready() {
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
 	c.out.flush()
 	c.text = ""
-	c.ahead.shrink()
 }
 
 // interruptible lets a cancel request call cancel, until the returned function is called.

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"sync"
@@ -10,7 +9,7 @@ import (
 const (
 	// maxReadAhead is how far a client may write ahead of the server.
 	maxReadAhead = 16 << 20
-	socketChunk  = 16 << 10
+	socketChunk  = 32 << 10
 )
 
 // readAhead holds what a client has sent and the connection has yet to handle.
@@ -23,23 +22,39 @@ type readAhead struct {
 	// ctx is the connection's life.
 	ctx context.Context
 
-	mu     sync.Mutex
-	buffer bytes.Buffer
-	// filled and drained each hold a signal that the buffer has changed.
+	mu sync.Mutex
+	// The unread bytes begin at start in first, and run on through its successors.
+	first         *inputChunk
+	start, unread int
+	// filled and drained each hold a signal that unread has changed.
 	filled, drained chan struct{}
 }
 
-func newReadAhead(ctx context.Context) *readAhead {
-	return &readAhead{ctx: ctx, filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
+// inputChunk is memory that the socket is read into. A full one always has a successor.
+type inputChunk struct {
+	data *[socketChunk]byte
+	next *inputChunk
 }
 
-// pump fills the buffer until the socket fails or the connection ends.
+var inputMemory = sync.Pool{New: func() any { return new([socketChunk]byte) }}
+
+func newInputChunk() *inputChunk { return &inputChunk{data: inputMemory.Get().(*[socketChunk]byte)} }
+
+func newReadAhead(ctx context.Context) *readAhead {
+	return &readAhead{ctx: ctx, first: newInputChunk(), filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
+}
+
+// pump reads until the socket fails or the connection ends. It is called once.
 func (r *readAhead) pump(socket io.Reader) error {
-	chunk := make([]byte, socketChunk)
+	last, end := r.first, 0
 	for {
-		n, err := socket.Read(chunk)
+		n, err := socket.Read(last.data[end:])
 		r.mu.Lock()
-		r.buffer.Write(chunk[:n])
+		if end += n; end == socketChunk {
+			last.next = newInputChunk()
+			last, end = last.next, 0
+		}
+		r.unread += n
 		r.mu.Unlock()
 		signal(r.filled)
 		if err != nil {
@@ -58,7 +73,7 @@ func (r *readAhead) pump(socket io.Reader) error {
 func (r *readAhead) size() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.buffer.Len()
+	return r.unread
 }
 
 // wait blocks until there is something to read, or ctx ends.
@@ -78,19 +93,15 @@ func (r *readAhead) Read(p []byte) (int, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.buffer.Len() >= maxReadAhead {
+	if r.unread >= maxReadAhead {
 		signal(r.drained)
 	}
-	return r.buffer.Read(p)
-}
-
-// shrink gives back the memory that a burst took.
-func (r *readAhead) shrink() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.buffer.Len() == 0 && r.buffer.Cap() > 4*socketChunk {
-		r.buffer = bytes.Buffer{}
+	n := copy(p, r.first.data[r.start:min(r.start+r.unread, socketChunk)])
+	if r.start, r.unread = r.start+n, r.unread-n; r.start == socketChunk {
+		inputMemory.Put(r.first.data)
+		r.first, r.start = r.first.next, 0
 	}
+	return n, nil
 }
 
 func signal(c chan struct{}) {
