@@ -23,8 +23,13 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// writebackBytes is the size from which a file goes to disk while the next is
+// being made, so that the sync of both has less to wait for.
+const writebackBytes = 256 << 10
+
 type writer struct {
 	file *os.File
+	size int64
 	// err is the first failed write. It keeps Close from blessing a file with
 	// a hole in it.
 	err  error
@@ -37,6 +42,7 @@ func (w *writer) Write(p []byte) (n int, err error) {
 			w.err = failure("write", w.file.Name(), err)
 		}
 	}
+	w.size += int64(n)
 	return n, w.err
 }
 
@@ -44,7 +50,9 @@ func (w *writer) Close() error {
 	if w.done {
 		return w.err
 	}
-	w.done = true
+	if w.done = true; w.err == nil && w.size >= writebackBytes {
+		startWriteback(w.file)
+	}
 	if err := w.file.Close(); err != nil && w.err == nil {
 		w.err = failure("write", w.file.Name(), err)
 	}
