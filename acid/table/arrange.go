@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -102,6 +103,8 @@ func countingSort[K uint16 | int32](rows []int32, keys []K, limit int) []int32 {
 	return sorted
 }
 
+var gatherers = sync.Pool{New: func() any { return new(types.Gatherer) }}
+
 // writeTo puts a slot's rows in the table's SORTED BY order, and writes them.
 // Different slots may be written at once.
 func (a arrangement) writeTo(w *fileWriter, s slot) error {
@@ -113,7 +116,8 @@ func (a arrangement) writeTo(w *fileWriter, s slot) error {
 		}
 		slices.SortFunc(rows, rowOrder(w.table, data))
 	}
-	var gatherer types.Gatherer
+	gatherer := gatherers.Get().(*types.Gatherer)
+	defer gatherers.Put(gatherer)
 	var picks []types.Pick
 	var places []int32
 	for piece := range slices.Chunk(rows, writeRows) {

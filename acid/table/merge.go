@@ -237,8 +237,9 @@ func (b *bucketMerge) writeRows(ctx context.Context, kind Kind, deletes *deleteS
 	}
 	return b.write(ctx, kind, false, func(ctx context.Context, w *fileWriter) error {
 		var order orderCheck
-		var gatherer types.Gatherer
 		var kept []int32
+		gatherer := gatherers.Get().(*types.Gatherer)
+		defer gatherers.Put(gatherer)
 		for _, f := range b.rows {
 			for in := b.openInput(f, columns); ; {
 				batch, err := in.next(ctx, &order)
@@ -251,7 +252,7 @@ func (b *bucketMerge) writeRows(ctx context.Context, kind Kind, deletes *deleteS
 				if kept, err = deletes.survivors(ctx, kept[:0], identitiesOf(batch)); err != nil {
 					return err
 				}
-				if err := copyKept(w, &gatherer, batch, kept); err != nil {
+				if err := copyKept(w, gatherer, batch, kept); err != nil {
 					return err
 				}
 			}

@@ -5,8 +5,10 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/sql/types"
@@ -53,19 +55,35 @@ func RowSetOf(identities types.Batch) *RowSet {
 	partitions := identities.Columns[0].(*array.String)
 	writeIDs := identities.Columns[1].(*array.Int64).Int64Values()
 	buckets := identities.Columns[2].(*array.Int32).Int32Values()
-	var last series
-	var bitmap *roaring64.Bitmap
-	for i, row := range identities.Columns[3].(*array.Int64).Int64Values() {
-		if key := (series{partitions.Value(i), WriteID(writeIDs[i]), buckets[i]}); bitmap == nil || key != last {
-			last = key
-			if bitmap = s.rows[key]; bitmap == nil {
-				key.partition = string([]byte(key.partition)) // let go of the batch
-				bitmap = s.grow(key)
-			}
+	rows := identities.Columns[3].(*array.Int64).Int64Values()
+	for start, end := 0, 1; start < len(rows); start, end = end, end+1 {
+		key := series{partitions.Value(start), WriteID(writeIDs[start]), buckets[start]}
+		for end < len(rows) && writeIDs[end] == writeIDs[start] && buckets[end] == key.bucket && partitions.Value(end) == key.partition {
+			end++
 		}
-		bitmap.Add(uint64(row))
+		bitmap := s.rows[key]
+		if bitmap == nil {
+			key.partition = strings.Clone(key.partition) // let go of the batch
+			bitmap = s.grow(key)
+		}
+		addRows(bitmap, rows[start:end])
 	}
 	return s
+}
+
+// addRows adds row ids. A transaction keeps the set of each batch that it
+// deletes, so where they count up by one it is given only their ends.
+func addRows(bitmap *roaring64.Bitmap, rows []int64) {
+	const minRange = 64
+	first, n := rows[0], 1
+	for n < len(rows) && rows[n] == first+int64(n) {
+		n++
+	}
+	if n == len(rows) && n >= minRange && first >= 0 {
+		bitmap.AddRange(uint64(first), uint64(first)+uint64(n))
+	} else {
+		bitmap.AddMany(arrow.Uint64Traits.CastFromBytes(arrow.Int64Traits.CastToBytes(rows)))
+	}
 }
 
 func (s *RowSet) bitmaps() map[series]*roaring64.Bitmap {

@@ -197,7 +197,7 @@ func (c *decimalColumn) write(data arrow.ArrayData, spans []span, w *workspace) 
 }
 
 func (c *decimalColumn) writeNarrow(values []int64) (low, high decimal128.Num, count int) {
-	c.digits.pending = rle.AppendVarints(c.digits.pending, values)
+	c.digits.pending = rle.AppendVarints(reserve(c.digits.pending, 2*len(values)), values)
 	least, most, sum, exact := summarize(values)
 	if exact && !c.column.bloom {
 		c.column.group.add(Value{Decimal: decimal128.FromI64(sum)})

@@ -279,9 +279,9 @@ func (d *dictionaryBuilder) add(value []byte) int32 {
 	}
 	slot := d.find(value)
 	if *slot == 0 {
-		d.entries.data = append(d.entries.data, value...)
-		d.entries.offsets = append(d.entries.offsets, int32(len(d.entries.data)))
-		d.lastGroup = append(d.lastGroup, 0)
+		d.entries.data = append(reserve(d.entries.data, len(value)), value...)
+		d.entries.offsets = append(reserve(d.entries.offsets, 1), int32(len(d.entries.data)))
+		d.lastGroup = append(reserve(d.lastGroup, 1), 0)
 		*slot = int32(len(d.lastGroup))
 	}
 	return *slot - 1

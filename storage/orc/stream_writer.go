@@ -29,9 +29,18 @@ func (s *streamWriter) size() int64 { return s.stored + int64(cap(s.pending)) }
 func (s *streamWriter) write(b []byte) {
 	for len(b) > 0 {
 		n := min(len(b), s.framing.blockSize-len(s.pending))
-		s.pending, b = append(s.pending, b[:n]...), b[n:]
+		s.pending, b = append(reserve(s.pending, n), b[:n]...), b[n:]
 		s.spill()
 	}
+}
+
+// reserve makes room for n more elements. It doubles the capacity, where append
+// would add a quarter, and so copy a growing stream many times over.
+func reserve[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
 }
 
 // spill compresses every whole block.
@@ -110,7 +119,7 @@ func (w *intWriter) write(values []int64) {
 }
 
 func (w *intWriter) encode(values []int64) {
-	w.pending, w.held = rle.AppendInts(w.pending, values, w.signed), w.held[:0]
+	w.pending, w.held = rle.AppendInts(reserve(w.pending, 2*len(values)), values, w.signed), w.held[:0]
 	w.spill()
 }
 
