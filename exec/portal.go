@@ -118,7 +118,8 @@ func (p *Portal) Start(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	// The client decodes rows by what it was told when the statement was prepared.
-	if !slices.EqualFunc(result.Columns, p.Statement.Columns, sameTypeToClient) {
+	same := func(a, b plan.Column) bool { return a.Name == b.Name && sameTypeToClient(a, b) }
+	if !slices.EqualFunc(result.Columns, p.Statement.Columns, same) {
 		result.Close()
 		return nil, errResultChanged
 	}
@@ -126,7 +127,8 @@ func (p *Portal) Start(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-var errResultChanged = sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
+// errResultChanged has the routine by which JDBC, Rails and asyncpg know to prepare the statement again.
+var errResultChanged = &sqlerr.Error{Code: sqlerr.FeatureNotSupported, Message: "cached plan must not change result type", Routine: "RevalidateCachedQuery"}
 
 func (p *Portal) cannotRun() error {
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)

@@ -145,7 +145,7 @@ func response(severity string, e *sqlerr.Error, text string) *pgproto3.ErrorResp
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code),
 		Message: cString(e.Message), Detail: cString(e.Detail), Hint: cString(e.Hint), Where: cString(e.Where),
 		SchemaName: cString(e.Schema), TableName: cString(e.Table),
-		ColumnName: cString(e.Column), ConstraintName: cString(e.Constraint),
+		ColumnName: cString(e.Column), ConstraintName: cString(e.Constraint), Routine: e.Routine,
 	}
 	if e.Position > 0 && e.Position <= len(text)+1 {
 		r.Position = int32(utf8.RuneCountInString(text[:e.Position-1]) + 1)

@@ -84,6 +84,8 @@ var guardedCases = []guarded{
 	{"DROP VIEW v", owns, ownsDB},
 	{"ALTER TABLE t SET TBLPROPERTIES (team = 'a')", "GRANT ALL ON t TO $role", owns},
 	{"ALTER TABLE t ADD CHECK (a < 9)", "GRANT ALL ON t TO $role", owns},
+	{"ALTER TABLE t ADD COLUMN z int, RENAME a TO b", "GRANT ALL ON t TO $role", owns},
+	{"ALTER TABLE t ADD COLUMNS (z int UNIQUE)", owns, creates},
 	{"ALTER TABLE t ADD UNIQUE (a, p)", owns, creates},
 	{"CREATE TABLE u (a int REFERENCES t (a) NOT ENFORCED)", creates + "; " + reads, "GRANT REFERENCES ON t TO $role"},
 	{"CREATE INDEX ON t (a)", creates, owns},

@@ -47,7 +47,10 @@ func gatewayDumps(t *testing.T) {
 	_, source := start(t)
 	source.must(t, read(t, "sales.sql")+read(t, "dumped.sql")+`CREATE VIEW shadowed AS
 		WITH sales AS (SELECT id FROM sales WHERE id > 2), orders AS (TABLE sales) SELECT count(*) FROM orders, public.orders o;
-		ALTER TABLE orders RENAME TO "Renamed"`)
+		ALTER TABLE orders RENAME TO "Renamed";
+		CREATE TABLE changed (a int CHECK (a < 2), b int, c int); INSERT INTO changed VALUES (1, 2, 3);
+		CREATE VIEW unchanged AS SELECT a, b FROM changed;
+		ALTER TABLE changed RENAME a TO x, RENAME b TO a, DROP c, ADD b text DEFAULT 'new'`)
 	file := filepath.Join(t.TempDir(), "dump")
 	restore := func(to side) {
 		t.Helper()

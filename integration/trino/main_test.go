@@ -57,6 +57,7 @@ func TestTrino(t *testing.T) {
 	run("Definitions", pair.definitions)
 	run("PartitionValues", pair.partitionValues)
 	run("Constraints", pair.constraints)
+	run("ChangedColumns", pair.changedColumns)
 	run("Total", pair.total)
 	run("NoLostUpdate", pair.noLostUpdate)
 	run("FailedStatement", pair.failedStatement)

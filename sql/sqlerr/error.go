@@ -21,6 +21,8 @@ type Error struct {
 	Position int
 
 	Schema, Table, Column, Constraint string
+	// Routine is the function that raises it in PostgreSQL, where drivers go by that.
+	Routine string
 
 	cause error
 }
