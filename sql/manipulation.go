@@ -25,6 +25,12 @@ func (p *parser) manipulation() Statement {
 // insert takes Hive's clauses out of the INSERT at the cursor. The statement,
 // with any WITH, begins at the place start.
 func (p *parser) insert(start int) *Insert {
+	if p.at == 0 {
+		if plain := p.plainInsert(); plain != nil {
+			return &Insert{Stmt: plain}
+		}
+		p.at = 0
+	}
 	verb := p.next()
 	s := &Insert{Overwrite: p.is("overwrite")}
 	if s.Overwrite {

@@ -94,15 +94,21 @@ func (m *Manager) blockedBy(w *waiter) (ID, int64) {
 	return 0, first.txn
 }
 
+// Committing says that the owner's commit is about to be submitted.
+func (o *Owner) Committing() { o.committing.Store(true) }
+
 // Changes returns the locks granted and released since the last call, for the
-// record. A lock that came and went in between is in neither list.
+// record. A lock that came and went in between is in neither list, nor is one
+// whose transaction is committing, which the same sync is about to end.
 func (m *Manager) Changes() (granted []Info, released []ID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, g := range m.unrecorded {
-		granted = append(granted, g.info())
+	for id, g := range m.unrecorded {
+		if !g.owner.committing.Load() {
+			granted = append(granted, g.info())
+			delete(m.unrecorded, id)
+		}
 	}
-	clear(m.unrecorded)
 	released, m.released = m.released, nil
 	return granted, released
 }

@@ -12,6 +12,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"acidgate/acid/catalog"
@@ -55,6 +56,8 @@ func NewManager(now func() time.Time) *Manager {
 
 // Owner is one transaction's locks and claims. It makes one call at a time.
 type Owner struct {
+	committing atomic.Bool
+
 	m   *Manager
 	txn int64
 

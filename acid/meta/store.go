@@ -71,6 +71,8 @@ type Store struct {
 	mu     sync.Mutex
 	queue  []*Receipt
 	queued int64
+	// roomyUntil is how long the disk counts as far from full without another look.
+	roomyUntil time.Time
 	// stopped is why nothing more can be written.
 	stopped error
 

@@ -9,6 +9,7 @@ package meta
 
 import (
 	"errors"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"go.uber.org/zap"
@@ -81,7 +82,7 @@ func (s *Store) Submit(b *Batch) (*Receipt, error) {
 		return nil, s.stopped
 	}
 	// A staged batch is written twice, and each copy to a log and to a table.
-	if err := s.checkSpace(4 * (s.queued + b.cost)); err != nil {
+	if err := s.checkRoom(4 * (s.queued + b.cost)); err != nil {
 		return nil, err
 	}
 	r := &Receipt{batch: b, done: make(chan struct{})}
@@ -139,6 +140,23 @@ func settle(group []*Receipt, err error) {
 		r.err = err
 		close(r.done)
 	}
+}
+
+// checkRoom is checkSpace under mu. It spares small writes the system call while
+// the disk has more room than could be filled meanwhile.
+func (s *Store) checkRoom(need int64) error {
+	const small, roomy, trusted = 1 << 20, 1 << 30, 10 * time.Millisecond
+	if need <= small && s.opts.Faults.FreeBytes == nil {
+		now := time.Now()
+		if now.Before(s.roomyUntil) {
+			return nil
+		}
+		if s.checkSpace(roomy) == nil {
+			s.roomyUntil = now.Add(trusted)
+			return nil
+		}
+	}
+	return s.checkSpace(need)
 }
 
 func (s *Store) checkSpace(need int64) error {

@@ -55,6 +55,7 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 	if err != nil || len(commit.Definitions)+len(commit.Tables) == 0 {
 		return nil, err
 	}
+	tx.locks.Committing()
 	effect, err := tx.m.commit(commit, nil, func(head *state.State) error {
 		if err := tx.validateReads(head); err != nil {
 			return err
