@@ -418,3 +418,36 @@ func TestHudiCountsBufferedCommits(t *testing.T) {
 	s.each(insert("t", rows{9: 9}))
 	s.hasDirs("t", "base_4")
 }
+
+func TestMoveTakesTheBufferAlong(t *testing.T) {
+	s := newSite(t, Options{FlushDelay: time.Hour})
+	s.each(create("t", buffered), insert("t", rows{1: 1}), change("t", 1))
+	s.ok(s.move("t", t.TempDir()))
+	s.waiting(0)
+	s.each(insert("t", rows{2: 2}))
+	s.holds("t", rows{1: 2, 2: 2})
+}
+
+func TestCopyOfDataDirectoryBuffersNothing(t *testing.T) {
+	s, shared := newSite(t, Options{FlushDelay: time.Hour, ManualCleaning: true, Now: func() time.Time { return time.Unix(1, 0) }}), t.TempDir()
+	s.each(create("t", buffered, at(shared)), insert("t", rows{1: 1}), insert("t", rows{2: 2}))
+	c := s.copied()
+	s.ok(s.Checkpoint(ctx))
+	before := s.contents(shared)
+	c.open()
+	c.reads("t", rows{1: 1, 2: 2})
+	c.fails(c.commit(insert("t", rows{3: 3})), sqlerr.ObjectNotInPrerequisiteState)
+	c.fails(c.Checkpoint(ctx), sqlerr.ObjectNotInPrerequisiteState)
+	if !maps.Equal(s.contents(shared), before) {
+		t.Fatal("the copy changed the shared store")
+	}
+
+	// The original's flush has no record in the copy, which makes it again.
+	_, err := c.TakeOver(ctx)
+	c.ok(err)
+	c.each(insert("t", rows{3: 3}))
+	c.holds("t", rows{1: 1, 2: 2, 3: 3})
+	s.opts.Now = nil
+	s.restart()
+	s.fails(s.commit(insert("t", rows{4: 4})), sqlerr.ObjectNotInPrerequisiteState)
+}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,6 +33,9 @@ func scripts(t *testing.T) []string {
 	return paths
 }
 
+// concurrentScript matches those that also run on tables with a write buffer.
+var concurrentScript = regexp.MustCompile(`^postgres/(isolation_|keys_concurrent|keys_upsert)`)
+
 func TestScripts(t *testing.T) {
 	rewrite := flag.Lookup("rewrite").Value.String() == "true"
 	postgres := lazyPostgres{owner: t}
@@ -44,6 +48,9 @@ func TestScripts(t *testing.T) {
 			}
 			if !shared || !rewrite {
 				t.Run("gateway", func(t *testing.T) { harness.RunScript(t, path) })
+			}
+			if !rewrite && concurrentScript.MatchString(name) {
+				t.Run("buffered", func(t *testing.T) { harness.RunScriptBuffered(t, path) })
 			}
 		})
 	}

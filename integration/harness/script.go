@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ type script struct {
 	// server is nil on PostgreSQL.
 	server  *Server
 	clients *Clients
+	// buffered gives the tables a write buffer.
+	buffered bool
 	// blocked holds the command that each waiting connection was given.
 	blocked map[string]datadriven.TestData
 }
@@ -27,6 +30,15 @@ func RunScript(t *testing.T, path string) {
 	server := Start(t)
 	(&script{server: server, clients: server.Clients()}).run(t, path)
 }
+
+// RunScriptBuffered is RunScript with a write buffer for each table that is
+// created with nothing after its columns.
+func RunScriptBuffered(t *testing.T, path string) {
+	server := Start(t)
+	(&script{server: server, clients: server.Clients(), buffered: true}).run(t, path)
+}
+
+var plainCreate = regexp.MustCompile(`(?m)(CREATE TABLE \w+ \((?:[^()]|\([^()]*\))*\))(;|$)`)
 
 // RunScriptOnPostgres runs a script on an empty database of a real PostgreSQL.
 func RunScriptOnPostgres(t *testing.T, path, url string) {
@@ -79,6 +91,9 @@ func connOf(t *testing.T, d *datadriven.TestData) (name string) {
 
 func (s *script) statement(t *testing.T, d *datadriven.TestData) string {
 	name, request := connOf(t, d), Request{SQL: d.Input, Extended: d.HasArg("extended")}
+	if s.buffered {
+		request.SQL = plainCreate.ReplaceAllString(request.SQL, "$1 WITH (write.buffer=true)$2")
+	}
 	if d.Cmd == "copy" {
 		request.SQL, request.CopyData, _ = strings.Cut(d.Input+"\n", "\n")
 	}

@@ -25,6 +25,7 @@ type variant struct {
 
 var variants = []variant{
 	{"retained", "PARTITIONED BY (p int) CLUSTERED BY (k) INTO 2 BUCKETS", "'history.retention'='1 day'", true},
+	{"buffered", "PARTITIONED BY (p int) CLUSTERED BY (k) INTO 2 BUCKETS", "'history.retention'='1 day', 'write.buffer'='true'", true},
 	{"cleaned", "", "'history.retention'='none'", false},
 }
 

@@ -59,11 +59,12 @@ type bank struct {
 	doubts map[bool]int
 }
 
+// openBank gives two of the tables a write buffer, so each transfer commits both ways at once.
 func openBank(t *testing.T, url func() string) *bank {
 	connect(t, url()).run(fmt.Sprintf(`
 		CREATE TABLE checking (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS;
-		CREATE TABLE savings (id int, balance int) PARTITIONED BY (branch int);
-		CREATE TABLE ledger (id int, checking int, savings int, amount int);
+		CREATE TABLE savings (id int, balance int) PARTITIONED BY (branch int) WITH (write.buffer=true);
+		CREATE TABLE ledger (id int, checking int, savings int, amount int) WITH (write.buffer=true);
 		INSERT INTO checking SELECT i, %[1]d FROM generate_series(1, %[2]d) i;
 		INSERT INTO savings SELECT i, %[1]d, i %% 2 FROM generate_series(1, %[2]d) i`, opening, accounts))
 	return &bank{t: t, url: url, fates: map[transfer]fate{}, folded: map[string]int{}, doubts: map[bool]int{}}
@@ -72,6 +73,7 @@ func openBank(t *testing.T, url func() string) *bank {
 // close checks that the cleaner leaves no file but the tables' own.
 func (b *bank) close(dataDir string) {
 	c := connect(b.t, b.url())
+	c.run("CHECKPOINT")
 	for _, table := range []string{"checking", "savings", "ledger"} {
 		c.awaitCleaning(dataDir, table)
 	}

@@ -25,7 +25,7 @@ func TestKeys(t *testing.T) {
 func concurrentUpserts(t *testing.T, url string) {
 	const connections, each, keys = 16, 15, 12
 	c := connect(t, url)
-	c.run("CREATE TABLE counters (id int PRIMARY KEY, n int) PARTITIONED BY (p int) CLUSTERED BY (id) INTO 4 BUCKETS")
+	c.run("CREATE TABLE counters (id int PRIMARY KEY, n int) PARTITIONED BY (p int) CLUSTERED BY (id) INTO 4 BUCKETS WITH (write.buffer=true)")
 	var mu sync.Mutex
 	var want [keys]int
 	var group sync.WaitGroup

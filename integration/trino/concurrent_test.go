@@ -23,7 +23,7 @@ var reads = flag.Int("reads", 30, "the least number of totals that Trino reads b
 // pause, while the gateway transfers, rolls back, compacts and cleans.
 func (p pair) total() {
 	const accounts, compactions = 40, 4
-	p.SQL(`CREATE TABLE accounts (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS;
+	p.SQL(`CREATE TABLE accounts (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS WITH (write.buffer=true);
 		INSERT INTO accounts SELECT n, 100 FROM generate_series(1, %d) n`, accounts)
 	var totals, compacted atomic.Int64
 	group, ctx := errgroup.WithContext(p.t.Context())
@@ -80,7 +80,7 @@ func (p pair) total() {
 
 func (p pair) noLostUpdate() {
 	const increment, turns = "UPDATE counters SET n = n + 1", 4
-	p.SQL("CREATE TABLE counters (id int, n int); INSERT INTO counters VALUES (1, 0), (2, 0)")
+	p.SQL("CREATE TABLE counters (id int, n int) WITH (write.buffer=true); INSERT INTO counters VALUES (1, 0), (2, 0)")
 	program := peer.Program(p.t, "psql")
 	psql := func(ctx context.Context) error {
 		if out, err := exec.CommandContext(ctx, program, "-X", "-c", increment, p.server.URL()).CombinedOutput(); err != nil {

@@ -15,7 +15,9 @@ import (
 // sameRows takes a table of every type through each kind of change, and compares
 // Trino and the gateway with the model after each.
 func (p pair) sameRows(table string, partitioned bool) {
-	p.SQL("%s WITH ('no_auto_compaction'='true')", createTable(table, partitioned))
+	// Each layout, and each store, is tried both with a write buffer and without.
+	buffered := partitioned == strings.HasPrefix(table, "public.")
+	p.SQL("%s WITH ('no_auto_compaction'='true', 'write.buffer'='%t')", createTable(table, partitioned), buffered)
 	inGateway := selection(table, func(name string, c column, variant int) string {
 		return name + "::text = " + forGateway(c, variant) + "::text"
 	})
