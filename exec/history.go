@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"acidgate/acid/state"
 	"acidgate/acid/table"
@@ -9,6 +10,7 @@ import (
 	"acidgate/exec/engine"
 	"acidgate/planner"
 	"acidgate/planner/plan"
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
@@ -18,6 +20,18 @@ func (x *execution) scanOf(p *plan.Scan) (*table.Scan, error) {
 		return x.statement.Scan(p.Table, p.Filters)
 	}
 	return x.statement.ScanAt(p.Past.Current, p.Table, state.Version(p.Past.Version), p.Filters)
+}
+
+// checkPastColumns fails if the client was told other columns than a past version
+// has. Even their names count, since they may be other columns altogether.
+func (x *execution) checkPastColumns(p *plan.Statement) error {
+	same := func(a, b plan.Column) bool { return a.Name == b.Name && sameTypeToClient(a, b) }
+	former := func(s *plan.Scan) bool { return s.Past != nil && s.Table != s.Past.Current }
+	if x.prepared == nil || !slices.ContainsFunc(p.Scans, former) || slices.EqualFunc(p.Columns, x.prepared.Columns, same) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "the version that is read has other columns than the statement was described with").
+		WithHint("Write the version or time into the statement, in place of a parameter.")
 }
 
 func listsChanges(p *plan.Scan) bool { return p.Past != nil && p.Past.Changes }

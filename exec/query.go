@@ -55,6 +55,9 @@ func (x *execution) manipulate() (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := x.checkPastColumns(p); err != nil {
+			return nil, err
+		}
 		if x.prepared != nil && !slices.EqualFunc(p.Columns, x.prepared.Columns, sameTypeToClient) {
 			return nil, errResultChanged
 		}

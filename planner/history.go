@@ -73,7 +73,7 @@ func (b *binder) version(s scope, what string, table *catalog.Table, asOf sql.As
 	}
 	t := types.Of(types.TimestampTZ)
 	v, known := b.fixed(s, what, asOf.Point, t)
-	if !known {
+	if !known || b.onlyNamesColumns() {
 		return 0, false
 	}
 	version, err := b.env.History.VersionAt(table, time.UnixMicro(v.Int()), string(types.AppendText(nil, t, v, b.env.Session.Zone)))
@@ -81,9 +81,16 @@ func (b *binder) version(s scope, what string, table *catalog.Table, asOf sql.As
 	return version, true
 }
 
+// onlyNamesColumns reports whether a stored view is being described, which must
+// work after its version has been cleaned.
+func (b *binder) onlyNamesColumns() bool { return b.describing && b.view != nil }
+
 // definitionAt returns the definition in whose columns a version is read. A view
 // must keep its columns, so it reads the past in the present ones.
 func (b *binder) definitionAt(table *catalog.Table, version int64, location int32) *catalog.Table {
+	if b.onlyNamesColumns() {
+		return table
+	}
 	then, err := b.env.History.DefinitionAt(table, version)
 	if check(location, err); b.view != nil || b.env.DefinesView {
 		return table

@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,4 +52,28 @@ func TestTheCleanerWakesWhenTheRetentionEnds(t *testing.T) {
 	if oldest := c.named(err, "55000"); oldest != first+2 {
 		t.Errorf("the oldest version is %d, want %d", oldest, first+2)
 	}
+}
+
+func TestAParameterCannotChangeTheColumns(t *testing.T) {
+	c := client{harness.Start(t).Connect(), t}
+	c.run("CREATE TABLE t AS SELECT 1 AS a, 2 AS b")
+	first := c.latest("t")
+	c.run("ALTER TABLE t DROP b; ALTER TABLE t ADD c int")
+	_, err := c.Exec(t.Context(), "SELECT * FROM t FOR SYSTEM_VERSION AS OF $1", first)
+	if err == nil || !strings.Contains(err.Error(), "other columns") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAViewOfACleanedVersionHoldsUpNoChangeOfColumns(t *testing.T) {
+	c := client{harness.Start(t).Connect(), t}
+	c.run("CREATE TABLE t AS SELECT 1 AS a, 2 AS b")
+	c.run(fmt.Sprintf("CREATE VIEW was AS SELECT a FROM t FOR SYSTEM_VERSION AS OF %d; ALTER TABLE t RENAME a TO z", c.latest("t")))
+	c.expect("SELECT a FROM was", "1")
+	c.run("TRUNCATE t")
+	harness.Eventually(t, "the version to be cleaned", func() bool {
+		_, _, err := c.try("TABLE was")
+		return err != nil
+	})
+	c.run("ALTER TABLE t DROP b")
 }
