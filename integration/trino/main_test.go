@@ -62,6 +62,7 @@ func TestTrino(t *testing.T) {
 	run("NoLostUpdate", pair.noLostUpdate)
 	run("FailedStatement", pair.failedStatement)
 	run("Move", pair.move)
+	run("History", pair.history)
 	run("Adopted", pair.adopted)
 	run("HivesTables", pair.hivesTables)
 	run("OriginalsAlone", pair.originalsAlone)
