@@ -13,7 +13,7 @@ func similarStrings(r *rand.Rand) (all []string, packed texts) {
 	for range 1 + r.IntN(600) {
 		s := strings.Repeat("a", r.IntN(4)*7)
 		for range r.IntN(6) {
-			s += string("\x00a\xff"[r.IntN(3):][:1])
+			s += "\x00a\xff"[r.IntN(3):][:1]
 		}
 		all, packed.data = append(all, s), append(packed.data, s...)
 		packed.offsets = append(packed.offsets, int32(len(packed.data)))
