@@ -16,10 +16,10 @@ import (
 
 // buffering is what a directory knows of its table's write buffer.
 type buffering struct {
-	// unseen are the ids of buffered writes that are being committed. direct is
-	// the last id that may belong to any other write.
+	// unseen are the ids of buffered writes that are being committed.
 	unseen []table.WriteID
-	direct table.WriteID
+	// run is the latest consecutive ids that NewBufferedID has given.
+	run meta.WriteRange
 	// leaseDeferred says that the lease may not be durable yet.
 	leaseDeferred bool
 	// held says that a flush is under way, and flushing that it has reached the
@@ -83,9 +83,18 @@ func (d *Dir) NewBufferedID() (table.WriteID, error) {
 		}
 		d.leased, d.leaseDeferred = d.last+leaseSize, true
 	}
+	d.run = meta.WriteRange{First: d.lastDirect() + 1, Last: d.last + 1}
 	d.last++
 	d.unseen = append(d.unseen, d.last)
 	return d.last, nil
+}
+
+// lastDirect returns the last id that may belong to a write that was not buffered.
+func (d *Dir) lastDirect() table.WriteID {
+	if d.last > 0 && d.last == d.run.Last {
+		return d.run.First - 1
+	}
+	return d.last
 }
 
 // Unused gives back an id from NewBufferedID whose commit was never submitted.

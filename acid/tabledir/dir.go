@@ -118,7 +118,7 @@ func (d *Dir) NewWriteID(ctx context.Context) (table.WriteID, error) {
 		}
 	}
 	d.last++
-	d.open, d.direct = append(d.open, d.last), d.last
+	d.open = append(d.open, d.last)
 	return d.last, nil
 }
 

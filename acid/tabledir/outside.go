@@ -27,7 +27,7 @@ func (d *Dir) ValidWriteIDs(latest func() *state.State) table.ValidWriteIDs {
 		}
 	}
 	data := latest().Tables.At(d.id)
-	valid.HighWatermark = max(d.direct, data.Buffer.Last())
+	valid.HighWatermark = max(d.lastDirect(), data.Buffer.Last())
 	var unseen []table.WriteID
 	for _, w := range d.unseen {
 		if data.Buffer.Last() < w && w < valid.HighWatermark {

@@ -107,7 +107,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 			d.instance = record.Instance
 		}
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
-		d.direct, d.litter = record.Leased, flushing[id]
+		d.litter = flushing[id]
 		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
 		d.past = past{History: histories[id], due: histories[id].Retained != 0}
 		d.review()

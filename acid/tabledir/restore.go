@@ -183,7 +183,6 @@ func (d *Dir) reclaim(ctx context.Context, files []*table.File) (aside string, _
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.instance, d.renewed, d.last = d.registry.instance, time.Time{}, max(d.leased, highest)
-	d.direct = d.last
 	return aside, d.save(d.last)
 }
 
