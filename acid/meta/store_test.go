@@ -40,18 +40,19 @@ func count(t *testing.T, s *Store, sp space) (n int) {
 func TestMigrationsAndNewerFormat(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
+	const now = formatVersion
 	var ran []int
 	step := func(from int) migration {
 		return func(*Store) (*Batch, error) { ran = append(ran, from); return new(Batch), nil }
 	}
 	for range 2 {
-		must(t, s.checkFormat(3, map[int]migration{1: step(1), 2: step(2)}))
+		must(t, s.checkFormat(now+2, map[int]migration{now: step(now), now + 1: step(now + 1)}))
 	}
-	if fmt.Sprint(ran) != "[1 2]" {
+	if fmt.Sprint(ran) != fmt.Sprint([]int{now, now + 1}) {
 		t.Errorf("migrations from %v ran", ran)
 	}
 	must(t, s.Close())
-	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "has format version 3") {
+	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), fmt.Sprint("has format version ", now+2)) {
 		t.Fatalf("opening a newer format: %v", err)
 	}
 }
