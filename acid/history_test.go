@@ -15,6 +15,7 @@ import (
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
+	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -287,4 +288,42 @@ func BenchmarkLongHistory(b *testing.B) {
 			s.changes("t", 0)
 		}
 	})
+}
+
+func TestTakingOverKeepsWhatIsLeftOfTheHistory(t *testing.T) {
+	s, shared := stillSite(t), t.TempDir()
+	names := []string{"kept", "cleaned"}
+	for _, name := range names {
+		s.ok(s.commit(create(name, at(shared+"/"+name), retaining("1 day")), insert(name, rows{1: 1})))
+	}
+	first := s.version()
+	s.ok(s.commit(overwrite("kept", rows{1: 2}), overwrite("cleaned", rows{1: 2})))
+	second := s.version()
+	s.ok(s.Clean(ctx))
+	s.ok(s.commit(create("other")))
+	c := s.copied()
+	s.ok(s.commit(retain("cleaned", "none")))
+	s.ok(s.Clean(ctx))
+	s.cleaned("cleaned", first, second)
+
+	c.open()
+	taken, err := c.TakeOver(ctx)
+	c.ok(err)
+	if len(taken) != len(names) || slices.ContainsFunc(taken, func(o tabledir.Takeover) bool { return o.Err != nil || o.SetAside != "" }) {
+		t.Fatalf("the outcomes are %+v", taken)
+	}
+	c.crash()
+	c.ok(c.Clean(ctx))
+	c.held("kept", first, rows{1: 1})
+	c.cleaned("cleaned", first, second)
+	c.held("cleaned", second, rows{1: 2})
+
+	c.ok(c.commit(retain("kept", "none"), retain("cleaned", "none")))
+	c.ok(c.Clean(ctx))
+	c.cleaned("kept", first, second)
+	for path := range c.contents(shared) {
+		if strings.Contains(path, "delta_") {
+			t.Errorf("%s is left", path)
+		}
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"acidgate/integration/harness"
 )
 
-var seeds = flag.Int("seeds", 1, "how many histories to try for each kind of table; above 1, each pair of versions is replayed")
+var seeds = flag.Int("seeds", 1, "how many histories to try for each kind of table; above 1, table_changes is asked for each pair of versions")
 
 // variant is a kind of table.
 type variant struct {
@@ -360,22 +360,29 @@ func (s *story) checkTimes() {
 	}
 }
 
+// check replays from each version through all later ones, and up to each version,
+// in its own columns, from the oldest.
 func (s *story) check() {
-	var readable int
+	var readable, oldest int
 	for from := s.first; from <= s.last(); from++ {
 		if !s.checkVersion(from) {
 			continue
 		}
-		readable++
-		chosen := from + s.random.IntN(s.last()-from+1)
+		if readable++; readable == 1 {
+			oldest = from
+		}
 		for to := from; to <= s.last(); to++ {
-			if to == chosen || *seeds > 1 {
+			if from == oldest || to == s.last() || *seeds > 1 {
 				s.checkReplay(from, to)
 			}
 		}
 	}
 	s.checkReplay(s.first, s.last())
 	s.checkTimes()
+	// A request with nothing to merge succeeds too, so the timeline has to show that some did.
+	if n := s.run("SELECT count(*) FROM sys.timeline WHERE action = 'compaction' AND state = 'COMPLETED'"); s.number(n[0]) < 2 {
+		s.t.Fatalf("the history has only %s compactions", n[0])
+	}
 	if readable < 2 || !s.retains && readable == len(s.versions) {
 		s.t.Fatalf("%d of %d versions can be read", readable, len(s.versions))
 	}
