@@ -25,9 +25,8 @@ func (x *execution) scanOf(p *plan.Scan) (*table.Scan, error) {
 // checkPastColumns fails if the client was told other columns than a past version
 // has. Even their names count, since they may be other columns altogether.
 func (x *execution) checkPastColumns(p *plan.Statement) error {
-	same := func(a, b plan.Column) bool { return a.Name == b.Name && sameTypeToClient(a, b) }
 	former := func(s *plan.Scan) bool { return s.Past != nil && s.Table != s.Past.Current }
-	if x.prepared == nil || !slices.ContainsFunc(p.Scans, former) || slices.EqualFunc(p.Columns, x.prepared.Columns, same) {
+	if x.prepared == nil || !slices.ContainsFunc(p.Scans, former) || slices.EqualFunc(p.Columns, x.prepared.Columns, sameToClient) {
 		return nil
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "the version that is read has other columns than the statement was described with").

@@ -118,8 +118,7 @@ func (p *Portal) Start(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	// The client decodes rows by what it was told when the statement was prepared.
-	same := func(a, b plan.Column) bool { return a.Name == b.Name && sameTypeToClient(a, b) }
-	if !slices.EqualFunc(result.Columns, p.Statement.Columns, same) {
+	if !slices.EqualFunc(result.Columns, p.Statement.Columns, sameToClient) {
 		result.Close()
 		return nil, errResultChanged
 	}

@@ -58,7 +58,7 @@ func (x *execution) manipulate() (*Result, error) {
 		if err := x.checkPastColumns(p); err != nil {
 			return nil, err
 		}
-		if x.prepared != nil && !slices.EqualFunc(p.Columns, x.prepared.Columns, sameTypeToClient) {
+		if x.prepared != nil && !slices.EqualFunc(p.Columns, x.prepared.Columns, sameToClient) {
 			return nil, errResultChanged
 		}
 		if err := x.lock(p); err != nil {
@@ -68,7 +68,7 @@ func (x *execution) manipulate() (*Result, error) {
 	})
 }
 
-func sameTypeToClient(a, b plan.Column) bool { return a.Type.OID() == b.Type.OID() }
+func sameToClient(a, b plan.Column) bool { return a.Name == b.Name && a.Type.OID() == b.Type.OID() }
 
 // perform runs a plan whose locks are held. Only the rows of a plain SELECT are
 // left to compute: nothing that may be run again shows the client a row.

@@ -35,7 +35,7 @@ func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {
 		fail(name.Location, sqlerr.FeatureNotSupported, `table "%s" has no history: it is not transactional`, name.Relname)
 	case b.env.History == nil:
 		unsupported(name.Location, "reading a table's history here")
-	case b.view == nil && !b.env.DefinesView:
+	case b.view == nil:
 		// Even the errors tell of the table's past.
 		check(nowhere, b.env.Subject.Need(table.ID, catalog.Select))
 	}

@@ -77,3 +77,14 @@ func TestAViewOfACleanedVersionHoldsUpNoChangeOfColumns(t *testing.T) {
 	})
 	c.run("ALTER TABLE t DROP b")
 }
+
+func TestAViewTellsNothingOfAForbiddenPast(t *testing.T) {
+	c := client{harness.Start(t).Connect(), t}
+	c.run("CREATE TABLE t (a int); CREATE ROLE outsider")
+	c.run("SET ROLE outsider")
+	for _, from := range []string{"t FOR SYSTEM_VERSION AS OF 1", "t FOR SYSTEM_TIME AS OF '2001-01-01'", "table_changes('t', 0, 1)"} {
+		if _, _, err := c.try("CREATE TEMPORARY VIEW v AS SELECT * FROM " + from); err == nil || !strings.Contains(err.Error(), "42501") {
+			t.Errorf("%s: got %v", from, err)
+		}
+	}
+}
