@@ -115,6 +115,9 @@ type Column struct {
 	// rows from before, as text in UTC, or nil for NULL.
 	Since   Shape   `json:",omitempty"`
 	Initial *string `json:",omitempty"`
+	// Unfilled says that those rows have no value for it, not even NULL: it got its
+	// type or its default while the table had none, in place of a rewrite.
+	Unfilled bool `json:",omitempty"`
 }
 
 // Bucketing is a table's CLUSTERED BY clause.

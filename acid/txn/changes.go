@@ -49,7 +49,10 @@ func (st *Statement) Changes(t, as *catalog.Table, from state.Version, to *state
 		if c.spec.Store, err = tx.m.cfg.Dirs.Store(tx.ctx, c.history.latest.Catalog.TableByID(t.ID)); err != nil {
 			return err
 		}
-		return c.divide()
+		if err := c.divide(); err != nil {
+			return err
+		}
+		return c.checkFilled(tx.ctx)
 	})
 	return c, err
 }

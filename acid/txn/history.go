@@ -90,8 +90,17 @@ func (m *Manager) DefinitionAt(t *catalog.Table, v state.Version) (*catalog.Tabl
 	if err != nil {
 		return nil, err
 	}
-	past := slices.DeleteFunc(h.definitions, func(d meta.Definition) bool { return d.Version > v })
-	return past[len(past)-1].Table, nil
+	return h.definitionAt(v), nil
+}
+
+// definitionAt takes a version that is not before the first.
+func (h *history) definitionAt(v state.Version) (t *catalog.Table) {
+	for _, d := range h.definitions {
+		if d.Version <= v {
+			t = d.Table
+		}
+	}
+	return t
 }
 
 // VersionAt returns the last version that had changed a table by an instant.
@@ -181,14 +190,14 @@ func (m *Manager) files(h *history, first, last state.Version) ([]state.File, er
 }
 
 // stateAt returns a state in which a table has the files of a past version, at its present place.
-func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, error) {
+func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, *history, error) {
 	h, err := st.pinHistory(t, func(*history) state.Version { return v })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	files, err := st.tx.m.files(h, v, v)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	slices.SortStableFunc(files, func(a, b state.File) int { return int(a.Added - b.Added) })
 	partitions := map[string]state.Partition{}
@@ -209,7 +218,7 @@ func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, e
 	for name, p := range partitions {
 		data.Partitions = data.Partitions.With(name, p)
 	}
-	return &state.State{Version: v, Catalog: h.latest.Catalog, Tables: tree.Map[catalog.ID, state.Table]{}.With(t.ID, data)}, nil
+	return &state.State{Version: v, Catalog: h.latest.Catalog, Tables: tree.Map[catalog.ID, state.Table]{}.With(t.ID, data)}, h, nil
 }
 
 // ScanAt returns the rows that a locked table had at a version, in the columns of
@@ -217,7 +226,10 @@ func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, e
 // the statement ends.
 func (st *Statement) ScanAt(t, as *catalog.Table, v state.Version, filters []catalog.Filter) (scan *table.Scan, err error) {
 	err = st.tx.do(func() error {
-		then, err := st.stateAt(t, v)
+		then, h, err := st.stateAt(t, v)
+		if err == nil {
+			err = st.tx.checkVersionFilled(then, h, as)
+		}
 		if err == nil {
 			scan, err = st.tx.scan(then, tableView{}, as, filters)
 		}
@@ -235,7 +247,7 @@ func (st *Statement) BeginRestore(ctx context.Context, t *catalog.Table, v state
 		if err != nil || t.PartitionColumns == 0 {
 			return err
 		}
-		then, err := st.stateAt(t, v)
+		then, _, err := st.stateAt(t, v)
 		if err != nil {
 			return err
 		}

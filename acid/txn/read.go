@@ -84,8 +84,10 @@ func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*table.Sc
 		}
 		s := st.see()
 		tx.noteRead(t.ID, namedPartitions(t, filters))
-		var err error
-		scan, err = tx.scan(s, st.view(t.ID), t, filters)
+		err := tx.checkSnapshotFilled(s, st.view(t.ID), t)
+		if err == nil {
+			scan, err = tx.scan(s, st.view(t.ID), t, filters)
+		}
 		return err
 	})
 	return scan, err

@@ -5,6 +5,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
+	"acidgate/acid/table"
 )
 
 // reshape comes before a table's columns change. It moves the transaction's rows
@@ -19,6 +20,43 @@ func (tx *Txn) reshape(ctx context.Context, id catalog.ID) error {
 	}
 	defer tx.account()
 	return tx.spill(ctx, id)
+}
+
+// FollowColumns comes after AlterTable has changed the columns of old to those of t.
+func (st *Statement) FollowColumns(ctx context.Context, old, t *catalog.Table) error {
+	if t.Shape == old.Shape {
+		return nil
+	}
+	var written, stored bool
+	err := st.tx.do(func() error {
+		data := st.tx.latestData(t)
+		written, stored = st.tx.writes[t.ID] != nil, data.Buffer.Len() > 0
+		for _, p := range data.Partitions.All() {
+			stored = stored || len(p.Files) > 0
+		}
+		return nil
+	})
+	if err == nil && written && retypesKey(old, t) {
+		// A claim goes by a value's encoding, so those on the transaction's own rows no longer match.
+		err = st.ClaimAllKeys(ctx, t)
+	}
+	if err == nil && (written || stored) && t.Transactional && table.LastUnfilled(old, t) != nil {
+		// The files have only deleted rows, which would fit neither the column nor their buckets.
+		err = st.Truncate(ctx, t, nil)
+	}
+	return err
+}
+
+func retypesKey(old, t *catalog.Table) bool {
+	for _, k := range t.EnforcedKeys() {
+		was := old.Places(k.Columns)
+		for i, place := range t.Places(k.Columns) {
+			if was[i] >= 0 && !old.Columns[was[i]].Type.Equal(t.Columns[place].Type) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // WriteNothing commits a delta with no rows to each of those partitions of a

@@ -95,6 +95,7 @@ func (a *attempt) addColumn(ctx context.Context, d *draft, s sql.ColumnSpec) err
 	if err != nil {
 		return err
 	}
+	c.Unfilled = volatile
 	return a.completeColumn(ctx, d, s)
 }
 

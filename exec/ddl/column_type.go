@@ -97,7 +97,7 @@ func (a *attempt) replaceType(ctx context.Context, d *draft, c *catalog.Column, 
 	}
 	d.LastColumnID++
 	was := c.ID
-	c.ID, c.Type, c.Initial = d.LastColumnID, to, nil
+	c.ID, c.Type, c.Initial, c.Unfilled = d.LastColumnID, to, nil, true
 	return a.renumber(ctx, d, was, c.ID)
 }
 

@@ -128,6 +128,9 @@ func (a *attempt) alter(ctx context.Context, old *catalog.Table, changes []sql.A
 		}
 	}
 	t, err := a.redefine(ctx, d)
+	if err == nil {
+		err = a.Statement.FollowColumns(ctx, old, t)
+	}
 	if err == nil && hasRows {
 		err = a.validate(d, t)
 	}

@@ -1,0 +1,52 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"acidgate/acid/catalog"
+)
+
+// LastUnfilled returns the newest Unfilled column that t has got since a former
+// definition, or nil. then is nil if the table did not exist.
+func LastUnfilled(then, t *catalog.Table) (last *catalog.Column) {
+	if then == nil || then.Shape == t.Shape {
+		return nil
+	}
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Unfilled && c.Since > then.Shape && (last == nil || c.Since > last.Since) {
+			last = c
+		}
+	}
+	return last
+}
+
+// HasRowsBefore reports whether a row of the scan was written with an older shape.
+func (s *Scan) HasRowsBefore(ctx context.Context, shape catalog.Shape) (bool, error) {
+	r := s.Open(nil)
+	r.files = slices.DeleteFunc(slices.Clone(r.files), func(f scanFile) bool { return f.Shape >= shape })
+	r.pieces = slices.DeleteFunc(slices.Clone(r.pieces), func(p scanPiece) bool { return p.Shape >= shape })
+	// A transaction's rows in memory have the present columns.
+	r.buffer = nil
+	_, err := r.Next(ctx)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// HasRowsBefore reports whether a change is to a row that was inserted before a
+// version. No such row may outlast that version. It uses up the reader.
+func (r *ChangeReader) HasRowsBefore(ctx context.Context, version int64) (bool, error) {
+	for {
+		_, err := r.Next(ctx)
+		switch {
+		case errors.Is(err, io.EOF), err == nil && r.version > version:
+			return false, nil
+		case err != nil, r.version < version, r.parts[0].kind == "delete":
+			return err == nil, err
+		}
+	}
+}

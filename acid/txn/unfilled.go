@@ -1,0 +1,77 @@
+package txn
+
+// Unfilled columns.
+//
+// A table without rows takes changes that would otherwise need a rewrite. Older
+// snapshots and versions may still have rows, with no value for such a column.
+// They are refused under the later definition. Only a reader that is behind the
+// change pays for the look.
+
+import (
+	"context"
+	"math"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/state"
+	"acidgate/acid/table"
+	"acidgate/sql/sqlerr"
+)
+
+// unfilledIn returns a column of t for which a state has a row without a value,
+// or nil. then is the table's definition in that state.
+func (tx *Txn) unfilledIn(s *state.State, view tableView, then, t *catalog.Table) (*catalog.Column, error) {
+	c := table.LastUnfilled(then, t)
+	if c == nil {
+		return nil, nil
+	}
+	scan, err := tx.scan(s, view, t, nil)
+	if err != nil {
+		return nil, err
+	}
+	if found, err := scan.HasRowsBefore(tx.ctx, c.Since); !found {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (tx *Txn) checkSnapshotFilled(s *state.State, view tableView, t *catalog.Table) error {
+	c, err := tx.unfilledIn(s, view, s.Catalog.TableByID(t.ID), t)
+	if c == nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to a concurrent change of column %q of table %q", c.Name, t.Name).
+		WithDetail(unfilledDetail)
+}
+
+func (tx *Txn) checkVersionFilled(s *state.State, h *history, as *catalog.Table) error {
+	c, err := tx.unfilledIn(s, tableView{}, h.definitionAt(s.Version), as)
+	if c == nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "the rows of version %d of table %q have no value for today's column %q", s.Version, h.name, c.Name).
+		WithDetail(unfilledDetail).WithHint("Outside a view, FOR SYSTEM_VERSION AS OF reads them in the columns that they had.")
+}
+
+func (c *Changes) checkFilled(ctx context.Context) error {
+	h := c.history
+	column := table.LastUnfilled(h.definitionAt(h.start(c.From)), c.spec.Table)
+	if column == nil {
+		return nil
+	}
+	// The change may be this transaction's own, and so have no version.
+	changed := state.Version(math.MaxInt64)
+	for _, d := range h.definitions {
+		if d.Shape >= column.Since {
+			changed = min(changed, d.Version)
+		}
+	}
+	all := *c
+	all.spec.Filters = nil
+	if found, err := all.Open(nil).HasRowsBefore(ctx, int64(changed)); !found {
+		return err
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "some changes after version %d of table %q have no value for column %q", c.From, h.name, column.Name).
+		WithDetail(unfilledDetail).WithHint("List the changes up to the version before that, and those after it, in two queries.")
+}
+
+const unfilledDetail = "The column got its type or its default later, while the table had no rows."
