@@ -153,7 +153,7 @@ func (x *execution) define() (*Result, error) {
 		}
 		result, err := ddl.Run(x.ctx, ddl.Env{
 			Statement: x.statement, Warehouse: x.gateway.warehouse, Planner: x.env, Notice: x.noticeOrWarn, Auditor: auditor{x},
-			Setting: x.roleSetting, AdminPasswordFixed: x.gateway.adminPasswordFixed,
+			Setting: x.roleSetting, MayReset: x.maySet, AdminPasswordFixed: x.gateway.adminPasswordFixed,
 			Write: func(_ context.Context, p *plan.Statement) (int64, error) {
 				if err := x.lock(p); err != nil {
 					return 0, err

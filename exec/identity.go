@@ -27,7 +27,10 @@ func (s *Session) subject(r catalog.Reader) auth.Subject {
 	return auth.As(r, who.Current)
 }
 
-func (s *Session) isAdministrator() bool { return s.subject(s.tx.Catalog()).IsAdministrator() }
+// maySet fails for a setting that the session's role may not change.
+func (s *Session) maySet(name string) error {
+	return settings.MaySet(name, func() bool { return s.subject(s.tx.Catalog()).IsAdministrator() })
+}
 
 // dispatch runs the statement, if the session's role may. One that makes
 // attempts is judged again for each; any other resolves its names in x.env.
@@ -133,7 +136,7 @@ func (s *Session) roleSetting(set *pg.VariableSetStmt) (catalog.Setting, error) 
 	if isTransactionMode(set.Name) || settings.IsIdentity(set.Name) || set.Kind != pg.VariableSetKind_VAR_SET_VALUE {
 		return catalog.Setting{}, sqlerr.Unsupported("this setting in ALTER ROLE")
 	}
-	if err := settings.MaySet(set.Name, s.isAdministrator); err != nil {
+	if err := s.maySet(set.Name); err != nil {
 		return catalog.Setting{}, err
 	}
 	value, err := settingText(set.Name, set.Args)

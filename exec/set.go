@@ -29,7 +29,7 @@ func (s *Session) set(name, value string, local bool) error {
 	if settings.IsIdentity(name) {
 		return s.setIdentity(name, value, local)
 	}
-	if err := settings.MaySet(name, s.isAdministrator); err != nil {
+	if err := s.maySet(name); err != nil {
 		return err
 	}
 	changed, notice, err := s.scope.current.With(name, value)

@@ -37,6 +37,8 @@ type Env struct {
 	Auditor Auditor
 	// Setting checks the SET of ALTER ROLE.
 	Setting func(*pg.VariableSetStmt) (catalog.Setting, error)
+	// MayReset fails for a setting that the session's role may not take from a role.
+	MayReset func(name string) error
 	// AdminPasswordFixed says that the server's environment gives admin's password.
 	AdminPasswordFixed bool
 }

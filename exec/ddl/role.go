@@ -231,17 +231,17 @@ func (a *attempt) renameRole(r catalog.Reader, role *catalog.Role, to sql.RoleNa
 }
 
 func (a *attempt) setForRole(role *catalog.Role, set *pg.VariableSetStmt) error {
+	role.Settings = slices.Clone(role.Settings)
 	if set.Kind == pg.VariableSetKind_VAR_RESET_ALL {
-		role.Settings = nil
+		role.Settings = slices.DeleteFunc(role.Settings, func(s catalog.Setting) bool { return a.MayReset(s.Name) == nil })
 		return nil
 	}
 	place := slices.IndexFunc(role.Settings, func(s catalog.Setting) bool { return strings.EqualFold(s.Name, set.Name) })
-	role.Settings = slices.Clone(role.Settings)
 	if set.Kind == pg.VariableSetKind_VAR_RESET || set.Kind == pg.VariableSetKind_VAR_SET_DEFAULT {
 		if place >= 0 {
 			role.Settings = slices.Delete(role.Settings, place, place+1)
 		}
-		return nil
+		return a.MayReset(set.Name)
 	}
 	setting, err := a.Setting(set)
 	if place >= 0 {

@@ -45,12 +45,20 @@ func TestSlowLogThreshold(t *testing.T) {
 	w.fails("a", "SET log_min_duration_statement = -2", "22023")
 
 	// As in PostgreSQL, a user can neither escape the log nor flood it.
-	w.run("a", "SET SESSION AUTHORIZATION u")
+	w.run("a", "ALTER ROLE u SET log_min_duration_statement = '2h'", "ALTER ROLE u SET lock_timeout = 5", "SET SESSION AUTHORIZATION u")
 	for _, text := range []string{
 		"SET log_min_duration_statement = -1", "SELECT set_config('LOG_min_duration_statement', '0', false)",
 		"RESET log_min_duration_statement", "ALTER ROLE u SET log_min_duration_statement = 0",
+		"ALTER ROLE u RESET log_min_duration_statement", "ALTER ROLE u SET log_min_duration_statement TO DEFAULT",
 	} {
 		w.fails("a", text, "42501")
+	}
+	const config = "SELECT coalesce(rolconfig::text, 'none') FROM pg_roles WHERE rolname = 'u'"
+	for _, c := range []struct{ conn, want string }{{"a", "{log_min_duration_statement=2h}"}, {"admin", "none"}} {
+		w.run(c.conn, "ALTER ROLE u RESET ALL")
+		if got := w.value(c.conn, config); got != c.want {
+			t.Errorf("RESET ALL by %s left %s, want %s", c.conn, got, c.want)
+		}
 	}
 	if _, err := pgx.Connect(t.Context(), strings.Replace(w.URL(), "admin", "u", 1)+"&log_min_duration_statement=0"); err == nil || !strings.Contains(err.Error(), "42501") {
 		t.Errorf("a start-up option: %v", err)
