@@ -248,3 +248,15 @@ func BenchmarkManyPartitions(b *testing.B) {
 		})
 	}
 }
+
+func TestBackupMetrics(t *testing.T) {
+	w := start(t, "")
+	none := samples{"backups{state=held}": 0, "backups{state=running}": 0, "oldest_backup_age_seconds": 0}
+	w.expect(nil, none)
+	w.run("a", "BACKUP TO STDOUT")
+	if now := w.expect(nil, samples{"backups{state=held}": 1, "backups{state=running}": 0}); now["oldest_backup_age_seconds"] <= 0 {
+		t.Errorf("the hold has no age: %v", now)
+	}
+	w.run("a", "RELEASE BACKUP "+w.value("a", "SELECT backup_id FROM sys.backups"))
+	w.expect(nil, none)
+}

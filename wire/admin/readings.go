@@ -11,6 +11,7 @@ import (
 	"acidgate/acid"
 	"acidgate/acid/compact"
 	"acidgate/acid/state"
+	"acidgate/acid/tabledir"
 	"acidgate/exec/syscat"
 	"acidgate/storage"
 )
@@ -79,6 +80,9 @@ var (
 	bufferCommits = gauge("write_buffer_commits", "Buffered commits that are in no file yet.")
 	bufferFlushes = counter("write_buffer_flushes_total", "Attempts to write a table's buffered commits to files.", "outcome")
 
+	backups      = gauge("backups", "Backups that keep files from the cleaner.", "state")
+	oldestBackup = gauge("oldest_backup_age_seconds", "The age of the oldest backup that keeps files from the cleaner, or 0.")
+
 	storeRequests = counter("store_requests_total", "Calls to the stores of tables' files.", "scheme", "operation")
 	storeFailures = counter("store_failures_total", "Calls to stores that failed after any retries.", "scheme", "operation")
 	storeSeconds  = counter("store_request_seconds_total", "The time spent in calls to stores.", "scheme", "operation")
@@ -118,6 +122,7 @@ func (r readings) Collect(out chan<- prometheus.Metric) {
 		scrape(out).sessions(current)
 		scrape(out).stats(current.warehouse.Stats())
 		scrape(out).backlog(current.warehouse.Compactor().Backlog())
+		scrape(out).holds(current.warehouse.Holds())
 		scrape(out).tables(current.warehouse.Census(), r.named)
 		return current.warehouse.Err()
 	}) == nil {
@@ -190,6 +195,18 @@ func (out scrape) backlog(b compact.Backlog) {
 		put(out, endedCompactions, b.Ended[s], string(s))
 	}
 	put(out, oldestCompaction, secondsSince(b.Oldest))
+}
+
+func (out scrape) holds(all []tabledir.Hold) {
+	running, age := 0, 0.0
+	for _, h := range all {
+		if age = max(age, secondsSince(h.Started)); h.Running {
+			running++
+		}
+	}
+	put(out, backups, running, "running")
+	put(out, backups, len(all)-running, "held")
+	put(out, oldestBackup, age)
 }
 
 func (out scrape) tables(all []acid.TableShape, named bool) {
