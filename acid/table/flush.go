@@ -17,7 +17,7 @@ import (
 	"acidgate/storage"
 )
 
-// job is one piece of a spill or flush.
+// job is one piece of the writing or reading of many files.
 type job func(ctx context.Context) error
 
 func runJobs(ctx context.Context, jobs []job) error {
@@ -28,7 +28,7 @@ func runJobs(ctx context.Context, jobs []job) error {
 			// No session's recovery reaches this goroutine.
 			defer func() {
 				if cause := recover(); cause != nil {
-					err = sqlerr.New(sqlerr.InternalError, "could not write a file: %v", cause)
+					err = sqlerr.New(sqlerr.InternalError, "internal error in the work on a table's files: %v", cause)
 				}
 			}()
 			if err := ctx.Err(); err != nil {
