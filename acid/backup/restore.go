@@ -125,7 +125,7 @@ func (r *restorer) restoreTables(ctx context.Context) error {
 	if err := r.fill(ctx); err != nil {
 		return fmt.Errorf("%w; no server can use the data directory until gateway restore has been run again", err)
 	}
-	r.reportUnused(retired)
+	r.reportUnused(ctx, retired)
 	return nil
 }
 
@@ -232,18 +232,9 @@ func (r *restorer) fill(ctx context.Context) error {
 }
 
 // reportUnused names the directories that now belong to no table.
-func (r *restorer) reportUnused(retired []string) {
-	warehouse := r.dirs.Resolve(tabledir.WarehouseDir)
-	databases, _ := os.ReadDir(warehouse)
+func (r *restorer) reportUnused(ctx context.Context, retired []string) {
 	unused := slices.DeleteFunc(retired, func(location string) bool { return filepath.IsAbs(location) && !exists(location) })
-	for _, db := range databases {
-		tables, _ := os.ReadDir(filepath.Join(warehouse, db.Name()))
-		for _, t := range tables {
-			if name := filepath.Join(warehouse, db.Name(), t.Name()); t.IsDir() && !r.dirs.Occupied(name) {
-				unused = append(unused, name)
-			}
-		}
-	}
+	unused = append(unused, r.dirs.Unused(ctx, r.catalog, r.TakeOver)...)
 	for _, location := range slices.Compact(slices.Sorted(slices.Values(unused))) {
 		r.Say("%q belongs to no table of the backup, and is left as it is.", location)
 	}

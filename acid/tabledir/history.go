@@ -127,9 +127,9 @@ func (d *Dir) Retain(after state.Version) error {
 func (d *Dir) Release(upTo state.Version, most int) (bool, error) {
 	d.mu.Lock()
 	first := d.past.Retained
-	busy := slices.ContainsFunc(d.obsolete, func(f state.File) bool { return f.Removed < first })
+	due := first != 0 && first <= upTo && !d.awaitsCleaner(first)
 	d.mu.Unlock()
-	if first == 0 || first > upTo || busy {
+	if !due {
 		return false, nil
 	}
 	files, next, err := d.registry.meta.Release(d.id, first, upTo, most)

@@ -183,5 +183,15 @@ func (h holding) spare(files []state.File) []state.File {
 	return slices.DeleteFunc(files, func(f state.File) bool { return f.Added == f.Removed && partitions[f.Partition] })
 }
 
+// awaitsCleaner reports whether a file that was removed before a version is still
+// there for another reason than that a backup names it. It is called under d.mu.
+func (d *Dir) awaitsCleaner(before state.Version) bool {
+	files := slices.DeleteFunc(slices.Clone(d.obsolete), func(f state.File) bool { return f.Removed >= before })
+	if backups := d.holding(); !backups.everything {
+		files = backups.spare(files)
+	}
+	return len(files) > 0
+}
+
 // Now reads the clock by which holds expire.
 func (r *Registry) Now() time.Time { return r.now() }

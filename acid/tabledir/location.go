@@ -3,6 +3,7 @@ package tabledir
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -243,10 +244,12 @@ func (r *Registry) Reserve(ctx context.Context, t *catalog.Table, set *catalog.S
 	}
 	db := set.DatabaseByID(t.Database)
 	parent := Home(set.CatalogByID(db.Catalog), db)
-	// No name escapes to the second of these, and no other table has the id.
+	// No name escapes to the second of these, and no other table has the id. But
+	// ids resume from a restored backup, and a newer table may have left its files.
+	numbered := fmt.Sprintf("%s.%d", escape(t.Name), t.ID)
 	var d *Dir
 	var err error
-	for _, name := range []string{escape(t.Name), fmt.Sprintf("%s.%d", escape(t.Name), t.ID)} {
+	for _, name := range []string{escape(t.Name), numbered, numbered + "." + strings.ToLower(rand.Text()[:8])} {
 		var s *Site
 		if s, err = r.siteAt(parent+"/"+name, chain); err != nil {
 			return nil, err

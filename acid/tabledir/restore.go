@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ const (
 // newToken names the instance, which so knows its tokens even without their record.
 func (r *Registry) newToken() string { return rand.Text() + "/" + r.instance }
 
+func (r *Registry) issued(token string) bool { return strings.HasSuffix(token, "/"+r.instance) }
+
 // ForgetRetired drops the records of the directories in which no table lies, and
 // returns the locations of those that are not external.
 func (r *Registry) ForgetRetired() (locations []string, _ error) {
@@ -54,11 +57,55 @@ func (r *Registry) ForgetRetired() (locations []string, _ error) {
 	return locations, nil
 }
 
-// Occupied reports whether a local path overlaps a table's directory.
-func (r *Registry) Occupied(name string) bool {
+// Unused returns the directories in which no table lies, of those where the server
+// puts tables. Outside the data directory they must have this instance's token, or
+// with anyOwner some token. It passes over what cannot be listed.
+func (r *Registry) Unused(ctx context.Context, set *catalog.Set, anyOwner bool) (locations []string) {
+	homes := map[string]access.Chain{TemporaryTables: nil}
+	// Databases may be newer than the records too.
+	databases, _ := os.ReadDir(r.Resolve(WarehouseDir))
+	for _, db := range databases {
+		homes[WarehouseDir+"/"+db.Name()] = nil
+	}
+	for _, c := range set.Catalogs() {
+		for _, db := range set.Databases(c.ID) {
+			homes[Home(c, db)] = access.OfDatabase(set, db)
+		}
+	}
+	silent := map[string]bool{}
+	for location, chain := range homes {
+		home, err := r.siteAt(location, chain)
+		if err != nil || silent[home.volume()] {
+			continue
+		}
+		var entries []storage.Entry
+		err = home.promptly(ctx, func(ctx context.Context, store storage.Store) (err error) {
+			entries, err = store.List(ctx, "")
+			return err
+		})
+		silent[home.volume()] = !home.local() && sqlerr.Is(err, sqlerr.IOError)
+		for _, e := range entries {
+			if s, err := r.siteAt(location+"/"+e.Name, chain); err == nil && e.Dir && r.isUnused(ctx, s, set, anyOwner) {
+				locations = append(locations, r.Resolve(s.location))
+			}
+		}
+	}
+	return locations
+}
+
+func (r *Registry) isUnused(ctx context.Context, s *Site, set *catalog.Set, anyOwner bool) bool {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.occupant(followLinks(name)+"/") != nil
+	taken := r.occupant(s.place) != nil || r.externalAt(s.place, set) != nil
+	r.mu.Unlock()
+	if taken || !s.shared {
+		return !taken
+	}
+	var token string
+	err := s.promptly(ctx, func(ctx context.Context, store storage.Store) (err error) {
+		token, err = readToken(ctx, store, ownerFile)
+		return err
+	})
+	return err == nil && (r.issued(token) || anyOwner && token != "")
 }
 
 // Vet fails if a recorded location is one that no table could have been given.
@@ -81,7 +128,7 @@ func (d *Dir) LastWrittenHere(ctx context.Context) (ours bool, _ error) {
 	err := site.promptly(ctx, func(ctx context.Context, store storage.Store) error {
 		for _, name := range []string{ownerFile, nextOwnerFile} {
 			if found, err := readToken(ctx, store, name); err != nil || found != "" {
-				ours = strings.HasSuffix(found, "/"+d.registry.instance) || recorded && slices.Contains(tokens, found)
+				ours = d.registry.issued(found) || recorded && slices.Contains(tokens, found)
 				return err
 			}
 		}

@@ -63,6 +63,7 @@ func TestTrino(t *testing.T) {
 	run("FailedStatement", pair.failedStatement)
 	run("Move", pair.move)
 	run("History", pair.history)
+	run("HeldFiles", pair.heldFiles)
 	run("Adopted", pair.adopted)
 	run("HivesTables", pair.hivesTables)
 	run("OriginalsAlone", pair.originalsAlone)
