@@ -20,7 +20,7 @@ type History interface {
 	VersionAt(t *catalog.Table, instant time.Time, spelled string) (int64, error)
 }
 
-const changesFunction = "table_changes"
+const changesFunction = sql.ChangesFunction
 
 // tableWithPast resolves the table whose history a statement reads.
 func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {

@@ -29,6 +29,13 @@ type AsOf struct {
 	ByTime bool
 }
 
+// The function that lists a table's changes, and the columns that it adds to the table's.
+const (
+	ChangesFunction     = "table_changes"
+	ChangeTypeColumn    = "_change_type"
+	ChangeVersionColumn = "_version"
+)
+
 const (
 	byVersion = "system_version"
 	byTime    = "system_time"
@@ -179,12 +186,9 @@ func (p *parser) attachAsOf(root *pg.Node, clauses []asOfClause) {
 		for p.label(); p.accept("."); {
 			p.label()
 		}
-		if before[p.at] = node; name.Alias != nil && !p.is("for") && !p.isAny("*", ")") {
-			p.accept("as")
-			p.label()
-			p.skipBrackets()
-			before[p.at] = node
-		}
+		before[p.at] = node
+		p.skipAlias(name)
+		before[p.at] = node
 	}
 	for _, clause := range clauses {
 		node, start := before[clause.at], p.tokens[clause.at].start
@@ -196,4 +200,25 @@ func (p *parser) attachAsOf(root *pg.Node, clauses []asOfClause) {
 			Args: []*pg.Node{clause.point}, Location: int32(start),
 		}}
 	}
+}
+
+// skipAlias passes over a table's alias, if that follows its name at once.
+func (p *parser) skipAlias(table *pg.RangeVar) {
+	if table.Alias != nil && !p.is("for") && !p.isAny("*", ")") {
+		p.accept("as")
+		p.label()
+		p.skipBrackets()
+	}
+}
+
+// asOfAfter returns the offsets of the clause of a table whose name the cursor has
+// just passed, with the space before it. Without one, both are the name's end.
+func (p *parser) asOfAfter(table *pg.RangeVar) (from, to int) {
+	end := p.tokens[p.at-1].end
+	if p.skipAlias(table); !p.is("for", byVersion) && !p.is("for", byTime) {
+		return end, end
+	}
+	from = p.tokens[p.at-1].end
+	p.expect("for", p.ahead(1).word, "as", "of")
+	return from, p.tokens[p.pointEnd()-1].end
 }

@@ -105,12 +105,14 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 		bare[ref.Fields[len(ref.Fields)-1].GetString_().GetSval()] = true
 	}
 
-	tables := tablesIn(tree.ProtoReflect(), nil)
-	slices.SortFunc(tables, func(a, b *pg.RangeVar) int { return cmp.Compare(a.Location, b.Location) })
 	var b strings.Builder
 	copied := 0
-	for _, table := range tables {
-		f, wholeRow := former(table), bare[cmp.Or(table.Alias.GetAliasname(), table.Relname)]
+	for _, table := range readsIn(tree) {
+		name, more := table.Relname, ""
+		if table.changes != nil {
+			name, more = ChangesFunction, ", "+ChangeTypeColumn+", "+ChangeVersionColumn
+		}
+		f, wholeRow := former(table.RangeVar), bare[cmp.Or(table.Alias.GetAliasname(), name)]
 		if f == nil || !takesAll && !wholeRow && !slices.ContainsFunc(f.Changed, func(name string) bool { return names[name] }) {
 			continue
 		}
@@ -122,13 +124,18 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 		if p.tokens[first-1].word == "table" {
 			first, before = first-1, "SELECT * FROM "
 		}
-		p.dotted(3)
-		end := p.tokens[p.at-1].end
-		b.WriteString(query[copied:p.tokens[first].start] + before + "(SELECT " + f.selectList(byPlace) + " FROM " + query[start:end] + ")")
-		if table.Alias == nil {
-			b.WriteString(" " + QuoteName(table.Relname))
+		if p.dotted(3); table.changes != nil {
+			p.skipBrackets()
 		}
-		copied = end
+		end := p.tokens[p.at-1].end
+		// AS OF goes with the table, and an alias before it stays outside.
+		from, to := p.asOfAfter(table.RangeVar)
+		b.WriteString(query[copied:p.tokens[first].start] + before + "(SELECT " + f.selectList(byPlace) + more + " FROM " + query[start:end] + query[from:to] + ")")
+		if table.Alias == nil {
+			b.WriteString(" " + QuoteName(name))
+		}
+		b.WriteString(query[end:from])
+		copied = to
 	}
 	return b.String() + query[copied:], nil
 }

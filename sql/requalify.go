@@ -16,21 +16,26 @@ func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (t
 	defer catch(&err)
 	p := newParser(query)
 	p.load()
-	tables := tablesIn(p.query(p.last()).Node.ProtoReflect(), nil)
-	slices.SortFunc(tables, func(a, b *pg.RangeVar) int { return cmp.Compare(a.Location, b.Location) })
+	tables := readsIn(p.query(p.last()).Node)
 	var b strings.Builder
 	copied := 0
 	for _, table := range tables {
-		schema, name := rename(table)
+		schema, name := rename(table.RangeVar)
 		if name == "" {
 			continue
 		}
-		p.seek(table.Location)
-		b.WriteString(query[copied:p.peek().start])
+		written := QuoteName(name)
 		if schema != "" {
-			b.WriteString(QuoteName(schema) + ".")
+			written = QuoteName(schema) + "." + written
 		}
-		b.WriteString(QuoteName(name))
+		if table.changes != nil {
+			p.seek(table.changes.Args[0].GetAConst().Location)
+			b.WriteString(query[copied:p.peek().start] + QuoteString(written))
+			copied = p.peek().end
+			continue
+		}
+		p.seek(table.Location)
+		b.WriteString(query[copied:p.peek().start] + written)
 		takesAlias := p.at > 0 && p.tokens[p.at-1].word != "table"
 		if name != table.Relname && table.Alias == nil && takesAlias {
 			b.WriteString(" " + QuoteName(table.Relname))
@@ -39,6 +44,33 @@ func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (t
 		copied = p.tokens[p.at-1].end
 	}
 	return b.String() + query[copied:], nil
+}
+
+// tableRead is a place where a query names a table.
+type tableRead struct {
+	*pg.RangeVar
+	// changes is set if the name is the string in a call of table_changes. The
+	// location and the alias are then the call's.
+	changes *pg.FuncCall
+}
+
+// readsIn returns those of a query, in the order of its text.
+func readsIn(tree *pg.Node) (reads []tableRead) {
+	for _, table := range tablesIn(tree.ProtoReflect(), nil) {
+		reads = append(reads, tableRead{RangeVar: table})
+	}
+	for _, item := range nodesIn[*pg.RangeFunction](tree) {
+		call := item.Functions[0].GetList().Items[0].GetFuncCall()
+		if name := call.GetFuncname(); len(call.GetArgs()) == 0 || name[len(name)-1].GetString_().GetSval() != ChangesFunction {
+			continue
+		}
+		if table, err := ParseTableName(call.Args[0].GetAConst().GetSval().GetSval()); err == nil {
+			table.Location, table.Alias = call.Location, item.Alias
+			reads = append(reads, tableRead{table, call})
+		}
+	}
+	slices.SortFunc(reads, func(a, b tableRead) int { return cmp.Compare(a.Location, b.Location) })
+	return reads
 }
 
 // tablesIn returns the names in a tree that are not those of a WITH query.

@@ -88,3 +88,30 @@ func TestAViewTellsNothingOfAForbiddenPast(t *testing.T) {
 		}
 	}
 }
+
+// A dump makes each view again from its definition, with no search path.
+func TestTheDefinitionOfAViewOfThePastFollowsItsTable(t *testing.T) {
+	c := client{harness.Start(t).Connect(), t}
+	c.run("CREATE TABLE t WITH ('history.retention'='1 day') AS SELECT 1 AS a, 2 AS b")
+	first := c.latest("t")
+	c.run("UPDATE t SET a = 3")
+	views := []struct{ query, want string }{
+		{"SELECT * FROM t FOR SYSTEM_VERSION AS OF %d", "1|2"},
+		{"SELECT x.a FROM t AS x FOR SYSTEM_VERSION AS OF %d + 1 WHERE b = 2", "3"},
+		{"SELECT x.z, t.a FROM public.t FOR SYSTEM_VERSION AS OF %d x (z), t", "1|3"},
+		{"SELECT * FROM table_changes('t', %d) WHERE _change_type = 'delete'", fmt.Sprint("1|2|delete|", first+1)},
+		{"SELECT table_changes.a, t.b FROM table_changes('t', 0, %d), t", "1|2"},
+		{"SELECT c.a FROM t, pg_catalog.table_changes($$public.t$$, 0, %d) AS c", "1"},
+	}
+	for i, v := range views {
+		c.run(fmt.Sprintf("CREATE VIEW v%d AS "+v.query, i, first))
+	}
+	c.run(`ALTER TABLE t RENAME a TO old; ALTER TABLE t ADD a int; ALTER TABLE t RENAME TO "it's"; CREATE TABLE t (a int, b int)`)
+	c.run("SET search_path = ''")
+	for i, v := range views {
+		text := c.run(fmt.Sprintf("SELECT pg_get_viewdef('public.v%d'::regclass)", i))[0]
+		c.run(fmt.Sprintf("CREATE VIEW public.again%d AS %s", i, text))
+		c.expect(fmt.Sprint("TABLE public.v", i), v.want)
+		c.expect(fmt.Sprint("TABLE public.again", i), v.want)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"acidgate/acid/catalog"
+	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
@@ -22,8 +23,8 @@ type Past struct {
 
 // ChangeColumns say of each row of table_changes what happened to it, and when.
 var ChangeColumns = []types.Field{
-	{Name: "_change_type", Type: types.Of(types.Text)},
-	{Name: "_version", Type: types.Of(types.Int8)},
+	{Name: sql.ChangeTypeColumn, Type: types.Of(types.Text)},
+	{Name: sql.ChangeVersionColumn, Type: types.Of(types.Int8)},
 }
 
 // String is a line of EXPLAIN.
