@@ -94,7 +94,7 @@ func TestListerKeepsItsSnapshotThroughACrash(t *testing.T) {
 	l.finds(rows{1: 2, 2: 2})
 	s.each(change("t", 5, 1, 2))
 	s.queue("t", compact.Major)
-	s.inStates("t", compact.Succeeded, compact.Working)
+	s.eventually(func() bool { return slices.Equal(s.states("t"), []compact.State{compact.Succeeded, compact.Working}) })
 	s.crash()
 	s.ok(s.Clean(ctx))
 	l.finds(rows{1: 2, 2: 2})
