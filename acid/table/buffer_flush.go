@@ -42,6 +42,30 @@ type deleteEvent struct {
 	writer WriteID
 }
 
+// maxFlushNameBytes bounds the names of the directories that one flush makes,
+// since a single record holds them all.
+const maxFlushNameBytes = 2 << 20
+
+// NextFlush returns the oldest writes, as many as one flush can take.
+func (b Buffer) NextFlush() Buffer {
+	const deltaNames = len("/delta_0000001_0000001/delete_delta_0000001_0000001")
+	bytes, run := 0, map[string]bool{}
+	for i, w := range b.writes {
+		if i > 0 && w.ID != b.writes[i-1].ID+1 {
+			clear(run)
+		}
+		for _, name := range w.Partitions {
+			if !run[name] {
+				run[name], bytes = true, bytes+2*len(name)+deltaNames
+			}
+		}
+		if i > 0 && bytes > maxFlushNameBytes {
+			return b.only(b.writes[:i])
+		}
+	}
+	return b
+}
+
 // PlanFlush returns the flush of all the writes, to a table that has their columns.
 func (b Buffer) PlanFlush(t *catalog.Table, store storage.Store) (*BufferFlush, error) {
 	f := &BufferFlush{Merged: Merged{store: store, staging: FlushDir}, table: t}

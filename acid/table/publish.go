@@ -31,7 +31,7 @@ func (m *Merged) Targets(ctx context.Context) ([]string, error) {
 			return nil, StoreError(err)
 		}
 		if len(entries) > 0 {
-			return nil, sqlerr.New(sqlerr.ObjectInUse, "directory %q is in the way of a compaction, and is not part of the table", m.store.URI(dir)).
+			return nil, sqlerr.New(sqlerr.ObjectInUse, "directory %q is in the way of a compaction or a flush, and is not part of the table", m.store.URI(dir)).
 				WithHint("Move it out of the table's directory.")
 		}
 	}

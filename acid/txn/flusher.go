@@ -221,7 +221,7 @@ func (m *Manager) keepFlushing(id catalog.ID, l *lane) {
 		}
 		f.mu.Unlock()
 		due.Reset(m.cfg.FlushDelay)
-		err := m.flush(f.ctx, id, now.Catalog.TableByID(id), now.Tables.At(id).Buffer.UpTo(through))
+		err := m.flush(f.ctx, id, now.Catalog.TableByID(id), now.Tables.At(id).Buffer.UpTo(through).NextFlush())
 		if f.ctx.Err() != nil || m.settleLane(id, l, err) {
 			return
 		}
