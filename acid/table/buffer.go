@@ -102,6 +102,23 @@ func (b Buffer) Bytes() int64 { return b.bytes }
 // Rows returns how many more rows the writes insert than they delete.
 func (b Buffer) Rows() int64 { return b.rows }
 
+// PartitionRows is Rows for each partition.
+func (b Buffer) PartitionRows() map[string]int64 {
+	rows := map[string]int64{}
+	for _, w := range b.writes {
+		if len(w.Partitions) == 1 {
+			rows[w.Partitions[0]] += w.Inserted - w.Deleted
+			continue
+		}
+		// summarize has read the record without an error.
+		_ = w.visit(func(s slot, n int, _ []byte) error {
+			rows[s.partition] += int64(n)
+			return nil
+		}, func(id RowID) { rows[id.Partition]-- })
+	}
+	return rows
+}
+
 // First returns a write id below which none is buffered.
 func (b Buffer) First() WriteID {
 	if len(b.writes) == 0 {

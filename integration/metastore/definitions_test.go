@@ -67,7 +67,8 @@ func TestDefinitions(t *testing.T) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
-	c.SQL(`CREATE TABLE "Sales" (id int) PARTITIONED BY (day date, shop string); CREATE CATALOG lake; CREATE TABLE lake.public.other (id int)`)
+	c.SQL(`CREATE TABLE "Sales" (id int) PARTITIONED BY (day date, shop string) WITH (write.buffer=true);
+		CREATE CATALOG lake; CREATE TABLE lake.public.other (id int)`)
 	c.SQL(`INSERT INTO "Sales" VALUES (1, '2026-01-01', 'a/b'), (2, '2026-01-01', 'a/b'), (3, '2026-01-02', NULL); DELETE FROM "Sales" WHERE id = 1`)
 	names, err := c.GetTables(ctx, "@lake#default", "x|o*")
 	expect(names, err, "other")

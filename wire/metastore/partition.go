@@ -86,6 +86,7 @@ func (h *handler) partitionLocation(t relation, name string, p state.Partition) 
 // partitions returns those of the names that exist, or that the open write adds.
 func (h *handler) partitions(t relation, names ...string) []*hms.Partition {
 	found, data := []*hms.Partition{}, h.outside.Data(t.Table)
+	buffered := data.Buffer.PartitionRows()
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		p, exists := data.Partitions.Get(name)
 		if name == "" || !exists && !h.outside.Adding(t.Table, name) {
@@ -94,7 +95,7 @@ func (h *handler) partitions(t relation, names ...string) []*hms.Partition {
 		out := hms.NewPartition()
 		out.Values, out.DbName, out.TableName, out.CatName = table.PartitionTexts(name), t.db.asked, t.asked, &t.db.in.Name
 		out.Sd, out.Parameters = descriptor(t.Table, h.partitionLocation(t, name, p)), map[string]string{}
-		var size state.Size
+		size := state.Size{Rows: buffered[name]}
 		size.Add(p)
 		addStatistics(out.Parameters, size)
 		found = append(found, out)
