@@ -451,3 +451,52 @@ func TestCopyOfDataDirectoryBuffersNothing(t *testing.T) {
 	s.restart()
 	s.fails(s.commit(insert("t", rows{4: 4})), sqlerr.ObjectNotInPrerequisiteState)
 }
+
+func TestAPastOutageDoesNotExcuseTheCheckOfOwnership(t *testing.T) {
+	s := newBench(t, Options{FlushDelay: time.Hour})
+	s.each(create("t", buffered, at("/outside/t")))
+	dir := s.dirs.Dir(find(s.Catalog(), "t").ID)
+	s.disk.FailFrom(1, storage.ErrUnavailable)
+	s.fails(dir.Own(ctx), sqlerr.IOError)
+	s.disk.Heal()
+	store, err := dir.Store(ctx)
+	s.ok(err)
+	s.ok(store.Remove(ctx, "_owner"))
+	s.ok(storage.WriteFile(ctx, store, "_owner", []byte("another server")))
+	s.clock.Add(int64(time.Minute))
+	s.fails(s.commit(insert("t", rows{1: 1})), sqlerr.ObjectNotInPrerequisiteState)
+}
+
+// A scan joins the small files, and caches which of their rows it keeps.
+func TestBufferedDeletesReachJoinedFiles(t *testing.T) {
+	s, want := restingSite(t, Options{CacheBytes: 32 << 20}), rows{}
+	for k := int64(0); k < 24; k += 2 {
+		want[k], want[k+1] = 0, 0
+		s.each(insert("t", rows{k: 0, k + 1: 0}))
+		s.ok(s.Checkpoint(ctx))
+	}
+	for k := int64(0); k < 20; k += 5 {
+		old, then := s.begin(txn.RepeatableRead), maps.Clone(want)
+		s.sees(old, "t", then)
+		s.each(remove("t", k), change("t", 7, k+3))
+		delete(want, k)
+		want[k+3] = 7
+		s.reads("t", want)
+		s.sees(old, "t", then)
+		if k%2 == 1 {
+			s.holds("t", want)
+			s.reads("t", want)
+			s.sees(old, "t", then)
+		}
+	}
+}
+
+func TestBufferedRowsOfEachPartition(t *testing.T) {
+	s := restingSite(t, Options{}, partitioned)
+	s.each(insert("t", rows{0: 0, 3: 0}))
+	s.ok(s.Checkpoint(ctx))
+	s.each(insert("t", rows{1: 0, 2: 0, 4: 0, 5: 0}), insert("t", rows{7: 0}), remove("t", 0, 2))
+	if got, want := s.Buffer(find(s.Catalog(), "t")).PartitionRows(), map[string]int64{"p=0": -1, "p=1": 3, "p=2": 1}; !maps.Equal(got, want) {
+		t.Errorf("the buffer adds %v, want %v", got, want)
+	}
+}

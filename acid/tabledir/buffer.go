@@ -45,7 +45,7 @@ func (d *Dir) noteCheck(ctx context.Context, err error) {
 		d.owned.Store(&tokenCheck{at: d.registry.now()})
 	case ctx.Err() != nil:
 	case errors.As(err, new(*storage.Error)) && d.owned.Load() != nil:
-		d.owned.Store(&tokenCheck{unreachable: true})
+		d.owned.Store(&tokenCheck{at: d.registry.now(), unreachable: true})
 	default:
 		d.owned.Store(nil)
 	}
@@ -53,16 +53,17 @@ func (d *Dir) noteCheck(ctx context.Context, err error) {
 
 // MayBuffer is Own for a write that touches no file. It goes by a check of the
 // last second. Once the directory has been found to be this server's, a store
-// that fails does not stop it: every flush checks again. It reports false if
-// the write must go to files.
-func (d *Dir) MayBuffer(ctx context.Context) (bool, error) {
+// that fails does not stop it. Nor is that store asked again while earlier writes
+// are waiting, since each attempt to flush them checks. It reports false if the
+// write must go to files.
+func (d *Dir) MayBuffer(ctx context.Context, waiting bool) (bool, error) {
 	d.mu.Lock()
 	unwritten := d.unwritten
 	d.mu.Unlock()
 	if unwritten || !d.site.Load().shared {
 		return !unwritten, nil
 	}
-	if c := d.owned.Load(); c != nil && (c.unreachable || d.registry.now().Sub(c.at).Abs() < tokenLife) {
+	if c := d.owned.Load(); c != nil && (c.unreachable && waiting || d.registry.now().Sub(c.at).Abs() < tokenLife) {
 		return true, nil
 	}
 	err := d.Own(ctx)

@@ -31,7 +31,7 @@ func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*t
 	if err != nil || write == nil {
 		return nil, err
 	}
-	if may, err := w.dir.MayBuffer(ctx); !may {
+	if may, err := w.dir.MayBuffer(ctx, m.State().Tables.At(t.ID).Buffer.Len() > 0); !may {
 		return nil, err
 	}
 	for m.State().Tables.At(t.ID).Buffer.Bytes() >= m.cfg.BufferBytes/tableShare {
