@@ -3,7 +3,6 @@ package acid
 import (
 	"context"
 	"errors"
-	"flag"
 	"io"
 	"maps"
 	"path"
@@ -26,8 +25,6 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-var allBuffered = flag.Bool("buffered", false, "give every transactional table a write buffer")
 
 var ctx = context.Background()
 
@@ -219,9 +216,6 @@ func create(name string, options ...func(*catalog.Table)) step {
 		}}
 		for _, option := range options {
 			option(&t)
-		}
-		if *allBuffered && t.Transactional && t.Properties == nil {
-			buffered(&t)
 		}
 		_, err := st.CreateTable(ctx, t)
 		return err

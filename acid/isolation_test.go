@@ -22,11 +22,22 @@ func twoRows(t *testing.T, opts Options, options ...func(*catalog.Table)) *site 
 	return s
 }
 
-// The outcomes are those in the "Transaction Isolation" chapter of PostgreSQL's manual.
 func TestAnomalies(t *testing.T) {
+	t.Run("files", func(t *testing.T) { anomalies(t, func(t *testing.T) *site { return twoRows(t, Options{}) }) })
+	t.Run("buffered", func(t *testing.T) {
+		anomalies(t, func(t *testing.T) *site {
+			s := restingSite(t, Options{})
+			s.each(insert("t", rows{1: 10, 2: 20}))
+			return s
+		})
+	})
+}
+
+// The outcomes are those in the "Transaction Isolation" chapter of PostgreSQL's manual.
+func anomalies(t *testing.T, start func(*testing.T) *site) {
 	for _, level := range []txn.Isolation{txn.ReadCommitted, txn.RepeatableRead, txn.Serializable} {
 		t.Run("dirty read, read skew and phantoms/"+level.String(), func(t *testing.T) {
-			s := twoRows(t, Options{})
+			s := start(t)
 			a, b := s.begin(level), s.begin(level)
 			s.ok(run(a, change("t", 1, 1), insert("t", rows{3: 30})))
 			s.sees(b, "t", rows{1: 10, 2: 20})
@@ -39,7 +50,7 @@ func TestAnomalies(t *testing.T) {
 			s.ok(b.Commit(ctx))
 		})
 		t.Run("lost update/"+level.String(), func(t *testing.T) {
-			s := twoRows(t, Options{})
+			s := start(t)
 			a, b := s.begin(level), s.begin(level)
 			s.ok(run(a, change("t", 1, 1)))
 			waiting := s.blocked(b, change("t", 100, 1))
@@ -53,7 +64,7 @@ func TestAnomalies(t *testing.T) {
 			s.holds("t", rows{1: 111, 2: 20})
 		})
 		t.Run("claimant rolls back/"+level.String(), func(t *testing.T) {
-			s := twoRows(t, Options{})
+			s := start(t)
 			a, b := s.begin(level), s.begin(level)
 			s.ok(run(a, change("t", 1, 1)))
 			waiting := s.blocked(b, change("t", 100, 1))
@@ -63,7 +74,7 @@ func TestAnomalies(t *testing.T) {
 			s.holds("t", rows{1: 110, 2: 20})
 		})
 		t.Run("write skew/"+level.String(), func(t *testing.T) {
-			s := twoRows(t, Options{})
+			s := start(t)
 			a, b := s.begin(level), s.begin(level)
 			s.ok(run(a, change("t", 1, 1)))
 			s.ok(run(b, change("t", 1, 2)))

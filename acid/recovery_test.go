@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
@@ -16,19 +17,20 @@ import (
 // everyFault runs one large commit and its cleaning once for each n, until arm
 // reports that its nth fault never came.
 func everyFault(t *testing.T, arm func(s *site, n int) (came func() bool), repair func(s *site)) {
-	before := map[string]rows{"a": {1: 1, 2: 2}, "b": {1: 1}, "c": {1: 1}, "old": {1: 1}}
-	after := map[string]rows{"a": {1: 11, 4: 4}, "b": {7: 7}, "c": {1: 1, 2: 2}, "new": {9: 9}}
-	s := newSimulatedSite(t, Options{WriteSetBytes: 1})
+	before := map[string]rows{"a": {1: 1, 2: 2}, "b": {1: 1}, "c": {1: 1}, "old": {1: 1}, "small": {1: 1}}
+	after := map[string]rows{"a": {1: 11, 4: 4}, "b": {7: 7}, "c": {1: 1, 2: 2}, "new": {9: 9}, "small": {}}
+	s := newSimulatedSite(t, Options{WriteSetBytes: 1, FlushDelay: time.Hour})
 	for n := 1; ; n++ {
 		s.ok(s.commit(create("a", partitioned), create("b"), create("c", classic), create("old", at("/outside/old")),
-			insert("a", before["a"]), insert("b", before["b"]), insert("c", before["c"]), insert("old", before["old"])))
+			insert("a", before["a"]), insert("b", before["b"]), insert("c", before["c"]), insert("old", before["old"]),
+			create("small", buffered), insert("small", before["small"])))
 		came := arm(s, n)
 		err := s.commit(insert("a", rows{4: 4}), change("a", 10, 1), dropPartition("a", "p=2"), overwrite("b", rows{7: 7}),
-			insert("c", rows{2: 2}), drop("old", false), create("new", at("/outside/new")), insert("new", rows{9: 9}))
+			insert("c", rows{2: 2}), drop("old", false), create("new", at("/outside/new")), insert("new", rows{9: 9}), remove("small", 1))
 		cleanErr := s.Clean(ctx)
 		last := !came()
-		if last && (err != nil || cleanErr != nil) {
-			t.Fatalf("without a fault: %v, %v", err, cleanErr)
+		if last && (err != nil || cleanErr != nil || s.Buffers().Commits != 1) {
+			t.Fatalf("without a fault: %v, %v, %+v", err, cleanErr, s.Buffers())
 		}
 		repair(s)
 

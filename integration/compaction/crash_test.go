@@ -111,7 +111,7 @@ func (m *modelled) recoverAll(kind string) {
 	}
 }
 
-// staging reports whether a compaction's unpublished output is on disk.
+// staging reports whether the unpublished output of a compaction or a flush is on disk.
 func (m *modelled) staging() (found bool) {
 	walk(m.tb, tableDir(m.server, "t"), func(relative string, entry fs.DirEntry) {
 		found = found || entry.IsDir() && hidden(relative)
@@ -141,6 +141,31 @@ func TestKillDuringCompaction(t *testing.T) {
 				m.recoverAll(kind)
 			}
 		})
+	}
+}
+
+func TestKillDuringAFlush(t *testing.T) {
+	m := newModelled(t, 300)
+	m.run("ALTER TABLE t SET TBLPROPERTIES ('write.buffer'='true')")
+	for hits, tries := 0, 0; hits < 2; tries++ {
+		if tries == attempts {
+			t.Fatalf("only %d kills came during a flush", hits)
+		}
+		m.change()
+		before := directories(t, m.server, "t")
+		m.insert(12)
+		// The second kill waits until some output has been published.
+		m.killWhen(func() bool { return hits == 0 && m.staging() || !slices.Equal(directories(t, m.server, "t"), before) })
+		if m.staging() {
+			hits++
+		}
+		m.server.Restart()
+		m.conn = m.server.Connect()
+		m.check()
+		m.change()
+		m.run("CHECKPOINT")
+		m.check()
+		awaitNoStrays(m.client, m.server, "t")
 	}
 }
 

@@ -35,9 +35,10 @@ func directory(c *metastoretest.Client, table string) string {
 	return strings.TrimPrefix(c.Table("default."+table).Sd.Location, "file:")
 }
 
-// prepare makes the table, and runs the statements on its twin.
+// prepare makes the table, with its rows in the write buffer, and runs the statements on its twin.
 func prepare(t *testing.T, c *metastoretest.Client, table, statements string) *write {
-	c.SQL("CREATE TABLE %[1]s (id int, v int); INSERT INTO %[1]s VALUES (1, 10), (2, 20); CREATE TABLE %[1]s_twin (id int, v int)", table)
+	c.SQL("CREATE TABLE %[1]s (id int, v int) WITH (write.buffer=true); CREATE TABLE %[1]s_twin (id int, v int)", table)
+	c.SQL("INSERT INTO %s VALUES (1, 10), (2, 20)", table)
 	if !strings.HasPrefix(statements, "INSERT") {
 		c.SQL("INSERT INTO %s_twin VALUES (1, 10), (2, 20)", table)
 	}
@@ -233,7 +234,7 @@ func TestMovedTable(t *testing.T) {
 	// Another client's look lets this one through. It still finds the files, and cannot commit there.
 	c.Table("default.t")
 	w.begin()
-	if _, err := os.Stat(filepath.Join(w.dir, "delta_0000001_0000001_0000", "bucket_00000")); err != nil {
+	if _, err := os.Stat(filepath.Join(w.dir, "delta_0000001_0000001", "bucket_00000")); err != nil {
 		t.Error(err)
 	}
 	w.copyBoth()
