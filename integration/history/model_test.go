@@ -287,7 +287,8 @@ func (s *story) play() {
 		// The cleaner may be at work on this very version.
 		s.checkVersion(s.first + s.random.IntN(len(s.versions)))
 	}
-	s.write(s.statement())
+	// This one is sure to make a version, after whatever has been cleaned.
+	s.write("INSERT INTO " + s.table + s.values(-1))
 }
 
 // refused reports whether a version has been cleaned, and fails the test on any other error.
