@@ -89,6 +89,8 @@ type story struct {
 	// versions has the contents from version first on.
 	first    int
 	versions []contents
+	// quiet has the versions that compacted, moved or changed columns, and so must give no change.
+	quiet []int
 }
 
 func (s *story) next() int { s.serial++; return s.serial }
@@ -121,7 +123,11 @@ func (s *story) alter(change string, args ...any) {
 	s.t.Helper()
 	s.t.Logf(change, args...)
 	s.run("ALTER TABLE " + s.table + " " + fmt.Sprintf(change, args...))
+	before := s.last()
 	s.note(0)
+	for v := before + 1; v <= s.last(); v++ {
+		s.quiet = append(s.quiet, v)
+	}
 }
 
 // values adds rows to the model, in a partition or with -1 in any.
@@ -331,6 +337,8 @@ func (s *story) checkReplay(from, to int) {
 			cells := strings.Split(changes[0], "|")
 			row := strings.Join(cells[2:len(cells)-2], "|")
 			switch i, has := slices.BinarySearch(rows, row); {
+			case slices.Contains(s.quiet, v):
+				s.t.Fatalf("from %d to %d: %s is at a version that changed no row", from, to, changes[0])
 			case cells[1] == "delete" && has:
 				rows = slices.Delete(rows, i, i+1)
 			case cells[1] == "insert" && !has:
