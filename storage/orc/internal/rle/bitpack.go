@@ -26,6 +26,15 @@ func packedSize(count, width int) int { return (count*width + 7) / 8 }
 
 // appendPacked appends values, each of which fits the width.
 func appendPacked(dst []byte, values []uint64, width int) []byte {
+	// Eight values take exactly width bytes, and narrow ones fit a word or two.
+	w := uint(width) & 63
+	for ; width <= 16 && len(values) >= 8; values = values[8:] {
+		high := ((values[0]<<w|values[1])<<w|values[2])<<w | values[3]
+		low := ((values[4]<<w|values[5])<<w|values[6])<<w | values[7]
+		end, spare := len(dst)+width, 64-4*w
+		high, low = high<<spare, low<<spare
+		dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, high|low>>(4*w)), low<<spare)[:end]
+	}
 	var word uint64
 	free := 64
 	for _, v := range values {

@@ -86,10 +86,7 @@ func (e *intEncoder) literals(dst []byte, values []int64) []byte {
 	if len(values) == 0 {
 		return dst
 	}
-	low, high := values[0], values[0]
-	for _, v := range values {
-		low, high = min(low, v), max(high, v)
-	}
+	low, high := bounds(values)
 	width := roundWidth(bits.Len64(e.stored(low) | e.stored(high)))
 	if len(values) >= minRepeat && high-low >= 0 && (e.signed || low >= 0) {
 		if out, ok := e.monotonic(dst, values, width); ok {
@@ -110,6 +107,22 @@ func (e *intEncoder) literals(dst []byte, values []int64) []byte {
 		}
 	}
 	return appendPacked(appendHeader(dst, direct, widthCodes[width], len(values)), work, width)
+}
+
+// bounds returns the least and the greatest of some values. Inlined where those
+// index a table, it would be compiled with branches, which random values defeat.
+//
+//go:noinline
+func bounds(values []int64) (low, high int64) {
+	low, high = values[0], values[0]
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d := values[0], values[1], values[2], values[3]
+		low, high = min(low, min(min(a, b), min(c, d))), max(high, max(max(a, b), max(c, d)))
+	}
+	for _, v := range values {
+		low, high = min(low, v), max(high, v)
+	}
+	return low, high
 }
 
 // monotonic uses the delta sub-encoding, if values allow it and it is narrower.
