@@ -26,6 +26,13 @@ func int64Array(values []int64) arrow.Array {
 	return fixedArray(arrow.PrimitiveTypes.Int64, arrow.Int64Traits.CastToBytes(values), len(values))
 }
 
+// stringArray returns an array of one string.
+func stringArray(s string) arrow.Array {
+	offsets := arrow.Int32Traits.CastToBytes([]int32{0, int32(len(s))})
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsets), memory.NewBufferBytes([]byte(s))}
+	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, 1, buffers, nil, 0, 0))
+}
+
 func fixedArray(t arrow.DataType, data []byte, n int) arrow.Array {
 	return array.MakeFromData(array.NewData(t, n, []*memory.Buffer{nil, memory.NewBufferBytes(data)}, nil, 0, 0))
 }

@@ -66,6 +66,8 @@ func (s *Scan) lentColumns(src *source, u unit, columns []int, memory *orc.Arena
 			kept = append(kept, wantedColumn{&out[i], c, id, key})
 		case stored:
 			lent = append(lent, wantedColumn{&out[i], c, id, key})
+		case c < 0 && memory != nil:
+			out[i] = lentIdentity(u, c, memory)
 		default:
 			if out[i], err = s.computeColumn(u, c); err != nil {
 				return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/acid/catalog"
 	"acidgate/sql/types"
@@ -123,4 +124,33 @@ func (s sieve) searches() bool {
 	return slices.ContainsFunc(s.predicates, func(p *predicate) bool {
 		return p.Op == catalog.In && !p.column.Type.IsString()
 	})
+}
+
+// lentIdentity is computeColumn for a hidden column, in the layouts that Feed describes.
+func lentIdentity(u unit, c int, memory *orc.Arena) arrow.Array {
+	first, n := u.rows(u.groups)
+	switch c {
+	case catalog.ColPartition:
+		name := stringArray(u.Partition)
+		layout := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: name.DataType()}
+		return array.NewDictionaryArray(layout, fixedArray(layout.IndexType, lentRepeat[byte](memory, 0, n), n), name)
+	case catalog.ColBucket:
+		return int32Array(lentRepeat(memory, u.Sequence.Bucket, n))
+	case catalog.ColRowID:
+		rows := orc.Borrow[int64](memory, n)
+		first += u.Sequence.FirstRow
+		for i := range rows {
+			rows[i] = first + int64(i)
+		}
+		return int64Array(rows)
+	}
+	return int64Array(lentRepeat(memory, int64(u.MaxWriteID), n))
+}
+
+func lentRepeat[T any](memory *orc.Arena, v T, n int) []T {
+	values := orc.Borrow[T](memory, n)
+	for done := copy(values, []T{v}); done < n; {
+		done += copy(values[done:], values[:done])
+	}
+	return values
 }

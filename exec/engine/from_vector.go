@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"math"
 	"unsafe"
 
@@ -122,16 +123,22 @@ func readStrings(in []stringView, s selection, valid []byte) (offsets []int32, t
 	if total > math.MaxInt32 {
 		return nil, nil, errBatchTooLarge
 	}
-	text = make([]byte, total)
-	for i := range s.n {
-		out, view := text[offsets[i]:offsets[i+1]], &in[s.at(i)]
-		first := (*byte)(unsafe.Add(unsafe.Pointer(view), 4))
-		if len(out) > maxInlineString {
-			first = *(**byte)(unsafe.Pointer(&view.tail))
-		}
-		copy(out, unsafe.Slice(first, len(out)))
+	if total == 0 {
+		return offsets, []byte{}, nil
 	}
-	return offsets, text, nil
+	// A short string is copied with its padding, which the next overwrites.
+	text = make([]byte, total+maxInlineString)
+	for i := range s.n {
+		start, end, view := offsets[i], offsets[i+1], &in[s.at(i)]
+		if end-start > maxInlineString {
+			copy(text[start:], unsafe.Slice(*(**byte)(unsafe.Pointer(&view.tail)), end-start))
+			continue
+		}
+		out := (*[maxInlineString]byte)(text[start:])
+		binary.LittleEndian.PutUint32(out[:], uint32(view.head>>32))
+		binary.LittleEndian.PutUint64(out[4:], view.tail)
+	}
+	return offsets, text[:total], nil
 }
 
 // readLists returns Arrow's offsets, and where the elements lie. DuckDB's

@@ -115,7 +115,11 @@ var inlineMasks = func() (masks [maxInlineString + 1]stringView) {
 func writeStrings(v duckdb.Vector, data arrow.ArrayData, s selection, pins *runtime.Pinner) {
 	offsets, text := valuesOf[int32](buffer(data, 1))[s.from:], buffer(data, 2)
 	out := vectorData[stringView](v, s.n)
-	if pins != nil && len(text) > 0 {
+	if len(text) == 0 {
+		clear(out)
+		return
+	}
+	if pins != nil {
 		pins.Pin(&text[0])
 	}
 	for i := 0; i < len(out); i++ {
