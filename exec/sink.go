@@ -51,7 +51,7 @@ func (x *execution) write(p *plan.Statement) (int64, error) {
 	var err error
 	if w.Rows != nil {
 		rows = once(*w.Rows)
-	} else if rows, err = x.query(p.Query); err != nil {
+	} else if rows, err = x.writtenRows(p); err != nil {
 		return 0, err
 	}
 	s := x.newSink(p)
@@ -64,6 +64,19 @@ func (x *execution) write(p *plan.Statement) (int64, error) {
 		err = x.verifyKeys()
 	}
 	return s.rows, err
+}
+
+// writtenRows starts the query of a Write. Nothing shows the order in which old
+// rows are changed, but for RETURNING and a function such as nextval.
+func (x *execution) writtenRows(p *plan.Statement) (batches, error) {
+	start, err := x.compile(p.Query, nil)
+	if err != nil {
+		return nil, err
+	}
+	if w := p.Write; (w.Verb == "UPDATE" || w.Verb == "DELETE") && !p.ReturnsRows && !p.Query.IsVolatile() {
+		x.run.AllowAnyOrder()
+	}
+	return start()
 }
 
 func (s *sink) apply(batch types.Batch) error {

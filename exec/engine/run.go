@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,6 +39,8 @@ type Run struct {
 	suspect bool
 	// unoptimized is true while the optimizer is off for conn, and skipOptimizer if it is to be.
 	unoptimized, skipOptimizer bool
+	// anyOrder says that the order of the rows is free, and large that some source is worth several threads.
+	anyOrder, large bool
 	// planning is closed when DuckDB has planned a statement that was given up on. It is nil if none was.
 	planning chan struct{}
 	abandon  sync.Once
@@ -78,6 +81,17 @@ func (r *Run) publish(v any) string {
 // SkipOptimizer has the query run as it is written.
 func (r *Run) SkipOptimizer() { r.skipOptimizer = true }
 
+// AllowAnyOrder lets several threads compute rows that would have kept a source's order.
+func (r *Run) AllowAnyOrder() { r.anyOrder = true }
+
+// unordered returns a query of the same rows. DuckDB uses one thread for a result
+// whose order it keeps, and its setting for that is the whole database's. But it
+// keeps none of a union with a grouping, here one that yields no row.
+func unordered(sql string, columns int) string {
+	nulls := strings.Repeat(", NULL", columns)[1:]
+	return "(" + sql + ") UNION ALL (SELECT" + nulls + " FROM range(1) GROUP BY range HAVING count(*) > 1)"
+}
+
 // Start runs a query whose columns have those types. If ctx ends, so does the
 // query, with its cause. Starting again ends the rows of the last start.
 func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Rows, error) {
@@ -90,6 +104,9 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 	}
 	if err := r.connect(); err != nil {
 		return nil, err
+	}
+	if r.anyOrder && r.large {
+		sql = unordered(sql, len(columns))
 	}
 	r.stop()
 	rows := &Rows{run: r, layouts: layouts}

@@ -50,6 +50,7 @@ type Chunk struct {
 func (r *Run) Source(src Source) string {
 	layouts, err := layoutsOf(src.Columns()...)
 	r.fail(err)
+	r.large = r.large || src.Rows() > RowsPerThread
 	call := "scan(" + r.publish(&source{Source: src, run: r, layouts: layouts}) + ")"
 	if len(layouts) == 0 {
 		return call

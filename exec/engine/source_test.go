@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -337,5 +338,29 @@ func BenchmarkFeed(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*chunks*rows), "ns/value")
 		})
+	}
+}
+
+// Neither of the source's two chunks comes until both have been asked for.
+func TestAnyOrderReadsInParallel(t *testing.T) {
+	r, met := newRun(t, open(t, Options{Threads: 2})), make(chan struct{})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	src := &memorySource{columns: []types.Type{bigint}, rows: 2 * RowsPerThread, generate: func(ctx context.Context, i int) (Chunk, error) {
+		if i > 1 {
+			return Chunk{}, io.EOF
+		}
+		select {
+		case met <- struct{}{}:
+		case <-met:
+		case <-ctx.Done():
+			return Chunk{}, ctx.Err()
+		}
+		return Chunk{Batch: batchOf(t, 4, counting).Slice(2*i, 2*i+2)}, nil
+	}}
+	r.AllowAnyOrder()
+	got, err := collect(ctx, r, "SELECT c0 FROM "+r.Source(src)+" WHERE c0 <> 2", bigint)
+	if slices.Sort(got); err != nil || !slices.Equal(got, []string{"0", "1", "3"}) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

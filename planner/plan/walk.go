@@ -186,6 +186,15 @@ func IsVolatile(e Expr) bool {
 	return ok && call.Func.Volatile
 }
 
+// IsVolatile reports whether any part of the query is.
+func (q *Query) IsVolatile() (found bool) {
+	Visitor{Expr: func(e Expr) bool {
+		found = found || IsVolatile(e)
+		return !found
+	}}.WalkQuery(q)
+	return found
+}
+
 // IsWindow reports whether e is a call with OVER.
 func IsWindow(e Expr) bool {
 	call, ok := e.(*Aggregate)

@@ -33,19 +33,10 @@ func (p *printer) query(q *plan.Query) string {
 
 func (p *printer) cte(cte *plan.CTE) string {
 	hint := ""
-	if !cte.Recursive && isVolatile(cte.Query) {
+	if !cte.Recursive && cte.Query.IsVolatile() {
 		hint = "MATERIALIZED "
 	}
 	return nameOf(p, p.ctes, cte, "w") + columnList(len(cte.Query.Columns)) + " AS " + hint + "(" + p.query(cte.Query) + ")"
-}
-
-func isVolatile(q *plan.Query) bool {
-	found := false
-	plan.Visitor{Expr: func(e plan.Expr) bool {
-		found = found || plan.IsVolatile(e)
-		return !found
-	}}.WalkQuery(q)
-	return found
 }
 
 // results returns the clauses that stand before FROM and after WHERE.
