@@ -128,11 +128,12 @@ func (l *layout) valueHint(line []byte) string {
 	fields, _ := parser.parse(line)
 	for i, f := range fields {
 		column, text := l.columns[i], string(f.data)
-		if _, err := types.ParseText(column.Type, text, l.zone); err == nil || f.null {
+		_, err := types.ParseText(column.Type, text, l.zone)
+		if err == nil || f.null {
 			continue
 		}
 		switch {
-		case column.Type.IsString():
+		case column.Type.IsString() || sqlerr.Is(err, sqlerr.NumericValueOutOfRange):
 		case text == l.null && l.format == formatCSV:
 			return fmt.Sprintf("A quoted field is never NULL, unless FORCE_NULL names its column, %q.", column.Name)
 		case text == "" || slices.Contains(nullWords, strings.ToLower(text)):

@@ -50,6 +50,7 @@ func TestHints(t *testing.T) {
 		{"(7),x\n", "CSV", "minus only in front"},
 		{"$7,x\n", "CSV", "currency"},
 		{"7.0,x\n", "CSV", "no point"},
+		{"99999999999999999999.0,x\n", "CSV", ""},
 		{"1,x\nTotal,y\n", "CSV", "totals"},
 		{"{\"a\": 1}\n", "", "gateway load"},
 		{"PAR1\x15\x00", "CSV", "gateway load"},
