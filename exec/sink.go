@@ -76,7 +76,31 @@ func (x *execution) writtenRows(p *plan.Statement) (batches, error) {
 	if w := p.Write; (w.Verb == "UPDATE" || w.Verb == "DELETE") && !p.ReturnsRows && !p.Query.IsVolatile() {
 		x.run.AllowAnyOrder()
 	}
-	return start()
+	rows, err := start()
+	if err != nil || p.Write.Identity < 0 {
+		return rows, err
+	}
+	return rows.joined(), nil
+}
+
+// joined makes fewer batches of small ones, which is what a filter leaves, since
+// each has a price in claims. The rows before an error still come before it.
+func (next batches) joined() batches {
+	const enoughRows, enoughBytes = 2000, 1 << 20
+	var end error
+	return func() (types.Batch, error) {
+		var held []types.Batch
+		for rows, bytes := 0, int64(0); end == nil && rows < enoughRows && bytes < enoughBytes; {
+			var batch types.Batch
+			if batch, end = next(); end == nil {
+				held, rows, bytes = append(held, batch), rows+batch.Rows, bytes+batch.Bytes()
+			}
+		}
+		if len(held) == 0 {
+			return types.Batch{}, end
+		}
+		return types.ConcatBatches(held)
+	}
 }
 
 func (s *sink) apply(batch types.Batch) error {
