@@ -31,8 +31,9 @@ func TestWhatTrinoWouldGetWrong(t *testing.T) {
 	t.Run("StatementThatFailsAfterItsWrite", func(t *testing.T) {
 		for i, value := range []string{"1", "01"} {
 			w := &write{Client: c, t: t, table: fmt.Sprint("late", i)}
-			c.SQL(`CREATE TABLE %[1]s (id int, v int) PARTITIONED BY (p int); CREATE TABLE %[1]s_twin (id int, v int) PARTITIONED BY (p int);
-				INSERT INTO %[1]s VALUES (1, 10, 0); INSERT INTO %[1]s_twin VALUES (1, 10, 0)`, w.table)
+			c.SQL(`CREATE TABLE %[1]s (id int, v int) PARTITIONED BY (p int) WITH (write.buffer=true);
+				CREATE TABLE %[1]s_twin (id int, v int) PARTITIONED BY (p int)`, w.table)
+			c.SQL("INSERT INTO %[1]s VALUES (1, 10, 0); INSERT INTO %[1]s_twin VALUES (1, 10, 0)", w.table)
 			c.SQL("INSERT INTO %s_twin VALUES (2, 20, 0)", w.table)
 			w.dir, w.twin = directory(c, w.table), directory(c, w.table+"_twin")
 			w.begin()
