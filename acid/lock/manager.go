@@ -151,7 +151,7 @@ func (m *Manager) grantLocks(w *waiter) {
 func (o *Owner) Holds(table Resource, mode Mode) bool {
 	o.m.mu.Lock()
 	defer o.m.mu.Unlock()
-	return max(o.held.at[table], o.held.within[table]) >= mode
+	return max(o.held.at.of(table), o.held.within.of(table)) >= mode
 }
 
 // Mark returns the current position.

@@ -61,23 +61,44 @@ type Lock struct {
 	Mode Mode
 }
 
+// modeMap has a mode for each resource. Most transactions lock one table, and need no map.
+type modeMap struct {
+	first Lock
+	rest  map[Resource]Mode
+}
+
+func (m *modeMap) of(r Resource) Mode {
+	if r == m.first.Resource {
+		return m.first.Mode
+	}
+	return m.rest[r]
+}
+
+func (m *modeMap) raise(r Resource, to Mode) {
+	switch {
+	case m.first.Mode == 0 || r == m.first.Resource:
+		m.first = Lock{Resource: r, Mode: max(m.first.Mode, to)}
+	case m.rest == nil:
+		m.rest = map[Resource]Mode{r: to}
+	default:
+		m.rest[r] = max(m.rest[r], to)
+	}
+}
+
 // lockSet answers in constant time whether some locks exclude or cover another.
 type lockSet struct {
 	// at is the strongest mode on each resource itself, and within the
 	// strongest on anything inside it.
-	at, within map[Resource]Mode
+	at, within modeMap
 }
 
 func (s *lockSet) add(l Lock) {
-	if s.at == nil {
-		s.at, s.within = map[Resource]Mode{}, map[Resource]Mode{}
-	}
-	s.at[l.Resource] = max(s.at[l.Resource], l.Mode)
+	s.at.raise(l.Resource, l.Mode)
 	if l.Table != "" {
-		s.within[l.database()] = max(s.within[l.database()], l.Mode)
+		s.within.raise(l.database(), l.Mode)
 	}
 	if l.Partition != "" {
-		s.within[l.table()] = max(s.within[l.table()], l.Mode)
+		s.within.raise(l.table(), l.Mode)
 	}
 }
 
@@ -85,14 +106,14 @@ func (s *lockSet) add(l Lock) {
 // one around or inside it. As in Hive, SHARED_READ on a database conflicts
 // with nothing inside the database.
 func (s *lockSet) excludes(l Lock) bool {
-	strongest := s.at[l.Resource]
+	strongest := s.at.of(l.Resource)
 	if l.Table != "" || l.Mode != SharedRead {
-		strongest = max(strongest, s.within[l.Resource])
+		strongest = max(strongest, s.within.of(l.Resource))
 	}
 	if l.Partition != "" {
-		strongest = max(strongest, s.at[l.table()])
+		strongest = max(strongest, s.at.of(l.table()))
 	}
-	if around := s.at[l.database()]; l.Table != "" && around != SharedRead {
+	if around := s.at.of(l.database()); l.Table != "" && around != SharedRead {
 		strongest = max(strongest, around)
 	}
 	return l.Mode.excludes(strongest)
@@ -100,7 +121,7 @@ func (s *lockSet) excludes(l Lock) bool {
 
 // covers reports whether l would add nothing to the set.
 func (s *lockSet) covers(l Lock) bool {
-	return s.at[l.Resource] >= l.Mode || s.at[l.table()] >= l.Mode
+	return s.at.of(l.Resource) >= l.Mode || s.at.of(l.table()) >= l.Mode
 }
 
 // conflict reports whether two locks of different owners exclude each other.

@@ -45,11 +45,16 @@ func number[N ~int64 | ~uint64](n N) []byte { return binary.BigEndian.AppendUint
 
 func (s space) key() []byte { return []byte(s) }
 
-func (s space) of(id catalog.ID) []byte { return append(s.key(), number(id)...) }
+func (s space) of(id catalog.ID) []byte {
+	return binary.BigEndian.AppendUint64(append(make([]byte, 0, len(s)+numberSize), s...), uint64(id))
+}
 
 func (s space) named(id catalog.ID, name string) []byte { return append(s.of(id), name...) }
 
-func (s space) numbered(id catalog.ID, n int64) []byte { return append(s.of(id), number(n)...) }
+func (s space) numbered(id catalog.ID, n int64) []byte {
+	key := append(make([]byte, 0, len(s)+2*numberSize), s...)
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, uint64(id)), uint64(n))
+}
 
 // split undoes of, named and numbered.
 func (s space) split(key []byte) (catalog.ID, []byte, error) {

@@ -216,14 +216,18 @@ func (s *Store) writeGroup(group []*Receipt) {
 
 // writeAll writes the batches in order, each atomically, in few transactions.
 func (s *Store) writeAll(batches []*Batch) error {
-	var ops []op
+	count := 0
+	for _, b := range batches {
+		count += len(b.ops)
+	}
+	ops := make([]op, 0, min(count, txnBytes/opOverhead))
 	var cost int64
 	for _, b := range batches {
 		if cost+b.cost > txnBytes {
 			if err := s.write(ops); err != nil {
 				return err
 			}
-			ops, cost = nil, 0
+			ops, cost = ops[:0], 0
 		}
 		if b.cost <= txnBytes {
 			ops, cost = append(ops, b.ops...), cost+b.cost
