@@ -4,6 +4,9 @@ ARGS ?=
 TESTFLAGS ?=
 # FUZZTIME is spent on each fuzz target.
 FUZZTIME ?= 30s
+# BENCH picks benchmarks, and BENCHFLAGS goes to them:  make bench BENCH=Copy BENCHFLAGS='-scale 0.1'
+BENCH ?= .
+BENCHFLAGS ?=
 # DURATION is how long bench-compaction runs.
 DURATION ?= 10m
 # VERSION is what `gateway version` prints. If it is empty, Go takes it from git.
@@ -29,12 +32,12 @@ test:
 trino-cluster:
 	go test -count=1 -timeout 30m -run TestTrino -v ./integration/trino -workers 2
 
-# These two load TPC-H scale 1, from a module of their own.
+# These two load TPC-H, from a module of their own.
 tpch:
 	go -C integration/bench test -count=1 -timeout 30m -v .
 
 bench:
-	go -C integration/bench test -timeout 30m -run '^$$' -bench . -benchtime 1x -v .
+	go -C integration/bench test -timeout 0 -run '^$$' -bench '$(BENCH)' -benchtime 1x . $(BENCHFLAGS)
 
 bench-compaction:
 	go test -timeout 0 -run '^$$' -bench SteadyUpdates -benchtime 1x ./integration/compaction -duration $(DURATION)

@@ -32,6 +32,7 @@ func openDuckDB(tb testing.TB, name, path string) duckDB {
 // openParquet has a view of each of the dataset's Parquet files.
 func openParquet(tb testing.TB, data dataset) duckDB {
 	d := openDuckDB(tb, "DuckDB on Parquet", "")
+	d.ask(tb, "SET GLOBAL parquet_metadata_cache = true")
 	for _, t := range tables {
 		d.ask(tb, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet(%s)", t.name, quoted(data.parquet(t))))
 	}

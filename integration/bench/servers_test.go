@@ -111,9 +111,11 @@ func (g gateway) clone(tb testing.TB, name string, settings ...string) gateway {
 
 // startPostgres has room for all the data in its buffers, and syncs each commit.
 // It neither vacuums nor checkpoints unasked, so that it does neither while it is timed.
+// Like the gateway, it logs nothing for replicas.
 func startPostgres(tb testing.TB) *client {
 	c := &client{name: "PostgreSQL", url: peer.StartPostgres(tb, "fsync=on", "shared_buffers=4GB", "effective_cache_size=12GB",
-		"work_mem=256MB", "maintenance_work_mem=1GB", "random_page_cost=1.1", "max_wal_size=32GB", "checkpoint_timeout=1d", "autovacuum=off")}
+		"work_mem=256MB", "maintenance_work_mem=1GB", "random_page_cost=1.1", "max_wal_size=32GB", "checkpoint_timeout=1d", "autovacuum=off",
+		"wal_level=minimal", "max_wal_senders=0")}
 	c.conn = c.connect(tb)
 	return c
 }

@@ -23,8 +23,12 @@ func BenchmarkCopy(b *testing.B) {
 	parquet := openParquet(b, d)
 	load := func(c *client) func(int) time.Duration {
 		return func(int) time.Duration {
-			c.create(b, d, lineitem.name, lineitem)
-			took := timedWrite(func() { c.copyIn(b, lineitem.name, d.csv(lineitem)) })
+			// PostgreSQL logs no rows of a table that is new in the transaction.
+			took := timedWrite(func() {
+				c.ask(b, "BEGIN")
+				c.load(b, d, lineitem)
+				c.ask(b, "COMMIT")
+			})
 			agree(b, c, parquet, lineitemTotals)
 			c.ask(b, "DROP TABLE lineitem")
 			c.ask(b, "CHECKPOINT")
@@ -35,7 +39,8 @@ func BenchmarkCopy(b *testing.B) {
 	report(b, "COPY of lineitem", duration(times[0]), "PostgreSQL, no indexes", duration(times[1]), target{atMost: 1 / 1.5})
 }
 
-// BenchmarkChanges gives PostgreSQL no indexes, which it would only have to keep up.
+// BenchmarkChanges gives PostgreSQL no indexes, which it would only have to keep
+// up, and no checkpoint, after which it would log each changed page whole.
 func BenchmarkChanges(b *testing.B) {
 	d, g, postgres := generate(b, *scale), startGateway(b, noInitiator), startPostgres(b)
 	g.load(b, d, orders, lineitem)
@@ -45,7 +50,7 @@ func BenchmarkChanges(b *testing.B) {
 			return func(run int) time.Duration {
 				text := statement(c, run)
 				if c == postgres {
-					settle(b, postgres)
+					postgres.ask(b, "VACUUM ANALYZE")
 				}
 				return timedWrite(func() { c.ask(b, text) })
 			}
