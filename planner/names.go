@@ -150,11 +150,15 @@ func (b *binder) system(name *pg.RangeVar) *plan.Scan {
 	if b.env.System == nil {
 		return nil
 	}
+	cat, err := FindCatalog(b.env, name.Catalogname)
 	for _, database := range databasesFor(b.env, name) {
 		if rel := b.env.System(database, name.Relname); rel != nil {
 			return &plan.Scan{Name: database + "." + name.Relname, Columns: rel.Columns(), System: rel}
 		}
-		if db, err := FindDatabase(b.env, name.Catalogname, database); err == nil && b.env.Catalog.Table(db.ID, name.Relname) != nil {
+		if err != nil {
+			continue
+		}
+		if db := b.env.Catalog.Database(cat.ID, database); db != nil && b.env.Catalog.Table(db.ID, name.Relname) != nil {
 			break
 		}
 	}
