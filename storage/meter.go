@@ -54,7 +54,7 @@ func (m *Meter) Wrap(openers map[string]Opener) map[string]Opener {
 			if err != nil {
 				return nil, err
 			}
-			return meteredStore{store, m.usageOf(scheme)}, nil
+			return metered(store, m.usageOf(scheme)), nil
 		}
 	}
 	return wrapped
@@ -93,6 +93,27 @@ func (t *Tally) count(start time.Time, bytes int, err error) error {
 		t.Failures.Add(1)
 	}
 	return err
+}
+
+// metered counts the calls to a store. The result is a Reopener if the store is.
+func metered(store Store, usage *Usage) Store {
+	if reopener, ok := store.(Reopener); ok {
+		return meteredReopener{meteredStore{store, usage}, reopener}
+	}
+	return meteredStore{store, usage}
+}
+
+type meteredReopener struct {
+	meteredStore
+	reopener Reopener
+}
+
+func (s meteredReopener) Reopen(properties map[string]string) (Store, error) {
+	store, err := s.reopener.Reopen(properties)
+	if err != nil {
+		return nil, err
+	}
+	return metered(store, s.usage), nil
 }
 
 type meteredStore struct {

@@ -43,3 +43,26 @@ func TestMeterCountsFailures(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+type reopeningStore struct{ failingStore }
+
+func (s reopeningStore) Reopen(map[string]string) (Store, error) { return s, nil }
+
+func TestMeterCountsAReopenedStore(t *testing.T) {
+	var usage Usage
+	plain := failingStore{err: new(error)}
+	if _, ok := metered(plain, &usage).(Reopener); ok {
+		t.Error("a store that cannot be reopened says that it can")
+	}
+	store := metered(reopeningStore{plain}, &usage)
+	for range 2 {
+		reopener, ok := store.(Reopener)
+		if !ok {
+			t.Fatal("the store can no longer be reopened")
+		}
+		store, _ = reopener.Reopen(nil)
+	}
+	if _, err := store.List(t.Context(), ""); err != nil || usage[OpList].Calls.Load() != 1 {
+		t.Errorf("counted %d listings: %v", usage[OpList].Calls.Load(), err)
+	}
+}

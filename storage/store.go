@@ -67,6 +67,12 @@ type Store interface {
 	URI(path string) string
 }
 
+// Reopener is a Store that hands the keys of its successors to its own open
+// readers and writers, unless they are for another endpoint.
+type Reopener interface {
+	Reopen(properties map[string]string) (Store, error)
+}
+
 // Reader is an open file. ReadAt is safe for concurrent use.
 type Reader interface {
 	io.ReaderAt

@@ -107,12 +107,6 @@ func (s *Site) placeBy(chain access.Chain) string {
 	return s.volumeBy(chain) + strings.TrimSuffix(s.at.Path, "/") + "/"
 }
 
-// reopener is a store that hands the keys of its successors to its own open
-// readers and writers, unless they are for another endpoint.
-type reopener interface {
-	Reopen(settings map[string]string) (storage.Store, error)
-}
-
 // setChain gives the site new settings, which its stores use from their next call.
 func (s *Site) setChain(chain access.Chain) {
 	s.mu.Lock()
@@ -121,7 +115,7 @@ func (s *Site) setChain(chain access.Chain) {
 	if s.chain = chain; !changed {
 		return
 	}
-	store, ok := s.store.(reopener)
+	store, ok := s.store.(storage.Reopener)
 	if s.store = nil; !ok {
 		return
 	}
