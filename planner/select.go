@@ -30,6 +30,7 @@ func (b *binder) selectBlock(s scope, node *pg.SelectStmt) *plan.Query {
 	sel.Grouped = len(sel.Aggregates) > 0 || len(node.GroupClause) > 0 || sel.Having != nil
 	if sel.Grouped {
 		b.checkGrouping(s, q)
+		collectInOrder(sel)
 	}
 	b.lockRows(s, node, q)
 	b.prune(sel)

@@ -47,6 +47,17 @@ SELECT id / (SELECT count(*) FROM emp e WHERE e.id <= emp.id AND e.name NOT IN (
 SELECT nullif(sum(id) OVER (ORDER BY id) + (random() * 0)::int, 1), id / (rank() OVER (ORDER BY id) + (random() * 0)::int) FROM emp
 SELECT array_agg(id) FROM (SELECT id FROM emp ORDER BY name DESC) t
 SELECT string_agg(g::text, '') = (SELECT string_agg(g::text, '' ORDER BY g DESC) FROM generate_series(1, 300000) g) FROM (SELECT g FROM generate_series(1, 300000) g ORDER BY g DESC) t
+SELECT md5(array_agg(x)::text), md5(json_agg(t)::text) FROM (SELECT g % 7 AS x FROM generate_series(1, 130000) g ORDER BY -g) t
+SELECT x, md5(string_agg(y::text, '')) FROM (SELECT g % 3 AS x, g AS y FROM generate_series(1, 300000) g ORDER BY g DESC) t GROUP BY x
+WITH s AS (SELECT g % 1000 AS x FROM generate_series(1, 300000) g ORDER BY g DESC) SELECT md5(string_agg(y, '')), (SELECT count(*) FROM s) FROM (SELECT x::text AS y FROM s WHERE x > 5) t
+SELECT string_agg(a::text, ',') = string_agg((-b)::text, ',') FROM (SELECT g AS a, -g AS b FROM generate_series(1, 300000) g ORDER BY g % 5) t
+SELECT id, (SELECT md5(string_agg(g::text, '')) FROM (SELECT g FROM generate_series(1, 100000) g WHERE g > emp.id ORDER BY g DESC) t) FROM emp
+SELECT array_agg(dept), array_agg(t), array_agg(dept ORDER BY dept) FROM (SELECT dept FROM emp GROUP BY dept ORDER BY count(*) DESC, dept NULLS FIRST) t
+SELECT array_agg(n), json_object_agg(n, n)::text FROM (SELECT DISTINCT ON (dept) name FROM emp WHERE name IS NOT NULL ORDER BY dept DESC, id LIMIT 3) t(n)
+WITH s(n) AS (SELECT name FROM emp ORDER BY id DESC) SELECT s.*, (SELECT array_agg(n) FROM s), (SELECT array_agg(z) FROM s z) FROM s
+SELECT array_agg(x) FROM (SELECT id AS x FROM emp UNION SELECT 0 ORDER BY 1 DESC) t
+SELECT array_agg(x) FROM (SELECT unnest(ARRAY[3, 1, 2]) AS x FROM generate_series(1, 2) g ORDER BY g) t
+SELECT cardinality(array_agg(id)) FROM (SELECT id FROM emp ORDER BY random()) t
 SELECT ARRAY(SELECT DISTINCT dept FROM emp ORDER BY 1 DESC), ARRAY(SELECT id FROM emp UNION SELECT 9 ORDER BY 1 DESC LIMIT 3), ARRAY(SELECT unnest(ARRAY[3, 1, 2]))
 SELECT ARRAY(SELECT x FROM unnest(tags) x), (SELECT string_agg(x, '') FROM unnest(tags) x), ARRAY(SELECT x * id FROM generate_series(4, 1, -1) x) FROM emp
 SELECT ARRAY(SELECT dept FROM emp GROUP BY dept ORDER BY count(*), dept), ARRAY(SELECT DISTINCT ON (dept) name FROM emp ORDER BY dept, id)
