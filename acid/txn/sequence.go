@@ -40,13 +40,9 @@ func (tx *Txn) pruneCounters() {
 
 // leftBehind returns the tables that need one of the doomed objects and are not
 // doomed themselves, and a line of a 2BP01 for each need.
-func (tx *Txn) leftBehind(changes []catalog.Change, doomed map[catalog.ID]bool) (users []*catalog.Table, lines []string) {
+func (tx *Txn) leftBehind(going []*catalog.Table, doomed map[catalog.ID]bool) (users []*catalog.Table, lines []string) {
 	set := tx.catalog()
-	for _, c := range changes {
-		gone := set.TableByID(c.DropTable)
-		if gone.Sequence != nil {
-			tx.counters = append(tx.counters, gone.Sequence.Counter)
-		}
+	for _, gone := range going {
 		for _, user := range set.Users(gone.ID) {
 			if doomed[user.ID] {
 				continue

@@ -197,13 +197,14 @@ func (st *Statement) DropTables(ctx context.Context, tables []*catalog.Table, ca
 
 func (st *Statement) dropTables(ctx context.Context, tables []*catalog.Table, cascade bool) ([]*catalog.Table, error) {
 	tx := st.tx
-	var changes []catalog.Change
+	// The definitions are kept, since what stands in the way is not locked, and may be dropped at any time.
+	var going []*catalog.Table
 	doomed := map[catalog.ID]bool{}
 	doom := func(t *catalog.Table) bool {
 		if doomed[t.ID] {
 			return false
 		}
-		doomed[t.ID], changes = true, append(changes, catalog.Change{DropTable: t.ID})
+		doomed[t.ID], going = true, append(going, t)
 		return true
 	}
 	for _, t := range tables {
@@ -237,11 +238,17 @@ func (st *Statement) dropTables(ctx context.Context, tables []*catalog.Table, ca
 		}
 		level, cascaded = append(owned, next...), append(cascaded, next...)
 	}
-	users, needs := tx.leftBehind(changes, doomed)
+	users, needs := tx.leftBehind(going, doomed)
 	switch lines = append(lines, needs...); {
 	case cascade || len(lines) == 0:
 		if err := tx.detach(ctx, users, doomed); err != nil {
 			return nil, err
+		}
+		changes := make([]catalog.Change, len(going))
+		for i, t := range going {
+			if changes[i].DropTable = t.ID; t.Sequence != nil {
+				tx.counters = append(tx.counters, t.Sequence.Counter)
+			}
 		}
 		tx.define(changes...)
 		return cascaded, nil

@@ -221,6 +221,7 @@ func (tx *Txn) SetLockTimeout(timeout time.Duration) {
 
 // Catalog returns the latest definitions, with the transaction's own DDL. It
 // takes no snapshot, and returns an equal value for as long as nothing changes.
+// What one call shows may be missing from the next, unless it is locked.
 func (tx *Txn) Catalog() catalog.Reader { return tx.catalog() }
 
 func (tx *Txn) catalog() *catalog.Set {
