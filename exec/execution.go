@@ -89,6 +89,9 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 	}
 
 	request := x.ctx
+	if s.nesting == 1 {
+		s.request = request
+	}
 	x.ctx, x.cancel = context.WithCancelCause(context.WithoutCancel(request))
 	defer x.heed(request)()
 	life := s.tx.Context()
@@ -168,7 +171,11 @@ func (x *execution) attempt(operation string, try func() (*Result, error)) (resu
 		if err := authorize.Statement(x.env, x.syntax); err != nil {
 			return err
 		}
-		if result, err = try(); err != nil {
+		if result, err = try(); err == nil {
+			// heed passes a cancel request on with a delay, in which the work may finish.
+			err = context.Cause(x.request)
+		}
+		if err != nil {
 			x.endAttempt()
 		}
 		return err

@@ -41,6 +41,8 @@ type Session struct {
 	temporary catalog.ID
 	// nesting counts the statements that are starting, one inside another.
 	nesting int
+	// request is the client's context for the outermost of those.
+	request context.Context
 
 	// tx is nil between transactions.
 	tx *transaction

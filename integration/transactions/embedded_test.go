@@ -22,6 +22,7 @@ type embedded struct {
 	dir     string
 	options acid.Options
 	url     string
+	gateway *exec.Gateway
 	clean   func(context.Context) error
 	stop    func()
 }
@@ -54,7 +55,7 @@ func (e *embedded) restart() {
 	var serving sync.WaitGroup
 	serving.Go(func() { server.Serve(ctx, gateway) })
 	e.url = fmt.Sprintf("postgres://admin@%s/hive?sslmode=disable", server.Addr())
-	e.clean = warehouse.Clean
+	e.gateway, e.clean = gateway, warehouse.Clean
 	e.stop = sync.OnceFunc(func() {
 		cancel()
 		serving.Wait()
