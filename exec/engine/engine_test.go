@@ -120,17 +120,41 @@ func TestErrorsAreTranslated(t *testing.T) {
 	}
 }
 
-func TestLateErrorIsNotTheEnd(t *testing.T) {
-	r := newRun(t, open(t, Options{}))
-	rows, err := r.Start(t.Context(), "SELECT CASE WHEN range < 3000000 THEN range ELSE error('acidgate:22012:late') END FROM range(4000000)", []types.Type{bigint})
-	if err != nil {
-		t.Fatalf("the result was not streamed: %v", err)
+// Between two reads, a thread of DuckDB's computes the next rows, and is the one that fails.
+func TestLateErrorIsNeitherTheEndNorACancel(t *testing.T) {
+	const good = 150
+	e, batch := open(t, Options{Threads: 4}), batchOf(t, 2048, counting)
+	corrupt := sqlerr.New(sqlerr.DataCorrupted, "bad file")
+	failing := &memorySource{columns: []types.Type{bigint}, generate: func(_ context.Context, i int) (Chunk, error) {
+		if i == good {
+			return Chunk{}, corrupt
+		}
+		return Chunk{Batch: batch}, nil
+	}}
+	late := func(failure string) func(*Run) string {
+		return func(*Run) string {
+			return fmt.Sprintf("SELECT CASE WHEN range < %d THEN range ELSE %s END FROM range(400000)", good*batch.Rows, failure)
+		}
 	}
-	for err == nil {
-		_, err = rows.Next()
-	}
-	if !sqlerr.Is(err, sqlerr.DivisionByZero) {
-		t.Fatalf("got %v", err)
+	for want, query := range map[sqlerr.Code]func(*Run) string{
+		sqlerr.DivisionByZero:         late("error('acidgate:22012:late')"),
+		sqlerr.NumericValueOutOfRange: late("range * 9223372036854775807"),
+		sqlerr.DataCorrupted:          func(r *Run) string { return "SELECT c0 FROM " + r.Source(failing) },
+	} {
+		for range 20 {
+			r := newRun(t, e)
+			rows, err := r.Start(t.Context(), query(r), []types.Type{bigint})
+			if err != nil {
+				t.Fatalf("the result was not streamed: %v", err)
+			}
+			for err == nil {
+				_, err = rows.Next()
+			}
+			if !sqlerr.Is(err, want) {
+				t.Errorf("got %v, want SQLSTATE %s", err, want)
+				break
+			}
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ const (
 	raisedPrefix = "acidgate#"
 	// clientPrefix starts the argument of error('acidgate:SQLSTATE:message').
 	clientPrefix = "acidgate:"
+	// interrupted starts the message of a query that was told to stop.
+	interrupted = "INTERRUPT Error"
 )
 
 // remember returns a message that translate turns back into err.
@@ -23,6 +25,12 @@ func (r *Run) remember(err error) string {
 	defer r.raisedMu.Unlock()
 	r.raised = append(r.raised, err)
 	return raisedPrefix + strconv.Itoa(len(r.raised)-1)
+}
+
+func (r *Run) raisedSince(count int) []error {
+	r.raisedMu.Lock()
+	defer r.raisedMu.Unlock()
+	return r.raised[count:]
 }
 
 func (r *Run) recall(message string) error {
@@ -59,7 +67,7 @@ var translations = []translation{
 	when(anyClass+`(?:std::)?bad_alloc`, sqlerr.OutOfMemory, "out of memory"),
 	when(`IO Error: .*No space left`, sqlerr.DiskFull, "could not write to temporary file: no space left on device"),
 	when(`IO Error`, sqlerr.IOError, "could not use a temporary file"),
-	when(`INTERRUPT Error`, sqlerr.QueryCanceled, "canceling statement due to user request"),
+	when(interrupted, sqlerr.QueryCanceled, "canceling statement due to user request"),
 	when(anyClass+`(?:Max expression depth|Maximum recursion depth|Maximum tree depth|memory exhausted)`, sqlerr.StatementTooComplex, "stack depth limit exceeded"),
 	when(anyClass+`More than one row returned by a subquery`, sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression"),
 	when(anyClass+`LIMIT/OFFSET cannot be negative`, sqlerr.InvalidRowCountInLimit, "LIMIT and OFFSET must not be negative"),

@@ -109,10 +109,10 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 		sql = unordered(sql, len(columns))
 	}
 	r.stop()
-	rows := &Rows{run: r, layouts: layouts}
+	rows := &Rows{run: r, sql: sql, layouts: layouts}
 	rows.ctx, rows.cancel = context.WithCancel(ctx)
 	r.rows, r.suspect = rows, true
-	if err := rows.start(sql); err != nil {
+	if err := rows.start(); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -170,26 +170,30 @@ type Rows struct {
 	run       *Run
 	ctx       context.Context
 	cancel    context.CancelFunc
+	sql       string
 	layouts   []*layout
 	statement duckdb.PreparedStatement
 	result    duckdb.Result
-	err       error
+	// planned is how many errors the run's callbacks had raised when the query had been planned.
+	planned int
+	err     error
 }
 
-func (rows *Rows) start(sql string) error {
+func (rows *Rows) start() error {
 	if rows.ctx.Err() != nil {
 		return rows.cause()
 	}
-	if rows.run.skipOptimizer || nesting(sql) > maxOptimizedNesting {
+	if rows.run.skipOptimizer || nesting(rows.sql) > maxOptimizedNesting {
 		if err := execute(rows.run.conn, "PRAGMA disable_optimizer"); err != nil {
 			return rows.failure(err.Error())
 		}
 		rows.run.unoptimized = true
 	}
 	defer rows.watch()()
-	if err := rows.prepare(sql); err != nil {
+	if err := rows.prepare(rows.sql); err != nil {
 		return err
 	}
+	rows.planned = len(rows.run.raisedSince(0))
 	// A local, because cgo refuses a pointer into memory that holds Go pointers.
 	var result duckdb.Result
 	state := duckdb.ExecutePreparedStreaming(rows.statement, &result)
@@ -291,6 +295,21 @@ func (rows *Rows) failure(message string) error {
 	return rows.run.translate(message)
 }
 
+// hiddenFailure finds out why a stream was interrupted that nobody cancelled. A
+// thread of DuckDB's that fails interrupts the others, and if the stream notices
+// that first, the error is lost. Only a result that is not streamed reports it.
+func (rows *Rows) hiddenFailure() error {
+	if raised := rows.run.raisedSince(rows.planned); len(raised) > 0 {
+		return sqlerr.From(raised[0])
+	}
+	defer rows.watch()()
+	if err := execute(rows.run.conn, "SELECT max(hash(COLUMNS(*))) FROM ("+rows.sql+")"); err != nil {
+		return rows.failure(err.Error())
+	}
+	return sqlerr.New(sqlerr.InternalError, "the query failed, but not when it was run again to learn why").
+		WithHint("It may have run out of memory, or failed on a volatile value.")
+}
+
 // Next returns some rows, at least one, or io.EOF.
 func (rows *Rows) Next() (batch types.Batch, err error) {
 	for rows.err == nil && batch.Rows == 0 {
@@ -308,8 +327,12 @@ func (rows *Rows) fetch() (types.Batch, error) {
 	chunk := duckdb.FetchChunk(result)
 	stop()
 	if chunk.Ptr == nil {
+		message := duckdb.ResultError(&result)
+		if strings.HasPrefix(message, interrupted) && rows.ctx.Err() == nil {
+			return types.Batch{}, rows.hiddenFailure()
+		}
 		// An interrupted stream can end without an error of its own.
-		if message := duckdb.ResultError(&result); message != "" || rows.ctx.Err() != nil {
+		if message != "" || rows.ctx.Err() != nil {
 			return types.Batch{}, rows.failure(message)
 		}
 		rows.run.suspect = false
