@@ -207,3 +207,21 @@ func TestHudiTimeOutlastsThePrunedTimeline(t *testing.T) {
 	s.clock.Add(int64(time.Second))
 	s.call(schedule, "REQUESTED")
 }
+
+// A commit's write id is still open for a moment after it can be seen, and here for longer.
+func TestHudiInTheBackgroundWaitsUntilItCanTakeTheCommits(t *testing.T) {
+	s := newBench(t, Options{WriteSetBytes: 1})
+	s.each(create("t", properties(background, threeCommits)), insert("t", rows{1: 1}))
+	long := s.begin(txn.ReadCommitted)
+	s.ok(run(long, insert("t", rows{2: 2})))
+	s.each(insert("t", rows{3: 3}), insert("t", rows{4: 4}))
+	// Two rounds of the initiator show that it has looked at t since.
+	for _, other := range []string{"u", "v"} {
+		s.each(create(other, properties(background, "hoodie.compact.inline.max.delta.commits=1")), insert(other, rows{1: 1}))
+		s.eventually(func() bool { return len(s.compactions(other)) > 0 })
+	}
+	s.inStates("t")
+	long.Rollback()
+	s.eventually(func() bool { return len(s.directories("t")) == 1 })
+	s.holds("t", rows{1: 1, 3: 3, 4: 4})
+}

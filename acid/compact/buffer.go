@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"acidgate/acid/state"
+	"acidgate/acid/table"
 )
 
 // flushPatience is how long the initiator, which serves all tables, waits for one flush.
@@ -41,10 +42,14 @@ func (s *Service) planning(ctx context.Context, t *subject, plan func() error) e
 
 // deltaCommits returns the versions of the commits whose events no compaction
 // has taken in, whether they have files of their own, share some, or have none yet.
-func deltaCommits(data state.Table) map[state.Version]bool {
+// It passes over the files that reach the write id end.
+func deltaCommits(data state.Table, end table.WriteID) map[state.Version]bool {
 	versions := map[state.Version]bool{}
 	for _, p := range data.Partitions.All() {
 		for i, f := range p.Files {
+			if f.MaxWriteID >= end {
+				continue
+			}
 			if isDelta(f) && !f.Compacted {
 				versions[p.Added[i]] = true
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"acidgate/acid/catalog/policy"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
+	"acidgate/acid/table"
 )
 
 // Run is a call of run_compaction.
@@ -216,7 +218,11 @@ func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 			requested = j.Version
 		}
 	}
-	for v := range deltaCommits(t.data) {
+	end := table.WriteID(math.MaxInt64)
+	if t.patient {
+		end = t.open
+	}
+	for v := range deltaCommits(t.data, end) {
 		if b.Commits++; v > requested {
 			b.Unrequested++
 		}
@@ -261,7 +267,10 @@ func (s *Service) attend(ctx context.Context, t *subject, periodic bool) (again 
 	}
 	var j *job
 	if !t.policy.ScheduleInline {
-		j, _, err = s.schedule(ctx, t, initiatorName, false)
+		// A plan made now would leave out the commits that fired it, and they would have to wait for more.
+		patient := *t
+		patient.patient = true
+		j, _, err = s.schedule(ctx, &patient, initiatorName, false)
 	}
 	pending := s.pendingPlans(t.ID, false)
 	s.mu.Lock()

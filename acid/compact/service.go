@@ -179,6 +179,8 @@ type subject struct {
 	open table.WriteID
 	// flushed says that the table's buffer was flushed for this plan.
 	flushed bool
+	// patient says that only the commits which a plan can take in count for Hudi's trigger.
+	patient bool
 }
 
 // lookUp returns the latest committed state of a table that can be compacted.
