@@ -60,6 +60,13 @@ func missing(err error) bool { return answer(err).Code == "NoSuchKey" }
 
 func denied(err error) bool { return errors.Is(meanings[answer(err).Code].cause, storage.ErrDenied) }
 
+// mayHaveRaced reports whether a write got the answer that MinIO also gives when a
+// delete has removed the empty directory on its disk that the object was to go into.
+func mayHaveRaced(err error) bool {
+	a := answer(err)
+	return a.Code == "AccessDenied" && strings.HasPrefix(a.Server, "MinIO")
+}
+
 // unsent reports whether a request failed before a connection was made.
 func unsent(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)

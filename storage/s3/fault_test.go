@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -97,6 +98,27 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			must(t, storage.RemoveAll(t.Context(), s, ""))
 			same(t, server.Objects(bucket))
 		})
+	}
+}
+
+func TestOnlyMinIOsDenialOfAWriteIsDoubted(t *testing.T) {
+	for _, c := range []struct {
+		server  string
+		denials int32
+		want    error
+	}{{"MinIO", 2, nil}, {"MinIO", 100, storage.ErrDenied}, {"AmazonS3", 1, storage.ErrDenied}} {
+		server := fake(t)
+		var writes atomic.Int32
+		denying := front(t, server, httptest.NewServer, func(w http.ResponseWriter, r *http.Request) bool {
+			w.Header().Set("Server", c.server)
+			return r.Method == http.MethodPut && writes.Add(1) <= c.denials && refuse(w, http.StatusForbidden, "AccessDenied", "Access Denied.")
+		})
+		err := storage.WriteFile(t.Context(), openAt(t, server, "/t", "endpoint", denying.URL), "d/a", []byte("x"))
+		if !errors.Is(err, c.want) {
+			t.Errorf("after %d denials by %s got %v, want %v", c.denials, c.server, err, c.want)
+		} else if err == nil {
+			holds(t, server, "t/d/a", []byte("x"))
+		}
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 	stampHeader = "X-Amz-Meta-Acidgate-Write"
 	// undoTimeout bounds the tidying after a failure, when the store may be down.
 	undoTimeout = 2 * time.Second
+	// racedTries is how often a write is sent that may have lost a race with a delete.
+	racedTries = 5
 )
 
 // errUnconfirmed is a 200 without an ETag, which is how a copy fails midway.
@@ -64,6 +66,9 @@ func (p *publication) publish(ctx context.Context, write func(condition minio.Pu
 		}
 		p.mayExist = true
 		etag, err := write(condition)
+		for n := 1; n < racedTries && mayHaveRaced(err); n++ {
+			etag, err = write(condition)
+		}
 		if err == nil && etag == "" {
 			return errUnconfirmed
 		}
