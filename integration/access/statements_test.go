@@ -240,7 +240,7 @@ func TestEveryStatementNeedsItsRight(t *testing.T) {
 	for i, c := range guardedCases {
 		t.Run(c.sql, func(t *testing.T) {
 			role, other, admin := fmt.Sprint("role", i), fmt.Sprint("other", i), connect(t, server, "admin")
-			names := []string{"$role", role, "$other", other, "$db", fmt.Sprint("db", i), "$cat", fmt.Sprint("new", i), "$dir", t.TempDir(), "$file", file}
+			names := []string{"$role", role, "$other", other, "$db", fmt.Sprint("db", i), "$cat", fmt.Sprint("new", i), "$dir", server.TempDir(), "$file", file}
 			fill := func(text string) string { return strings.NewReplacer(names...).Replace(text) }
 			admin.run(fill(`CREATE USER $role; CREATE USER $other; CREATE SCHEMA $db; GRANT USAGE ON SCHEMA $db TO $role; USE $db;
 				CREATE TABLE t (a int) PARTITIONED BY (p int); CREATE TABLE src (a int); CREATE VIEW v AS SELECT * FROM t`))

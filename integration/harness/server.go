@@ -153,6 +153,9 @@ func (s *Server) end(signal syscall.Signal) *os.ProcessState {
 // Log returns what the server has printed since it last started.
 func (s *Server) Log() string { return s.log.String() }
 
+// TempDir returns a new directory for tables. A subtest's own would be removed while the server still works in it.
+func (s *Server) TempDir() string { return s.tb.TempDir() }
+
 // Pid returns the id of the process, which must be running.
 func (s *Server) Pid() int { return s.cmd.Process.Pid }
 

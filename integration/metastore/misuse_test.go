@@ -13,11 +13,12 @@ import (
 )
 
 func TestWhatTrinoWouldGetWrong(t *testing.T) {
-	c := metastoretest.Connect(t, metastoretest.Start(t))
+	server := metastoretest.Start(t)
+	c := metastoretest.Connect(t, server)
 	t.Run("TablesThatAreReadWithoutALock", func(t *testing.T) {
-		dir := t.TempDir()
+		dir := server.TempDir()
 		c.SQL(`CREATE TABLE flat (a int, b int) WITH (transactional=false); INSERT INTO flat VALUES (1, 2);
-			CREATE TABLE hidden (a int) LOCATION '%s/_t' WITH (transactional=false)`, t.TempDir())
+			CREATE TABLE hidden (a int) LOCATION '%s/_t' WITH (transactional=false)`, server.TempDir())
 		c.OK(os.CopyFS(dir, os.DirFS(directory(c, "flat"))))
 		c.SQL(`CREATE EXTERNAL TABLE prefix (a int) LOCATION '%[1]s'; CREATE EXTERNAL TABLE suffix (b int) LOCATION '%[1]s';
 			CREATE EXTERNAL TABLE swapped (b int, a int) LOCATION '%[1]s'`, dir)

@@ -10,7 +10,7 @@ import (
 // hivesTables has Trino read and write what Hive wrote, with an aborted write among it.
 func (p pair) hivesTables() {
 	for _, name := range []string{"hive_aborted", "hive_minor"} {
-		dir := p.t.TempDir()
+		dir := p.server.TempDir()
 		peer.Unpack(p.t, dir, "acid-tables/"+name+"/data.tar.gz")
 		p.SQL(`CREATE TABLE %s (id bigint, v string) CLUSTERED BY (id) INTO 3 BUCKETS LOCATION '%s'
 			WITH (adopt, 'adopt.aborted.write.ids'='5', 'no_auto_compaction'='true')`, name, dir)

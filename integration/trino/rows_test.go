@@ -146,10 +146,10 @@ func (p pair) constraints() {
 func (p pair) move() {
 	p.SQL("CREATE TABLE moving (id int); INSERT INTO moving VALUES (1)")
 	p.query("INSERT INTO moving VALUES (2)")
-	p.SQL("ALTER TABLE moving MOVE TO '%s'", p.t.TempDir())
+	p.SQL("ALTER TABLE moving MOVE TO '%s'", p.server.TempDir())
 	p.query("UPDATE moving SET id = id + 10")
 	p.both("SELECT id FROM moving ORDER BY id", "11", "12")
-	p.SQL("ALTER TABLE moving MOVE TO '%s/_hidden'", p.t.TempDir())
+	p.SQL("ALTER TABLE moving MOVE TO '%s/_hidden'", p.server.TempDir())
 	p.refused("SELECT * FROM moving", "would seem empty")
 	p.query("DROP TABLE moving")
 }
@@ -159,7 +159,7 @@ func (p pair) move() {
 func (p pair) adopted() {
 	p.SQL("CREATE TABLE flat (id int) WITH ('transactional'='false'); INSERT INTO flat VALUES (1), (2)")
 	file := filepath.Join(strings.TrimPrefix(p.Table("public.flat").Sd.Location, "file:"), "000000_0")
-	external, numbered := p.t.TempDir(), p.t.TempDir()
+	external, numbered := p.server.TempDir(), p.server.TempDir()
 	for _, dir := range []string{external, filepath.Join(numbered, "delta_0000001_0000001_0001")} {
 		data, err := os.ReadFile(file)
 		p.OK(errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "000000_0"), data, 0o644)))
