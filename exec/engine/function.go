@@ -114,13 +114,13 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 			return err
 		}
 	}
-	ctx := f.run.rows.ctx
+	ctx, withheld := f.run.rows.ctx, f.Volatile && f.run.rows.rerunning.Load()
 	results, args := types.NewBuilder(f.Result), make([]types.Value, len(columns))
 	for row := range rows {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		skip := false
+		skip := withheld
 		for i, column := range columns {
 			args[i] = types.ValueAt(f.Args[i], column, row)
 			skip = skip || args[i].IsNull() && !f.CalledOnNull

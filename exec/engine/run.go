@@ -109,8 +109,8 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 		sql = unordered(sql, len(columns))
 	}
 	r.stop()
-	rows := &Rows{run: r, sql: sql, layouts: layouts}
-	rows.ctx, rows.cancel = context.WithCancel(ctx)
+	rows := &Rows{run: r, sql: sql, layouts: layouts, began: time.Now()}
+	rows.ctx, rows.cancel = context.WithCancelCause(ctx)
 	r.rows, r.suspect = rows, true
 	if err := rows.start(); err != nil {
 		return nil, err
@@ -122,13 +122,11 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 // returns, no callback is running and none will.
 func (r *Run) stop() (healthy bool) {
 	if rows := r.rows; rows != nil {
-		rows.cancel()
+		rows.cancel(nil)
 		if r.suspect {
 			duckdb.Interrupt(r.conn)
 		}
-		result, statement := rows.result, rows.statement
-		duckdb.DestroyResult(&result)
-		duckdb.DestroyPrepare(&statement)
+		rows.destroy()
 		rows.err = io.EOF
 	}
 	// DuckDB waits for the threads of an unfinished query only when it starts the next.
@@ -169,14 +167,24 @@ func (r *Run) release() {
 type Rows struct {
 	run       *Run
 	ctx       context.Context
-	cancel    context.CancelFunc
+	cancel    context.CancelCauseFunc
 	sql       string
 	layouts   []*layout
 	statement duckdb.PreparedStatement
 	result    duckdb.Result
 	// planned is how many errors the run's callbacks had raised when the query had been planned.
 	planned int
-	err     error
+	began   time.Time
+	// rerunning is true once the query is run only to find its error.
+	rerunning atomic.Bool
+	err       error
+}
+
+func (rows *Rows) destroy() {
+	result, statement := rows.result, rows.statement
+	duckdb.DestroyResult(&result)
+	duckdb.DestroyPrepare(&statement)
+	rows.result, rows.statement = duckdb.Result{}, duckdb.PreparedStatement{}
 }
 
 func (rows *Rows) start() error {
@@ -295,21 +303,6 @@ func (rows *Rows) failure(message string) error {
 	return rows.run.translate(message)
 }
 
-// hiddenFailure finds out why a stream was interrupted that nobody cancelled. A
-// thread of DuckDB's that fails interrupts the others, and if the stream notices
-// that first, the error is lost. Only a result that is not streamed reports it.
-func (rows *Rows) hiddenFailure() error {
-	if raised := rows.run.raisedSince(rows.planned); len(raised) > 0 {
-		return sqlerr.From(raised[0])
-	}
-	defer rows.watch()()
-	if err := execute(rows.run.conn, "SELECT max(hash(COLUMNS(*))) FROM ("+rows.sql+")"); err != nil {
-		return rows.failure(err.Error())
-	}
-	return sqlerr.New(sqlerr.InternalError, "the query failed, but not when it was run again to learn why").
-		WithHint("It may have run out of memory, or failed on a volatile value.")
-}
-
 // Next returns some rows, at least one, or io.EOF.
 func (rows *Rows) Next() (batch types.Batch, err error) {
 	for rows.err == nil && batch.Rows == 0 {
@@ -329,7 +322,7 @@ func (rows *Rows) fetch() (types.Batch, error) {
 	if chunk.Ptr == nil {
 		message := duckdb.ResultError(&result)
 		if strings.HasPrefix(message, interrupted) && rows.ctx.Err() == nil {
-			return types.Batch{}, rows.hiddenFailure()
+			return types.Batch{}, rows.hiddenFailure(rerunGrace)
 		}
 		// An interrupted stream can end without an error of its own.
 		if message != "" || rows.ctx.Err() != nil {
