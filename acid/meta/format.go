@@ -9,7 +9,7 @@ import (
 )
 
 // formatVersion is the layout of keys and values that this binary writes.
-const formatVersion = 2
+const formatVersion = 3
 
 // A migration returns the batch that turns one format into the next. The batch
 // and the new format number become durable together.
@@ -22,6 +22,7 @@ var migrations = map[int]migration{
 		b := new(Batch)
 		return b, s.startHistories(b)
 	},
+	2: func(*Store) (*Batch, error) { return new(Batch), nil },
 }
 
 // checkFormat stamps a new store, brings an old one up to the wanted format,

@@ -1,4 +1,4 @@
-// Package upgrade opens data directories that earlier formats left. Each is an
+// Package upgrade opens data directories and backups that earlier formats left. Each is an
 // archive in testdata, beside the script that made it.
 package upgrade
 
@@ -74,31 +74,42 @@ func expect(t *testing.T, address string, pairs ...string) {
 	}
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func gunzip(t *testing.T, path string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile(path)
+	must(t, err)
+	stream, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	content, err := io.ReadAll(stream)
+	must(t, err)
+	return content
+}
+
+// unpack gives the files the modes that they had.
 func unpack(t *testing.T, path string) string {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	packed, err := os.ReadFile(path)
-	must(err)
-	stream, err := gzip.NewReader(bytes.NewReader(packed))
-	must(err)
-	dir, archive := t.TempDir(), tar.NewReader(stream)
+	dir, archive := t.TempDir(), tar.NewReader(bytes.NewReader(gunzip(t, path)))
 	for {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return dir
 		}
-		must(err)
+		must(t, err)
+		name := filepath.Join(dir, entry.Name)
 		if entry.Typeflag == tar.TypeDir {
-			must(os.MkdirAll(filepath.Join(dir, entry.Name), 0o755))
-			continue
+			must(t, os.MkdirAll(name, 0o700))
+		} else {
+			content, err := io.ReadAll(archive)
+			must(t, err)
+			must(t, os.WriteFile(name, content, 0o600))
 		}
-		content, err := io.ReadAll(archive)
-		must(err)
-		must(os.WriteFile(filepath.Join(dir, entry.Name), content, 0o644))
+		must(t, os.Chmod(name, entry.FileInfo().Mode().Perm()))
 	}
 }
