@@ -9,6 +9,10 @@ BENCH ?= .
 BENCHFLAGS ?=
 # DURATION is how long bench-compaction runs.
 DURATION ?= 10m
+# REGRESS is src/test/regress in PostgreSQL 15's source. FILES picks files there, and SHOW more verdicts to print.
+REGRESS ?=
+FILES ?=
+SHOW ?= ^$$
 # VERSION is what `gateway version` prints. If it is empty, Go takes it from git.
 VERSION ?=
 # ACIDGATE_PEERS is where superset is installed, beside the peers of .ci/run.
@@ -18,7 +22,7 @@ GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build run test trino-cluster tpch bench bench-compaction superset screenshot lint fuzz clean
+.PHONY: build run test trino-cluster regress tpch bench bench-compaction superset screenshot lint fuzz clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/gateway ./cmd/gateway
@@ -31,6 +35,10 @@ test:
 
 trino-cluster:
 	go test -count=1 -timeout 30m -run TestTrino -v ./integration/trino -workers 2
+
+regress:
+	$(if $(REGRESS),,$(error set REGRESS to the directory src/test/regress of PostgreSQL 15's source))
+	go -C integration/regress test -timeout 0 -run RegressionFiles -regress '$(abspath $(REGRESS))' -files '$(FILES)' -show '$(SHOW)'
 
 # These two load TPC-H, from a module of their own.
 tpch:
