@@ -113,7 +113,7 @@ func (p player) play(statement string) (string, error) {
 var ownColumns = func() map[string]bool {
 	set := map[string]bool{}
 	for name := range strings.FieldsSeq(`reltype relam relfilenode relpages reltuples reltoastrelid relfrozenxid relminmxid
-		attmissingval client_addr conbin ev_action datfrozenxid datminmxid datcollate nspowner`) {
+		attoptions attmissingval client_addr conbin ev_action datfrozenxid datminmxid datcollate nspowner`) {
 		set[name] = true
 	}
 	return set
