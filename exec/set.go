@@ -14,7 +14,10 @@ import (
 	"acidgate/sql/types"
 )
 
-const searchPath = "search_path"
+const (
+	searchPath            = "search_path"
+	transactionDeferrable = "transaction_deferrable"
+)
 
 // scope is a session's settings: those that will outlast the transaction if it
 // commits, and those in force, which SET LOCAL also changes.
@@ -41,8 +44,9 @@ func (s *Session) set(name, value string, local bool) error {
 		return s.setIsolation(setting.Value)
 	case settings.TransactionReadOnly:
 		return s.setReadOnly(setting.Value == "on")
-	case "transaction_deferrable":
-		local = true
+	case transactionDeferrable:
+		s.tx.modes.deferrable = setting.Value == "on"
+		return nil
 	}
 	if !local {
 		lasting, _, err := s.scope.lasting.With(name, value)
@@ -186,7 +190,7 @@ func (v shown) get(name string) (settings.Setting, error) {
 	switch {
 	case setting.Name == settings.TransactionIsolation:
 		setting.Value = v.modes.isolation
-	case setting.Name == settings.TransactionReadOnly && v.modes.readOnly:
+	case setting.Name == settings.TransactionReadOnly && v.modes.readOnly, setting.Name == transactionDeferrable && v.modes.deferrable:
 		setting.Value = "on"
 	}
 	return setting, err

@@ -32,8 +32,8 @@ type transaction struct {
 
 // modes are what SET TRANSACTION sets.
 type modes struct {
-	isolation string
-	readOnly  bool
+	isolation            string
+	readOnly, deferrable bool
 }
 
 var isolationLevels = map[string]txn.Isolation{
@@ -52,7 +52,8 @@ type savepoint struct {
 }
 
 func (s *Session) defaultModes() modes {
-	return modes{s.scope.current.Isolation, s.scope.current.ReadOnly}
+	deferrable, _ := s.scope.current.Get("default_" + transactionDeferrable)
+	return modes{s.scope.current.Isolation, s.scope.current.ReadOnly, deferrable.Value == "on"}
 }
 
 func (s *Session) begin(m modes) error {
