@@ -144,7 +144,7 @@ func (x *execution) compile(q *plan.Query, input engine.Source) (start func() (b
 	if err != nil {
 		return nil, err
 	}
-	if dialect.DefeatsOptimizer(q) {
+	if !x.scope.current.Optimizer || dialect.DefeatsOptimizer(q) {
 		x.run.SkipOptimizer()
 	}
 	columns := typesOf(q.Columns)

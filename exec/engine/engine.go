@@ -57,7 +57,7 @@ type Engine struct {
 // database is one life of the DuckDB instance. Engine.mu guards idle and users.
 type database struct {
 	handle duckdb.Database
-	idle   []duckdb.Connection
+	idle   []*connection
 	users  int
 
 	functionsMu sync.Mutex
@@ -110,31 +110,35 @@ func (e *Engine) Close() {
 	e.current = nil
 }
 
-func (e *Engine) acquire() (*database, duckdb.Connection, error) {
+func (e *Engine) acquire() (*database, *connection, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var conn duckdb.Connection
 	if e.closed {
-		return nil, conn, sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
+		return nil, nil, sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
 	}
 	if e.current == nil {
 		db, err := e.openDatabase()
 		if err != nil {
-			return nil, conn, sqlerr.New(sqlerr.InternalError, "could not start the query engine: %w", err)
+			return nil, nil, sqlerr.New(sqlerr.InternalError, "could not start the query engine: %w", err)
 		}
 		e.current = db
 	}
 	db := e.current
-	if last := len(db.idle) - 1; last >= 0 {
-		conn, db.idle = db.idle[last], db.idle[:last]
-	} else if duckdb.Connect(db.handle, &conn) != duckdb.StateSuccess {
-		return nil, conn, sqlerr.New(sqlerr.InternalError, "could not connect to the query engine")
+	if len(db.idle) == 0 {
+		conn, err := connectTo(db.handle)
+		if err != nil {
+			return nil, nil, sqlerr.New(sqlerr.InternalError, "%w", err)
+		}
+		db.idle = append(db.idle, conn)
 	}
+	last := len(db.idle) - 1
+	conn := db.idle[last]
+	db.idle = db.idle[:last]
 	db.users++
 	return db, conn, nil
 }
 
-func (e *Engine) release(db *database, conn duckdb.Connection, healthy bool) {
+func (e *Engine) release(db *database, conn *connection, healthy bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !healthy && e.current == db {
@@ -144,7 +148,7 @@ func (e *Engine) release(db *database, conn duckdb.Connection, healthy bool) {
 	if len(db.idle) < maxIdleConnections {
 		db.idle = append(db.idle, conn)
 	} else {
-		duckdb.Disconnect(&conn)
+		conn.close()
 	}
 	if db.users--; db.users == 0 && e.current != db {
 		db.close()
@@ -159,9 +163,11 @@ func (e *Engine) settings() [][2]string {
 	settings := [][2]string{
 		{"temp_directory", spill},
 		{"threads", strconv.Itoa(e.options.Threads)},
+		{"async_threads", "0"}, // They would read files, and it has none.
 		{"autoinstall_known_extensions", "false"},
 		{"autoload_known_extensions", "false"},
 		{"allow_community_extensions", "false"},
+		{"disabled_optimizers", strings.Join(disabledPasses, ",")},
 		{"integer_division", "true"},
 		{"preserve_insertion_order", "true"}, // UNION ALL and ordered subqueries keep their order.
 		{"default_null_order", "nulls_last_on_asc_first_on_desc"},
@@ -198,30 +204,20 @@ func (e *Engine) openDatabase() (*database, error) {
 }
 
 func (db *database) prepare() error {
-	var conn duckdb.Connection
-	if duckdb.Connect(db.handle, &conn) != duckdb.StateSuccess {
-		return errors.New("could not connect")
-	}
-	db.idle = append(db.idle, conn)
-	if err := registerScan(conn); err != nil {
+	conn, err := connectTo(db.handle)
+	if err != nil {
 		return err
 	}
-	return execute(conn, "SET enable_external_access = false; SET lock_configuration = true")
+	db.idle = append(db.idle, conn)
+	if err := registerScan(conn.handle); err != nil {
+		return err
+	}
+	return conn.execute("SET enable_external_access = false; SET allowed_configs = " + connectionSettings + "; SET lock_configuration = true")
 }
 
 func (db *database) close() {
-	for i := range db.idle {
-		duckdb.Disconnect(&db.idle[i])
+	for _, conn := range db.idle {
+		conn.close()
 	}
 	duckdb.Close(&db.handle)
-}
-
-// execute runs SQL whose result is of no interest.
-func execute(conn duckdb.Connection, sql string) error {
-	var result duckdb.Result
-	defer duckdb.DestroyResult(&result)
-	if duckdb.Query(conn, sql, &result) != duckdb.StateSuccess {
-		return errors.New(duckdb.ResultError(&result))
-	}
-	return nil
 }

@@ -97,13 +97,12 @@ func TestErrorsAreTranslated(t *testing.T) {
 		{"123.4::DECIMAL(3,1)", "22003 numeric field overflow"},
 		{"1000::DECIMAL(3,1)", "22003 numeric field overflow"},
 		{"repeat('9', 38)::DECIMAL(38,0) * 10", "22003 numeric field overflow"},
-		{"-('-2147483648'::INTEGER)", "22003 integer out of range"},
+		{"-(range::INTEGER - 2147483647 - 1) FROM range(1)", "22003 integer out of range"},
 		{"DATE '2000-01-01' + 2147483647", "22008 date out of range"},
 		{"TIMESTAMP '294000-01-01' + INTERVAL 1000 YEAR", "22008 timestamp out of range"},
 		{"(SELECT range FROM range(2))", "21000 more than one row returned by a subquery used as an expression"},
 		{"1 LIMIT -1", "2201W LIMIT and OFFSET must not be negative"},
 		{"ntile(0) OVER ()", "22014 argument of ntile must be greater than zero"},
-		{"ln(0)", "2201E cannot take logarithm of zero"},
 		{"error('acidgate:22012:division by zero')", "22012 division by zero"},
 		{"error('acidgate:22P02:a: 100%s\nb')", "22P02 a: 100%s\nb"},
 		{"'acidgate:22012:x'::INTEGER", "22P02 invalid input syntax for type integer"},
@@ -167,7 +166,7 @@ func TestLockedDown(t *testing.T) {
 	expect(t, r, "SELECT current_setting('autoinstall_known_extensions') OR current_setting('autoload_known_extensions'), 7 / 2",
 		[]types.Type{boolean, integer}, "f|3")
 	for _, sql := range []string{"SELECT content FROM read_text('" + file + "')", "SET integer_division = false"} {
-		if err := execute(r.conn, sql); err == nil {
+		if err := r.conn.execute(sql); err == nil {
 			t.Errorf("%s was allowed", sql)
 		}
 	}

@@ -15,8 +15,6 @@ const (
 	raisedPrefix = "acidgate#"
 	// clientPrefix starts the argument of error('acidgate:SQLSTATE:message').
 	clientPrefix = "acidgate:"
-	// interrupted starts the message of a query that was told to stop.
-	interrupted = "INTERRUPT Error"
 )
 
 // remember returns a message that translate turns back into err.
@@ -25,12 +23,6 @@ func (r *Run) remember(err error) string {
 	defer r.raisedMu.Unlock()
 	r.raised = append(r.raised, err)
 	return raisedPrefix + strconv.Itoa(len(r.raised)-1)
-}
-
-func (r *Run) raisedSince(count int) []error {
-	r.raisedMu.Lock()
-	defer r.raisedMu.Unlock()
-	return r.raised[count:]
 }
 
 func (r *Run) recall(message string) error {
@@ -67,7 +59,6 @@ var translations = []translation{
 	when(anyClass+`(?:std::)?bad_alloc`, sqlerr.OutOfMemory, "out of memory"),
 	when(`IO Error: .*No space left`, sqlerr.DiskFull, "could not write to temporary file: no space left on device"),
 	when(`IO Error`, sqlerr.IOError, "could not use a temporary file"),
-	when(interrupted, sqlerr.QueryCanceled, "canceling statement due to user request"),
 	when(anyClass+`(?:Max expression depth|Maximum recursion depth|Maximum tree depth|memory exhausted)`, sqlerr.StatementTooComplex, "stack depth limit exceeded"),
 	when(anyClass+`More than one row returned by a subquery`, sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression"),
 	when(anyClass+`LIMIT/OFFSET cannot be negative`, sqlerr.InvalidRowCountInLimit, "LIMIT and OFFSET must not be negative"),
@@ -78,11 +69,7 @@ var translations = []translation{
 	when(anyClass+`Map keys must be unique`, sqlerr.InvalidParameterValue, "map keys must be unique"),
 	when(anyClass+`Map keys can ?not be NULL`, sqlerr.NullValueNotAllowed, "map keys must not be null"),
 	when(anyClass+`(?:PERCENTILEs|QUANTILE) can only take parameters in the range`, sqlerr.NumericValueOutOfRange, "percentile value is not between 0 and 1"),
-	when(`Divide by Zero Error`, sqlerr.DivisionByZero, "division by zero"),
-	when(valueClass+`cannot take logarithm of zero`, sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero"),
-	when(valueClass+`cannot take logarithm of a negative`, sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number"),
-	when(valueClass+`cannot take square root of a negative`, sqlerr.InvalidArgumentForPower, "cannot take square root of a negative number"),
-	when(valueClass+`(?:A(?:SIN|COS|TANH) is undefined|input value \S+ is out of range)`, sqlerr.NumericValueOutOfRange, "input is out of range"),
+	when(valueClass+`Division by zero`, sqlerr.DivisionByZero, "division by zero"),
 
 	when(`Conversion Error: Could not convert string .* to `+integerTypes, sqlerr.InvalidTextRepresentation, "invalid input syntax for type %s"),
 	when(`Conversion Error: Could not convert string`, sqlerr.InvalidTextRepresentation, "invalid input syntax"),
@@ -100,7 +87,6 @@ var translations = []translation{
 	when(`Conversion Error`, sqlerr.DataException, "a value cannot be converted to the type that it needs"),
 
 	when(anyClass+`Correlated columns not supported in LIMIT`, sqlerr.FeatureNotSupported, "a column of an outer query in LIMIT or OFFSET is not supported"),
-	when(anyClass+`correlated columns in window`, sqlerr.FeatureNotSupported, "a column of an outer query in a window function is not supported"),
 	when(anyClass+`(?:Cannot perform non-inner join|Non-inner join on correlated|Unsupported join type for flattening)`,
 		sqlerr.FeatureNotSupported, "a FULL JOIN that has or is in a correlated subquery is not supported"),
 	when(anyClass+`subqueries in lambda`, sqlerr.FeatureNotSupported, "a subquery in the arms of a CASE over a volatile value is not supported"),

@@ -63,7 +63,7 @@ func (r *Run) bindFunction(f Function, operands int) (name string, bound *functi
 	if err := r.connect(); err != nil {
 		return "", nil, err
 	}
-	name, err = r.db.dispatcher(r.conn, bound.result, f.Volatile)
+	name, err = r.db.dispatcher(r.conn.handle, bound.result, f.Volatile)
 	r.suspect = r.suspect || err != nil
 	return name, bound, err
 }
@@ -114,13 +114,13 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 			return err
 		}
 	}
-	ctx, withheld := f.run.rows.ctx, f.Volatile && f.run.rows.rerunning.Load()
+	ctx := f.run.rows.ctx
 	results, args := types.NewBuilder(f.Result), make([]types.Value, len(columns))
 	for row := range rows {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		skip := withheld
+		skip := false
 		for i, column := range columns {
 			args[i] = types.ValueAt(f.Args[i], column, row)
 			skip = skip || args[i].IsNull() && !f.CalledOnNull

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,11 +33,11 @@ func lookUp[T any](handle int64) (T, bool) {
 type Run struct {
 	engine *Engine
 	db     *database
-	conn   duckdb.Connection
+	conn   *connection
 	// suspect is true if conn has failed, or still has a query under way.
 	suspect bool
-	// unoptimized is true while the optimizer is off for conn, and skipOptimizer if it is to be.
-	unoptimized, skipOptimizer bool
+	// skipOptimizer says that the query is to run as it is written.
+	skipOptimizer bool
 	// anyOrder says that the order of the rows is free, and large that some source is worth several threads.
 	anyOrder, large bool
 	// planning is closed when DuckDB has planned a statement that was given up on. It is nil if none was.
@@ -84,14 +83,6 @@ func (r *Run) SkipOptimizer() { r.skipOptimizer = true }
 // AllowAnyOrder lets several threads compute rows that would have kept a source's order.
 func (r *Run) AllowAnyOrder() { r.anyOrder = true }
 
-// unordered returns a query of the same rows. DuckDB uses one thread for a result
-// whose order it keeps, and its setting for that is the whole database's. But it
-// keeps none of a union with a grouping, here one that yields no row.
-func unordered(sql string, columns int) string {
-	nulls := strings.Repeat(", NULL", columns)[1:]
-	return "(" + sql + ") UNION ALL (SELECT" + nulls + " FROM range(1) GROUP BY range HAVING count(*) > 1)"
-}
-
 // Start runs a query whose columns have those types. If ctx ends, so does the
 // query, with its cause. Starting again ends the rows of the last start.
 func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Rows, error) {
@@ -105,11 +96,8 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 	if err := r.connect(); err != nil {
 		return nil, err
 	}
-	if r.anyOrder && r.large {
-		sql = unordered(sql, len(columns))
-	}
 	r.stop()
-	rows := &Rows{run: r, sql: sql, layouts: layouts, began: time.Now()}
+	rows := &Rows{run: r, sql: sql, layouts: layouts}
 	rows.ctx, rows.cancel = context.WithCancelCause(ctx)
 	r.rows, r.suspect = rows, true
 	if err := rows.start(); err != nil {
@@ -124,17 +112,14 @@ func (r *Run) stop() (healthy bool) {
 	if rows := r.rows; rows != nil {
 		rows.cancel(nil)
 		if r.suspect {
-			duckdb.Interrupt(r.conn)
+			duckdb.Interrupt(r.conn.handle)
 		}
 		rows.destroy()
 		rows.err = io.EOF
 	}
 	// DuckDB waits for the threads of an unfinished query only when it starts the next.
-	r.suspect = r.suspect && execute(r.conn, "SELECT 1") != nil
-	if r.unoptimized && execute(r.conn, "PRAGMA enable_optimizer") != nil {
-		r.suspect = true
-	}
-	r.rows, r.unoptimized = nil, false
+	r.suspect = r.suspect && r.conn.execute("SELECT 1") != nil
+	r.rows = nil
 	return !r.suspect
 }
 
@@ -172,11 +157,6 @@ type Rows struct {
 	layouts   []*layout
 	statement duckdb.PreparedStatement
 	result    duckdb.Result
-	// planned is how many errors the run's callbacks had raised when the query had been planned.
-	planned int
-	began   time.Time
-	// rerunning is true once the query is run only to find its error.
-	rerunning atomic.Bool
 	err       error
 }
 
@@ -191,17 +171,15 @@ func (rows *Rows) start() error {
 	if rows.ctx.Err() != nil {
 		return rows.cause()
 	}
-	if rows.run.skipOptimizer || nesting(rows.sql) > maxOptimizedNesting {
-		if err := execute(rows.run.conn, "PRAGMA disable_optimizer"); err != nil {
-			return rows.failure(err.Error())
-		}
-		rows.run.unoptimized = true
+	r := rows.run
+	wanted := mode{unoptimized: r.skipOptimizer || nesting(rows.sql) > maxOptimizedNesting, unordered: r.anyOrder && r.large}
+	if err := r.conn.enter(wanted); err != nil {
+		return rows.failure(err.Error())
 	}
 	defer rows.watch()()
-	if err := rows.prepare(rows.sql); err != nil {
+	if err := rows.prepare(); err != nil {
 		return err
 	}
-	rows.planned = len(rows.run.raisedSince(0))
 	// A local, because cgo refuses a pointer into memory that holds Go pointers.
 	var result duckdb.Result
 	state := duckdb.ExecutePreparedStreaming(rows.statement, &result)
@@ -225,16 +203,16 @@ const quicklyPlanned = 2000
 
 // prepare has DuckDB plan the query. That cannot be interrupted, so if the
 // context ends first, DuckDB is left to finish in the background.
-func (rows *Rows) prepare(sql string) error {
+func (rows *Rows) prepare() error {
 	var state duckdb.State
 	planning := make(chan struct{})
 	plan := func() {
 		var statement duckdb.PreparedStatement
-		state = duckdb.Prepare(rows.run.conn, sql, &statement)
+		state = duckdb.Prepare(rows.run.conn.handle, rows.sql, &statement)
 		rows.statement = statement
 		close(planning)
 	}
-	if len(sql) <= quicklyPlanned {
+	if len(rows.sql) <= quicklyPlanned {
 		plan()
 	} else {
 		go plan()
@@ -276,7 +254,7 @@ func nesting(sql string) (deepest int) {
 // watch interrupts DuckDB if the context ends before stop is called. It does
 // so again and again, since DuckDB clears the request as it begins each phase.
 func (rows *Rows) watch() (stop func()) {
-	conn, stopped := rows.run.conn, make(chan struct{})
+	conn, stopped := rows.run.conn.handle, make(chan struct{})
 	disarm := context.AfterFunc(rows.ctx, func() {
 		for {
 			duckdb.Interrupt(conn)
@@ -321,9 +299,6 @@ func (rows *Rows) fetch() (types.Batch, error) {
 	stop()
 	if chunk.Ptr == nil {
 		message := duckdb.ResultError(&result)
-		if strings.HasPrefix(message, interrupted) && rows.ctx.Err() == nil {
-			return types.Batch{}, rows.hiddenFailure(rerunGrace)
-		}
 		// An interrupted stream can end without an error of its own.
 		if message != "" || rows.ctx.Err() != nil {
 			return types.Batch{}, rows.failure(message)

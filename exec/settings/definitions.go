@@ -50,6 +50,8 @@ var definitions = []definition{
 		apply: oneOf(func(v *Values, s string) { v.Isolation = s }, isolationLevels...)},
 	{name: "default_transaction_read_only", initial: "off", reported: true, description: "Whether new transactions are read-only.",
 		apply: onOff(func(v *Values, b bool) { v.ReadOnly = b })},
+	{name: "enable_optimizer", initial: "on", description: "With off, the engine runs each query as it is written.",
+		apply: onOff(func(v *Values, b bool) { v.Optimizer = b })},
 	{name: "escape_string_warning", initial: "on", apply: onOff(nil), description: "No effect: a backslash in a string is literal."},
 	{name: "extra_float_digits", initial: "1", apply: floatDigits, description: "Above 0, floats show the fewest digits that read back exactly."},
 	{name: "idle_in_transaction_session_timeout", initial: "0", description: "How long a session may idle inside a transaction.",

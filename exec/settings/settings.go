@@ -36,6 +36,8 @@ type Values struct {
 	// DynamicPartitions lets INSERT take partition values from its rows, and
 	// StrictPartitions still makes it name the first.
 	DynamicPartitions, StrictPartitions bool
+	// Optimizer is false if the engine is to run queries as they are written.
+	Optimizer bool
 
 	messageLevel int
 	// text is what SHOW reports, by the name in lower case.

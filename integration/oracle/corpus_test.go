@@ -49,7 +49,7 @@ func withTables(t *testing.T) pair {
 
 func TestStatements(t *testing.T) {
 	p := withTables(t)
-	for _, name := range []string{"select.sql", "grouping.sql", "engine.sql", "errors.sql", "dml.sql"} {
+	for _, name := range []string{"select.sql", "grouping.sql", "engine.sql", "optimizer.sql", "errors.sql", "dml.sql"} {
 		t.Run(name, func(t *testing.T) {
 			for _, e := range entries(t, name) {
 				p.agree(t, e.text, e.lenient)

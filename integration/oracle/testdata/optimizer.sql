@@ -1,0 +1,22 @@
+-- What passes of the engine's optimizer have got wrong.
+SELECT (SELECT sum(e.id) OVER () FROM dept LIMIT 1) FROM emp e
+CREATE TABLE orders (id int, customer int, day date, state text)
+INSERT INTO orders VALUES (1,1,'2026-01-01','new'), (2,1,'2026-01-02','paid'), (3,2,'2026-01-03','paid'), (4,2,'2026-01-04',NULL), (5,3,'2026-01-05','new')
+SELECT id, EXISTS (SELECT 1 FROM orders p WHERE p.customer = o.customer AND p.state <> o.state) FROM orders o
+SELECT id FROM orders o WHERE EXISTS (SELECT 1 FROM orders p WHERE p.customer = o.customer AND p.day < o.day AND p.state <> o.state)
+DELETE FROM orders o WHERE NOT EXISTS (SELECT 1 FROM orders p WHERE p.customer = o.customer AND p.day < o.day AND p.state <> o.state)
+SELECT id FROM orders
+CREATE TABLE events (id int, seen timestamp)
+INSERT INTO events VALUES (1,'2026-03-29 01:30'), (2,NULL)
+SELECT id FROM events WHERE date_trunc('month', seen) <> '2026-03-02'
+CREATE TABLE people (id int)
+CREATE TABLE visits (person int, room int)
+INSERT INTO people VALUES (1), (2), (3)
+INSERT INTO visits VALUES (1,10), (1,11), (2,10)
+SELECT DISTINCT id FROM (SELECT p.id FROM people p LEFT JOIN visits v ON v.person = p.id ORDER BY 1 LIMIT 2) s
+SELECT count(*) FROM people p LEFT JOIN (SELECT person, unnest(array_agg(room)) FROM visits GROUP BY person) v ON v.person = p.id
+CREATE TABLE items AS SELECT n, n % 10 AS grp FROM generate_series(1, 5000) n
+SELECT bool_and(said = found) FROM (SELECT max(c) AS said, count(*) AS found FROM (SELECT grp, count(*) OVER (PARTITION BY grp) AS c FROM items WHERE random() < 0.5) a GROUP BY grp) b
+CREATE TABLE sales (shop int, till int, amount int)
+INSERT INTO sales VALUES (1,1,3), (1,2,4)
+SELECT till, sum(amount) OVER (PARTITION BY shop, shop), sum(amount) OVER (PARTITION BY shop, till) FROM sales
