@@ -162,7 +162,7 @@ func (b *binder) convertAll(exprs []plan.Expr, t types.Type) {
 // where the engine's own comparison of them would not be the operator's.
 func (b *binder) alike(sides []plan.Expr) bool {
 	t, ok := types.Common(typesOf(sides))
-	if !ok || !holdsAll(t, sides) || holdsJSONB(t) {
+	if !ok || !holdsAll(t, sides) || t.Holds(types.JSONB) {
 		return false
 	}
 	for i, e := range sides {
@@ -180,12 +180,6 @@ func holdsAll(t types.Type, values []plan.Expr) bool {
 		own := types.CastTarget(e.Type(), types.Of(types.Numeric))
 		return own.Precision-own.Scale > t.Precision-t.Scale
 	})
-}
-
-// holdsJSONB matters because the engine sees its text, in which 1.0 is not 1.
-func holdsJSONB(t types.Type) bool {
-	return t.Kind == types.JSONB || t.Elem != nil && holdsJSONB(*t.Elem) ||
-		slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsJSONB(f.Type) })
 }
 
 // needComparable stops unless values of t can be told equal ("=") or put in order ("<").

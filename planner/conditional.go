@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -102,16 +103,31 @@ func (b *binder) choice(s scope, op plan.ChoiceOp, name string, nodes []*pg.Node
 	converted := slices.Clone(operands)
 	b.convertAll(converted, t)
 	values, constant := valuesOf(converted)
-	if !constant {
-		return &plan.Choice{Op: op, Operands: converted}
+	switch {
+	case constant:
+		return b.chosen(operands[extreme(op, t, values)], t)
+	case op != plan.Coalesce && (t.Holds(types.JSONB) || t.Holds(types.Interval)):
+		// The engine would pick by the bytes.
+		pick := func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
+			return args[extreme(op, t, args)], nil
+		}
+		return b.applyOwn(&builtin.Func{Name: name, CalledOnNull: true, Eval: pick}, t, converted...)
 	}
-	best := 0
+	return &plan.Choice{Op: op, Operands: converted}
+}
+
+// extreme returns the place of the greatest or the least of values, which is not NULL unless all are.
+func extreme(op plan.ChoiceOp, t types.Type, values []types.Value) (best int) {
 	for i, v := range values {
-		if order := types.Compare(t, v, values[best]); order != 0 && order > 0 == (op == plan.Greatest) {
+		if values[best].IsNull() {
 			best = i
+		} else if !v.IsNull() {
+			if order := types.Compare(t, v, values[best]); order != 0 && order > 0 == (op == plan.Greatest) {
+				best = i
+			}
 		}
 	}
-	return b.chosen(operands[best], t)
+	return best
 }
 
 func (b *binder) nullIf(s scope, node *pg.A_Expr) plan.Expr {

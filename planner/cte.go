@@ -25,6 +25,8 @@ type cte struct {
 	bind func()
 	// binding is true inside the CTE's own query.
 	binding bool
+	// waiting is true while that query waits for a later CTE of its WITH to be bound.
+	waiting bool
 }
 
 // with returns s with the names of a WITH clause, which may be nil.
@@ -190,6 +192,14 @@ func checkRecursiveTerm(c *cte, node *pg.SelectStmt, term *plan.Query) {
 		`aggregate functions are not allowed in the recursive term of query "%s"`)
 }
 
+// bindEarly binds a CTE that one of its siblings names before its turn.
+func (c *cte) bindEarly(siblings []*cte) {
+	reader := slices.IndexFunc(siblings, func(other *cte) bool { return other.binding && !other.waiting })
+	siblings[reader].waiting = true
+	c.bind()
+	siblings[reader].waiting = false
+}
+
 // cteRelation returns a new reader of the CTE of that name, or nil.
 func (s scope) cteRelation(name *pg.RangeVar) *plan.Relation {
 	if name.Schemaname != "" {
@@ -201,7 +211,10 @@ func (s scope) cteRelation(name *pg.RangeVar) *plan.Relation {
 				continue
 			}
 			if c.bind != nil {
-				c.bind()
+				c.bindEarly(level.ctes)
+			}
+			if c.waiting {
+				unsupported(c.node.Location, "mutual recursion between WITH items")
 			}
 			if c.binding && c.columns == nil {
 				fail(name.Location, sqlerr.InvalidRecursion,

@@ -107,7 +107,7 @@ func (b *binder) argumentOf(construct string, e plan.Expr, t types.Type, locatio
 
 func null(t types.Type) *plan.Const { return &plan.Const{T: types.Fit(t, types.Null)} }
 
-func boolean(v bool) *plan.Const { return &plan.Const{Value: types.NewBool(v), T: boolType} }
+func boolean(v bool) *plan.Const { return plan.Bool(v) }
 
 func integer(v int64, t types.Type) *plan.Const { return &plan.Const{Value: types.NewInt(v), T: t} }
 

@@ -15,6 +15,8 @@ import (
 // rowIDColumn is Hive's hidden column.
 const rowIDColumn = "row__id"
 
+var ordinalityColumn = types.Field{Name: "ordinality", Type: int8Type}
+
 // source is a bound item of FROM.
 type source struct {
 	from plan.From
@@ -179,7 +181,7 @@ func (b *binder) functionItem(s scope, node *pg.RangeFunction) *item {
 		rel.Columns = append(rel.Columns, types.Field{Name: result.name, Type: result.expr.Type()})
 	}
 	if node.Ordinality {
-		rel.Columns = append(rel.Columns, types.Field{Name: "ordinality", Type: int8Type})
+		rel.Columns = append(rel.Columns, ordinalityColumn)
 	}
 	it := b.newItem(s, rel)
 	it.scalar = len(rel.Columns) == 1 && rel.Columns[0].Type.Kind != types.Struct

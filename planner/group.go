@@ -104,6 +104,12 @@ func (g grouper) keys(node *pg.Node) []int {
 	} else {
 		e = g.outputOrExpr(g.scope, g.query, node, "GROUP BY")
 	}
+	// Each output is a key of its own, even if it equals another: a grouping set may have only one of them.
+	sel := g.query.Select
+	known := slices.Concat(sel.Outputs, sel.GroupBy)
+	if i := plan.Index(known, e); i >= 0 {
+		e = known[i]
+	}
 	switch {
 	case plan.Contains(e, func(part plan.Expr) bool { return slices.Contains(g.scope.block.aggregates, part) }):
 		fail(locationOf(node), sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
@@ -111,8 +117,7 @@ func (g grouper) keys(node *pg.Node) []int {
 		fail(locationOf(node), sqlerr.WindowingError, "window functions are not allowed in GROUP BY")
 	}
 	needComparable("=", e.Type(), at(node))
-	sel := g.query.Select
-	if i := plan.Index(sel.GroupBy, e); i >= 0 {
+	if i := slices.Index(sel.GroupBy, e); i >= 0 {
 		return []int{i}
 	}
 	sel.GroupBy = append(sel.GroupBy, e)
@@ -121,7 +126,8 @@ func (g grouper) keys(node *pg.Node) []int {
 }
 
 // checkGrouping refuses a column that is read above the grouping, but is
-// neither part of a key nor inside an aggregate.
+// neither part of a key nor inside an aggregate. One that the keys determine
+// becomes a key itself.
 func (b *binder) checkGrouping(s scope, q *plan.Query) {
 	sel := q.Select
 	for _, e := range sel.Aggregates {
@@ -137,7 +143,7 @@ func (b *binder) checkGrouping(s scope, q *plan.Query) {
 		if slices.Contains(sel.Aggregates, e) || plan.Index(sel.GroupBy, e) >= 0 {
 			return false
 		}
-		if ref, ok := e.(*plan.Ref); ok && b.blocks[ref.Relation] == s.block {
+		if ref, ok := e.(*plan.Ref); ok && b.blocks[ref.Relation] == s.block && !addDependent(sel, ref) {
 			fail(int32(ref.Position-1), sqlerr.GroupingError,
 				`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, s.block.nameOf(ref))
 		}
@@ -150,6 +156,29 @@ func (b *binder) checkGrouping(s scope, q *plan.Query) {
 		visitor.Walk(key.Expr)
 	}
 	visitor.Walk(sel.Having)
+}
+
+// addDependent adds a column to every grouping set, if they all have the primary key of its table.
+func addDependent(sel *plan.Select, ref *plan.Ref) bool {
+	scan := ref.Relation.Scan
+	if scan == nil || scan.Table == nil || scan.Past != nil {
+		return false
+	}
+	key := scan.Table.PrimaryKey()
+	if key == nil || !key.Enforced() {
+		return false
+	}
+	for _, column := range scan.Table.Places(key.Columns) {
+		place := plan.Index(sel.GroupBy, &plan.Ref{Relation: ref.Relation, Column: column})
+		if place < 0 || slices.ContainsFunc(sel.GroupingSets, func(set []int) bool { return !slices.Contains(set, place) }) {
+			return false
+		}
+	}
+	for i, set := range sel.GroupingSets {
+		sel.GroupingSets[i] = union(set, []int{len(sel.GroupBy)})
+	}
+	sel.GroupBy = append(sel.GroupBy, ref)
+	return true
 }
 
 func positionIn(e plan.Expr) int32 {

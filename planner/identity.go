@@ -12,7 +12,7 @@ import (
 
 // nextIdentity is nextval without its privilege.
 var nextIdentity = &builtin.Func{
-	Name: "next_identity", Volatile: true,
+	Name: "next_identity", Volatile: true, Effect: true,
 	Eval: func(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
 		n, err := env.Sequences.Next(uint32(args[0].Int()), true)
 		return types.NewInt(n), err
@@ -52,18 +52,4 @@ func (b *binder) sequenceRow(sequence *catalog.Table) *plan.Query {
 		Values: [][]plan.Expr{{integer(last, int8Type), integer(0, int8Type), boolean(called)}},
 	}
 	return selectFrom(rel, columnsOf(rel))
-}
-
-// refuseSharedDraws refuses nextval in a subquery that reads an outer row. The
-// engine runs it once for all equal rows, which would then share a value.
-func refuseSharedDraws(q *plan.Query) {
-	draws := false
-	plan.Visitor{Expr: func(e plan.Expr) bool {
-		call, ok := e.(*plan.Call)
-		draws = draws || ok && call.Func.Name == "nextval"
-		return !draws
-	}}.WalkQuery(q)
-	if draws && plan.Reads(q, nil) {
-		check(nowhere, sqlerr.Unsupported("nextval in a correlated subquery").WithHint("Call it in the outer query."))
-	}
 }

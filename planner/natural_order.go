@@ -2,7 +2,6 @@ package planner
 
 import (
 	"slices"
-	"strings"
 
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -34,56 +33,4 @@ func orderNaturally(q *plan.Query) {
 			}
 		}
 	}
-}
-
-// collectInOrder gives array_agg and its like the order of the sorted subquery
-// that they read. PostgreSQL feeds them its rows in turn, but the engine's
-// threads would each take a part.
-func collectInOrder(sel *plan.Select) {
-	for _, e := range sel.Aggregates {
-		if call, ok := e.(*plan.Aggregate); ok && strings.HasSuffix(call.Func.Name, "_agg") && len(call.OrderBy) == 0 && !call.Distinct {
-			call.OrderBy = inputOrder(sel)
-		}
-	}
-}
-
-// inputOrder returns the keys by which a block's only source is sorted, if it
-// is. The source gains a last column for each key that it did not offer.
-func inputOrder(sel *plan.Select) []plan.SortKey {
-	if len(sel.From) != 1 {
-		return nil
-	}
-	rel, ok := sel.From[0].(*plan.Relation)
-	if !ok {
-		return nil
-	}
-	q := rel.Query
-	if rel.CTE != nil {
-		q = rel.CTE.Query
-	}
-	if q == nil || q.Select == nil {
-		return nil
-	}
-	keys := slices.Clone(q.OrderBy)
-	if len(keys) == 0 && passesRowsOn(q) {
-		keys = inputOrder(q.Select)
-	}
-	for i, key := range keys {
-		place := plan.Index(q.Select.Outputs, key.Expr)
-		if place < 0 {
-			place, q.Columns = len(q.Columns), slices.Clip(q.Columns)
-			addOutputs(q, column{"?column?", key.Expr})
-		}
-		rel.Columns = slices.Concat(rel.Columns, q.Columns[len(rel.Columns):])
-		keys[i].Expr = &plan.Ref{Relation: rel, Column: place}
-	}
-	return keys
-}
-
-// passesRowsOn reports whether a query gives at most one row for each that it reads, in their order.
-func passesRowsOn(q *plan.Query) bool {
-	sel := q.Select
-	return !sel.Grouped && !sel.Distinct && len(sel.DistinctOn) == 0 && !slices.ContainsFunc(sel.Outputs, func(e plan.Expr) bool {
-		return plan.Contains(e, plan.IsWindow) || plan.Contains(e, plan.IsSetReturning)
-	})
 }

@@ -137,6 +137,7 @@ func (b *binder) compareRows(symbol string, location int32, left, right []plan.E
 		return logic(symbol == "<>", tests)
 	}
 	last := len(left) - 1
+	needStable("a comparison of rows", location, slices.Concat(left[:last], right[:last])...)
 	result := b.operator(symbol, location, left[last], right[last])
 	for i := last - 1; i >= 0; i-- {
 		equal := b.operator("=", location, b.again(left[i]), b.again(right[i]))
@@ -158,6 +159,7 @@ func (b *binder) isNotDistinct(s scope, node *pg.A_Expr) plan.Expr {
 		if b.alike(sides) {
 			tests[i] = notDistinct(sides[0], sides[1])
 		} else {
+			needStable("IS DISTINCT FROM on this type", node.Location, sides...)
 			bothNull := and(isNull(b.again(sides[0])), isNull(b.again(sides[1])))
 			tests[i] = or(notDistinct(b.apply(call, sides), boolean(true)), bothNull)
 		}

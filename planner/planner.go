@@ -152,13 +152,13 @@ func (b *binder) appendScans(scans []*plan.Scan, q *plan.Query) []*plan.Scan {
 		Expr: func(e plan.Expr) bool {
 			b.raiseIfFailed(e)
 			if sub, ok := e.(*plan.Subquery); ok {
-				refuseSharedDraws(sub.Query)
+				checkCorrelated(sub.Query)
 			}
 			return true
 		},
 		Relation: func(rel *plan.Relation) {
-			if rel.Query != nil {
-				refuseSharedDraws(rel.Query)
+			if rel.Scan == nil && rel.CTE == nil {
+				checkCorrelated(selectFrom(rel, nil))
 			}
 			if rel.Scan != nil && !seen[rel.Scan] {
 				seen[rel.Scan] = true

@@ -32,6 +32,10 @@ func (b *binder) selectBlock(s scope, node *pg.SelectStmt) *plan.Query {
 		b.checkGrouping(s, q)
 		collectInOrder(sel)
 	}
+	if q.Limit != nil || q.Offset != nil {
+		keepInputOrder(q)
+	}
+	numberInOrder(q)
 	b.lockRows(s, node, q)
 	b.prune(sel)
 	return q

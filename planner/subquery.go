@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/planner/builtin"
@@ -21,6 +23,7 @@ func (b *binder) subLink(s scope, node *pg.SubLink) plan.Expr {
 		fail(node.Location, sqlerr.SyntaxError, "subquery must return only one column")
 	}
 	if node.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		keepInputOrder(q)
 		return &plan.Subquery{Kind: plan.ArraySubquery, Query: q}
 	}
 	return &plan.Subquery{Kind: plan.ScalarSubquery, Query: q}
@@ -70,6 +73,12 @@ func (b *binder) quantifiedSubquery(s scope, node *pg.SubLink) plan.Expr {
 		left.row = []plan.Expr{left.value}
 	}
 	needWidth(q, len(left.row), node.Location)
+	if slices.ContainsFunc(left.row, func(e plan.Expr) bool { return plan.Contains(e, plan.IsSetReturning) }) {
+		fail(node.Location, sqlerr.DatatypeMismatch, "row comparison operator must not return a set")
+	}
+	if slices.ContainsFunc(left.row, func(e plan.Expr) bool { return plan.Contains(e, plan.HasEffect) }) {
+		unsupported(node.Location, "a function with an effect on the left of ANY, ALL or IN with a subquery")
+	}
 
 	comparison, compares := comparisons[symbol]
 	if all && compares {
@@ -85,6 +94,7 @@ func (b *binder) quantifiedSubquery(s scope, node *pg.SubLink) plan.Expr {
 			return notIf(all, &plan.Subquery{Kind: plan.AnySubquery, Query: q, Left: sides[0], Comparison: symbol})
 		}
 	}
+	needStable("ANY, ALL or IN over rows or jsonb, or with this operator,", node.Location, append([]plan.Expr{exists(q)}, left.row...)...)
 	return notIf(all, b.anyByExists(q, left.row, func(right []plan.Expr) plan.Expr {
 		if compares {
 			return b.compareRows(symbol, node.Location, left.row, right)

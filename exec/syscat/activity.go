@@ -102,7 +102,7 @@ func signal(name string, act func(Backend)) {
 			act(b)
 		}
 		return flag(found), nil
-	}).Volatile = true
+	}).MarkEffect()
 }
 
 func listActivity(o *Objects, add func(row)) {

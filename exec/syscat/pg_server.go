@@ -48,7 +48,8 @@ func init() {
 		value, err := o.session.SetSetting(args[0].Str(), args[1], args[2].Bool())
 		return str(value), err
 	})
-	setConfig.Volatile, setConfig.CalledOnNull = true, true
+	setConfig.MarkEffect()
+	setConfig.CalledOnNull = true
 	scalar("pg_encoding_to_char(int4) name", func(_ *Objects, args []types.Value) (types.Value, error) {
 		return choose(args[0].Int() == utf8Encoding, "UTF8", ""), nil
 	})

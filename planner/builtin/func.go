@@ -103,6 +103,9 @@ type Func struct {
 	// Volatile is true if equal arguments may give different results within
 	// one statement.
 	Volatile bool
+	// Effect is true of a volatile function that changes something, or waits.
+	// It then matters for which rows it is called, and in what order.
+	Effect bool
 	// Eval is nil where only the engine computes the function.
 	Eval Eval
 }
@@ -119,6 +122,9 @@ type Call struct {
 	// scale that its value needs, whatever Result says.
 	constant bool
 }
+
+// MarkEffect declares that f has an effect, and so is volatile.
+func (f *Func) MarkEffect() { f.Volatile, f.Effect = true, true }
 
 // Signature names the overload, as in "lpad(text,int4)".
 func (f *Func) Signature() string {

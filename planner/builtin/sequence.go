@@ -15,22 +15,22 @@ type Sequences interface {
 }
 
 func init() {
-	sequential := func(signature string, f func(s Sequences, site *Call, oid uint32, args []types.Value) (int64, error)) {
-		define(Scalar, signature+" int8", func(env *Env, site *Call, args []types.Value) (types.Value, error) {
+	sequential := func(signature string, f func(s Sequences, site *Call, oid uint32, args []types.Value) (int64, error)) *Func {
+		return define(Scalar, signature+" int8", func(env *Env, site *Call, args []types.Value) (types.Value, error) {
 			var oid uint32
 			if len(args) > 0 {
 				oid, _ = args[0].Reference()
 			}
 			n, err := f(env.Sequences, site, oid, args)
 			return types.NewInt(n), err
-		}).Volatile = true
+		})
 	}
 	set := func(s Sequences, _ *Call, oid uint32, args []types.Value) (int64, error) {
 		return args[1].Int(), s.Set(oid, args[1].Int(), len(args) == 2 || args[2].Bool())
 	}
-	sequential("nextval(regclass)", func(s Sequences, _ *Call, oid uint32, _ []types.Value) (int64, error) { return s.Next(oid, false) })
-	sequential("currval(regclass)", func(s Sequences, site *Call, oid uint32, _ []types.Value) (int64, error) { return s.Current(site, oid) })
-	sequential("lastval()", func(s Sequences, site *Call, _ uint32, _ []types.Value) (int64, error) { return s.Last(site) })
-	sequential("setval(regclass, int8)", set)
-	sequential("setval(regclass, int8, bool)", set)
+	sequential("nextval(regclass)", func(s Sequences, _ *Call, oid uint32, _ []types.Value) (int64, error) { return s.Next(oid, false) }).MarkEffect()
+	sequential("currval(regclass)", func(s Sequences, site *Call, oid uint32, _ []types.Value) (int64, error) { return s.Current(site, oid) }).Volatile = true
+	sequential("lastval()", func(s Sequences, site *Call, _ uint32, _ []types.Value) (int64, error) { return s.Last(site) }).Volatile = true
+	sequential("setval(regclass, int8)", set).MarkEffect()
+	sequential("setval(regclass, int8, bool)", set).MarkEffect()
 }

@@ -32,7 +32,7 @@ func init() {
 	define(Scalar, "version() text", ofSession(func(*Env) types.Value {
 		return types.NewString("PostgreSQL 15.0 (acidgate) on " + runtime.GOARCH + "-" + runtime.GOOS + ", compiled by " + runtime.Version() + ", 64-bit")
 	}))
-	define(Scalar, "pg_sleep(float8) void", sleep).Volatile = true
+	define(Scalar, "pg_sleep(float8) void", sleep).MarkEffect()
 	define(Scalar, "gen_random_uuid() uuid", total(randomUUID)).Volatile = true
 	define(Scalar, "pg_size_pretty(int8) text", total(func(a []types.Value) types.Value { return prettySize(wholeDecimal(a[0].Int())) }))
 	define(Scalar, "pg_size_pretty(numeric) text", total(func(a []types.Value) types.Value { return prettySize(decimalOf(a[0])) }))

@@ -10,8 +10,11 @@ import (
 // and ORDER BY need to know.
 func Equal(a, b Expr) bool { return matcher{}.equal(a, b) }
 
-// Index returns the place of the first expression in list that equals e, or -1.
+// Index returns the place in list of e itself, or else of the first expression that equals it, or -1.
 func Index(list []Expr, e Expr) int {
+	if i := slices.Index(list, e); i >= 0 {
+		return i
+	}
 	return slices.IndexFunc(list, func(other Expr) bool { return Equal(other, e) })
 }
 

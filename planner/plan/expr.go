@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"acidgate/planner/builtin"
 	"acidgate/sql/types"
 )
@@ -18,6 +20,9 @@ type Const struct {
 	// Position is that of a literal, as in sqlerr.Error.
 	Position int
 }
+
+// Bool returns a boolean constant.
+func Bool(v bool) *Const { return &Const{Value: types.NewBool(v), T: boolean} }
 
 // Param is a parameter that has no value, in a plan made only for Describe.
 type Param struct {
@@ -150,6 +155,9 @@ type Aggregate struct {
 	Filter  Expr
 	Over    *Window
 }
+
+// Collects reports whether the result lists the values of the input, as that of array_agg does.
+func (e *Aggregate) Collects() bool { return strings.HasSuffix(e.Func.Name, "_agg") }
 
 // Grouping is the bit mask of the keys that a grouping set leaves out.
 type Grouping struct{ Keys []Expr }

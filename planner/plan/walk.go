@@ -179,17 +179,32 @@ func Reads(q *Query, among []*Relation) bool {
 	return found
 }
 
-// IsVolatile reports whether e calls a function that may give another result
-// each time.
+// IsVolatile reports whether e is a call, or a subquery with a call, that may
+// give another result each time.
 func IsVolatile(e Expr) bool {
+	if sub, ok := e.(*Subquery); ok {
+		return sub.Query.IsVolatile()
+	}
 	call, ok := e.(*Call)
 	return ok && call.Func.Volatile
 }
 
+// HasEffect reports whether e is a call that changes something. It does not look into a subquery.
+func HasEffect(e Expr) bool {
+	call, ok := e.(*Call)
+	return ok && call.Func.Effect
+}
+
 // IsVolatile reports whether any part of the query is.
-func (q *Query) IsVolatile() (found bool) {
+func (q *Query) IsVolatile() bool { return q.calls(func(f *builtin.Func) bool { return f.Volatile }) }
+
+// HasEffect reports whether any part of the query has one.
+func (q *Query) HasEffect() bool { return q.calls(func(f *builtin.Func) bool { return f.Effect }) }
+
+func (q *Query) calls(test func(*builtin.Func) bool) (found bool) {
 	Visitor{Expr: func(e Expr) bool {
-		found = found || IsVolatile(e)
+		call, ok := e.(*Call)
+		found = found || ok && test(call.Func)
 		return !found
 	}}.WalkQuery(q)
 	return found

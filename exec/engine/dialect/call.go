@@ -101,33 +101,3 @@ func (p *printer) cast(e *plan.Cast) string {
 		},
 	}, []string{operand.SQL})
 }
-
-func (p *printer) aggregate(e *plan.Aggregate) string {
-	clauses := native.Clauses{Distinct: e.Distinct, OrderBy: p.sortKeys(e.OrderBy, p.expr), Filter: p.optional(e.Filter)}
-	if e.Over != nil {
-		clauses.Windowed, clauses.Over = true, p.window(e.Over)
-	}
-	operand := p.operand
-	if e.Func.Name == "sum" || e.Func.Name == "avg" {
-		operand = p.narrowed
-	}
-	operands := make([]native.Operand, len(e.Operands))
-	for i, part := range e.Operands {
-		operands[i] = operand(part)
-	}
-	text, err := native.Aggregate(e.Call, operands, clauses, p)
-	if err != nil {
-		return p.fail(err)
-	}
-	return text
-}
-
-func (p *printer) window(w *plan.Window) string {
-	keys := each(w.OrderBy, func(key plan.SortKey) string { return p.expr(key.Expr) + direction(key) })
-	text := clause("PARTITION BY", list(p.exprs(w.PartitionBy))) + clause("ORDER BY", list(keys))
-	if f := w.Frame; f != nil {
-		bound := func(b plan.FrameBound) string { return p.optional(b.Offset) + " " + b.Keywords }
-		text += " " + f.Unit + " BETWEEN " + bound(f.Start) + " AND " + bound(f.End) + clause("EXCLUDE", f.Exclude)
-	}
-	return strings.TrimSpace(text)
-}

@@ -6,11 +6,10 @@ import (
 
 	"acidgate/exec/engine/native"
 	"acidgate/planner/plan"
-	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
-var choiceFunctions = map[plan.ChoiceOp]string{plan.Coalesce: "coalesce", plan.Greatest: "greatest", plan.Least: "least"}
+var choiceFunctions = map[plan.ChoiceOp]string{plan.Greatest: "greatest", plan.Least: "least"}
 
 func (p *printer) exprs(list []plan.Expr) []string { return each(list, p.expr) }
 
@@ -26,11 +25,6 @@ func (p *printer) optional(e plan.Expr) string {
 func (p *printer) expr(e plan.Expr) string {
 	if column := p.groupColumn(e); column != "" {
 		return column
-	}
-	switch e.(type) {
-	case *plan.Case, *plan.Choice:
-		p.conditional++
-		defer func() { p.conditional-- }()
 	}
 	switch e := e.(type) {
 	case *plan.Const:
@@ -57,7 +51,7 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.Case:
 		return p.caseExpr(e)
 	case *plan.Choice:
-		return choiceFunctions[e.Op] + "(" + list(p.exprs(e.Operands)) + ")"
+		return p.choice(e)
 	case *plan.Let:
 		name := nameOf(p, p.bounds, e.Bound, "v")
 		return "list_extract(list_transform(list_value(" + p.expr(e.Value) + "), lambda " + name + ": " + p.expr(e.Body) + "), 1)"
@@ -67,12 +61,26 @@ func (p *printer) expr(e plan.Expr) string {
 		return p.construct(e)
 	case *plan.FieldOf:
 		return typed("struct_extract("+p.expr(e.Arg)+", 'f"+strconv.Itoa(e.Field)+"')", e.Type())
+	case volatileTruth:
+		return "(random() < 2)"
 	case *plan.Subquery:
 		return p.subquery(e)
 	case *plan.Aggregate:
 		return p.aggregate(e)
 	}
 	return p.fail(fmt.Errorf("cannot run a plan that holds a %T", e))
+}
+
+func (p *printer) choice(e *plan.Choice) string {
+	if e.Op != plan.Coalesce {
+		return choiceFunctions[e.Op] + "(" + list(p.exprs(e.Operands)) + ")"
+	}
+	texts, found := []string{p.expr(e.Operands[0])}, []plan.Expr(nil)
+	for i, operand := range e.Operands[1:] {
+		found = append(found, &plan.Not{Arg: &plan.IsNull{Arg: e.Operands[i]}})
+		texts = append(texts, p.under(guard{unless: found}, operand))
+	}
+	return "coalesce(" + list(texts) + ")"
 }
 
 func (p *printer) construct(e *plan.Construct) string {
@@ -84,34 +92,4 @@ func (p *printer) construct(e *plan.Construct) string {
 		parts[i] = "f" + strconv.Itoa(i) + " := " + part
 	}
 	return "struct_pack(" + list(parts) + ")"
-}
-
-func (p *printer) subquery(e *plan.Subquery) string {
-	q := "(" + p.query(e.Query) + ")"
-	switch e.Kind {
-	case plan.ExistsSubquery:
-		return "(EXISTS " + q + ")"
-	case plan.ArraySubquery:
-		return "(ARRAY" + q + ")"
-	case plan.AnySubquery:
-		return "(" + p.expr(e.Left) + " " + e.Comparison + " ANY " + q + ")"
-	}
-	if p.conditional == 0 || hasOneRow(e.Query) {
-		return q
-	}
-	// DuckDB runs a subquery whether or not its arm is taken, so the error must wait.
-	name := p.newName("t")
-	counted := "(SELECT struct_pack(n := count(*), v := first(" + name + ".c0)) FROM " + q + " AS " + name + "(c0))"
-	return "list_extract(list_transform(list_value(" + counted + "), lambda found: CASE WHEN struct_extract(found, 'n') > 1 THEN " +
-		native.Raise(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression") +
-		" ELSE struct_extract(found, 'v') END), 1)"
-}
-
-// hasOneRow reports whether q plainly gives one row at most.
-func hasOneRow(q *plan.Query) bool {
-	if limit, ok := q.Limit.(*plan.Const); ok && limit.Value.Int() <= 1 && !q.WithTies {
-		return true
-	}
-	s := q.Select
-	return s != nil && s.Grouped && len(s.GroupBy) == 0 && s.GroupingSets == nil
 }

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"slices"
+
 	"acidgate/exec/engine/native"
 	"acidgate/planner/plan"
 )
@@ -19,20 +21,27 @@ func (p *printer) from(from plan.From) string {
 	case rel.CTE != nil:
 		return nameOf(p, p.ctes, rel.CTE, "w") + alias
 	}
-	alias += columnList(len(rel.Columns))
+	text := "(" + p.derived(rel) + ")"
+	if tellsEqualValuesApart(&plan.Query{Select: &plan.Select{From: []plan.From{rel}}}) {
+		text = "(SELECT * FROM " + text + " WHERE " + p.expr(volatileTruth{}) + ")"
+	}
+	return text + alias + columnList(len(rel.Columns))
+}
+
+// derived returns the query of a relation that is computed.
+func (p *printer) derived(rel *plan.Relation) string {
 	switch {
 	case rel.Query != nil:
-		return "(" + p.query(rel.Query) + ")" + alias
+		return p.whole(rel.Query)
 	case rel.Functions != nil:
-		return "(" + p.functions(rel.Functions) + ")" + alias
+		return p.functions(rel.Functions)
 	case len(rel.Values) == 1:
-		return "(SELECT " + list(p.exprs(rel.Values[0])) + ")" + alias
+		return p.whole(&plan.Query{Columns: rel.Columns, Select: &plan.Select{Outputs: rel.Values[0]}})
 	}
 	if long := p.longValues(rel); long != "" {
-		return "(" + long + ")" + alias
+		return long
 	}
-	rows := each(rel.Values, func(row []plan.Expr) string { return "(" + list(p.exprs(row)) + ")" })
-	return "(VALUES " + list(rows) + ")" + alias
+	return "VALUES " + list(each(rel.Values, func(row []plan.Expr) string { return "(" + list(p.exprs(row)) + ")" }))
 }
 
 func (p *printer) scan(scan *plan.Scan) string {
@@ -57,6 +66,10 @@ func (p *printer) functions(f *plan.Functions) string {
 	for i, call := range f.Calls {
 		column := name + "." + columnName(i)
 		lists = append(lists, p.call(call))
+		if p.needed != nil && !areConstants(call.Operands) {
+			// DuckDB would call the function before it tests the subquery's WHERE.
+			lists[i] = "CASE WHEN " + p.expr(p.needed) + " THEN " + lists[i] + " END"
+		}
 		outputs = append(outputs, "unnest("+column+")")
 		lengths = append(lengths, "len("+column+")")
 	}
@@ -73,15 +86,14 @@ func (p *printer) series(f *plan.Functions) string {
 	if len(f.Calls) > 1 || f.Ordinality || call.Func.Name != "generate_series" || !call.Result.IsInteger() {
 		return ""
 	}
-	for _, e := range call.Operands {
-		if _, constant := e.(*plan.Const); !constant {
-			return ""
-		}
-	}
-	if len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value.Int() == 0 {
+	if !areConstants(call.Operands) || len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value.Int() == 0 {
 		return ""
 	}
 	name := p.newName("t")
 	return "SELECT CAST(" + name + ".c0 AS " + native.Type(call.Result) + ") FROM generate_series(" +
 		list(p.exprs(call.Operands)) + ") AS " + name + "(c0)"
+}
+
+func areConstants(exprs []plan.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e plan.Expr) bool { _, ok := e.(*plan.Const); return !ok })
 }

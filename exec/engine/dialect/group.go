@@ -34,7 +34,13 @@ func (p *printer) grouped(q *plan.Query) string {
 		if plan.Contains(key, plan.IsSetReturning) {
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
-		keys, outputs = append(keys, g.key(i)), append(outputs, text+" AS "+g.key(i))
+		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+g.key(i))
+		if holdsJSONB(key) {
+			if plan.Contains(key, plan.IsVolatile) {
+				p.unsupported("GROUP BY of a volatile jsonb value")
+			}
+			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+g.value(i))
+		}
 	}
 	if len(sets) > 0 {
 		sources = append(sources, "(SELECT "+list(sets)+") AS "+g.name+"s"+columnList(len(sets)))
@@ -57,6 +63,14 @@ func (p *printer) grouped(q *plan.Query) string {
 
 func (g *grouping) key(i int) string { return g.name + "g" + strconv.Itoa(i) }
 
+// value returns the column that shows a key. It is another where the rows are grouped by a sort key.
+func (g *grouping) value(i int) string {
+	if holdsJSONB(g.block.GroupBy[i]) {
+		return g.key(i) + "v"
+	}
+	return g.key(i)
+}
+
 func (g *grouping) aggregate(i int) string { return g.name + "a" + strconv.Itoa(i) }
 
 func (p *printer) aggregated(g *grouping, e plan.Expr) string {
@@ -70,6 +84,9 @@ func (p *printer) aggregated(g *grouping, e plan.Expr) string {
 
 // groupColumn returns the column of an inner block that holds e, or "".
 func (p *printer) groupColumn(e plan.Expr) string {
+	if column := p.lifted[e]; column != "" {
+		return column
+	}
 	_, constant := e.(*plan.Const)
 	for _, g := range slices.Backward(p.groupings) {
 		if slices.Contains(g.block.Aggregates, e) {
@@ -84,7 +101,7 @@ func (p *printer) groupColumn(e plan.Expr) string {
 			i = plan.Index(g.block.GroupBy, e)
 		}
 		if i >= 0 {
-			return g.name + "." + g.key(i)
+			return g.name + "." + g.value(i)
 		}
 	}
 	return ""

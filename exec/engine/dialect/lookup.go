@@ -142,7 +142,13 @@ func (p *printer) logic(e *plan.Logic) string {
 	var terms []string
 	eachRun(matches,
 		func(_ int, run []match) { terms = append(terms, "("+negation+p.holds(newLookup(run))+")") },
-		func(place int) { terms = append(terms, p.expr(e.Operands[place])) })
+		func(place int) {
+			var g guard
+			if e.Or {
+				g.unless = e.Operands[:place]
+			}
+			terms = append(terms, p.under(g, e.Operands[place]))
+		})
 	if len(terms) <= 10*longList {
 		return "(" + strings.Join(terms, keyword) + ")"
 	}
@@ -155,7 +161,10 @@ func (p *printer) logic(e *plan.Logic) string {
 }
 
 func (p *printer) caseExpr(e *plan.Case) string {
-	matches := make([]match, len(e.Whens))
+	matches, conditions := make([]match, len(e.Whens)), make([]plan.Expr, len(e.Whens))
+	for i, w := range e.Whens {
+		conditions[i] = w.Condition
+	}
 	for i := 0; len(matches) >= longList && i < len(matches); i++ {
 		if _, constant := e.Whens[i].Result.(*plan.Const); constant {
 			matches[i] = matchOf(e.Whens[i].Condition, false)
@@ -172,9 +181,12 @@ func (p *printer) caseExpr(e *plan.Case) string {
 			return types.Null, nil
 		}}
 		arm(p.holds(l), p.host.Function(result, p.exprs(run[0].keys)))
-	}, func(place int) { arm(p.expr(e.Whens[place].Condition), p.expr(e.Whens[place].Result)) })
+	}, func(place int) {
+		w, earlier := e.Whens[place], conditions[:place]
+		arm(p.under(guard{unless: earlier}, w.Condition), p.under(guard{earlier, w.Condition}, w.Result))
+	})
 	if len(arms) > maxArms {
 		return p.fail(sqlerr.New(sqlerr.StatementTooComplex, "CASE can have at most %d arms that do not map constants to constants", maxArms))
 	}
-	return "(CASE" + strings.Join(arms, "") + " ELSE " + p.expr(e.Else) + " END)"
+	return "(CASE" + strings.Join(arms, "") + " ELSE " + p.under(guard{unless: conditions}, e.Else) + " END)"
 }

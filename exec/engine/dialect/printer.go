@@ -33,6 +33,7 @@ func Print(q *plan.Query, env *builtin.Env, host Host) (string, error) {
 		env: env, host: host,
 		prefixes: map[*plan.Relation]string{}, ctes: map[*plan.CTE]string{},
 		scans: map[*plan.Scan]string{}, bounds: map[*plan.Bound]string{},
+		recursive: map[*plan.Query]bool{}, lifted: map[plan.Expr]string{}, unchecked: map[*plan.Subquery]bool{},
 	}
 	text := p.query(q)
 	return text, p.err
@@ -48,8 +49,17 @@ type printer struct {
 	scans    map[*plan.Scan]string
 	bounds   map[*plan.Bound]string
 	names    int
-	// conditional counts the CASE and COALESCE around what is being printed.
-	conditional int
+	// recursive has the queries of recursive CTEs.
+	recursive map[*plan.Query]bool
+	// guards are those around what is being printed, the innermost last. subqueries counts the subqueries around it.
+	guards     []guard
+	subqueries int
+	// needed, unless it is nil, holds for the outer rows that need the subquery that is being printed.
+	needed plan.Expr
+	// lifted has the text for each expression that the inner block of a stage has computed.
+	lifted map[plan.Expr]string
+	// unchecked are the subqueries that such a block is to give with the count of their rows.
+	unchecked map[*plan.Subquery]bool
 	// groupings are the grouped blocks whose results are being printed, the innermost last.
 	groupings []*grouping
 
@@ -88,6 +98,15 @@ func columnList(n int) string {
 		names[i] = columnName(i)
 	}
 	return "(" + list(names) + ")"
+}
+
+// columnsOf returns name.c0, name.c1 and so on.
+func columnsOf(name string, n int) []string {
+	columns := make([]string, n)
+	for i := range columns {
+		columns[i] = name + "." + columnName(i)
+	}
+	return columns
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }

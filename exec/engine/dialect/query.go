@@ -16,12 +16,11 @@ func (p *printer) query(q *plan.Query) string {
 		}
 		with += list(each(q.With, p.cte)) + " "
 	}
-	if op := q.SetOp; op != nil {
-		keyword := op.Op
-		if op.All {
-			keyword += " ALL"
-		}
-		return with + "(" + p.query(op.Left) + ") " + keyword + " (" + p.query(op.Right) + ")"
+	if q.SetOp != nil {
+		return with + p.setOperation(q)
+	}
+	if s := p.stageOf(q); s != nil {
+		return with + p.staged(s)
 	}
 	if q.Select.Grouped {
 		return with + p.grouped(q)
@@ -32,11 +31,15 @@ func (p *printer) query(q *plan.Query) string {
 }
 
 func (p *printer) cte(cte *plan.CTE) string {
-	hint := ""
-	if !cte.Recursive && cte.Query.IsVolatile() {
-		hint = "MATERIALIZED "
+	head := nameOf(p, p.ctes, cte, "w") + columnList(len(cte.Query.Columns)) + " AS "
+	if cte.Recursive {
+		p.recursive[cte.Query] = true
+		return head + "(" + p.query(cte.Query) + ")"
 	}
-	return nameOf(p, p.ctes, cte, "w") + columnList(len(cte.Query.Columns)) + " AS " + hint + "(" + p.query(cte.Query) + ")"
+	if cte.Query.IsVolatile() {
+		head += "MATERIALIZED "
+	}
+	return head + "(" + p.whole(cte.Query) + ")"
 }
 
 // results returns the clauses that stand before FROM and after WHERE.
@@ -44,15 +47,18 @@ func (p *printer) results(q *plan.Query) (head, tail string) {
 	s := q.Select
 	// A key that is also an output is computed once, as random() needs.
 	key := func(e plan.Expr) string {
-		if i := plan.Index(s.Outputs, e); i >= 0 {
+		if i := plan.Index(s.Outputs, e); i >= 0 && !holdsJSONB(e) {
 			return strconv.Itoa(i + 1)
 		}
-		return p.expr(e)
+		return p.comparable(e)
 	}
 	head = "SELECT "
-	if s.Distinct {
+	switch {
+	case s.Distinct && slices.ContainsFunc(s.Outputs, holdsJSONB):
+		head += "DISTINCT ON (" + list(each(s.Outputs, key)) + ") "
+	case s.Distinct:
 		head += "DISTINCT "
-	} else if len(s.DistinctOn) > 0 {
+	case len(s.DistinctOn) > 0:
 		head += "DISTINCT ON (" + list(each(s.DistinctOn, key)) + ") "
 	}
 	outputs := []string{"true"}
@@ -69,7 +75,7 @@ func (p *printer) results(q *plan.Query) (head, tail string) {
 		if s.Distinct || len(s.DistinctOn) > 0 {
 			p.unsupported("WITH TIES together with DISTINCT")
 		}
-		tail = " QUALIFY rank() OVER (" + clause("ORDER BY", p.sortKeys(q.OrderBy, p.expr)) + ")" + clause("-", offset) + " <= " + limit
+		tail = " QUALIFY rank() OVER (" + clause("ORDER BY", p.sortKeys(q.OrderBy, p.comparable)) + ")" + clause("-", offset) + " <= " + limit
 		if c, ok := q.Limit.(*plan.Const); ok && c.Value.Int() > 0 {
 			limit = ""
 		} else if !ok {

@@ -18,6 +18,14 @@ type Clauses struct {
 	OrderBy, Filter, Over string
 	// Windowed says that there is an OVER clause, which may be empty.
 	Windowed bool
+	// Sort is an order that Go gives the input, in the place of OrderBy. With Distinct it has every operand.
+	Sort []OperandKey
+}
+
+// OperandKey sorts the input of an aggregate by one of its operands.
+type OperandKey struct {
+	Place                  int
+	Descending, NullsFirst bool
 }
 
 // Host finishes a result in Go.
@@ -37,17 +45,14 @@ type group struct {
 // aggregators are found by name. One that returns "" leaves the aggregate to
 // its Eval.
 var aggregators = map[string]func(g group) string{
-	"count": sameName, "min": sameName, "max": sameName, "bool_and": sameName, "bool_or": sameName,
+	"count": sameName, "min": extreme(slices.MinFunc[[]types.Value]), "max": extreme(slices.MaxFunc[[]types.Value]), "bool_and": sameName, "bool_or": sameName,
 	"bit_and": sameName, "bit_or": sameName, "bit_xor": sameName,
 	"every":     func(g group) string { return g.aggregate("bool_and", g.sqls()...) },
-	"array_agg": func(g group) string { return g.aggregate("list", g.sqls()...) },
+	"array_agg": arrayAgg,
 	"sum":       sum, "avg": average, "string_agg": stringAgg,
 	"percentile_cont": percentile, "percentile_disc": percentile,
 
-	"covar_pop": sameName, "covar_samp": sameName, "regr_avgx": sameName, "regr_avgy": sameName,
-	"regr_sxx": sameName, "regr_sxy": sameName, "regr_syy": sameName, "regr_r2": sameName,
 	"regr_count": func(g group) string { return "coalesce(" + sameName(g) + ", 0)" },
-	"corr":       unlessFlat("regr_sxx", "regr_syy"), "regr_slope": unlessFlat("regr_sxx"), "regr_intercept": unlessFlat("regr_sxx"),
 
 	"row_number": sameName, "rank": sameName, "dense_rank": sameName, "percent_rank": sameName, "cume_dist": sameName,
 	"first_value": sameName, "last_value": sameName, "lag": shifted, "lead": shifted,
@@ -130,7 +135,8 @@ func (g group) overLists(direct int, eval builtin.Eval) string {
 	if len(fields) == 1 {
 		args := append(slices.Clone(g.Args[:direct]), types.ArrayOf(g.Args[direct]))
 		whole := func(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-			return eval(env, g.Call, args)
+			values := g.sorted(args[direct].List(), func(v types.Value, _ int) types.Value { return v })
+			return eval(env, g.Call, append(args[:direct:direct], types.NewList(values)))
 		}
 		list := castTo(g.aggregate("list", g.operands[direct].SQL), args[direct])
 		return g.finish(whole, args, append(g.sqls()[:direct], list)...)
@@ -138,10 +144,11 @@ func (g group) overLists(direct int, eval builtin.Eval) string {
 	// Several arguments travel as one list of rows, which keeps them in step.
 	rowsType := types.ArrayOf(types.StructOf(fields...))
 	transposed := func(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
+		rows := g.sorted(args[0].List(), func(row types.Value, place int) types.Value { return row.List()[place] })
 		lists := make([]types.Value, len(fields))
 		for i := range lists {
-			column := make([]types.Value, len(args[0].List()))
-			for j, row := range args[0].List() {
+			column := make([]types.Value, len(rows))
+			for j, row := range rows {
 				column[j] = row.List()[i]
 			}
 			lists[i] = types.NewList(column)
@@ -149,24 +156,63 @@ func (g group) overLists(direct int, eval builtin.Eval) string {
 		return eval(env, g.Call, lists)
 	}
 	row := "struct_pack(" + strings.Join(packed, ", ") + ")"
-	if g.Distinct && g.OrderBy != "" {
-		// DuckDB sorts a DISTINCT aggregate only by its argument, so Go drops the repeats.
-		g.Distinct, transposed = false, distinctRows(rowsType, transposed)
-	}
 	return g.finish(transposed, []types.Type{rowsType}, castTo(g.aggregate("list", row), rowsType))
 }
 
-// distinctRows calls eval with the first of each set of equal rows in a list.
-func distinctRows(list types.Type, eval builtin.Eval) builtin.Eval {
-	return func(env *builtin.Env, call *builtin.Call, args []types.Value) (types.Value, error) {
-		seen := map[string]bool{}
-		rows := slices.DeleteFunc(slices.Clone(args[0].List()), func(row types.Value) bool {
-			key := untypedLiteral(*list.Elem, row)
-			repeated := seen[key]
-			seen[key] = true
-			return repeated
+// sorted applies Sort, and with it Distinct, to rows of which operand returns each part.
+func (g group) sorted(rows []types.Value, operand func(row types.Value, place int) types.Value) []types.Value {
+	if g.Sort == nil {
+		return rows
+	}
+	compare := func(a, b types.Value) int {
+		for _, key := range g.Sort {
+			if order := key.compare(g.Args[key.Place], operand(a, key.Place), operand(b, key.Place)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}
+	rows = slices.SortedStableFunc(slices.Values(rows), compare)
+	if g.Distinct {
+		rows = slices.CompactFunc(rows, func(a, b types.Value) bool { return compare(a, b) == 0 })
+	}
+	return rows
+}
+
+func (key OperandKey) compare(t types.Type, a, b types.Value) int {
+	switch {
+	case a.IsNull() && b.IsNull():
+		return 0
+	case a.IsNull() && key.NullsFirst, b.IsNull() && !key.NullsFirst:
+		return -1
+	case a.IsNull(), b.IsNull():
+		return 1
+	case key.Descending:
+		return types.Compare(t, b, a)
+	}
+	return types.Compare(t, a, b)
+}
+
+func arrayAgg(g group) string {
+	if g.Sort == nil {
+		return g.aggregate("list", g.sqls()...)
+	}
+	return g.overLists(0, func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) { return args[0], nil })
+}
+
+// extreme is min or max. Go picks among arrays that DuckDB would order otherwise.
+func extreme(pick func([]types.Value, func(a, b types.Value) int) types.Value) func(g group) string {
+	return func(g group) string {
+		if t := g.Result; !t.IsNested() || comparesAlike(t) {
+			return sameName(g)
+		}
+		return g.overLists(0, func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
+			values := slices.DeleteFunc(slices.Clone(args[0].List()), types.Value.IsNull)
+			if len(values) == 0 {
+				return types.Null, nil
+			}
+			return pick(values, func(a, b types.Value) int { return types.Compare(g.Result, a, b) }), nil
 		})
-		return eval(env, call, []types.Value{types.NewList(rows)})
 	}
 }
 
@@ -175,7 +221,11 @@ func sameName(g group) string { return g.aggregate(g.Func.Name, g.sqls()...) }
 // repeatable is the Operand for an aggregate, which DuckDB computes once
 // however often it is written, unless its input is volatile.
 func (g group) repeatable(sql string) Operand {
-	return Operand{SQL: sql, Repeatable: !slices.ContainsFunc(g.operands, func(o Operand) bool { return o.Volatile })}
+	return Operand{SQL: sql, Repeatable: !g.isVolatile()}
+}
+
+func (g group) isVolatile() bool {
+	return slices.ContainsFunc(g.operands, func(o Operand) bool { return o.Volatile })
 }
 
 // safeSumDigits is the precision up to which no table is long enough for a sum
@@ -186,6 +236,8 @@ func sum(g group) string {
 	switch t := g.operands[0].Type; {
 	case t.Kind == types.Interval:
 		return g.overLists(0, sumIntervals)
+	case t.IsFloat():
+		return g.ofSum(0)
 	case t.Kind == types.Numeric && t.Precision > safeSumDigits:
 		// DuckDB's sum may pass 38 digits without complaint.
 		return fill("(CASE WHEN abs($1) > "+largest(int(t.Scale))+" THEN "+numericOverflow+" ELSE $1 END)", g.repeatable(sameName(g)))
@@ -215,7 +267,7 @@ func average(g group) string {
 	x := g.operands[0]
 	switch {
 	case x.Type.IsFloat():
-		return sameName(g)
+		return g.ofSum(0)
 	case x.Type.Kind == types.Interval:
 		return g.overLists(0, averageIntervals)
 	}
@@ -259,8 +311,7 @@ const maxSquaredDigits = 15
 func spread(g group) string {
 	x, how := g.operands[0], builtin.Spreads[g.Func.Name]
 	if x.Type.IsFloat() {
-		name := map[bool]string{false: "var", true: "stddev"}[how.Root] + map[bool]string{false: "_pop", true: "_samp"}[how.Sample]
-		return g.aggregate(name, x.SQL)
+		return g.floatSpread(how)
 	}
 	t := x.Type
 	if t.IsInteger() {
@@ -279,7 +330,7 @@ func spread(g group) string {
 // stringAgg leaves a delimiter that is not constant to Go.
 func stringAgg(g group) string {
 	delimiter := g.operands[1].Const
-	if delimiter == nil || g.Result.Kind == types.Bytea {
+	if delimiter == nil || g.Sort != nil || g.Result.Kind == types.Bytea {
 		return ""
 	}
 	return g.aggregate("string_agg", g.operands[0].SQL, quote(delimiter.Str()))
@@ -289,7 +340,7 @@ func stringAgg(g group) string {
 // compactly than Go would. It needs one constant fraction.
 func percentile(g group) string {
 	fraction, ok := g.operands[0].constant()
-	if valid := fraction.Float() >= 0 && fraction.Float() <= 1; !ok || !valid || g.Args[0].Kind != types.Float8 {
+	if valid := fraction.Float() >= 0 && fraction.Float() <= 1; !ok || !valid || g.Sort != nil || g.Args[0].Kind != types.Float8 {
 		return ""
 	}
 	sorted := Operand{SQL: "list_filter(" + g.aggregate("list", g.operands[1].SQL) + ", lambda v: v IS NOT NULL)"}
@@ -302,18 +353,6 @@ func percentile(g group) string {
 	const at = "($1 * (len($2) - 1))"
 	const low, high = "$2[CAST(floor(" + at + ") AS BIGINT) + 1]", "$2[CAST(ceil(" + at + ") AS BIGINT) + 1]"
 	return fill("CASE WHEN "+at+" = floor("+at+") THEN "+low+" ELSE "+low+" + ("+at+" - floor("+at+")) * ("+high+" - "+low+") END", g.operands[0], sorted)
-}
-
-// unlessFlat makes a statistic NULL where it would divide by a sum of squares
-// that is zero.
-func unlessFlat(divisors ...string) func(g group) string {
-	return func(g group) string {
-		var conditions []string
-		for _, name := range divisors {
-			conditions = append(conditions, g.aggregate(name, g.sqls()...)+" <> 0")
-		}
-		return "CASE WHEN " + strings.Join(conditions, " AND ") + " THEN " + sameName(g) + " END"
-	}
 }
 
 // shifted is lag or lead, which are NULL where their offset is.

@@ -17,12 +17,16 @@ var (
 // roundToEven is for floats, whose halves DuckDB rounds away from zero.
 const roundToEven = "(CASE WHEN abs($1 - trunc($1)) = 0.5 THEN round($1 * 0.5) * 2 ELSE round($1) END)"
 
+// arithmeticNames are DuckDB's other names for its operators. Its optimizer moves
+// constants across the operators, which hides an overflow, but leaves these alone.
+var arithmeticNames = map[string]string{"+": "add", "-": "subtract", "*": "multiply"}
+
 func init() {
 	integers := []string{"int2", "int4", "int8"}
 	for _, t := range integers {
 		for _, u := range integers {
-			for _, symbol := range []string{"+", "-", "*"} {
-				spell(atResultType(template("($1 "+symbol+" $2)")), symbol+"("+t+","+u+")")
+			for symbol, name := range arithmeticNames {
+				spell(atResultType(template(name+"($1, $2)")), symbol+"("+t+","+u+")")
 			}
 			spell(atResultType(divideIntegers), "/("+t+","+u+")")
 		}
@@ -36,7 +40,7 @@ func init() {
 	floats := []string{"float4", "float8"}
 	for _, t := range append(integers, floats...) {
 		spell(template("($1)"), "+("+t+")")
-		spell(template("(- $1)"), "-("+t+")")
+		spell(template("subtract($1)"), "-("+t+")")
 		spell(template("abs($1)"), "@("+t+")", "abs("+t+")")
 	}
 	for _, t := range floats {

@@ -1,0 +1,33 @@
+package oracle
+
+import (
+	"strings"
+	"testing"
+)
+
+// TestSemantics runs files on what the engine would compute otherwise than PostgreSQL.
+// A statement after a ! is one that PostgreSQL answers, and the gateway refuses.
+func TestSemantics(t *testing.T) {
+	p := withTables(t)
+	for _, name := range []string{"equality.sql", "aggregates.sql", "evaluation.sql", "draws.sql"} {
+		t.Run(name, func(t *testing.T) {
+			for _, e := range entries(t, name) {
+				if sql, refused := strings.CutPrefix(e.text, "!"); refused {
+					p.refuses(t, sql)
+				} else {
+					p.agree(t, sql, e.lenient)
+				}
+			}
+		})
+	}
+}
+
+func (p pair) refuses(t *testing.T, sql string) {
+	t.Helper()
+	if want, message := run(t, p.postgres, sql, leniency{}); want.failed() {
+		t.Errorf("%s\nPostgreSQL: %s %s", sql, want, message)
+	}
+	if got, message := run(t, p.gateway, sql, leniency{}); !strings.HasPrefix(got.head, "error 0A000") {
+		t.Errorf("%s\nwas not refused: %s %s", sql, got, message)
+	}
+}

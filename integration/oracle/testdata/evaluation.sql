@@ -1,0 +1,79 @@
+-- A correlated subquery runs for each outer row.
+CREATE TABLE login AS SELECT n, n % 2 AS kind, NULL::uuid AS token FROM generate_series(1, 100) n
+UPDATE login SET token = (SELECT gen_random_uuid() WHERE login.kind IS NOT NULL)
+SELECT count(DISTINCT token) FROM login
+SELECT count(DISTINCT u) FROM login, LATERAL (SELECT gen_random_uuid() u FROM dept WHERE dept.id = 10 + kind * 10) l
+SELECT count(DISTINCT r) FROM login LEFT JOIN LATERAL unnest(ARRAY[random() + kind]) r ON true
+SELECT count(DISTINCT (SELECT l.n FROM login l WHERE l.kind = login.kind ORDER BY random() LIMIT 1)) > 10 FROM login
+SELECT count(DISTINCT ARRAY(SELECT random() FROM dept WHERE kind >= 0)) FROM login
+SELECT count(*) % 50 <> 0 FROM generate_series(1, 100) n WHERE EXISTS (SELECT WHERE random() < 0.2 AND n % 2 >= 0)
+SELECT count(DISTINCT (SELECT random())) FROM login
+WITH r AS (SELECT random() x) SELECT count(DISTINCT (SELECT x FROM r WHERE kind >= 0)) FROM login
+!SELECT count(DISTINCT (SELECT (SELECT random()) WHERE kind >= 0)) FROM login
+!SELECT count(DISTINCT (WITH r AS (SELECT random() x) SELECT x FROM r WHERE kind >= 0)) FROM login
+!SELECT (SELECT set_config('application_name', name, true)) FROM emp
+
+-- A volatile value is computed once, however often it is read.
+SELECT count(*) FROM login WHERE CASE (SELECT floor(random() * 2) + kind * 0) WHEN 0 THEN true WHEN 1 THEN true END
+SELECT count(*) FROM login WHERE nullif((SELECT floor(random() * 2) + kind * 0), 0) = 0
+SELECT count(*) FROM login WHERE floor(random() * 2)::int IN (0, 1)
+SELECT count(*) FROM login WHERE floor(random() * 3)::int NOT IN (0, 1, 2)
+SELECT count(*) FROM (SELECT random() r FROM login) x WHERE r = r
+SELECT count(*) FROM (SELECT random() r FROM login ORDER BY r FETCH FIRST 7 ROWS WITH TIES) x
+SELECT max(r) < 0.5 FROM (SELECT random() r FROM login ORDER BY r FETCH FIRST 7 ROWS WITH TIES) x
+CREATE TABLE person AS SELECT n, 0 AS a, 0 AS b FROM generate_series(1, 50) n
+UPDATE person SET (a, b) = (SELECT l.n, -l.n FROM login l WHERE l.n <> person.n ORDER BY random() LIMIT 1)
+SELECT count(*) FROM person WHERE a = -b
+UPDATE person SET (a, b) = (SELECT n, 2 * n FROM login ORDER BY random() LIMIT 1)
+SELECT count(*), count(DISTINCT a) FROM person WHERE 2 * a = b
+MERGE INTO person p USING login s ON p.n = s.n WHEN MATCHED AND s.n < 3 THEN UPDATE SET (a, b) = (SELECT id, dept FROM emp WHERE id = s.n OR s.n > 3)
+SELECT * FROM person WHERE n < 3
+UPDATE person SET (a, b) = (SELECT id, dept FROM emp)
+!SELECT count(*) FROM login WHERE (n, kind) IN (SELECT n, floor(random() * 2)::int FROM login)
+!SELECT count(*) FROM login WHERE (floor(random() * 2), n) < (1, 50)
+
+-- A subquery does not fail for a row that does not need it.
+SELECT n, CASE WHEN kind <> 0 THEN (SELECT 10 / kind) END FROM login
+SELECT n, CASE WHEN kind = 0 THEN 0 WHEN n > 50 THEN 1 ELSE (SELECT max(id / kind) FROM emp) END FROM login
+SELECT n, CASE WHEN kind = 0 THEN 0 WHEN EXISTS (SELECT FROM emp WHERE id / kind = n) THEN 1 END FROM login
+SELECT n, coalesce(nullif(kind, 1), (SELECT sum(id / kind) FROM emp WHERE id < n)) FROM login
+SELECT CASE jsonb_typeof(jb) WHEN 'array' THEN (SELECT count(*) FROM jsonb_array_elements(jb)) END FROM v
+SELECT k, e FROM v, jsonb_array_elements(jb) e WHERE jsonb_typeof(jb) = 'array'
+SELECT k FROM v WHERE jsonb_typeof(jb) = 'array' AND EXISTS (SELECT FROM jsonb_array_elements(jb) e WHERE e = '1')
+SELECT n FROM login WHERE kind = 0 OR (SELECT max(id / kind) FROM emp) > n
+SELECT kind, CASE WHEN sum(kind) > 0 THEN (SELECT 100 / sum(kind)) END FROM login GROUP BY kind
+SELECT n, CASE WHEN kind = 1 THEN sum((SELECT n + 1)) OVER () END FROM login
+
+-- Set-returning functions expand the rows that are left, in order.
+CREATE TABLE post (author int, day int, tags text[])
+INSERT INTO post VALUES (1, 1, '{old}'), (1, 2, '{x,y,z}'), (2, 1, '{q,p}'), (3, 1, '{gone}'), (3, 2, '{}')
+SELECT DISTINCT ON (author) author, unnest(tags) FROM post ORDER BY author, day DESC
+SELECT DISTINCT ON (author) upper(unnest(tags)) || day, generate_series(1, 2), count(*) OVER () FROM post ORDER BY author, day DESC LIMIT 3 OFFSET 1
+SELECT DISTINCT ON (author) author, generate_series(1, max(day)), (SELECT count(*) FROM emp WHERE boss = author) FROM post GROUP BY author, day ORDER BY author, day DESC
+SELECT DISTINCT ON (author) author, generate_series(1, 3) IN (SELECT id FROM emp WHERE id <= day) FROM post ORDER BY author, day DESC
+SELECT DISTINCT ON (author) author, unnest(tags) t FROM post ORDER BY author, t
+SELECT DISTINCT ON (t) author, unnest(tags) t FROM post ORDER BY t, author
+SELECT count(*) FROM (SELECT DISTINCT ON (author) unnest(tags) FROM post) x
+SELECT DISTINCT author, generate_series(1, 2) FROM post ORDER BY 1, 2
+SELECT id, (SELECT count(*) FROM (SELECT DISTINCT ON (author) unnest(tags) FROM post WHERE author <= id ORDER BY author, day DESC) x) FROM emp
+SELECT id, ARRAY(SELECT unnest(tags[1:1]) FROM post WHERE author <= id ORDER BY author DESC, day LIMIT 2) FROM emp
+SELECT n, generate_series(300, 1, -1) FROM login ORDER BY n DESC LIMIT 700
+SELECT * FROM (SELECT author, unnest(tags) FROM post ORDER BY author, day OFFSET 1 FETCH FIRST 3 ROWS WITH TIES) x ORDER BY 1, 2
+SELECT count(*) FROM (SELECT author, unnest(tags) FROM post ORDER BY author DESC FETCH FIRST 2 ROWS WITH TIES) x
+SELECT CASE WHEN id < 0 THEN 0 ELSE (SELECT generate_series(1, count(*)) FROM emp) END FROM emp
+
+-- Algebra hides no overflow.
+SELECT count(*) FROM emp WHERE id + 2147483647 > 0
+SELECT count(*) FROM emp WHERE id * 2147483647 = 5
+SELECT count(*) FROM emp WHERE -2147483647 - id < 0
+SELECT count(*) FROM emp WHERE -(id - 2147483647 - 2) > 0
+SELECT sum(id + 2147483647) FROM emp
+SELECT id + 2147483647 + -2147483647 FROM emp
+SELECT count(*) FROM emp WHERE abs(id - 2147483647 - 2) > 0
+SELECT count(*) FROM emp WHERE hired + 2147483647 > '2000-01-01'
+SELECT count(*) FROM emp WHERE (id * 10000)::smallint > 0
+
+-- Recursion.
+WITH RECURSIVE a(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM b WHERE n < 3), b(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM a WHERE n < 3) SELECT * FROM a
+WITH RECURSIVE a AS (SELECT * FROM b), b AS (SELECT * FROM c), c AS (SELECT * FROM a) SELECT * FROM a
+WITH RECURSIVE a(n) AS (SELECT * FROM b UNION ALL SELECT n + 1 FROM a WHERE n < 4), b(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM b WHERE n < 2) SELECT * FROM a
