@@ -153,6 +153,11 @@ func (s *sink) deleteOld(batch types.Batch) (types.Batch, error) {
 	if old.Rows == 0 {
 		return batch, nil
 	}
+	if updated := s.without(plan.Delete, old); updated.Rows > 0 {
+		if err := s.x.statement.CheckRewritable(s.x.ctx, s.Table, columnRange(updated, s.Identity, len(plan.IdentityColumns))); err != nil {
+			return batch, err
+		}
+	}
 	repeats, err := s.x.statement.Delete(s.x.ctx, s.Table, columnRange(old, s.Identity, len(plan.IdentityColumns)))
 	if err != nil || len(repeats) == 0 {
 		return batch, err

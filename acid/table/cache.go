@@ -57,6 +57,7 @@ const (
 	packedPart
 	bundleColumnPart
 	bundleKeepPart
+	lossPart
 )
 
 type cacheKey struct {

@@ -93,7 +93,7 @@ func (s *Scan) decode(src *source, u unit, wanted []wantedColumn, memory *orc.Ar
 	if len(wanted) == 0 {
 		return nil
 	}
-	selection := orc.Selection{First: u.groups.first, End: u.groups.end, Memory: memory}
+	selection := orc.Selection{First: u.groups.first, End: u.groups.end, Memory: memory, Calendar: calendarOf(s.Table), Lost: &src.lost}
 	for _, w := range wanted {
 		if selection.Columns = append(selection.Columns, w.id); w.key.part == packedPart {
 			selection.Indexed = append(selection.Indexed, w.id)

@@ -72,9 +72,10 @@ func (f *File) Misleads(t *catalog.Table) bool {
 	return false
 }
 
-// Outdated reports whether the file would have other columns if it were written now.
+// Outdated reports whether the file would have other columns if it were written
+// now, or statistics that scans could use.
 func (f *File) Outdated(t *catalog.Table) bool {
-	return f.Kind != DeleteDelta && f.Shape < t.Shape || f.Misleads(t)
+	return f.Kind != DeleteDelta && f.Shape < t.Shape || f.Misleads(t) || f.unaudited()
 }
 
 // SetInitial fixes a column's value in the rows that are older than the column.

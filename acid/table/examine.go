@@ -7,14 +7,13 @@ package table
 // the checksums and once for the values, and all that is proven on the way.
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -25,6 +24,7 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage"
+	"acidgate/storage/orc"
 )
 
 // ExamineWrite returns the entries of the files that another system's write has
@@ -66,8 +66,6 @@ func ExamineOriginals(ctx context.Context, store storage.Store, t *catalog.Table
 type examiner struct {
 	lister
 	aborted []WriteID
-	// replaced says that some text was read with U+FFFD in it.
-	replaced atomic.Bool
 }
 
 func newExaminer(store storage.Store, t *catalog.Table) *examiner {
@@ -82,6 +80,7 @@ type examined struct {
 	// seen counts the events so far, and gaps says that they are no Sequence.
 	seen int64
 	gaps bool
+	lost orc.Loss
 }
 
 func (x *examiner) examineDirs(ctx context.Context, partition string, dirs []*listed) (files []*File, err error) {
@@ -102,13 +101,15 @@ func (x *examiner) examineAll(ctx context.Context, files []*File) error {
 		all[i] = &examined{File: f}
 		jobs[i] = func(ctx context.Context) error { return x.examine(ctx, all[i]) }
 	}
-	if err := runJobs(ctx, jobs); err != nil || !x.table.Transactional {
+	if err := runJobs(ctx, jobs); err != nil {
 		return err
 	}
-	if faults := x.overlaps(all); len(faults) > 0 {
-		return faults[0].Err
+	if x.table.Transactional {
+		if faults := x.overlaps(all); len(faults) > 0 {
+			return faults[0].Err
+		}
 	}
-	return nil
+	return x.checkLosses(all)
 }
 
 // overlaps returns the files whose row ids do not all follow those of earlier ones.
@@ -143,16 +144,13 @@ func (x *examiner) examine(ctx context.Context, e *examined) error {
 	e.Shape = x.table.Shape
 	var columns []int
 	if e.Kind != DeleteDelta {
-		e.Ranges = newRanges(x.table)
-		for i := range x.table.DataColumns() {
-			columns = append(columns, i)
-		}
+		e.Ranges, e.Audited, columns = newRanges(x.table), true, dataPlaces(x.table)
 	}
 	data := len(columns)
 	if !e.Plain {
 		columns = slices.Concat(columns, identityColumns, []int{colWriter, colOperation})
 	}
-	err = x.readAll(ctx, e.File, columns, func(batch types.Batch) error {
+	err = x.readAll(ctx, e, columns, func(src *source, u unit, batch types.Batch) error {
 		if !e.Plain {
 			if err := x.checkEvents(e, types.Batch{Columns: batch.Columns[data:], Rows: batch.Rows}); err != nil {
 				return err
@@ -160,6 +158,9 @@ func (x *examiner) examine(ctx context.Context, e *examined) error {
 		}
 		if e.Kind == DeleteDelta {
 			return nil
+		}
+		if err := x.auditIndexes(src, u, batch); err != nil {
+			return err
 		}
 		return x.checkRows(e.File, types.Batch{Columns: batch.Columns[:data], Rows: batch.Rows})
 	})
@@ -176,7 +177,8 @@ func (x *examiner) examine(ctx context.Context, e *examined) error {
 }
 
 // readAll decodes columns of all a file's events, aborted or not.
-func (x *examiner) readAll(ctx context.Context, f *File, columns []int, use func(types.Batch) error) error {
+func (x *examiner) readAll(ctx context.Context, e *examined, columns []int, use func(*source, unit, types.Batch) error) error {
+	f := e.File
 	scan, err := NewScan(ScanSpec{Table: x.table, Store: x.store})
 	if err != nil {
 		return err
@@ -196,12 +198,50 @@ func (x *examiner) readAll(ctx context.Context, f *File, columns []int, use func
 				return err
 			}
 			_, batch.Rows = u.rows(u.groups)
-			if err := use(batch); err != nil {
+			if err := use(src, u, batch); err != nil {
 				return inFile(err, x.store.URI(f.Path))
 			}
 		}
+		e.lost = src.lost
 		return nil
 	})
+}
+
+// dataPlaces returns the places of a table's data columns.
+func dataPlaces(t *catalog.Table) (places []int) {
+	for i := range t.DataColumns() {
+		places = append(places, i)
+	}
+	return places
+}
+
+// auditIndexes takes the data columns of a unit, and notes those whose statistics
+// or bloom filters would have a scan skip one of the values.
+func (x *examiner) auditIndexes(src *source, u unit, batch types.Batch) error {
+	if u.footer.Own() {
+		return nil
+	}
+	opened, err := u.open(src)
+	if err != nil {
+		return err
+	}
+	for i, c := range x.table.DataColumns() {
+		stored := u.footer.columns[c.ID]
+		if stored == nil || orderOf(c.Type.Kind) == noOrder || slices.Contains(u.Misindexed, c.ID) {
+			continue
+		}
+		sound := false
+		if sameStatistics(stored, c.Type) {
+			// An index that cannot be parsed is one more that must not be used.
+			if sound, err = opened.Audit(src, stored.ID, u.groups.first, u.groups.end, batch.Columns[i]); err != nil && !errors.Is(err, orc.ErrCorrupt) {
+				return err
+			}
+		}
+		if !sound {
+			u.Misindexed = append(u.Misindexed, c.ID)
+		}
+	}
+	return nil
 }
 
 // checkEvents takes the identities, the writers and the operations of the next events.
@@ -218,8 +258,9 @@ func (x *examiner) checkEvents(e *examined, batch types.Batch) error {
 		switch {
 		case deletes && operations[i] != deleteOperation:
 			return bad("it lies in a delete delta, and has an event that is no delete")
-		case !deletes && operations[i] != insertOperation:
-			return mixedEvents(x.store.URI(e.Path))
+		// In a base, the update of a row by Hive 2 is all that is left of that row.
+		case !deletes && operations[i] != insertOperation && (e.Kind != Base || operations[i] != updateOperation):
+			return mixedEvents(x.store, e.File)
 		case writer < e.MinWriteID || writer > e.MaxWriteID:
 			return bad("it has an event of write %d, which its directory's name does not cover", writer)
 		case inserter < 0 || inserter > e.MaxWriteID || !deletes && inserter < e.MinWriteID:
@@ -256,9 +297,6 @@ func (x *examiner) checkRows(f *File, batch types.Batch) error {
 		if err := checkStrings(c, values); err != nil {
 			return err
 		}
-		if !x.replaced.Load() && holdsReplacement(values) {
-			x.replaced.Store(true)
-		}
 		if len(ranges) > 0 && ranges[0].Column == c.ID {
 			ranges[0].widen(&c.Type, values)
 			ranges = ranges[1:]
@@ -280,23 +318,6 @@ func (x *examiner) checkBuckets(f *File, batch types.Batch) error {
 		}
 	}
 	return nil
-}
-
-// holdsReplacement reports whether some text has U+FFFD, as which the reader gives bytes that are not UTF-8.
-func holdsReplacement(values arrow.Array) bool {
-	switch a := values.(type) {
-	case *array.String:
-		return a.Len() > 0 && bytes.Contains(a.ValueBytes(), []byte(string(utf8.RuneError)))
-	case *array.Struct:
-		for i := range a.NumField() {
-			if holdsReplacement(a.Field(i)) {
-				return true
-			}
-		}
-	case array.ListLike:
-		return holdsReplacement(a.ListValues())
-	}
-	return false
 }
 
 // narrowerThanString reports whether a type holds one that ORC stores as a

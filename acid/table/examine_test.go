@@ -11,6 +11,8 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
+	"acidgate/storage/orc"
+	"acidgate/storage/orc/orctest"
 	"acidgate/storage/storetest"
 )
 
@@ -52,13 +54,25 @@ func wantError(t *testing.T, err error, code sqlerr.Code, text string) {
 	}
 }
 
+// Trino's files come in by these two ways.
+func TestAClientsWriteMustLoseNothing(t *testing.T) {
+	table, store := define("v string", 0, 0), storetest.NewDisk().Store("/t")
+	content := bytes.ReplaceAll(orctest.Write(t, orc.WriterOptions{}, orctest.Java15, orctest.Column(t, "v", orc.String, `["plain"]`)), []byte("plain"), []byte("pl\xe9in"))
+	check(storage.WriteFile(background, store, "delta_0000004_0000004_0000/000000_0", content))
+	check(storage.WriteFile(background, store, "000000_0", content))
+	_, err := ExamineWrite(background, store, table, "", 4)
+	wantError(t, err, sqlerr.DataException, "not UTF-8")
+	_, err = ExamineOriginals(background, store, table, "", nil)
+	wantError(t, err, sqlerr.DataException, "not UTF-8")
+}
+
 func TestExaminedEntryIsTheWritersOwn(t *testing.T) {
 	table, store := define("id int, v varchar(3), u uuid, d date", 1, 3), storetest.NewDisk().Store("/t")
 	written := insert(table, store, 4, `1|a|\N|2026-01-01`, `2|\N|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|2026-01-01`, `7|xyz|\N|2026-01-01`)
 	insert(table, store, 5, `1|a|\N|2026-01-01`)
 	found := must(ExamineWrite(background, store, table, "d=2026-01-01", 4))
 	for _, f := range found {
-		f.Fields = nil
+		f.Fields, f.Audited = nil, false
 	}
 	if !reflect.DeepEqual(found, written) {
 		t.Errorf("got %+v, want %+v", found[0], written[0])

@@ -59,7 +59,7 @@ func ListExternal(ctx context.Context, store storage.Store, t *catalog.Table, wa
 // unchanged compares a file's size and its last block, which has the footer, with
 // its entry. Scans check the other blocks.
 func unchanged(ctx context.Context, store storage.Store, f *File, e storage.Entry) (bool, error) {
-	if f == nil || f.Size != e.Size {
+	if f == nil || f.Size != e.Size || f.unaudited() {
 		return false, nil
 	}
 	err := withSource(ctx, store, f, func(src *source) error {

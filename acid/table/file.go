@@ -73,6 +73,12 @@ type File struct {
 	// Shape is the table's, when the file was written or examined.
 	Shape catalog.Shape `json:"shape,omitempty"`
 
+	// Audited says that an examination has compared the file's statistics and
+	// bloom filters with its values, and Misindexed lists the columns for which
+	// they could skip a wanted row. Another writer's are used only after that.
+	Audited    bool               `json:"audited,omitempty"`
+	Misindexed []catalog.ColumnID `json:"misindexed,omitempty"`
+
 	// StatementBits says that the bucket field of some row has a statement
 	// other than 0. Trino's UPDATE loses or repeats rows beside such a one.
 	StatementBits bool `json:"statement_bits,omitempty"`

@@ -63,8 +63,14 @@ func CheckLayout(t *catalog.Table) error {
 
 // CheckProperties refuses a wrong value of an orc.* property.
 func CheckProperties(t *catalog.Table) error {
-	_, err := writerOptions(t, rowSchema(t))
-	return err
+	if _, err := writerOptions(t, rowSchema(t)); err != nil {
+		return err
+	}
+	return checkLossProperties(t)
+}
+
+func invalidProperty(t *catalog.Table, key string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for table property %q: %q", key, t.Properties[key])
 }
 
 // sizeProperties are the ORC properties that are whole numbers.
@@ -81,21 +87,18 @@ var sizeProperties = []struct {
 // writerOptions reads a table's properties. The row is its data columns, within
 // a schema that has been numbered.
 func writerOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
-	invalid := func(key string) *sqlerr.Error {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for table property %q: %q", key, t.Properties[key])
-	}
 	options := orc.WriterOptions{Compression: orc.Snappy}
 	var err error
 	if name, ok := t.Properties["orc.compress"]; ok {
 		if options.Compression, err = orc.ParseCompression(name); err != nil {
-			return options, invalid("orc.compress").WithHint("Use NONE, ZLIB, SNAPPY, LZ4 or ZSTD.")
+			return options, invalidProperty(t, "orc.compress").WithHint("Use NONE, ZLIB, SNAPPY, LZ4 or ZSTD.")
 		}
 	}
 	for _, p := range sizeProperties {
 		if text, ok := t.Properties[p.key]; ok {
 			n, err := strconv.ParseInt(text, 10, 64)
 			if err != nil || n < p.low || n > p.high {
-				return options, invalid(p.key).WithHint("Use a whole number from %d to %d.", p.low, p.high)
+				return options, invalidProperty(t, p.key).WithHint("Use a whole number from %d to %d.", p.low, p.high)
 			}
 			p.set(&options, n)
 		}
@@ -103,7 +106,7 @@ func writerOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
 	if text, ok := t.Properties["orc.bloom.filter.fpp"]; ok {
 		options.BloomFPP, err = strconv.ParseFloat(text, 64)
 		if inRange := options.BloomFPP > 0 && options.BloomFPP < 1; err != nil || !inRange {
-			return options, invalid("orc.bloom.filter.fpp").WithHint("Use a number between 0 and 1.")
+			return options, invalidProperty(t, "orc.bloom.filter.fpp").WithHint("Use a number between 0 and 1.")
 		}
 	}
 	for name := range strings.SplitSeq(t.Properties["orc.bloom.filter.columns"], ",") {
@@ -115,7 +118,7 @@ func writerOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
 			}
 		}
 		if !found {
-			return options, invalid("orc.bloom.filter.columns").WithDetail("The table has no data column %q.", name)
+			return options, invalidProperty(t, "orc.bloom.filter.columns").WithDetail("The table has no data column %q.", name)
 		}
 	}
 	// A look-up of a key can then pass over most row groups, in whatever order the rows lie.

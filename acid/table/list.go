@@ -306,8 +306,9 @@ func (l *lister) describe(src *source) error {
 	if err != nil || f.Kind == DeleteDelta || f.Rows == 0 && len(row.Children) == 0 {
 		return err
 	}
-	if stats, ok := footer.Metadata[statsKey]; ok && !f.Plain && !strings.HasSuffix(string(stats), ",0,0") {
-		return mixedEvents(l.store.URI(f.Path))
+	// The counts are of inserts, updates and deletes.
+	if stats, ok := footer.Metadata[statsKey]; ok && !f.Plain && f.Kind != Base && !strings.HasSuffix(string(stats), ",0,0") {
+		return mixedEvents(l.store, f)
 	}
 	if f.Fields, err = l.match(l.table, row); err != nil {
 		return inFile(err, l.store.URI(f.Path))
@@ -315,7 +316,10 @@ func (l *lister) describe(src *source) error {
 	return nil
 }
 
-func mixedEvents(uri string) error {
-	return sqlerr.New(sqlerr.FeatureNotSupported, "file %q mixes inserts with updates or deletes, as Hive did before version 3", uri).
-		WithHint("Run a major compaction in Hive first.")
+func mixedEvents(store storage.Store, f *File) error {
+	if f.Kind == Base {
+		return sqlerr.New(sqlerr.DataCorrupted, "file %q lies in a base, and has an event that is no insert or update", store.URI(f.Path))
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "file %q mixes inserts with updates or deletes, as Hive did before version 3", store.URI(f.Path)).
+		WithHint("Run a major compaction in Hive first, and let its cleaner remove this delta.")
 }

@@ -231,10 +231,7 @@ func (b *bucketMerge) writeRows(ctx context.Context, kind Kind, deletes *deleteS
 	if len(b.rows) == 0 {
 		return nil
 	}
-	columns := slices.Clone(identityColumns)
-	for i := range b.Table.DataColumns() {
-		columns = append(columns, i)
-	}
+	columns := slices.Concat(identityColumns, dataPlaces(b.Table))
 	return b.write(ctx, kind, false, func(ctx context.Context, w *fileWriter) error {
 		var order orderCheck
 		var kept []int32

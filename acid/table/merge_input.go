@@ -113,6 +113,9 @@ func (in *input) read(ctx context.Context, order *orderCheck) (batch types.Batch
 		if batch.Columns, err = b.scan.columns(src, u, in.columns); err != nil {
 			return err
 		}
+		if err := checkLoss(b.Table, b.Store.URI(in.file.Path), src.lost); err != nil {
+			return err
+		}
 		if aborted, err = b.scan.invalidEvents(src, u); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,7 +77,7 @@ func (s *Scan) plan(ctx context.Context, f *scanFile, groups *Tally) (units []un
 		}
 		var tests []orc.Predicate
 		if f.Kind != DeleteDelta {
-			tests = s.predicates.forFile(footer)
+			tests = s.predicates.forFile(f.File, footer)
 		}
 		perBlock := groupsPerBlock(footer.Footer)
 		for i, info := range footer.Stripes {
@@ -134,10 +135,12 @@ var orcOps = map[catalog.FilterOp]orc.Op{
 	catalog.GreaterEqual: orc.GreaterEqual, catalog.IsNull: orc.IsNull, catalog.IsNotNull: orc.NotNull,
 }
 
-// forFile returns the tests of those columns that a file stores as they are read.
-func (ps predicates) forFile(f *footer) (tests []orc.Predicate) {
+// forFile returns the tests of those columns that a file stores as they are
+// read, and whose statistics can be trusted.
+func (ps predicates) forFile(file *File, f *footer) (tests []orc.Predicate) {
 	for _, p := range ps.data {
-		if stored := f.columns[p.column.ID]; stored != nil && sameStatistics(stored, p.column.Type) {
+		trusted := f.Own() || file.Audited && !slices.Contains(file.Misindexed, p.column.ID)
+		if stored := f.columns[p.column.ID]; stored != nil && trusted && sameStatistics(stored, p.column.Type) {
 			tests = append(tests, orc.Predicate{Column: stored.ID, Op: orcOps[p.Op], Values: p.operands})
 		}
 	}

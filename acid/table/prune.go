@@ -105,12 +105,31 @@ func (ps predicates) admitFile(f *File) bool {
 			return false
 		}
 		for j := range f.Ranges {
-			if r := &f.Ranges[j]; r.Column == p.column.ID && r.Order == p.order && !p.admits(r) {
+			if r := &f.Ranges[j]; r.Column == p.column.ID && r.Order == p.order && !p.admits(inAnyCalendar(f, r)) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// gregorianStart has the sort key of the first day that all calendars count alike.
+var gregorianStart = map[order][]byte{
+	dateOrder:      appendSortKey(nil, &types.Type{Kind: types.Date}, types.NewInt(orc.GregorianStart)),
+	timestampOrder: appendSortKey(nil, &types.Type{Kind: types.Timestamp}, types.NewInt(orc.GregorianStart*86400e6)),
+}
+
+// inAnyCalendar widens a range of a file that was taken in, whose earliest days
+// may since have been given another calendar.
+func inAnyCalendar(f *File, r *Range) *Range {
+	if len(f.Fields) == 0 || r.OnlyNulls {
+		return r
+	}
+	start := gregorianStart[order(r.Order)]
+	if bytes.Compare(r.Min, start) >= 0 {
+		return r
+	}
+	return &Range{Max: slices.MaxFunc([][]byte{r.Max, start}, bytes.Compare), Nulls: r.Nulls}
 }
 
 // buckets returns the buckets that can hold a wanted row, or nil for all.
@@ -147,6 +166,8 @@ func (ps predicates) hashes(id catalog.ColumnID, version int) ([]int32, bool) {
 		case p.column.ID != id:
 		case p.Op == catalog.IsNull:
 			return []int32{0}, true
+		case p.Op == catalog.In && len(p.keys) > 0 && bytes.Compare(p.keys[0], gregorianStart[order(p.order)]) < 0:
+			// Another writer may have hashed the day as the Julian calendar counts it.
 		case p.Op == catalog.In:
 			builder := types.NewBuilder(p.column.Type)
 			for _, v := range p.equalValues() {

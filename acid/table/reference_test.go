@@ -98,6 +98,7 @@ func TestTablesOfHiveAndTrino(t *testing.T) {
 					}
 				}
 			}
+			table.Properties = catalog.Properties{acceptedLossKey: "nanoseconds"}
 			merged := must(Merge(background, mergeSpec(table, spec.Store, true, must(ListFiles(background, spec.Store, table, valid)))))
 			for i, f := range merged.Files {
 				f.Path = merged.staged[i]

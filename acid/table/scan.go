@@ -117,7 +117,7 @@ func NewScan(spec ScanSpec) (*Scan, error) {
 	s.stats.Partitions.Skipped = int64(spec.SkippedPartitions)
 	s.typeNames = sync.OnceValue(func() (names []string) {
 		for _, c := range spec.Table.Columns {
-			names = append(names, cacheVariant(&c))
+			names = append(names, cacheVariant(&c)+spec.Table.Properties[calendarKey])
 		}
 		return names
 	})

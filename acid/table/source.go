@@ -20,6 +20,8 @@ type source struct {
 	file     *File
 	open     storage.Reader
 	verified io.ReaderAt
+	// lost gathers the losses of what has been decoded.
+	lost orc.Loss
 }
 
 // withSource runs work on a file, and names the file in any error.

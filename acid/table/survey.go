@@ -31,12 +31,8 @@ type Survey struct {
 	Partitions map[string][]*File
 	// Highest is a write id above which no name in the directory lies.
 	Highest WriteID
-	// Hidden counts the directories that were passed over, and Nanoseconds says
-	// that some timestamp has more digits than the gateway keeps.
-	Hidden      int
-	Nanoseconds bool
-	// Replaced says that some text may not be UTF-8.
-	Replaced bool
+	// Hidden counts the directories that were passed over.
+	Hidden int
 
 	// levels and listing are for Confirm.
 	levels  int
@@ -103,16 +99,10 @@ func (s *surveyor) run(ctx context.Context) (err error) {
 	if err := s.examineAll(ctx, files); err != nil {
 		return err
 	}
-	s.Replaced = s.replaced.Load()
 	for _, f := range files {
 		if f.Kind == Base && len(f.Aborted) > 0 {
 			return doubt("write %d is said to have aborted, and the base %q has its rows", f.Aborted[0], s.store.URI(f.Dir())).
 				WithHint("Check that the list holds write ids of this table, and not transaction ids.")
-		}
-		if !s.Nanoseconds && f.Kind != DeleteDelta {
-			if s.Nanoseconds, err = s.hasNanoseconds(ctx, f); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

@@ -85,7 +85,7 @@ func (x *examiner) verify(ctx context.Context, e *examined) error {
 	if len(columns) == 0 {
 		return nil
 	}
-	err := x.readAll(ctx, e.File, columns, func(batch types.Batch) error {
+	err := x.readAll(ctx, e, columns, func(_ *source, _ unit, batch types.Batch) error {
 		if !e.Plain {
 			if err := x.checkEvents(e, types.Batch{Columns: batch.Columns[keys:], Rows: batch.Rows}); err != nil {
 				return err

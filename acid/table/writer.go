@@ -32,6 +32,7 @@ const (
 	acidVersion    = "2"
 
 	insertOperation = 0
+	updateOperation = 1
 	deleteOperation = 2
 )
 
@@ -206,7 +207,10 @@ func (w *fileWriter) writeEvents(operation int32, ids identities, writers []int6
 		return err
 	}
 	for _, end := range w.orc.StripeEnds()[w.indexed:] {
-		w.indexStripe(ids.at(int(end - 1 - w.file.Rows)))
+		if end > w.file.Rows {
+			w.last = ids.at(int(end - 1 - w.file.Rows))
+		}
+		w.indexStripe(w.last)
 	}
 	w.file.StatementBits = w.file.StatementBits || operation == insertOperation && slices.ContainsFunc(ids.buckets, hasStatement)
 	w.file.StrayDeletes = w.file.StrayDeletes ||

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/catalog/policy"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/planner/define"
@@ -74,22 +73,7 @@ func (a *attempt) finishAdoption(ctx context.Context, t *catalog.Table, adoption
 	}
 	unchecked := *t
 	unchecked.Checks = nil
-	if err := a.validate(draftOf(&unchecked), t); err != nil || !adoption.Nanoseconds && !adoption.Replaced {
-		return err
-	}
-	return a.suspendCompaction(ctx, t)
-}
-
-// suspendCompaction leaves it to the user to start a rewrite that would change values.
-func (a *attempt) suspendCompaction(ctx context.Context, t *catalog.Table) error {
-	manual := *t
-	if manual.Properties = policy.Suspend(t.Properties); manual.Properties == nil || !t.Transactional {
-		return nil
-	}
-	a.notices = append(a.notices, sqlerr.New(sqlerr.Warning, `automatic compaction of table "%s" is off, so that those values stay in its files`, t.Name).
-		WithHint("To accept the loss, set the table's property no_auto_compaction to false."))
-	_, err := a.Statement.AlterTable(ctx, t, manual)
-	return err
+	return a.validate(draftOf(&unchecked), t)
 }
 
 func counted(n int, noun string) string {
@@ -115,12 +99,6 @@ func (a *attempt) reportAdoption(t *catalog.Table, adoption *txn.Adoption) {
 		if len(files) > 0 && !slices.ContainsFunc(files, holds) {
 			a.notice(sqlerr.Warning, `no file has column "%s", so it is NULL in all rows`, c.Name)
 		}
-	}
-	if adoption.Nanoseconds {
-		a.notice(sqlerr.Warning, `table "%s" has timestamps with nanoseconds, which are read, and will be rewritten, as microseconds`, t.Name)
-	}
-	if adoption.Replaced {
-		a.notice(sqlerr.Warning, `table "%s" may have text that is not UTF-8: such bytes are read, and will be rewritten, as U+FFFD`, t.Name)
 	}
 	if adoption.Owned {
 		a.notice(sqlerr.Warning, `table "%s" belonged to another gateway, which can no longer write to it once this commits`, t.Name)

@@ -1,12 +1,10 @@
 package adopt
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -115,23 +113,6 @@ func TestEmptyBases(t *testing.T) {
 	peer.WriteFiles(t, cleaned, base)
 	g.tells("CREATE TABLE cleaned "+events+" LOCATION '"+cleaned+"' WITH (adopt)", "the next write id is 8")
 	g.want("SELECT * FROM cleaned")
-}
-
-func TestTextThatIsNotUTF8(t *testing.T) {
-	g, written := start(t), t.TempDir()
-	g.run("CREATE TABLE written (a string, b map<int,array<string>>) LOCATION '"+written+"' WITH (transactional=false, 'orc.compress'='NONE')",
-		"INSERT INTO written VALUES ('plain', map(1, ARRAY['nested']))")
-	for _, word := range []string{"plain", "nested", "absent"} {
-		dir := t.TempDir()
-		peer.WriteFiles(t, dir, map[string][]byte{"000000_0": bytes.ReplaceAll(contents(written)["000000_0"], []byte(word), []byte("\xe9"+word[1:]))})
-		g.run("CREATE TABLE t_" + word + " (a string, b map<int,array<string>>) LOCATION '" + dir + "' WITH (adopt)")
-		if strings.Contains(g.told, "not UTF-8") == (word == "absent") {
-			t.Errorf("%s: the notices are %s", word, g.told)
-		}
-		if properties := g.rows("SHOW TBLPROPERTIES t_" + word); slices.Contains(properties, "no_auto_compaction|true") == (word == "absent") {
-			t.Errorf("%s: the properties are %s", word, properties)
-		}
-	}
 }
 
 func TestOnlyAdministratorsTakeInFiles(t *testing.T) {

@@ -195,7 +195,7 @@ func TestCommandLine(t *testing.T) {
 		{"--url " + server.URL() + "&connect_timeout=x", 1, "--url"},
 		{"--url postgres://admin:wrong@" + server.Addr(), 1, "password"},
 		{"--url postgres://admin:hunter2@" + rude.Addr().String(), 1, "connect"},
-		{"--hoodie-conf " + threshold + "2", 0, "REQUESTED"},
+		{"--hoodie-conf " + threshold + "0", 0, "REQUESTED"},
 		{"--mode execute", 0, "t: 100% after"},
 	} {
 		stdout, stderr, status := compactCommand(t, env, strings.Fields(c.args)...)

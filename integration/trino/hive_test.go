@@ -96,6 +96,10 @@ func TestHivesReader(t *testing.T) {
 	hive := startHiveReader(t)
 	server := metastoretest.Start(t, "--set", "hive.compactor.initiator.on=false")
 	c := metastoretest.Connect(t, server)
+	c.SQL(around1970)
+	if got, want := hive.rows(c, "public.around_1970"), c.SQL("SELECT '{' || t || '}' FROM around_1970 ORDER BY 1"); !slices.Equal(got, want) {
+		t.Errorf("Hive reads %q, want %q", got, want)
+	}
 	for table, partitioned := range map[string]bool{"public.plain": false, "public.parted": true} {
 		c.SQL("%s", createTable(table, partitioned))
 		m := model{}

@@ -56,6 +56,7 @@ func TestTrino(t *testing.T) {
 	}
 	run("Definitions", pair.definitions)
 	run("PartitionValues", pair.partitionValues)
+	run("LastSecondOf1969", pair.lastSecondOf1969)
 	run("Constraints", pair.constraints)
 	run("ChangedColumns", pair.changedColumns)
 	run("Total", pair.total)

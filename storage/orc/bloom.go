@@ -98,12 +98,12 @@ func (o origin) trustsBloom(k Kind) bool {
 		return false
 	case o.writer == writerJava:
 		return k != Decimal && k != Binary || o.version >= versionUTCStatistics
-	case k == Decimal || k == Byte || k == Char:
+	case k == Decimal || k == Byte || k == Char || k == Float:
 		return false
 	case o.writer == writerCPP: // it hashed integers wrongly until 1.7.1
 		return o.software != "" && !strings.HasPrefix(o.software, "1.6.") && !strings.HasPrefix(o.software, "1.7.0")
 	}
-	return o.writer == writerTrino && k != Float
+	return o.writer == writerTrino
 }
 
 // bloomProbes returns the hashes of every stored form of values, or false if a
@@ -122,7 +122,7 @@ func bloomProbes(t *Type, values []Value, o origin, utf8Flavour bool) (hashes []
 			hashes = append(hashes, hashBytes(appendDecimal(nil, v.Decimal, t.Scale)))
 		case k.isTimestamp():
 			hashes = append(hashes, hashInt(floorDiv(v.Int, 1000)))
-		case k == Date && o.hybrid && v.Int < gregorianStart:
+		case k == Date && o.mayBeHybrid() && v.Int < GregorianStart:
 			return nil, false
 		case k == Binary:
 			hashes = append(hashes, hashBytes([]byte(v.Bytes)))

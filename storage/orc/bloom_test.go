@@ -24,7 +24,7 @@ func TestBloomFiltersSetTheBitsThatJavaDoes(t *testing.T) {
 	} {
 		f := open(t, writeRows(t, &Type{Kind: c.kind}, WriterOptions{Stride: 128, BloomColumns: []int{0}}, slices.Repeat([]any{c.value}, 128)))
 		stripe := f.stripe(t, 0)
-		filters, err := stripe.bloomFilters(f.r, stripe.columns[0].streams[streamBloomUTF8])
+		filters, _, err := stripe.bloomFilters(f.r, 0)
 		check(t, err)
 		var got []int
 		for i := range 8 * len(filters[0].bits) {

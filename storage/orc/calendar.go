@@ -8,8 +8,51 @@ import (
 	_ "time/tzdata" // a file's zone must resolve on a machine without zone files
 )
 
-// gregorianStart is 15 October 1582 in days since 1970.
-const gregorianStart = -141427
+// GregorianStart is 15 October 1582 in days since 1970.
+const GregorianStart = -141427
+
+// Calendar says how days before GregorianStart are counted.
+type Calendar uint64
+
+// The calendars, numbered as in a file's footer.
+const (
+	Unstated Calendar = iota
+	// Hybrid counts them in the Julian calendar.
+	Hybrid
+	// Proleptic counts them in the Gregorian one.
+	Proleptic
+)
+
+// inferCalendar settles what it can of a file that names no calendar. Only Java's
+// writer has counted in the hybrid one. It began to name itself in ORC 1.5, and
+// of its users from then on, Hive 3.1 counted in the proleptic one.
+func (o *origin) inferCalendar(writerNamed bool, metadata map[string][]byte) {
+	_, spark := metadata["org.apache.spark.version"]
+	_, presto := metadata["presto_version"]
+	_, trino := metadata["trino_version"]
+	switch {
+	case o.calendar != Unstated:
+	case o.writer != writerJava, presto, trino: // these can pose as Hive's writer
+		o.calendar = Proleptic
+	case !writerNamed, spark:
+		o.usual = Hybrid
+	}
+}
+
+func (o origin) mayBeHybrid() bool { return o.calendar == Hybrid || o.calendar == Unstated }
+
+// Gregorian returns the proleptic day for one before GregorianStart.
+func (c Calendar) Gregorian(day int64) (int64, Loss) {
+	switch {
+	case c == Unstated:
+		return day, UnknownCalendar
+	case c != Hybrid:
+		return day, 0
+	case fromJulian(day) == fromJulian(day+1):
+		return fromJulian(day), JulianLeapDays
+	}
+	return fromJulian(day), 0
+}
 
 // fromJulian returns the proleptic Gregorian day that has the year, month and
 // day of month that day has in the Julian calendar. A 29 February that the

@@ -90,10 +90,10 @@ func narrowInts[T int16 | int32](d *decoder, t *Type, v validity) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	if t.Kind == Date && d.stripe.footer.origin.hybrid {
+	if t.Kind == Date && d.calendar != Proleptic {
 		for i, day := range wide {
-			if day < gregorianStart && day > -math.MaxInt32 {
-				wide[i] = max(fromJulian(day), 1-math.MaxInt32)
+			if day < GregorianStart && day > -math.MaxInt32 {
+				wide[i] = max(d.gregorian(day), 1-math.MaxInt32)
 			}
 		}
 	}
@@ -103,6 +103,12 @@ func narrowInts[T int16 | int32](d *decoder, t *Type, v validity) ([]byte, error
 	}
 	spread(values, v)
 	return asBytes(values), nil
+}
+
+func (d *decoder) gregorian(day int64) int64 {
+	day, lost := d.calendar.Gregorian(day)
+	d.lost |= lost
+	return day
 }
 
 // narrow converts integers, and reports whether all of them fit.
@@ -169,7 +175,7 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 	}
 	if t.Precision <= maxNarrowDigits {
 		values := Borrow[int64](d.memory, v.slots)
-		err := narrowDecimals(in, t, scales, values[:v.values])
+		err := d.narrowDecimals(in, t, scales, values[:v.values])
 		spread(values, v)
 		return asBytes(values), err
 	}
@@ -179,7 +185,7 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if values[i], err = fitDecimal(unzigzag128(hi, lo), scaleAt(scales, i, t), t); err != nil {
+		if values[i], err = d.fitDecimal(unzigzag128(hi, lo), scaleAt(scales, i, t), t); err != nil {
 			return nil, err
 		}
 	}
@@ -187,7 +193,7 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 	return asBytes(values), nil
 }
 
-func narrowDecimals(in *rle.Input, t *Type, scales, values []int64) error {
+func (d *decoder) narrowDecimals(in *rle.Input, t *Type, scales, values []int64) error {
 	limit, scale := int64(powersOfTen[t.Precision].LowBits()), int64(t.Scale)
 	for at := 0; at < len(values); at++ {
 		end := at + in.Varints(values[at:])
@@ -196,7 +202,7 @@ func narrowDecimals(in *rle.Input, t *Type, scales, values []int64) error {
 		}
 		for ; at < end; at++ {
 			if value, stored := values[at], scaleAt(scales, at, t); stored != scale || value >= limit || value <= -limit {
-				fitted, err := fitDecimal(decimal128.FromI64(value), stored, t)
+				fitted, err := d.fitDecimal(decimal128.FromI64(value), stored, t)
 				if err != nil {
 					return err
 				}
@@ -210,7 +216,7 @@ func narrowDecimals(in *rle.Input, t *Type, scales, values []int64) error {
 		if err != nil {
 			return err
 		}
-		fitted, err := fitDecimal(unzigzag128(hi, lo), scaleAt(scales, at, t), t)
+		fitted, err := d.fitDecimal(unzigzag128(hi, lo), scaleAt(scales, at, t), t)
 		if err != nil {
 			return err
 		}
@@ -233,10 +239,15 @@ func surelyBelow(values []int64, limit int64) bool {
 }
 
 // fitDecimal brings a value from the scale that it was stored at to its column's.
-func fitDecimal(v decimal128.Num, scale int64, t *Type) (decimal128.Num, error) {
+func (d *decoder) fitDecimal(v decimal128.Num, scale int64, t *Type) (decimal128.Num, error) {
 	ok := scale >= -maxStoredScale && scale <= maxStoredScale
 	if ok && scale != int64(t.Scale) {
-		v, ok = rescale(v, t.Scale-int(scale))
+		stored := v
+		if v, ok = rescale(v, t.Scale-int(scale)); scale > int64(t.Scale) {
+			if back, _ := rescale(v, int(scale)-t.Scale); back != stored {
+				d.lost |= DecimalDigits
+			}
+		}
 	}
 	if !ok || !fitsDigits(v, t.Precision) {
 		return v, corrupt("a value is out of range for %s", t)
@@ -262,7 +273,7 @@ func (d *decoder) timestamps(t *Type, v validity) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := decodeTimestamps(seconds, nanos, zone, d.stripe.footer.origin); err != nil {
+	if err := d.decodeTimestamps(seconds, nanos, zone); err != nil {
 		return nil, err
 	}
 	if d.exact {
@@ -275,11 +286,15 @@ func (d *decoder) timestamps(t *Type, v validity) ([]byte, error) {
 	}
 	const safeSeconds = math.MaxInt64/1_000_000 - 1
 	values := Borrow[int64](d.memory, v.slots)
+	var cut int64
 	for i, s := range seconds {
-		values[i] = s*1_000_000 + nanos[i]/1000
+		values[i], cut = s*1_000_000+nanos[i]/1000, cut|nanos[i]%1000
 		if (s > safeSeconds || s < -safeSeconds) && floorDiv(values[i], 1_000_000) != s {
 			return nil, causedBy(ErrTooLarge, "a timestamp is out of range for microseconds")
 		}
+	}
+	if cut != 0 {
+		d.lost |= Nanoseconds
 	}
 	spread(values, v)
 	return asBytes(values), nil

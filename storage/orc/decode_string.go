@@ -40,6 +40,7 @@ func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.lost |= values.lost
 	return v.data(t.Arrow(false), nil, asBytes(spreadOffsets(values.offsets, v)), values.data), nil
 }
 
@@ -74,7 +75,7 @@ func (d *decoder) texts(t *Type, kind streamKind, count int, memory *Arena) (tex
 	if err != nil {
 		return texts{}, err
 	}
-	return texts{offsets, append(Borrow[byte](memory, len(data))[:0], data...)}.normalize(t.Kind)
+	return texts{offsets: offsets, data: append(Borrow[byte](memory, len(data))[:0], data...)}.normalize(t.Kind)
 }
 
 func (d *decoder) dictionary(t *Type) (*dictionary, error) {
@@ -125,6 +126,7 @@ func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
 		dense[i] = byte(id)
 	}
 	spread(indices, v)
+	d.lost |= dict.lost
 	entries := allValid(dict.len()).data(t.Arrow(false), nil, asBytes(dict.offsets), dict.data)
 	data := v.data(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: entries.DataType()}, nil, indices)
 	data.(*array.Data).SetDictionary(entries)
@@ -165,5 +167,5 @@ func (d *decoder) lookUp(t *Type, count int) (texts, error) {
 			copy(data[offsets[i]:], dict.data[starts[id]:ends[id]])
 		}
 	}
-	return texts{offsets, data[:total]}, nil
+	return texts{offsets, data[:total], dict.lost}, nil
 }

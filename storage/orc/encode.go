@@ -17,6 +17,7 @@ type workspace struct {
 	ints, more []int64
 	text       texts
 	recent     *recentStrings
+	hoursWest  int64 // the stripe's zone
 }
 
 // noRecentStrings returns a recentStrings that remembers none.
@@ -255,27 +256,24 @@ type timestampColumn struct {
 
 func (c *timestampColumn) write(data arrow.ArrayData, spans []span, w *workspace) error {
 	exact := data.DataType().ID() == arrow.FIXED_SIZE_BINARY
-	words := buffer[int64](data, 1)
+	words, west := buffer[int64](data, 1), 3600*w.hoursWest
+	if c.column.Kind == TimestampInstant {
+		west = 0
+	}
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	w.ints, w.more = w.ints[:0], w.more[:0]
 	for _, s := range spans {
 		for i := s.start; i < s.end; i++ {
-			var seconds, nanos int64
-			if exact {
-				seconds, nanos = words[2*i], words[2*i+1]
-				if uint64(nanos) >= nanosPerSecond || seconds >= maxSeconds || seconds <= -maxSeconds {
-					return fmt.Errorf("orc: a timestamp of column %d is out of range", c.column.ID)
-				}
-			} else {
-				seconds = floorDiv(words[i], 1_000_000)
-				nanos = (words[i] - seconds*1_000_000) * 1000
+			seconds, nanos := timeAt(words, exact, i)
+			if exact && (uint64(nanos) >= nanosPerSecond || seconds >= maxSeconds || seconds <= -maxSeconds) {
+				return fmt.Errorf("orc: a timestamp of column %d is out of range", c.column.ID)
 			}
 			millis := seconds*1000 + nanos/nanosPerMilli
 			low, high = min(low, millis), max(high, millis)
 			if c.column.bloom {
 				c.column.hashes = append(c.column.hashes, hashInt(millis))
 			}
-			seconds, nanos = encodeTimestamp(seconds, nanos)
+			seconds, nanos = encodeTimestamp(seconds, nanos, west)
 			w.ints, w.more = append(w.ints, seconds), append(w.more, nanos)
 		}
 	}

@@ -45,7 +45,7 @@ func (c *stringColumn) write(data arrow.ArrayData, spans []span, w *workspace) e
 		recent = w.noRecentStrings()
 	}
 	for _, s := range spans {
-		values := texts{offsets[s.start : s.end+1], content}
+		values := texts{offsets: offsets[s.start : s.end+1], data: content}
 		if c.column.Kind.isText() && !values.validUTF8() {
 			return fmt.Errorf("orc: a value of column %d is not valid UTF-8", c.column.ID)
 		}
@@ -70,7 +70,7 @@ func (c *stringColumn) write(data arrow.ArrayData, spans []span, w *workspace) e
 }
 
 func (w *workspace) pad(values texts, length int) texts {
-	padded := texts{append(w.text.offsets[:0], 0), w.text.data[:0]}
+	padded := texts{offsets: append(w.text.offsets[:0], 0), data: w.text.data[:0]}
 	ascii := utf8.RuneCount(values.all()) == len(values.all())
 	for i := range values.len() {
 		if value := values.at(i); ascii {

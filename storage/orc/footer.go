@@ -189,7 +189,7 @@ func parsePostscript(r io.ReaderAt, b []byte) (postscript, error) {
 func (f *Footer) parse(b []byte, contentEnd int64) (err error) {
 	var types, statistics [][]byte
 	var statedRows int64
-	encrypted := false
+	encrypted, writerNamed := false, false
 	p := parser{rest: b}
 	for p.next() {
 		switch p.field {
@@ -213,11 +213,11 @@ func (f *Footer) parse(b []byte, contentEnd int64) (err error) {
 		case 8:
 			f.Stride = int(min(p.value, math.MaxInt32))
 		case 9:
-			f.origin.writer = writerID(p.value)
+			f.origin.writer, writerNamed = writerID(p.value), true
 		case 10:
 			p.each(func() { encrypted = encrypted || p.field == 3 })
 		case 11:
-			f.origin.hybrid = p.value == calendarHybrid
+			f.origin.calendar = Calendar(p.value)
 		case 12:
 			f.origin.software = string(p.bytes)
 		}
@@ -228,6 +228,7 @@ func (f *Footer) parse(b []byte, contentEnd int64) (err error) {
 	if encrypted {
 		return causedBy(ErrUnsupported, "the file has encrypted columns")
 	}
+	f.origin.inferCalendar(writerNamed, f.Metadata)
 	if f.Schema, err = parseSchema(types); err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func (w *Writer) endStripe() {
 			return m
 		})
 	}
-	footerLength := w.emitMessage(footer.text(3, "UTC"))
+	footerLength := w.emitMessage(footer.text(3, zoneName(w.hoursWest)))
 
 	w.stripes = w.stripes.nested(3, func(m message) message {
 		return m.uint(1, uint64(start)).uint(2, uint64(dataStart-start)).uint(3, uint64(dataEnd-dataStart)).
@@ -133,7 +133,7 @@ func (w *Writer) writeTail() {
 		footer = footer.nested(7, func(m message) message { return c.file.marshal(m, c.Type) })
 	}
 	footer = footer.uint(8, uint64(w.options.Stride)).uint(9, uint64(ownOrigin.writer)).
-		uint(11, calendarProleptic).text(12, ownOrigin.software)
+		uint(11, uint64(Proleptic)).text(12, ownOrigin.software)
 
 	metadataLength := w.emitMessage(w.stripeStatistics)
 	footerLength := w.emitMessage(footer)

@@ -5,7 +5,8 @@
 // reference to the file. Footer.OpenStripe and Stripe.Read then decode any range
 // of row groups for any set of columns, concurrently if the caller wishes.
 // Predicates rule out files, stripes and row groups, and never rule out one
-// that holds a matching row. A damaged file gives ErrCorrupt and never a panic.
+// that holds a matching row, if the file is Own or has passed Stripe.Audit. A
+// damaged file gives ErrCorrupt and never a panic.
 //
 // The Arrow layout of each kind:
 //
@@ -70,22 +71,17 @@ const (
 	versionDecimalStatistics = 7
 )
 
-// The values of the footer's calendar field.
-const (
-	calendarHybrid    = 1
-	calendarProleptic = 2
-)
-
 // origin is what a file says of its writer, which decides what can be trusted.
 type origin struct {
 	writer   writerID
 	version  uint64
 	software string
-	// hybrid says that days before 15 October 1582 count in the Julian calendar.
-	hybrid bool
+	// calendar is Unstated only for Java's writer, and usual is then the one
+	// that all such writers had, if they agree.
+	calendar, usual Calendar
 }
 
-var ownOrigin = origin{writer: writerOwn, version: versionUTCStatistics, software: "acidgate"}
+var ownOrigin = origin{writer: writerOwn, version: versionUTCStatistics, software: "acidgate", calendar: Proleptic}
 
 func (o origin) own() bool   { return o.writer == writerOwn }
 func (o origin) trino() bool { return o.writer == writerTrino || o.writer == writerPresto }

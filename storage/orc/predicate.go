@@ -125,29 +125,30 @@ func (s *Stripe) MatchGroups(r io.ReaderAt, predicates []Predicate) ([]bool, err
 }
 
 func (s *Stripe) applyBloomFilters(r io.ReaderAt, p Predicate, matches []bool) error {
-	t, column := s.footer.columns[p.Column], &s.columns[p.Column]
-	kind := streamBloomUTF8
-	if column.streams[kind].empty() {
-		kind = streamBloom
+	filters, utf8Flavour, err := s.bloomFilters(r, p.Column)
+	if len(filters) == 0 {
+		return err
 	}
-	if column.streams[kind].empty() || column.bloomEncoding > bloomEncodingUTC || !s.footer.origin.trustsBloom(t.Kind) {
-		return nil
-	}
-	probes, ok := bloomProbes(t, p.Values, s.footer.origin, kind == streamBloomUTF8)
-	if !ok {
-		return nil
-	}
-	filters, err := s.bloomFilters(r, column.streams[kind])
-	for group, filter := range filters {
-		matches[group] = matches[group] && slices.ContainsFunc(probes, filter.admits)
+	probes, ok := bloomProbes(s.footer.columns[p.Column], p.Values, s.footer.origin, utf8Flavour)
+	for group := 0; ok && group < len(filters); group++ {
+		matches[group] = matches[group] && slices.ContainsFunc(probes, filters[group].admits)
 	}
 	return err
 }
 
-func (s *Stripe) bloomFilters(r io.ReaderAt, stream extent) ([]bloomFilter, error) {
-	b, err := s.footer.readMetadata(r, stream)
-	if err != nil {
-		return nil, err
+// bloomFilters returns a column's filter for each row group, or none that can be trusted.
+func (s *Stripe) bloomFilters(r io.ReaderAt, id int) (filters []bloomFilter, utf8Flavour bool, _ error) {
+	column := &s.columns[id]
+	stream := column.streams[streamBloomUTF8]
+	if utf8Flavour = !stream.empty(); !utf8Flavour {
+		stream = column.streams[streamBloom]
 	}
-	return parseBloomFilters(b, s.info.Groups)
+	if stream.empty() || column.bloomEncoding > bloomEncodingUTC || !s.footer.origin.trustsBloom(s.footer.columns[id].Kind) {
+		return nil, false, nil
+	}
+	b, err := s.footer.readMetadata(r, stream)
+	if err == nil {
+		filters, err = parseBloomFilters(b, s.info.Groups)
+	}
+	return filters, utf8Flavour, err
 }

@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -27,6 +28,11 @@ type Selection struct {
 	Indexed []int
 	// Memory, unless it is nil, lends the arrays their memory.
 	Memory *Arena
+	// Calendar, if stated, is that of a file of Java's writer that names none.
+	Calendar Calendar
+	// Lost, unless it is nil, gains the losses of the read. It may gain
+	// InvalidUTF8 for a string in another row group of the stripe.
+	Lost *Loss
 }
 
 // Read returns an array for each selected column. The file r is the one that
@@ -44,6 +50,7 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 	d := decoders.Get().(*decoder)
 	defer d.release()
 	d.stripe, d.exact, d.memory = s, selection.ExactTimestamps, selection.Memory
+	d.calendar, d.lost = cmp.Or(f.origin.calendar, selection.Calendar, f.origin.usual), 0
 	d.stream.file, d.stream.framing = r, f.framing
 	first, err := d.prepare(selection)
 	if err != nil {
@@ -66,19 +73,24 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 		}
 		arrays[i] = array.MakeFromData(data)
 	}
+	if selection.Lost != nil {
+		*selection.Lost |= d.lost
+	}
 	return arrays, nil
 }
 
 // decoder is the state of one Read. It decodes one stream at a time, each from
 // start to end, so all of them share its buffers.
 type decoder struct {
-	stripe  *Stripe
-	exact   bool
-	memory  *Arena
-	columns []columnState // by id
-	fetched prefetch
-	stream  streamReader
-	scratch [2][]int64
+	stripe   *Stripe
+	exact    bool
+	calendar Calendar
+	lost     Loss
+	memory   *Arena
+	columns  []columnState // by id
+	fetched  prefetch
+	stream   streamReader
+	scratch  [2][]int64
 }
 
 type columnState struct {

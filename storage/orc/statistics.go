@@ -115,15 +115,15 @@ func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, o
 	case k >= Byte && k <= Long:
 		return Value{Int: f[1].signed()}, Value{Int: f[2].signed()}, f.has(1, 2) && (k != Byte || o.writer != writerCPP)
 	case k.isFloat():
-		return f.floatBounds(o)
+		return f.floatBounds(k, o)
 	case java && o.version < versionMergedStatistics:
 		return low, high, false
 	case k.isText():
 		return f.textBounds(k, o)
 	case k == Date:
 		low.Int, high.Int = f[1].signed(), f[2].signed()
-		if o.hybrid && low.Int < gregorianStart {
-			low.Int, high.Int = math.MinInt64, max(high.Int, gregorianStart)
+		if o.mayBeHybrid() && low.Int < GregorianStart {
+			low.Int, high.Int = math.MinInt64, max(high.Int, GregorianStart)
 		}
 		return low, high, f.has(1, 2)
 	case k == Decimal:
@@ -142,8 +142,11 @@ func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, o
 
 // floatBounds relies on the sum to reveal a NaN, which comparisons pass over.
 // Trino writes no sum, but also no bounds once it has met a NaN.
-func (f *typedFields) floatBounds(o origin) (low, high Value, ok bool) {
+func (f *typedFields) floatBounds(k Kind, o origin) (low, high Value, ok bool) {
 	low.Float, high.Float = f[1].float(), f[2].float()
+	if k == Float { // C++ takes them from the doubles that it was given
+		low.Float, high.Float = float64(float32(low.Float)), float64(float32(high.Float))
+	}
 	ok = f.has(1, 2) && !math.IsNaN(low.Float) && !math.IsNaN(high.Float)
 	if math.IsNaN(f[3].float()) {
 		return low, Value{Float: math.NaN()}, ok && o.own()
@@ -192,8 +195,8 @@ func (f *typedFields) timestampBounds(o origin) (low, high Value, ok bool) {
 	}
 	first := min(max(f[3].signed(), -limit-1), limit) - slack
 	last := min(max(f[4].signed(), -limit-1), limit) + slack
-	if o.hybrid && first < gregorianStart*secondsPerDay*1000 {
-		first, last = math.MinInt64, max(last, gregorianStart*secondsPerDay*1000)
+	if o.mayBeHybrid() && first < GregorianStart*secondsPerDay*1000 {
+		first, last = math.MinInt64, max(last, GregorianStart*secondsPerDay*1000)
 	}
 	low.Int, high.Int = math.MinInt64, math.MaxInt64
 	if first >= -limit {

@@ -9,6 +9,7 @@ import (
 type texts struct {
 	offsets []int32 // one more than there are strings
 	data    []byte
+	lost    Loss // in normalizing them
 }
 
 func (t texts) len() int        { return len(t.offsets) - 1 }
@@ -32,7 +33,7 @@ func (t texts) validUTF8() bool {
 // normalize gives stored strings the form that callers see. It reuses t's memory.
 func (t texts) normalize(k Kind) (texts, error) {
 	if k.isText() && !t.validUTF8() {
-		valid := texts{offsets: make([]int32, len(t.offsets))}
+		valid := texts{offsets: make([]int32, len(t.offsets)), lost: InvalidUTF8}
 		for i := range t.len() {
 			if valid.data = appendValidUTF8(valid.data, t.at(i)); len(valid.data) > maxBytes {
 				return t, errTooManyBytes

@@ -10,10 +10,10 @@ package orc
 // for the former, and reads each file as its writer's own reader does.
 //
 // The last second of 1969 is stored exactly like the first of 1970, and every
-// other reader returns the latter. To get it back, this package spells its
-// nanoseconds as no writer otherwise would, in a way that Hive and Trino decode
-// as usual: with their trailing zeros left on or, if they have too few, with
-// lastSecondBit set.
+// other reader returns the latter. The writer avoids that second by its choice
+// of the stripe's zone. Where it cannot, it spells the nanoseconds as no writer
+// otherwise would, in a way that Hive and Trino decode as usual: with their
+// trailing zeros left on or, if they have too few, with lastSecondBit set.
 
 const (
 	// storedEpoch is 2015-01-01 00:00:00 in seconds since 1970.
@@ -36,14 +36,15 @@ func floorDiv(a, b int64) int64 {
 	return a / b
 }
 
-// encodeTimestamp returns the stored form of a time in UTC.
-func encodeTimestamp(seconds, nanos int64) (storedSeconds, storedNanos int64) {
-	if seconds < 0 && nanos > 0 {
-		if seconds++; seconds == 0 {
+// encodeTimestamp returns the stored form of a wall-clock time, in a zone that is
+// some seconds west of UTC.
+func encodeTimestamp(seconds, nanos, west int64) (storedSeconds, storedNanos int64) {
+	if seconds+west < 0 && nanos > 0 {
+		if seconds++; seconds+west == 0 {
 			if nanos%100 != 0 {
-				return -storedEpoch, nanos<<3 | lastSecondBit
+				return seconds - storedEpoch, nanos<<3 | lastSecondBit
 			}
-			return -storedEpoch, nanos << 3
+			return seconds - storedEpoch, nanos << 3
 		}
 	}
 	var scale int64
@@ -57,7 +58,8 @@ func encodeTimestamp(seconds, nanos int64) (storedSeconds, storedNanos int64) {
 
 // decodeTimestamps turns stored pairs, in place, into wall-clock seconds since
 // 1970 and nanoseconds. The zone is nil for UTC.
-func decodeTimestamps(seconds, nanos []int64, zone *writerZone, o origin) error {
+func (d *decoder) decodeTimestamps(seconds, nanos []int64, zone *writerZone) error {
+	o := d.stripe.footer.origin
 	epoch, roundedFrom := int64(storedEpoch), int64(nanosPerMilli)
 	if zone != nil {
 		epoch = zone.epoch
@@ -71,6 +73,9 @@ func decodeTimestamps(seconds, nanos []int64, zone *writerZone, o origin) error 
 			seconds[i], nanos[i] = -1, stored&^lastSecondBit>>3
 			if uint64(nanos[i]) >= nanosPerSecond {
 				return errTimestamp
+			}
+			if zone != nil {
+				seconds[i] += zone.offset(-1)
 			}
 			continue
 		}
@@ -87,9 +92,9 @@ func decodeTimestamps(seconds, nanos []int64, zone *writerZone, o origin) error 
 		if zone != nil {
 			s += zone.offset(s)
 		}
-		if o.hybrid && s < gregorianStart*secondsPerDay {
+		if s < GregorianStart*secondsPerDay {
 			day := floorDiv(s, secondsPerDay)
-			s += (fromJulian(day) - day) * secondsPerDay
+			s += (d.gregorian(day) - day) * secondsPerDay
 		}
 		seconds[i], nanos[i] = s, n
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -88,16 +89,37 @@ func TestOrcStatisticsAgrees(t *testing.T) {
 	}
 }
 
-// This pins the differences that docs/orc.md lists.
-func TestOrcContentsOnFractionsBefore1970(t *testing.T) {
-	micros := []any{int64(-1_500_000), int64(-1_999_999), int64(-500_000), int64(-1_000_000)}
-	got := run(t, "orc-contents", save(t, writeRows(t, &Type{Kind: Timestamp}, WriterOptions{}, micros)))
-	const want = `"1969-12-31 23:59:58.5"
-"1969-12-31 23:59:59.000001"
-"1970-01-01 00:00:00.5"
-"1969-12-31 23:59:59.0"
-`
-	if string(got) != want {
-		t.Errorf("orc-contents prints\n%s", got)
+func TestOrcContentsOnTheLastSecondOf1969(t *testing.T) {
+	micros := []any{int64(-1_500_000), int64(500_000), int64(-500_000), int64(-1_000_000), int64(-999_999)}
+	// Each of these is in the last second of another zone.
+	for hours := range int64(14) {
+		micros = append(micros, -hours*3600e6-250_000)
 	}
+	stamp := &Type{Kind: Timestamp}
+	for _, stride := range []int{2, 100} {
+		var want strings.Builder
+		var lists []any
+		for _, v := range micros {
+			text := time.UnixMicro(v.(int64)).UTC().Format(`"2006-01-02 15:04:05.999999"`)
+			fmt.Fprintln(&want, strings.Replace(text, `:59"`, `:59.0"`, 1))
+			lists = append(lists, []any{v})
+		}
+		content := writeRows(t, stamp, WriterOptions{Stride: stride}, micros)
+		sameValues(t, "own reading", open(t, content).values(t, 0, false), micros)
+		plain := run(t, "orc-contents", save(t, content))
+		nested := run(t, "orc-contents", save(t, writeRows(t, &Type{Kind: List, Children: []*Type{stamp}}, WriterOptions{Stride: stride}, lists)))
+		if string(plain) != want.String() || strings.NewReplacer("[", "", "]", "").Replace(string(nested)) != want.String() {
+			t.Errorf("orc-contents prints\n%s\nand\n%s\nwant\n%s", plain, nested, &want)
+		}
+	}
+}
+
+func TestOneRowInTheLastSecondOfEveryZone(t *testing.T) {
+	var stamps []any
+	for hours := range int64(maxHoursWest + 1) {
+		stamps = append(stamps, -hours*3600e6-250_000)
+	}
+	rows := []any{stamps[:1], stamps}
+	f := open(t, writeRows(t, &Type{Kind: List, Children: []*Type{{Kind: Timestamp}}}, WriterOptions{}, rows))
+	sameValues(t, "own reading", f.values(t, 0, false), rows)
 }

@@ -26,13 +26,7 @@ func TestTimestampsAround1970AndAtInfinity(t *testing.T) {
 		f.checkPruning(t, 0, values, v)
 	}
 
-	// By Trino's rule, only the fractions of 1969's last second differ.
 	f.origin.writer = writerTrino
-	for i, v := range values {
-		if v := v.(int64); v > -1_000_000 && v < 0 {
-			values[i] = v + 1_000_000
-		}
-	}
 	sameValues(t, "Trino's reading", f.values(t, 0, false), values)
 }
 
@@ -73,7 +67,7 @@ func TestHybridCalendarKeepsTheDayAsWritten(t *testing.T) {
 		// Filters on timestamps are trusted only in our own files, which are never hybrid.
 		content := writeRows(t, &Type{Kind: k}, WriterOptions{Stride: 1, BloomColumns: map[Kind][]int{Date: {0}}[k]}, stored)
 		sameValues(t, "proleptic", open(t, content).values(t, 0, false), stored)
-		f := open(t, replaceOnce(t, content, message{}.uint(11, calendarProleptic).text(12, "acidgate"), message{}.uint(11, calendarHybrid).text(12, "acidgate")))
+		f := open(t, replaceOnce(t, content, message{}.uint(11, uint64(Proleptic)).text(12, "acidgate"), message{}.uint(11, uint64(Hybrid)).text(12, "acidgate")))
 		sameValues(t, "hybrid", f.values(t, 0, false), want)
 		for i, v := range slices.Clone(want) {
 			f.checkPruning(t, 0, f.values(t, 0, false), v)
@@ -102,6 +96,10 @@ func TestDecimalsAreRescaled(t *testing.T) {
 	f := open(t, writeRows(t, &Type{Kind: Decimal, Precision: 9, Scale: 2}, WriterOptions{}, numbers(125, -125, 124, 0)))
 	f.Schema.Scale = 1
 	sameValues(t, "fewer digits", f.values(t, 0, false), numbers(13, -13, 12, 0))
+	var lost Loss
+	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}, Lost: &lost}); err != nil || lost != DecimalDigits {
+		t.Errorf("the rounding was reported as %q: %v", lost, err)
+	}
 	f.Schema.Precision, f.Schema.Scale = 20, 4
 	sameValues(t, "more digits", f.values(t, 0, false), numbers(12500, -12500, 12400, 0))
 	f.Schema.Precision = 4

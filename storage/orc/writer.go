@@ -73,6 +73,10 @@ type Writer struct {
 	stripes          message // as fields of the footer
 	stripeStatistics message
 	metadata         map[string][]byte
+
+	// hoursWest is the stripe's zone, and unfit those that recent rows ruled out.
+	hoursWest int64
+	unfit     zoneSet
 }
 
 var errClosed = errors.New("orc: the writer is closed")
@@ -137,7 +141,8 @@ func (w *Writer) Write(columns []arrow.Array) error {
 	space := workspaces.Get().(*workspace)
 	defer workspaces.Put(space)
 	for start := 0; start < rows && w.err == nil; {
-		n := min(rows-start, w.options.Stride-w.groupRows, maxWriteRows)
+		n := w.chooseZone(targets, columns, start, min(rows-start, w.options.Stride-w.groupRows, maxWriteRows))
+		space.hoursWest = w.hoursWest
 		if root.Kind == Struct {
 			root.group.count += int64(n)
 		}
@@ -223,7 +228,8 @@ func (w *Writer) Flush() error {
 }
 
 // StripeEnds returns how many rows the file held at the end of each finished
-// stripe. A stripe that ends during a Write ends with a row of that call.
+// stripe. A stripe that ends during a Write ends with a row of that call, or
+// with the one before them.
 func (w *Writer) StripeEnds() []int64 { return w.stripeEnds }
 
 // SetMetadata sets an item of user metadata, at any time before Close.

@@ -57,8 +57,8 @@ type property func(p *Policy, value string) (hint string)
 var properties = map[string]property{
 	keyManual: flag(func(p *Policy) *bool { return &p.Manual }),
 
-	"compactorthreshold.hive.compactor.delta.num.threshold":  count(0, func(p *Policy, n int) { p.Deltas = n }),
-	"compactorthreshold.hive.compactor.abortedtxn.threshold": count(0, func(p *Policy, n int) { p.Aborted = n }),
+	"compactorthreshold.hive.compactor.delta.num.threshold":  count(func(p *Policy, n int) { p.Deltas = n }),
+	"compactorthreshold.hive.compactor.abortedtxn.threshold": count(func(p *Policy, n int) { p.Aborted = n }),
 	"compactorthreshold.hive.compactor.delta.pct.threshold": func(p *Policy, value string) string {
 		ratio, err := strconv.ParseFloat(value, 64)
 		if p.Ratio = ratio; err != nil || ratio < 0 || math.IsNaN(ratio) {
@@ -75,8 +75,8 @@ var properties = map[string]property{
 	keyScheduleInline: flag(func(p *Policy) *bool { return &p.ScheduleInline }),
 	keyAsync:          flag(func(p *Policy) *bool { return &p.Async }),
 
-	"hoodie.compact.inline.max.delta.commits": count(1, func(p *Policy, n int) { p.Commits = n }),
-	"hoodie.compact.inline.max.delta.seconds": count(0, func(p *Policy, n int) { p.Elapsed = time.Duration(n) * time.Second }),
+	"hoodie.compact.inline.max.delta.commits": count(func(p *Policy, n int) { p.Commits = n }),
+	"hoodie.compact.inline.max.delta.seconds": count(func(p *Policy, n int) { p.Elapsed = time.Duration(n) * time.Second }),
 	"hoodie.compact.inline.trigger.strategy": func(p *Policy, value string) string {
 		if p.Strategy = Strategy(strings.ToUpper(value)); strategies[p.Strategy] == nil {
 			return "Use NUM_COMMITS, NUM_COMMITS_AFTER_LAST_REQUEST, TIME_ELAPSED, NUM_AND_TIME or NUM_OR_TIME."
@@ -97,11 +97,11 @@ func flag(field func(*Policy) *bool) property {
 	}
 }
 
-func count(lowest int64, set func(*Policy, int)) property {
+func count(set func(*Policy, int)) property {
 	return func(p *Policy, value string) string {
 		n, err := strconv.ParseInt(value, 10, 32)
-		if set(p, int(n)); err != nil || n < lowest {
-			return "Use a whole number from " + strconv.FormatInt(lowest, 10) + " to 2147483647."
+		if set(p, int(n)); err != nil || n < 0 {
+			return "Use a whole number from 0 to 2147483647."
 		}
 		return ""
 	}
@@ -116,19 +116,6 @@ func pool(p *Policy, value string) string {
 func Means(key string) bool { return properties[strings.ToLower(key)] != nil }
 
 const keyManual = "no_auto_compaction"
-
-// Suspend returns properties that keep the initiator away, or nil if these
-// already say who compacts the table.
-func Suspend(old catalog.Properties) catalog.Properties {
-	suspended := catalog.Properties{keyManual: "true"}
-	for key, value := range old {
-		if lower := strings.ToLower(key); lower == keyManual || strings.HasPrefix(lower, hudiCompactPrefix) {
-			return nil
-		}
-		suspended[key] = value
-	}
-	return suspended
-}
 
 // Of returns the policy of a table, given the server's thresholds.
 func Of(t *catalog.Table, defaults Thresholds) (Policy, error) {

@@ -43,7 +43,7 @@ func TestStrategies(t *testing.T) {
 func TestWrongValues(t *testing.T) {
 	for _, pairs := range []string{
 		"hoodie.compact.inline=true hoodie.compact.schedule.inline=TRUE", "hoodie.compact.inline=yes", "NO_AUTO_COMPACTION=1",
-		"hoodie.compact.inline.max.delta.commits=0", "hoodie.compact.inline.max.delta.seconds=99999999999",
+		"hoodie.compact.inline.max.delta.commits=-1", "hoodie.compact.inline.max.delta.seconds=99999999999",
 		"hoodie.compact.inline.trigger.strategy=SOON", "compactorthreshold.hive.compactor.delta.pct.threshold=NaN",
 		"compactorthreshold.hive.compactor.delta.num.threshold=-1",
 	} {
