@@ -17,6 +17,7 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage"
+	"acidgate/storage/orc"
 )
 
 // headBytes is how much of a file is looked at to find its format and layout.
@@ -82,6 +83,8 @@ type content struct {
 	width  int
 	// declared are the fields' types, in a typed file.
 	declared []types.Type
+	// lost has what has been changed of a typed file's values so far.
+	lost orc.Loss
 	// pointUsual says that the format's writers mean 1.234 as a fraction.
 	pointUsual bool
 	// allQuoted says that quotes tell nothing of a field.

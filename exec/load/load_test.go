@@ -188,6 +188,8 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		{clean + "Total,,1227.25,\n", "line 5...totals...--skip-footer 1"},
 		{clean + "4,a\x00,,\n", `line 5, column "full_name"...NUL`},
 		{clean + "4,\xe9,,\n", "line 5...mixes encodings...Line 2"},
+		{header + "1," + encoded(charmap.Windows1250, "Dvořák") + ",,\n", "line 2...'ř' in windows-1250...--encoding windows-1252"},
+		{header + "1," + encoded(charmap.Windows1254, "Yıldız") + ",,\n", "line 2...'ı' in windows-1254"},
 		{header + "1," + encoded(charmap.Windows1251, "Иван") + ",,\n", "line 2...--encoding"},
 		{header + "1," + encoded(japanese.ShiftJIS, "山田太郎") + ",,\n", "line 2...--encoding"},
 		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean) + "4", "line 5...encoding"},

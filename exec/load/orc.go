@@ -30,7 +30,7 @@ func (c *content) openORC() error {
 			WithHint("Create a table on that table's directory with 'adopt'='true', or export its rows with a query.")
 	}
 	var shapes []shape
-	selection := orc.Selection{ExactTimestamps: true}
+	selection := orc.Selection{ExactTimestamps: true, Calendar: c.calendar, Lost: &c.lost}
 	for _, column := range columns {
 		shapes, selection.Columns = append(shapes, orcShape(column)), append(selection.Columns, column.ID)
 	}

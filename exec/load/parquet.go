@@ -20,6 +20,7 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/sql/types/datetime"
+	"acidgate/storage/orc"
 )
 
 const parquetBatchRows = 4096
@@ -27,7 +28,10 @@ const parquetBatchRows = 4096
 // parquetFile is one reading of a Parquet file.
 type parquetFile struct {
 	*file.Reader
-	records pqarrow.RecordReader
+	content *content
+	// calendar is that of all days but those of INT96 timestamps.
+	calendar, int96Calendar orc.Calendar
+	records                 pqarrow.RecordReader
 	// scouts read each value that lies within a struct or a map a second time; see sendScouts.
 	scouts []*pqarrow.ColumnReader
 	names  []string
@@ -43,6 +47,9 @@ func (c *content) openParquet() error {
 	f, err := c.readParquet()
 	if err != nil {
 		return err
+	}
+	if err := checkPages(c.ctx, c.data, f.MetaData()); err != nil {
+		return c.unreadable(err)
 	}
 	c.describeTyped(f.names, f.shapes)
 	c.start = func(p *pass) (cursor, error) {
@@ -68,7 +75,7 @@ func (c *content) openParquet() error {
 
 func (c *content) readParquet() (f *parquetFile, err error) {
 	defer c.guard(&err)
-	f = new(parquetFile)
+	f = &parquetFile{content: c}
 	properties := parquet.NewReaderProperties(memory.DefaultAllocator)
 	// Otherwise a whole row group is held.
 	properties.BufferedStreamEnabled, properties.BufferSize = true, 64<<10
@@ -136,6 +143,7 @@ func (f *parquetFile) sendScouts(ctx context.Context, flat pqarrow.FileReader) e
 // describe finds the columns' names and shapes.
 func (f *parquetFile) describe() (*pqarrow.FileReader, error) {
 	meta := f.MetaData()
+	f.int96Calendar, f.calendar = parquetCalendars(meta)
 	// The Arrow schema that some writers add asks for layouts that the library reads wrongly or not at all.
 	meta.FileMetaData.KeyValueMetadata = nil
 	for _, group := range meta.RowGroups {
@@ -150,6 +158,10 @@ func (f *parquetFile) describe() (*pqarrow.FileReader, error) {
 				}
 			}
 		}
+	}
+	var err error
+	if meta.Schema, err = standardSchema(meta.Schema); err != nil {
+		return nil, err
 	}
 	reader, err := pqarrow.NewFileReader(f.Reader, pqarrow.ArrowReadProperties{BatchSize: parquetBatchRows}, memory.DefaultAllocator)
 	if err != nil {
@@ -202,7 +214,12 @@ func (f *parquetFile) leafShape(t arrow.DataType, leaf int) (shape, error) {
 	switch logical := column.LogicalType().(type) {
 	case *schema.TimestampLogicalType:
 		return stampShape(logical.IsAdjustedToUTC(), func(values arrow.Array, i int) (int64, int64) {
-			return split(int64(values.(*array.Timestamp).Value(i)), t.(*arrow.TimestampType).Unit)
+			seconds, nanos := split(int64(values.(*array.Timestamp).Value(i)), t.(*arrow.TimestampType).Unit)
+			return f.content.gregorianSeconds(seconds, f.calendar), nanos
+		}), nil
+	case schema.DateLogicalType:
+		return leafShape(types.Of(types.Date), moment, func(a *array.Date32, i int) string {
+			return string(datetime.AppendDate(nil, f.content.gregorian(int64(a.Value(i)), f.calendar)))
 		}), nil
 	case schema.UUIDLogicalType:
 		return leafShape(types.Of(types.UUID), stored, func(a *array.FixedSizeBinary, i int) string {
@@ -262,6 +279,7 @@ func (f *parquetFile) int96Shape(leaf int) shape {
 		v := values[0]
 		values = values[1:]
 		seconds, nanos = datetime.FloorDiv(int64(binary.LittleEndian.Uint64(v[:8])), 1e9)
-		return seconds + (int64(int32(binary.LittleEndian.Uint32(v[8:])))-datetime.JulianEpoch)*86400, nanos
+		day := int64(int32(binary.LittleEndian.Uint32(v[8:]))) - datetime.JulianEpoch
+		return f.content.gregorianSeconds(86400*day+seconds, f.int96Calendar), nanos
 	})
 }

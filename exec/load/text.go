@@ -98,6 +98,9 @@ func (d *decoder) decode(raw []byte, line int64) (string, error) {
 		if notWestern.MatchString(s) {
 			return "", d.badEncoding(line, "the text is not UTF-8, and does not look like Windows-1252")
 		}
+		if err := d.checkUnambiguous(raw, line); err != nil {
+			return "", err
+		}
 		if d.legacyLine == 0 {
 			d.legacyLine = line
 			d.pass.note(line, "read as Windows-1252, as in "+excerpt(accented.FindString(s))+"; if that is wrong, use "+d.flag("encoding", "NAME"))
@@ -107,6 +110,19 @@ func (d *decoder) decode(raw []byte, line int64) (string, error) {
 		return "", d.badEncoding(line, "the file mixes encodings").WithDetail("Line %d is UTF-8, and line %d is not.", d.utf8Line, d.legacyLine)
 	}
 	return strings.TrimPrefix(s, byteOrderMark), nil
+}
+
+// checkUnambiguous fails on a byte that is another character in Central Europe or Turkey than in the West.
+func (d *decoder) checkUnambiguous(raw []byte, line int64) error {
+	for _, b := range raw {
+		west, central, turkish := charmap.Windows1252.DecodeByte(b), charmap.Windows1250.DecodeByte(b), charmap.Windows1254.DecodeByte(b)
+		if west != central || west != turkish {
+			return d.badEncoding(line, "the text is not UTF-8, and does not show which encoding it is in").
+				WithDetail("It has the byte 0x%02X, which is %q in windows-1252, %q in windows-1250 and %q in windows-1254.", b, west, central, turkish).
+				WithHint("For a Western European language, use %s. Otherwise name the encoding, or save the file as UTF-8.", d.flag("encoding", "windows-1252"))
+		}
+	}
+	return nil
 }
 
 var (

@@ -10,9 +10,11 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/sql/types/datetime"
 	"acidgate/sql/types/jsontree"
+	"acidgate/storage/orc"
 )
 
 // shape is the type of a column of ORC or Parquet, and how its values are spelled.
@@ -220,6 +222,19 @@ func (c *content) typedCursor(p *pass, shapes []shape, total int64, read func() 
 		}
 		at++
 		rec.line++
-		return rec, nil
+		return rec, c.checkLoss()
 	}
+}
+
+// checkLoss fails if a value has been changed in a way that the options do not accept.
+func (c *content) checkLoss() error {
+	lost := c.lost &^ c.accepted
+	if lost == 0 {
+		return nil
+	}
+	err := sqlerr.New(sqlerr.DataException, "%s has %s", c.file.Name, lost.Cause())
+	if lost&orc.UnknownCalendar != 0 {
+		return err.WithHint("Use %s for a file of Spark 2, or of Hive before 3.1, and otherwise %s.", c.flag("calendar", "julian"), c.flag("calendar", "gregorian"))
+	}
+	return err.WithHint("Use %s to accept the loss.", c.flag("accept-loss", (lost|c.accepted).String()))
 }
