@@ -7,12 +7,14 @@ FUZZTIME ?= 30s
 # BENCH picks benchmarks, and BENCHFLAGS goes to them:  make bench BENCH=Copy BENCHFLAGS='-scale 0.1'
 BENCH ?= .
 BENCHFLAGS ?=
-# DURATION is how long bench-compaction runs.
+# DURATION is how long soak and bench-compaction run.
 DURATION ?= 10m
 # REGRESS is src/test/regress in PostgreSQL 15's source. FILES picks files there, and SHOW more verdicts to print.
 REGRESS ?=
 FILES ?=
 SHOW ?= ^$$
+# SOAKFLAGS goes to soak:  make soak SOAKFLAGS='-seed 7 -statements 250'
+SOAKFLAGS ?=
 # VERSION is what `gateway version` prints. If it is empty, Go takes it from git.
 VERSION ?=
 # ACIDGATE_PEERS is where superset is installed, beside the peers of .ci/run.
@@ -22,7 +24,7 @@ GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build run test trino-cluster regress tpch bench bench-compaction superset screenshot lint fuzz clean
+.PHONY: build run test soak trino-cluster regress tpch bench bench-compaction superset screenshot lint fuzz clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/gateway ./cmd/gateway
@@ -32,6 +34,9 @@ run: build
 
 test:
 	go test -timeout 30m $(TESTFLAGS) ./...
+
+soak:
+	go test -count=1 -timeout 0 -run TestRandomQueries -v ./integration/oracle -soak $(DURATION) $(SOAKFLAGS)
 
 trino-cluster:
 	go test -count=1 -timeout 30m -run TestTrino -v ./integration/trino -workers 2

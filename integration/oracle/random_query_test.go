@@ -1,76 +1,252 @@
 package oracle
 
 import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"acidgate/integration/harness"
+	"acidgate/integration/peer"
 )
 
-// queries nests relations that all have the integer columns x and y. In an
-// expression, a is the block's own relation and o is that of an outer block.
-var queries = grammar{
-	"query": {
-		"SELECT «value» AS x, «value» AS y FROM «rel» a", "SELECT * FROM «rel» a WHERE «test»",
-		"SELECT a.x, «nested» AS y FROM «rel» a WHERE «test» OR a.x > 2", "SELECT DISTINCT a.y AS x, «value» AS y FROM «rel» a",
-		"SELECT a.x, b.y FROM «rel» a «join» «rel» b ON «on»", "SELECT b.x, coalesce(a.y, 9) AS y FROM «rel» a «join» «rel» b ON a.x = b.x WHERE «test»",
-		"SELECT x, b.y FROM «rel» a «outer» «rel» b USING (x)", "SELECT a.x, b.y FROM «rel» a FULL JOIN «rel» b ON a.y = b.x",
-		"SELECT o.x, l.y FROM «rel» o, LATERAL («inner») l(y)", "SELECT o.x, l.y FROM «rel» o LEFT JOIN LATERAL («inner») l(y) ON true",
-		"SELECT a.x, b.y FROM «rel» a «join» «rel» b ON a.x IN (SELECT c.y FROM «rel» c WHERE c.x «cmp» b.x)",
-		"SELECT o.x, l.y FROM «rel» o LEFT JOIN LATERAL («inner») l(y) ON l.y + o.x > 3",
-		"SELECT a.x, «agg» AS y FROM «rel» a GROUP BY «keys»", "SELECT «agg» AS x, «agg» AS y FROM «rel» a WHERE «test»",
-		"SELECT a.x, «agg» AS y FROM «rel» a GROUP BY a.x HAVING «agg» «cmp» «small»",
-		"SELECT a.x, «window»::int AS y FROM «rel» a", "SELECT * FROM «rel» a ORDER BY x «dir», y «dir» LIMIT «small» OFFSET 1",
-		"SELECT DISTINCT ON (x) x, y FROM «rel» a ORDER BY x, y «dir»",
-		"SELECT * FROM «rel» a «setop» SELECT * FROM «rel» b", "WITH w AS (SELECT * FROM «rel» a) SELECT w.x, b.y FROM w «join» w b ON w.y = b.x",
-	},
-	"rel": {
-		"(SELECT id AS x, boss AS y FROM emp)", "(SELECT boss AS x, dept / 10 AS y FROM emp)", "(SELECT id / 10 AS x, 1 AS y FROM dept)",
-		"(SELECT a AS x, a AS y FROM none)", "(SELECT * FROM (VALUES (1, 1), (1, 1), (NULL, 2), (3, NULL)) t(x, y))", "", "(«query»)",
-	},
-	"small": {"0", "1", "2", "3"},
-	"cmp":   {"=", "<>", "<", ">="},
-	"dir":   {"ASC", "DESC", "NULLS FIRST"},
-	"join":  {"JOIN", "LEFT JOIN", "RIGHT JOIN"},
-	"outer": {"LEFT JOIN", "RIGHT JOIN", "FULL JOIN"},
-	"setop": {"UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"},
-	"keys":  {"a.x", "ROLLUP (a.x)", "CUBE (a.x, a.y)", "a.x, a.y"},
-	"on":    {"a.x = b.x", "a.x «cmp» b.y", "a.x = b.y AND a.y «cmp» «small»", "a.x = b.x OR b.y IS NULL", "a.y IS NOT DISTINCT FROM b.y AND b.x > 1"},
-	"value": {"a.x", "a.y", "a.x + a.y", "coalesce(a.y, «small»)", "«small»", "CASE WHEN a.x > 1 THEN a.y END"},
-	"agg":   {"count(*)::int", "count(DISTINCT a.y)::int", "sum(«value»)::int", "min(«value»)", "max(a.y) FILTER (WHERE a.x > 1)", "avg(a.y)::int"},
-	"window": {
-		"rank() OVER (ORDER BY a.y «dir»)", "sum(a.y) OVER (PARTITION BY a.x)", "count(a.y) OVER (ORDER BY a.x «dir» RANGE BETWEEN 1 PRECEDING AND CURRENT ROW)",
-		"max(a.y) OVER (ORDER BY a.x GROUPS BETWEEN 1 FOLLOWING AND 2 FOLLOWING)",
-	},
-	"test": {
-		"a.x «cmp» «small»", "a.y IS NULL", "a.x «cmp» a.y", "a.x IN (1, 3)", "",
-		"(«test» AND «test»)", "(«test» OR «test»)", "NOT «test»", "«quantified»", "«quantified»", "«nested» «cmp» a.x",
-	},
-	"quantified": {
-		"EXISTS (SELECT FROM «rel» b WHERE «on»)", "a.y IN (SELECT b.x FROM «rel» b)", "a.y NOT IN (SELECT b.x FROM «rel» b WHERE «on»)",
-		"a.x «cmp» ALL (SELECT b.y FROM «rel» b WHERE «on»)", "a.x «cmp» ANY (SELECT b.y FROM «rel» b)", "(a.x, a.y) IN (SELECT * FROM «rel» b)",
-	},
-	"nested": {
-		"(SELECT count(*)::int FROM «rel» b WHERE «on»)", "(SELECT max(b.y) + a.x FROM «rel» b WHERE «on»)",
-		"(SELECT b.y FROM «rel» b WHERE «on» ORDER BY 1 «dir» LIMIT 1)", "(«quantified»)::int",
-		"(SELECT count(*)::int FROM «rel» b WHERE «on» HAVING count(*) < 2)",
-		"CASE WHEN a.y > 1 THEN (SELECT DISTINCT b.x FROM «rel» b WHERE b.x = a.y) END",
-	},
-	"inner": {
-		"SELECT a.y FROM «rel» a WHERE a.x «cmp» o.y", "SELECT «agg» FROM «rel» a WHERE a.x = o.x", "SELECT «agg» + o.y FROM «rel» a WHERE a.y < o.x GROUP BY «keys»",
-		"SELECT «window»::int FROM «rel» a WHERE a.x «cmp» o.x", "SELECT o.y «setop» SELECT a.x FROM «rel» a", "SELECT DISTINCT a.y FROM «rel» a WHERE a.x > o.x ORDER BY 1 LIMIT 2",
-		"SELECT b.y FROM «rel» a «join» «rel» b ON a.x = b.x AND b.y «cmp» o.x",
-		"SELECT b.y FROM «rel» a LEFT JOIN «rel» b ON a.x = b.x WHERE a.y = o.x",
-	},
+var (
+	soak           = flag.Duration("soak", 0, "try fresh seeds in TestRandomQueries for this long")
+	soakStatements = flag.Int("statements", 0, "end the soak after this many statements, if that comes first")
+	firstSeed      = flag.Uint64("seed", 0, "the first seed of TestRandomQueries")
+)
+
+const statementsPerSeed = 250
+
+// TestRandomQueries gives generated statements to PostgreSQL, to the gateway, and to the
+// gateway without its engine's optimizer. It prints each difference as a reduced case.
+func TestRandomQueries(t *testing.T) {
+	s := newTrial(t)
+	seed, more := *firstSeed, func() bool { return s.statements < 2**seeds*statementsPerSeed }
+	if *soak > 0 {
+		end := time.Now().Add(*soak)
+		more = func() bool { return time.Now().Before(end) && (*soakStatements == 0 || s.statements < *soakStatements) }
+		if seed == 0 {
+			seed = uint64(rand.Uint32())
+		}
+	}
+	for first := seed; more(); seed++ {
+		s.try(seed)
+		if (seed-first)%20 == 19 || !more() {
+			t.Logf("seeds %d to %d: %d statements, %d differed, the gateway refused %d, PostgreSQL %d", first, seed, s.statements, s.differed, s.refused, s.invalid)
+		}
+	}
+	if 20*(s.refused+s.invalid) > s.statements {
+		t.Error("more than one statement in 20 was refused, and so not compared")
+	}
 }
 
-func TestRandomQueries(t *testing.T) {
-	p := withTables(t)
-	for seed := range *seeds {
-		r := rand.New(rand.NewPCG(uint64(seed), 2))
-		for i := range 200 {
-			sql := "SELECT * FROM (" + queries.generate(r, "query", 1+i%4) + ") q"
-			if p.agree(t, sql+" ORDER BY 1, 2", leniency{}).failed() {
-				t.Errorf("the grammar made a statement that fails: %s", sql)
+// trial holds the same tables on both servers.
+type trial struct {
+	t                              *testing.T
+	postgres, gateway, unoptimized *pgconn.PgConn
+	// rows are those of the tables t0, t1 and so on.
+	rows [][]string
+
+	statements, differed, refused, invalid int
+}
+
+const (
+	columnsOfTrial = "(x int, y int, s text, d date)"
+	bigTable       = "CREATE TABLE big AS SELECT nullif(n % 5, 4) AS x, nullif(n / 7 % 6, 5) AS y, nullif(repeat('ab', n % 9), 'abab') AS s, " +
+		"date '2026-01-01' + nullif(n % 3, 2) AS d FROM generate_series(1, 2500) n"
+)
+
+// layoutsOfTrial are the gateway's layouts of the tables, so that scans have something to skip.
+var layoutsOfTrial = []string{"", "", " CLUSTERED BY (x) INTO 2 BUCKETS TBLPROPERTIES ('orc.bloom.filter.columns'='y,s')", " PARTITIONED BY (d)"}
+
+func newTrial(t *testing.T) *trial {
+	url, server := peer.Postgres(t), harness.Start(t)
+	s := &trial{t: t, postgres: harness.Connect(t, url).PgConn(), gateway: server.Connect().PgConn(), unoptimized: server.Connect().PgConn()}
+	s.must(s.postgres, "SET statement_timeout = '5s';"+bigTable)
+	s.must(s.gateway, "SET statement_timeout = '1min';"+bigTable)
+	s.must(s.unoptimized, "SET statement_timeout = '1min'; SET enable_optimizer = off")
+	return s
+}
+
+func (s *trial) must(conn *pgconn.PgConn, sql string) {
+	if _, err := conn.Exec(s.t.Context(), sql).ReadAll(); err != nil {
+		s.t.Fatalf("%s: %v", sql, err)
+	}
+}
+
+func (s *trial) definition(table int, layout string) string {
+	sql := fmt.Sprintf("CREATE TABLE t%d %s%s;", table, columnsOfTrial, layout)
+	if rows := s.rows[table]; len(rows) > 0 {
+		sql += fmt.Sprintf("\nINSERT INTO t%d VALUES %s;", table, strings.Join(rows, ", "))
+	}
+	return sql
+}
+
+func (s *trial) load(table int, rows []string) {
+	s.rows[table] = rows
+	drop := fmt.Sprintf("DROP TABLE IF EXISTS t%d;", table)
+	s.must(s.postgres, drop+s.definition(table, ""))
+	s.must(s.gateway, drop+s.definition(table, layoutsOfTrial[table]))
+}
+
+func (s *trial) try(seed uint64) {
+	r := rand.New(rand.NewPCG(seed, 2))
+	s.rows = make([][]string, len(layoutsOfTrial))
+	for table := range s.rows {
+		rows := make([]string, pick(r, []int{0, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 16, 20}))
+		for i := range rows {
+			rows[i] = queries.generate(r, "value", 0)
+		}
+		s.load(table, rows)
+	}
+	for range statementsPerSeed {
+		a := &author{grammar: queries, random: r, budget: pick(r, []int{0, 1, 1, 2, 2, 3, 3, 4, 6, 10})}
+		statement := a.derive("statement", 20, nil)
+		s.statements++
+		switch s.compare(statement.String()).verdict() {
+		case invalid:
+			s.invalid++
+		case refused:
+			s.refused++
+		case wrong, failed:
+			s.differed++
+			// Its own source of numbers, so that a seed's later statements do not depend on this one's outcome.
+			a.random = rand.New(rand.NewPCG(seed, 3))
+			s.t.Errorf("seed %d:\n%s", seed, s.reduced(a, statement))
+		}
+	}
+}
+
+// reduced returns a short script that shows the same kind of difference as a statement does.
+func (s *trial) reduced(a *author, statement *phrase) string {
+	last := s.compare(statement.String())
+	kind := last.verdict()
+	if kind != wrong && kind != failed {
+		return "this differed once, but not again: " + statement.String()
+	}
+	differs := func() bool {
+		c := s.compare(statement.String())
+		if c.verdict() == kind {
+			last = c
+		}
+		return c.verdict() == kind
+	}
+	a.reduce(statement, differs)
+	var script []string
+	for table, all := range s.rows {
+		if !strings.Contains(statement.String(), fmt.Sprint(" t", table)) {
+			continue
+		}
+		defer s.load(table, all)
+		for i := len(all) - 1; i >= 0; i-- {
+			before := s.rows[table]
+			if s.load(table, slices.Delete(slices.Clone(before), i, i+1)); !differs() {
+				s.load(table, before)
 			}
 		}
+		script = append(script, s.definition(table, layoutsOfTrial[table]))
+	}
+	if strings.Contains(statement.String(), " big ") {
+		script = append(script, bigTable+";")
+	}
+	return fmt.Sprintf("%s\n%s;\nPostgreSQL:  %s\ngateway:     %s\nunoptimized: %s", strings.Join(script, "\n"), statement, last.want, last.got, last.unoptimized)
+}
+
+// comparison holds the three answers to a statement.
+type comparison struct{ want, got, unoptimized string }
+
+type verdict int
+
+const (
+	same    verdict = iota
+	invalid         // PostgreSQL has no answer.
+	refused         // The gateway says that it does not support the statement.
+	failed          // The gateway gives another error.
+	wrong
+)
+
+func (c comparison) verdict() (worst verdict) {
+	if strings.HasPrefix(c.want, "error") {
+		return invalid
+	}
+	for _, answer := range []string{c.got, c.unoptimized} {
+		switch {
+		case answer == c.want:
+		case strings.HasPrefix(answer, "error 0A000"):
+			worst = max(worst, refused)
+		case strings.HasPrefix(answer, "error"):
+			worst = max(worst, failed)
+		default:
+			worst = wrong
+		}
+	}
+	return worst
+}
+
+var target = regexp.MustCompile(`^(?:DELETE FROM|UPDATE|MERGE INTO|INSERT INTO) (t\d)`)
+
+// compare runs a statement. Of a change it also reads the table, and then undoes it.
+func (s *trial) compare(sql string) (c comparison) {
+	if found := target.FindStringSubmatch(sql); found != nil {
+		sql = "BEGIN; " + sql + "; SELECT * FROM " + found[1] + "; ROLLBACK"
+	}
+	if c.want = s.answer(s.postgres, sql); c.verdict() != invalid {
+		c.got, c.unoptimized = s.answer(s.gateway, sql), s.answer(s.unoptimized, sql)
+	}
+	return c
+}
+
+// answer returns each statement's tag and sorted rows, or the error.
+func (s *trial) answer(conn *pgconn.PgConn, sql string) string {
+	results, err := conn.Exec(s.t.Context(), sql).ReadAll()
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if conn.TxStatus() != 'I' {
+			s.must(conn, "ROLLBACK")
+		}
+		return "error " + failure.Code + " " + failure.Message
+	} else if err != nil {
+		s.t.Fatalf("%s: %v", sql, err)
+	}
+	var lines []string
+	for _, result := range results {
+		var rows []string
+		for _, row := range result.Rows {
+			for i := range row {
+				if row[i] == nil {
+					row[i] = []byte("NULL")
+				}
+			}
+			rows = append(rows, "("+string(bytes.Join(row, []byte(",")))+")")
+		}
+		slices.Sort(rows)
+		lines = append(append(lines, result.CommandTag.String()), rows...)
+	}
+	return strings.Join(lines, " ")
+}
+
+func TestReductionKeepsOnlyTheCause(t *testing.T) {
+	g := grammar{"sum": {"1", "", "(«sum» + «sum»)", "(«sum» * «sum»)", "fault(«sum»)"}}
+	reductions := 0
+	for seed := range uint64(20) {
+		a := &author{grammar: g, random: rand.New(rand.NewPCG(seed, 0)), budget: 30}
+		p := a.derive("sum", 8, nil)
+		if faulty := func() bool { return strings.Contains(p.String(), "fault") }; faulty() {
+			reductions++
+			if a.reduce(p, faulty); p.String() != "fault(1)" {
+				t.Errorf("seed %d: got %s", seed, p)
+			}
+		}
+	}
+	if reductions == 0 {
+		t.Error("no phrase had the fault")
 	}
 }

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -13,41 +12,10 @@ import (
 
 var seeds = flag.Int("seeds", 1, "how many seeds each random test tries")
 
-// grammar gives the forms of each symbol. In a form, «symbol» stands for one of
-// that symbol's forms. The first forms of a symbol, up to "", end the recursion.
-type grammar map[string][]string
-
-func (g grammar) generate(r *rand.Rand, symbol string, depth int) string {
-	forms := g[symbol]
-	for i, form := range forms {
-		if form == "" && (depth <= 0 || r.IntN(4) == 0) {
-			forms = forms[:i]
-			break
-		} else if form == "" {
-			forms = forms[i+1:]
-			break
-		}
-	}
-	var out strings.Builder
-	rest := forms[r.IntN(len(forms))]
-	for {
-		before, after, found := strings.Cut(rest, "«")
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		symbol, rest, _ = strings.Cut(after, "»")
-		if symbol == "key" {
-			fmt.Fprint(&out, r.IntN(60))
-		} else {
-			out.WriteString(g.generate(r, symbol, depth-1))
-		}
-	}
-}
-
 // expressions reads table v. No form can fail, since which of two errors comes
 // first is not defined.
 var expressions = grammar{
+	"key": upTo(60),
 	"any": {"«int»", "«num»", "«text»", "«bool»", "«date»"},
 	"int": {
 		"s", "i", "k", "«key»", "(-«key»)", "NULL::int", "",
@@ -110,6 +78,7 @@ var changes = grammar{
 		"SELECT * FROM t WHERE «test»", "SELECT part, count(*), sum(price), max(note) FROM t WHERE «test» GROUP BY part",
 		"SELECT a.id, t.qty FROM (SELECT id FROM t WHERE «test») a LEFT JOIN t ON t.qty = a.id AND t.part = «part»",
 	},
+	"key":  upTo(60),
 	"step": {"1", "3"},
 	"part": {"'a'", "'b'", "'c/=%d'", "NULL"},
 	"row":  {"(«key», «key» - 2, 'v«key»', «key».125, «part»)", "(«key», NULL, NULL, NULL, «part»)", "(NULL, 1, '', 0, «part»)"},
