@@ -54,6 +54,8 @@ func (p *printer) stageOf(q *plan.Query) *stage {
 		s.late = isFieldOfSubquery
 	case slices.ContainsFunc(slices.Concat(sortExprs(q), sel.DistinctOn), holdsJSONB), sel.Distinct && slices.ContainsFunc(q.Select.Outputs, holdsJSONB):
 		s.sortLate(q)
+	case slices.ContainsFunc(windowKeys(q), mayFail):
+		return s.windowLate(q)
 	default:
 		return nil
 	}
@@ -155,11 +157,12 @@ func (s *stage) lift(e plan.Expr) {
 func (s *stage) liftParts(e plan.Expr) {
 	sub, isSubquery := e.(*plan.Subquery)
 	_, isAggregate := e.(*plan.Aggregate)
-	switch {
-	case s.readsBlock(e), isAggregate, plan.IsSetReturning(e) && !s.late(e):
+	switch _, lifted := s.places[e]; {
+	case lifted:
+	case s.readsBlock(e), (isAggregate || plan.IsSetReturning(e)) && !s.late(e):
 		s.lift(e)
 	case isSubquery:
-		if _, done := s.places[e]; !done && sub.Kind == plan.ScalarSubquery && !hasOneRow(sub.Query) {
+		if sub.Kind == plan.ScalarSubquery && !hasOneRow(sub.Query) {
 			s.unchecked = append(s.unchecked, sub)
 		}
 		s.lift(e)

@@ -20,3 +20,8 @@ SELECT bool_and(said = found) FROM (SELECT max(c) AS said, count(*) AS found FRO
 CREATE TABLE sales (shop int, till int, amount int)
 INSERT INTO sales VALUES (1,1,3), (1,2,4)
 SELECT till, sum(amount) OVER (PARTITION BY shop, shop), sum(amount) OVER (PARTITION BY shop, till) FROM sales
+-- Keys of a window that the engine takes for volatile.
+SELECT id, count(*) OVER (PARTITION BY 60 / dept), rank() OVER (ORDER BY 7 % id DESC) FROM emp ORDER BY rank() OVER (ORDER BY 7 / id), 1 LIMIT 4
+SELECT DISTINCT dept, sum(count(*)) OVER (PARTITION BY 60 / dept ORDER BY 9 / count(*)), generate_series(1, 2) FROM emp GROUP BY dept, boss
+SELECT id, rank() OVER (ORDER BY (SELECT count(*) OVER () FROM emp x WHERE x.boss = e.id LIMIT 1)) FROM emp e
+SELECT bool_and(n = m) FROM (SELECT n, row_number() OVER (ORDER BY r) AS m FROM (SELECT random() AS r, row_number() OVER (ORDER BY random()) AS n FROM items) a) b
