@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -96,7 +97,7 @@ func (s *Session) commit(ctx context.Context) error {
 		return err
 	}
 	s.tx.closeResults(0)
-	if err := s.tx.Commit(ctx); err != nil {
+	if err := s.commitInTime(ctx); err != nil {
 		if sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) || sqlerr.Is(err, sqlerr.StatementCompletionUnknown) {
 			// To a client, an ordinary error would say that nothing was committed.
 			s.client.Terminate(sqlerr.From(err))
@@ -112,6 +113,23 @@ func (s *Session) commit(ctx context.Context) error {
 	}
 	s.tx, s.scope.current = nil, s.scope.lasting
 	return nil
+}
+
+// commitInTime gives a commit the statement_timeout, since that is when most files
+// are written. The time can run out only before the commit is decided.
+func (s *Session) commitInTime(ctx context.Context) error {
+	timeout := s.scope.current.StatementTimeout
+	if timeout <= 0 {
+		return s.tx.Commit(ctx)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(timeout, func() { cancel(errStatementTimeout) }).Stop()
+	err := s.tx.Commit(ctx)
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func (s *Session) rollback() {

@@ -22,7 +22,7 @@ var (
 	ErrDiskFull = errors.New("no space left on device")
 	// ErrInvalidPath is about a path or a location.
 	ErrInvalidPath = errors.New("invalid path")
-	// ErrUnsupported is about a scheme without a back end.
+	// ErrUnsupported is about a scheme without a back end, or a file that its back end cannot handle.
 	ErrUnsupported    = errors.New("not supported")
 	ErrInvalidSetting = errors.New("invalid storage setting")
 	// ErrDenied is about credentials that are wrong, or that do not allow a call.

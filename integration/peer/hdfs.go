@@ -119,6 +119,25 @@ func (c *Cluster) Start() {
 	})
 }
 
+// AddDataNode starts a second data node, and waits until it has joined.
+func (c *Cluster) AddDataNode() (kill func()) {
+	c.tb.Helper()
+	client := c.Client()
+	before, err := client.StatFs()
+	if err != nil {
+		c.tb.Fatal(err)
+	}
+	node := c.run("datanode.DataNode", "-Ddfs.datanode.data.dir="+filepath.Join(c.dir, "second"),
+		"-Ddfs.datanode.address=127.0.0.1:0", "-Ddfs.datanode.http.address=127.0.0.1:0")
+	node.await(func() error {
+		if now, err := client.StatFs(); err != nil || now.Capacity <= before.Capacity {
+			return fmt.Errorf("it has not joined (%w)", err)
+		}
+		return nil
+	})
+	return node.kill
+}
+
 // Stop kills both servers.
 func (c *Cluster) Stop() {
 	c.nameNode.kill()

@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,17 @@ var (
 	errInDoubt = fmt.Errorf("%w: the name node's answer was lost, and the file that is there may be from that try", storage.ErrUnavailable)
 )
 
+// checkReplicated refuses a file that is erasure-coded. The library would take
+// the stripes of its blocks for replicas.
+func checkReplicated(info fs.FileInfo) error {
+	policy := info.Sys().(*hdfs.FileStatus).GetEcPolicy()
+	if policy == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: it is erasure-coded (%s); use a directory with replication, as \"hdfs ec -setPolicy -replicate -path DIR\" gives to new files",
+		storage.ErrUnsupported, cmp.Or(policy.GetName(), fmt.Sprint("policy ", policy.GetId())))
+}
+
 // unreachable is a failure to connect to any name node.
 type unreachable struct{ error }
 
@@ -56,23 +68,23 @@ func refusal(err error) bool {
 	if class, _ := exception(err); class != "" {
 		return !errors.Is(meanings[class], storage.ErrUnavailable)
 	}
-	return slices.ContainsFunc([]error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission, fs.ErrInvalid, errChanged, errInDoubt},
+	return slices.ContainsFunc([]error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission, fs.ErrInvalid, storage.ErrUnsupported, errChanged, errInDoubt},
 		func(cause error) bool { return errors.Is(err, cause) })
 }
 
-func (s *store) window(err error) time.Duration {
+func (s *store) patience(err error) (tries int, window time.Duration) {
 	switch {
 	case refusal(err) || errors.Is(err, errNotHDFS):
-		return 0
+		return 0, 0
 	case errors.As(err, new(unreachable)):
-		return min(connectTimeout, s.timeout)
+		return s.retries, min(connectTimeout, s.timeout)
 	}
-	return s.timeout
+	return s.retries, s.timeout
 }
 
 // repeat tries a call until it succeeds or is not worth another try.
 func (s *store) repeat(ctx context.Context, call func() error) error {
-	return retry.Policy{Limit: s.retries, Pause: firstPause, Window: s.window}.Do(ctx, call)
+	return retry.Policy{Pause: firstPause, Patience: s.patience}.Do(ctx, call)
 }
 
 // do is repeat with a session for each try.

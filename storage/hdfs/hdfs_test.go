@@ -153,6 +153,8 @@ func TestCluster(t *testing.T) {
 		holds(t, openAt(t, "Prod", "/kept", "dfs.ha.namenodes.Prod", "a, b",
 			"dfs.namenode.rpc-address.Prod.a", fmt.Sprint("127.0.0.1:", peer.FreePort(t)), "dfs.namenode.rpc-address.Prod.b", cluster.Address), "five", data)
 	})
+	t.Run("a name service with one node hung", func(t *testing.T) { testHungNameNode(t, cluster) })
+	t.Run("erasure coding", func(t *testing.T) { testErasureCoding(t, cluster) })
 	t.Run("abort after blocks were sent", func(t *testing.T) {
 		s := open(t, "/aborted")
 		w, err := s.Create(t.Context(), "a")
@@ -209,6 +211,7 @@ func TestCluster(t *testing.T) {
 		holds(t, s, "last", data[:100])
 		holds(t, s, "five", data)
 	})
+	t.Run("one of two data nodes is lost", func(t *testing.T) { testLostDataNode(t, cluster) })
 }
 
 func TestWrongAddresses(t *testing.T) {

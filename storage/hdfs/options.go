@@ -59,7 +59,7 @@ var known = map[string]func(o *options, text string) error{
 		return err
 	},
 	"dfs.client.socket-timeout": func(o *options, text string) (err error) {
-		o.timeout, err = setting.Duration(text)
+		o.timeout, err = setting.Timeout(text)
 		return err
 	},
 	"dfs.client.retry.max.attempts": func(o *options, text string) (err error) {

@@ -31,6 +31,9 @@ func (s *store) Open(ctx context.Context, name string) (storage.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkReplicated(info); err != nil {
+		return nil, s.failure(ctx, "open", name, err)
+	}
 	return &reader{ctx, s, name, info}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +13,8 @@ import (
 
 const (
 	connectTimeout = 3 * time.Second
+	// longWait is more than a sound name node takes to answer.
+	longWait = 500 * time.Millisecond
 	// idleLife is short because an open client calls the name node every second.
 	idleLife = 10 * time.Second
 	maxIdle  = 16
@@ -33,6 +34,8 @@ type session struct {
 	// has already cut it.
 	unbind func() bool
 	expiry *time.Timer
+	// pipeline has the data nodes of the block that was added last.
+	pipeline []dataNode
 }
 
 // idle holds the sessions of all stores, so that a store has nothing to close.
@@ -52,7 +55,7 @@ func (c cluster) acquire(ctx context.Context) (_ *session, err error) {
 		return s, nil
 	}
 	s.Client, err = hdfs.NewClient(hdfs.ClientOptions{
-		Addresses:           strings.Split(c.nameNodes, ","),
+		Addresses:           c.addresses(),
 		User:                c.user,
 		UseDatanodeHostname: c.byHostName,
 		NamenodeDialFunc:    s.dialer(true),
@@ -120,29 +123,50 @@ func (s *session) discard() {
 func (s *session) dialer(nameNode bool) func(context.Context, string, string) (net.Conn, error) {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
 		dialer := net.Dialer{Timeout: min(connectTimeout, s.cluster.timeout)}
+		c := &conn{session: s, unproven: nameNode}
+		if nameNode {
+			c.nameNode = address
+		}
+		start := time.Now()
 		raw, err := dialer.DialContext(s.alive, network, address)
 		if err != nil {
+			c.noteFailure(start)
 			return nil, err
 		}
-		unbind := context.AfterFunc(s.alive, func() { raw.Close() })
-		return &conn{Conn: raw, timeout: s.cluster.timeout, unbind: unbind, unproven: nameNode}, nil
+		if c.Conn, c.unbind = raw, context.AfterFunc(s.alive, func() { raw.Close() }); nameNode {
+			return &nameNodeConn{Conn: c, session: s}, nil
+		}
+		return c, nil
 	}
 }
 
 // conn fails a read or a write that takes longer than the timeout.
 type conn struct {
 	net.Conn
-	timeout time.Duration
+	session *session
 	unbind  func() bool
+	// nameNode is the address, if it is a name node's.
+	nameNode string
 	// unproven says that a name node's first answer is still to come.
 	unproven bool
 }
 
+// noteFailure holds a wait against a name node, unless it was cancelled while still short.
+func (c *conn) noteFailure(start time.Time) {
+	if c.nameNode != "" && (c.session.alive.Err() == nil || time.Since(start) > longWait) {
+		noteFailure(c.nameNode)
+	}
+}
+
 func (c *conn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
+	start := time.Now()
+	if err := c.SetReadDeadline(start.Add(c.session.cluster.timeout)); err != nil {
 		return 0, err
 	}
 	n, err := c.Conn.Read(p)
+	if err != nil {
+		c.noteFailure(start)
+	}
 	if c.unproven && n > 0 {
 		// An answer begins with its length, which the library allocates unseen:
 		// "HTTP" would be a gigabyte. No first answer comes near 16 MiB.
@@ -154,7 +178,7 @@ func (c *conn) Read(p []byte) (int, error) {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.timeout)); err != nil {
+	if err := c.SetWriteDeadline(time.Now().Add(c.session.cluster.timeout)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(p)

@@ -113,7 +113,15 @@ func (w *writer) begin() (err error) {
 	} else if err != nil {
 		return err
 	}
-	w.created = true
+	w.created, w.session.pipeline = true, nil
+	// Only the file tells: its policy may come from any directory above it.
+	info, err := w.session.Stat(full)
+	if err == nil {
+		err = checkReplicated(info)
+	}
+	if err != nil {
+		return err
+	}
 	return w.send(w.held)
 }
 
@@ -139,11 +147,11 @@ func (w *writer) complete() error {
 	if err := w.file.Sync(); err != nil {
 		return err
 	}
-	replicating := retry.Policy{Limit: math.MaxInt, Pause: 2 * time.Millisecond, Window: func(err error) time.Duration {
+	replicating := retry.Policy{Pause: 2 * time.Millisecond, Patience: func(err error) (int, time.Duration) {
 		if hdfs.IsErrReplicating(err) {
-			return w.store.timeout
+			return math.MaxInt, w.store.timeout
 		}
-		return 0
+		return 0, 0
 	}}
 	return replicating.Do(w.ctx, w.file.Close)
 }
@@ -155,10 +163,25 @@ func (w *writer) leave(err error) {
 		w.session.cut()
 		_ = w.file.Abandon()
 		w.session.discard()
+		w.blame(err)
 	} else if w.session != nil {
 		w.session.release(err)
 	}
 	w.session, w.file = nil, nil
+}
+
+// blame keeps later tries away from the data nodes that may have failed a write.
+func (w *writer) blame(err error) {
+	switch class, _ := exception(err); {
+	case class == "IOException":
+		w.store.readmit()
+	case errors.Is(err, fs.ErrClosed):
+	case w.ctx.Err() != nil:
+		// Statements that time out sooner than a write does must not all meet the same node.
+		go w.store.excludeSilent(w.session.pipeline)
+	default:
+		w.store.excludeSilent(w.session.pipeline)
+	}
 }
 
 func (w *writer) Close() error {

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
@@ -26,13 +23,6 @@ const (
 	fromProfile     source = "the profile"
 	fromRole        source = "the machine's role"
 	anonymous       source = "anonymous"
-)
-
-const (
-	// rereadAfter is the life of credentials that state none.
-	rereadAfter = time.Minute
-	// renewBefore is the most by which credentials are renewed ahead of their end.
-	renewBefore = 5 * time.Minute
 )
 
 // providers holds the sources by the class names of Hadoop and of both AWS
@@ -67,16 +57,6 @@ func parseProviders(text string) (sources []source, _ error) {
 	return sources, nil
 }
 
-// keyring takes credentials from the first source that has some. Unlike the
-// library's chain, it never falls back on unsigned requests.
-type keyring struct {
-	mu      sync.Mutex
-	options *options
-	rekeyed bool
-	current credentials.Value
-	renewAt time.Time
-}
-
 // completeCredentials refuses half a pair of keys, and no credentials at all.
 func (o *options) completeCredentials(prefix string) error {
 	switch keys := o.accessKey + o.secretKey + o.sessionToken; {
@@ -93,64 +73,45 @@ func (o *options) completeCredentials(prefix string) error {
 	return nil
 }
 
-// replace has the next look-up use the credentials of other options.
-func (k *keyring) replace(o *options) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.options, k.rekeyed = o, true
-}
+// errNoRole is a failure of the service that hands out a role's credentials, which may pass.
+var errNoRole = fmt.Errorf("%w: the service that holds the machine's role gave no credentials", storage.ErrUnavailable)
 
-// renewable reports whether looking again could find other credentials.
-func (k *keyring) renewable() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.rekeyed || slices.ContainsFunc(k.options.sources, func(s source) bool { return s != fromKeys && s != anonymous })
-}
-
-func (k *keyring) IsExpired() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return !time.Now().Before(k.renewAt)
-}
-
-func (k *keyring) Retrieve() (credentials.Value, error) { return k.RetrieveWithCredContext(nil) }
-
-func (k *keyring) RetrieveWithCredContext(*credentials.CredContext) (credentials.Value, error) {
-	k.mu.Lock()
-	o := k.options
-	k.mu.Unlock()
+// findCredentials takes them from the first source that has some. Unlike the
+// library's chain, it never falls back on unsigned requests.
+func (o *options) findCredentials() (credentials.Value, error) {
+	cause := storage.ErrDenied
 	var tried []string
 	for _, s := range o.sources {
 		// A source's error is dropped, since it may quote a line of secrets.
 		v, err := o.lookIn(s)
-		if err != nil || s != anonymous && (v.AccessKeyID == "" || v.SecretAccessKey == "") {
-			tried = append(tried, string(s))
-			continue
+		if err == nil && (s == anonymous || v.AccessKeyID != "" && v.SecretAccessKey != "") {
+			return v, nil
 		}
-		life := rereadAfter
-		if left := time.Until(v.Expiration); !v.Expiration.IsZero() {
-			life = left - min(left/2, renewBefore)
+		if tried = append(tried, string(s)); s == fromRole && err != nil {
+			cause = errNoRole
 		}
-		k.mu.Lock()
-		k.current, k.renewAt = v, time.Now().Add(life)
-		k.mu.Unlock()
-		return v, nil
 	}
-	return credentials.Value{}, fmt.Errorf("%w: found no credentials in %s", storage.ErrDenied, strings.Join(tried, " or "))
+	return credentials.Value{}, fmt.Errorf("%w: found no credentials in %s", cause, strings.Join(tried, " or "))
 }
 
+var stsProxy = http.ProxyFromEnvironment
+
 func (o *options) lookIn(s source) (credentials.Value, error) {
-	// Not the store's client: its proxy and its certificates are not for these.
-	direct := &credentials.CredContext{Client: &http.Client{Timeout: o.connectTimeout, Transport: &http.Transport{DisableKeepAlives: true}}}
+	// Not the store's client: its certificates are not for these, and only STS is beyond the machine's own network.
+	transport := &http.Transport{DisableKeepAlives: true}
+	asker := &credentials.CredContext{Client: &http.Client{Timeout: o.connectTimeout, Transport: transport}}
 	switch {
 	case s == fromKeys:
 		return credentials.Value{AccessKeyID: o.accessKey, SecretAccessKey: o.secretKey, SessionToken: o.sessionToken, SignerType: credentials.SignatureV4}, nil
 	case s == fromEnvironment:
-		return new(credentials.EnvAWS).RetrieveWithCredContext(direct)
+		return new(credentials.EnvAWS).RetrieveWithCredContext(asker)
 	case s == fromProfile:
-		return new(credentials.FileAWSCredentials).RetrieveWithCredContext(direct)
+		return new(credentials.FileAWSCredentials).RetrieveWithCredContext(asker)
+	case s == fromRole && os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		transport.Proxy = stsProxy
+		return (&credentials.IAM{Endpoint: os.Getenv("AWS_ENDPOINT_URL_STS")}).RetrieveWithCredContext(asker)
 	case s == fromRole && mayAskForRole():
-		return new(credentials.IAM).RetrieveWithCredContext(direct)
+		return new(credentials.IAM).RetrieveWithCredContext(asker)
 	}
 	return credentials.Value{SignerType: credentials.SignatureAnonymous}, nil
 }
@@ -158,18 +119,6 @@ func (o *options) lookIn(s source) (credentials.Value, error) {
 // mayAskForRole honours AWS_EC2_METADATA_DISABLED, which the library does not.
 // The library asks EC2 only if none of these variables names another service.
 func mayAskForRole() bool {
-	return !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") || cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"),
-		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
-}
-
-// mask hides the credentials in words that came from a server.
-func (k *keyring) mask(text string) string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, secret := range []string{k.current.SessionToken, k.current.SecretAccessKey, k.current.AccessKeyID} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
-	return text
+	return !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") ||
+		cmp.Or(os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
 }

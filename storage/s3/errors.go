@@ -80,32 +80,47 @@ func plainText(err error) bool {
 
 // decided reports whether an error is this package's own verdict.
 func decided(err error) bool {
-	return slices.ContainsFunc([]error{storage.ErrExists, storage.ErrDenied, storage.ErrInvalidPath, errChanged, errNoRange},
+	return slices.ContainsFunc([]error{storage.ErrExists, storage.ErrDenied, storage.ErrInvalidPath, errChanged, errNoRange, errNoRole},
 		func(verdict error) bool { return errors.Is(err, verdict) })
 }
 
-// window is the retry.Policy's: a wrong address gets less patience than a
-// server that is there, and a refusal gets none.
-func (s *store) window(err error) time.Duration {
-	switch a := answer(err); {
+// throttled reports whether the store asks for patience.
+func throttled(err error) bool {
+	a := answer(err)
+	return a.Code == "SlowDown" || a.StatusCode == http.StatusServiceUnavailable || a.StatusCode == http.StatusTooManyRequests
+}
+
+// patience is the retry.Policy's: a server that asks for it gets the most, a wrong
+// address less than a server that is there, and a refusal none.
+func (s *store) patience(err error) (tries int, window time.Duration) {
+	switch a, o := answer(err), s.options; {
+	case throttled(err):
+		return o.throttleRetries, max(o.requestTimeout, o.stallTimeout)
+	case errors.Is(err, errNoRole):
+		return o.throttleRetries, o.stallTimeout
 	case busy(a.StatusCode) || slices.Contains(passingCodes, a.Code):
-		return s.options.stallTimeout
+		return o.retries, o.stallTimeout
 	case a.Code != "" || decided(err) || errors.Is(err, errNotS3) || plainText(err) || errors.As(err, new(*tls.CertificateVerificationError)):
-		return 0
+		return 0, 0
 	case unsent(err):
-		return min(s.options.connectTimeout, s.options.stallTimeout)
+		return o.retries, min(o.connectTimeout, o.stallTimeout)
 	}
-	return s.options.stallTimeout
+	return s.options.retries, s.options.stallTimeout
 }
 
 // do tries a request until it succeeds or is not worth another try. If the
 // credentials are refused and may have been replaced, it looks them up again.
 func (s *store) do(ctx context.Context, request func() error) error {
-	policy := retry.Policy{Limit: s.options.retries, Pause: s.options.retryPause, Window: s.window}
-	err := policy.Do(ctx, request)
-	if denied(err) && s.keys.renewable() {
-		s.credentials.Expire()
-		err = policy.Do(ctx, request)
+	policy := retry.Policy{Pause: s.options.retryPause, Patience: s.patience}
+	signed := func() error {
+		if err := s.keys.ensure(ctx); err != nil {
+			return err
+		}
+		return request()
+	}
+	err := policy.Do(ctx, signed)
+	if denied(err) && s.keys.doubt(answer(err).Code != "AccessDenied") {
+		err = policy.Do(ctx, signed)
 	}
 	return err
 }
@@ -148,7 +163,7 @@ func (s *store) explain(err error) error {
 		return fmt.Errorf("%w: cannot connect to %s: %s", storage.ErrUnavailable, endpoint, words)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%w: %s did not answer in time", storage.ErrUnavailable, endpoint)
-	case a.Code != "" && s.window(err) == 0:
+	case a.Code != "" && !busy(a.StatusCode) && !slices.Contains(passingCodes, a.Code):
 		return fmt.Errorf("%s answered %s", endpoint, words)
 	}
 	return fmt.Errorf("%w: %s: %s", storage.ErrUnavailable, endpoint, words)

@@ -38,7 +38,7 @@ func field[T any](of func(*options) *T, parse func(string) (T, error)) func(*opt
 	}
 }
 
-const endpointName = "endpoint"
+const endpointName, aclName = "endpoint", "acl.default"
 
 // aliases are the names that Hadoop's OBS and OSS connectors, and older
 // releases of S3A, have for our options.
@@ -55,18 +55,20 @@ var aliases = map[string]string{
 }
 
 // idle matches the names that tune Hadoop's own clients.
-var idle = regexp.MustCompile(`^(audit|block|buffer|change|committer|create|directory|downgrade|etag|executor|experimental|fast|` +
-	`input|list|max|metadatastore|multiobjectdelete|multipart|prefetch|readahead|retry|s3guard|socket|threads|user|vectored)\.|` +
-	`^connection\.(maximum|ttl|keepalive|idle\.time|acquisition\.timeout)$|^ssl\.channel\.mode$`)
+var idle = regexp.MustCompile(`^(accesspoint|analytics|assumed|audit|block|buffer|change|checksum|classloader|committer|create|cross|delegation|` +
+	`directory|downgrade|encryption|etag|executor|experimental|fast|input|list|max|metadatastore|multiobjectdelete|multipart|optimized|` +
+	`performance|prefetch|proxy|readahead|retry|s3guard|security|select|socket|threads|user|vectored)\.|^server-side-encryption|` +
+	`^connection\.(maximum|ttl|keepalive|idle\.time|acquisition\.timeout|expect\.continue)$|^(ssl\.channel\.mode|signing-algorithm|bucket\.probe|endpoint\.fips)$`)
 
-// refused matches the names that it would be unsafe to ignore.
+// refused matches the names that it would be unsafe to ignore, unless they are empty or false.
 var refused = []struct {
 	names  *regexp.Regexp
 	reason string
 }{
 	{regexp.MustCompile(`^(encryption\.|server-side-encryption)`), "is not supported; set default encryption on the bucket"},
-	{regexp.MustCompile(`^assumed\.role\.`), "is not supported; give keys, or a provider that yields the role's"},
-	{regexp.MustCompile(`^proxy\.`), "is not supported; set HTTPS_PROXY for the server"},
+	{regexp.MustCompile(`^(assumed\.role\.(arn|policy)|delegation\.token\.binding)$`), "is not supported; give keys, or a provider that yields the role's"},
+	{regexp.MustCompile(`^proxy\.host$`), "is not supported; set HTTPS_PROXY for the server"},
+	{regexp.MustCompile(`^(accesspoint\.required|endpoint\.fips)$`), "is not supported; name the endpoint that must be used"},
 }
 
 var (
@@ -120,12 +122,13 @@ func Check(properties map[string]string) (notices []string, err error) {
 		value := strings.TrimSpace(properties[key])
 		switch option, ok := known[name]; {
 		case prefix == "" || implementation.MatchString(key):
+		case name == aclName && value == "": // Hadoop's default
 		case ok && value == "":
 			err = errors.New("must not be empty")
 		case ok:
 			err = option.set(new(options), value)
-		case refusal(name) != nil:
-			err = refusal(name)
+		case refusal(name, value) != nil:
+			err = refusal(name, value)
 		case idle.MatchString(name):
 			notices = append(notices, setting.Idle(key))
 		default:
@@ -138,9 +141,9 @@ func Check(properties map[string]string) (notices []string, err error) {
 	return notices, nil
 }
 
-func refusal(name string) error {
+func refusal(name, value string) error {
 	for _, r := range refused {
-		if r.names.MatchString(name) {
+		if r.names.MatchString(name) && value != "" && !strings.EqualFold(value, "false") {
 			return errors.New(r.reason)
 		}
 	}

@@ -30,20 +30,24 @@ type options struct {
 	sources                            []source
 
 	connectTimeout, stallTimeout, requestTimeout, retryPause time.Duration
-	retries, pageSize                                        int
+	retries, throttleRetries, pageSize                       int
 	partSize, copySize                                       int64
+
+	acl           string
+	requesterPays bool
 }
 
 var defaults = options{
-	tls:            true,
-	connectTimeout: 3 * time.Second,
-	stallTimeout:   10 * time.Second,
-	requestTimeout: 2 * time.Minute,
-	retryPause:     50 * time.Millisecond,
-	retries:        7,
-	pageSize:       1000,
-	partSize:       8 << 20,
-	copySize:       64 << 20,
+	tls:             true,
+	connectTimeout:  3 * time.Second,
+	stallTimeout:    10 * time.Second,
+	requestTimeout:  2 * time.Minute,
+	retryPause:      50 * time.Millisecond,
+	retries:         7,
+	throttleRetries: 40,
+	pageSize:        1000,
+	partSize:        8 << 20,
+	copySize:        64 << 20,
 }
 
 // known holds the options by their name after the prefix.
@@ -59,14 +63,18 @@ var known = map[string]option{
 	"session.token":            {Credentials, field(func(o *options) *string { return &o.sessionToken }, parseText)},
 	"aws.credentials.provider": {Credentials, field(func(o *options) *[]source { return &o.sources }, parseProviders)},
 
-	"connection.establish.timeout": {Tuning, field(func(o *options) *time.Duration { return &o.connectTimeout }, setting.Duration)},
-	"connection.timeout":           {Tuning, field(func(o *options) *time.Duration { return &o.stallTimeout }, setting.Duration)},
-	"connection.request.timeout":   {Tuning, field(func(o *options) *time.Duration { return &o.requestTimeout }, setting.Duration)},
+	"connection.establish.timeout": {Tuning, field(func(o *options) *time.Duration { return &o.connectTimeout }, setting.Timeout)},
+	"connection.timeout":           {Tuning, field(func(o *options) *time.Duration { return &o.stallTimeout }, setting.Timeout)},
+	"connection.request.timeout":   {Tuning, field(func(o *options) *time.Duration { return &o.requestTimeout }, setting.Timeout)},
 	"retry.interval":               {Tuning, field(func(o *options) *time.Duration { return &o.retryPause }, setting.Duration)},
 	"retry.limit":                  {Tuning, field(func(o *options) *int { return &o.retries }, between(0, 100))},
+	"retry.throttle.limit":         {Tuning, field(func(o *options) *int { return &o.throttleRetries }, between(0, 1000))},
 	"paging.maximum":               {Tuning, field(func(o *options) *int { return &o.pageSize }, between(1, 5000))},
 	"multipart.size":               {Tuning, field(func(o *options) *int64 { return &o.partSize }, partSizeUpTo(256))},
 	"multipart.threshold":          {Tuning, field(func(o *options) *int64 { return &o.copySize }, partSizeUpTo(5<<10))},
+
+	aclName:                  {Tuning, field(func(o *options) *string { return &o.acl }, parseACL)},
+	"requester.pays.enabled": {Tuning, field(func(o *options) *bool { return &o.requesterPays }, setting.Bool)},
 }
 
 func between(least, most int) func(string) (int, error) {
@@ -157,7 +165,7 @@ func resolve(location storage.Location, properties map[string]string) (*options,
 		value := strings.TrimSpace(properties[key])
 		if _, ok := known[name]; ok && value != "" {
 			layers[prefix][name] = given{key, value}
-		} else if err := refusal(name); err != nil && value != "" {
+		} else if err := refusal(name, value); err != nil {
 			return nil, setting.Invalid(key, err)
 		}
 	}
@@ -171,6 +179,10 @@ func resolve(location storage.Location, properties map[string]string) (*options,
 		if err := known[name].set(&o, g.value); err != nil {
 			return nil, setting.Invalid(g.key, err)
 		}
+	}
+	// Whoever bounds the tries, and says nothing of throttling, means all of them.
+	if chosen["retry.limit"].key != "" && chosen["retry.throttle.limit"].key == "" {
+		o.throttleRetries = o.retries
 	}
 	if o.endpoint.Host == "" {
 		if own != prefixes[0] {

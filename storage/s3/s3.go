@@ -82,7 +82,6 @@ func newStore(location storage.Location, properties map[string]string, earlier *
 	if earlier != nil && earlier.options.endpoint == o.endpoint {
 		s.keys, s.credentials = earlier.keys, earlier.credentials
 		s.keys.replace(o)
-		s.credentials.Expire()
 	} else {
 		s.keys = &keyring{options: o}
 		s.credentials = credentials.New(s.keys)
@@ -92,7 +91,7 @@ func newStore(location storage.Location, properties map[string]string, earlier *
 		Secure:       o.endpoint.Scheme == "https",
 		Region:       o.region,
 		BucketLookup: lookup,
-		Transport:    watchdog{pool, o.stallTimeout, o.requestTimeout},
+		Transport:    amender{watchdog{pool, o.stallTimeout, o.requestTimeout}, o, s.keys},
 		// Only we can tell whether a write that got no answer has landed.
 		MaxRetries: 1,
 	})

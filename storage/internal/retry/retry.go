@@ -14,13 +14,11 @@ const longestPause = time.Second
 
 // Policy says how often a call is repeated.
 type Policy struct {
-	// Limit is the number of tries after the first.
-	Limit int
 	// Pause is the first wait. It doubles, up to a second.
 	Pause time.Duration
-	// Window says for how long after the first failure an error is worth
-	// another try. It is 0 for an error that will not pass.
-	Window func(error) time.Duration
+	// Patience says how many tries after the first an error is worth, and for how
+	// long after the first failure. Both are 0 for an error that will not pass.
+	Patience func(error) (tries int, window time.Duration)
 }
 
 // Do calls try until it succeeds, the policy gives up or the context ends. It
@@ -39,7 +37,7 @@ func (p Policy) Do(ctx context.Context, try func() error) error {
 		if last = err; n == 0 {
 			firstFailure = time.Now()
 		}
-		if n >= p.Limit || time.Since(firstFailure) >= p.Window(err) {
+		if tries, window := p.Patience(err); n >= tries || time.Since(firstFailure) >= window {
 			break
 		}
 		select {

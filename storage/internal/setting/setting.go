@@ -3,6 +3,7 @@
 package setting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -43,10 +44,19 @@ func Duration(text string) (time.Duration, error) {
 		text += "ms"
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < time.Millisecond || d > time.Hour {
-		return 0, errors.New("must be a duration from 1ms to 1h, such as 30s")
+	if err != nil || d < 0 || d > Forever {
+		return 0, errors.New("must be a duration, such as 30s")
 	}
 	return d, nil
+}
+
+// Forever is a time that no wait reaches, and that can still be added to and doubled.
+const Forever = 50 * 365 * 24 * time.Hour
+
+// Timeout is Duration, with Forever for 0.
+func Timeout(text string) (time.Duration, error) {
+	d, err := Duration(text)
+	return cmp.Or(d, Forever), err
 }
 
 // Size parses a number of bytes, with K, M or G for powers of 1024. The bounds
