@@ -80,7 +80,9 @@ func (x *execution) copyFrom(p *plan.Statement, options copyio.Options, filtered
 	if err := options.Check(fields); err != nil {
 		return 0, err
 	}
-	complete, err := x.completer(p, fields)
+	complete, err := x.completer(p, func(env *planner.Env) (*plan.Statement, error) {
+		return planner.Plan(env, x.syntax, x.params, x.args)
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -134,22 +136,37 @@ func (x *execution) insertAll(p *plan.Statement, input batches, complete func(ty
 // completer returns what turns parsed rows into those that the sink takes. A
 // query runs once for each batch, so that none of the engine's threads ever
 // waits for a client, and the rows can still be traced to their lines.
-func (x *execution) completer(p *plan.Statement, fields []types.Field) (func(types.Batch) (batches, error), error) {
+// bind plans the statement again, for a batch that needs a greater scale.
+func (x *execution) completer(p *plan.Statement, bind func(*planner.Env) (*plan.Statement, error)) (func(types.Batch) (batches, error), error) {
 	w := p.Write
 	if p.Query != nil {
-		input := &batchSource{columns: typesOf(fields)}
+		input := &batchSource{columns: typesOf(inputFields(w))}
 		start, err := x.compile(p.Query, input)
 		return func(parsed types.Batch) (batches, error) {
-			input.batch = parsed
+			columns, rescaled, err := stretched(input.columns, parsed)
+			if rescaled {
+				x.closeRun()
+				env := *x.env
+				env.InputTypes, input = columns, &batchSource{columns: columns}
+				if p, err = bind(&env); err == nil {
+					start, err = x.compile(p.Query, input)
+				}
+			}
+			if err == nil {
+				err = input.put(parsed)
+			}
+			if err != nil {
+				return nil, err
+			}
 			return start()
 		}, err
 	}
 	return func(parsed types.Batch) (_ batches, err error) {
 		full := types.Batch{Columns: make([]arrow.Array, len(w.Table.Columns)), Rows: parsed.Rows}
-		for place, column := range w.Table.Columns {
+		for place := range w.Table.Columns {
 			if i := slices.Index(w.Input, place); i >= 0 {
 				full.Columns[place] = parsed.Columns[i]
-			} else if full.Columns[place], err = types.Repeat(column.Type, w.Fill[place], parsed.Rows); err != nil {
+			} else if full.Columns[place], err = types.Repeat(w.Fill[place].T, w.Fill[place].Value, parsed.Rows); err != nil {
 				return nil, err
 			}
 		}

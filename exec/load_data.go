@@ -11,6 +11,7 @@ import (
 	"acidgate/exec/load"
 	"acidgate/planner"
 	"acidgate/planner/define"
+	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -109,13 +110,14 @@ func (x *execution) loadFile(stmt *sql.LoadData, t *catalog.Table, file *load.Fi
 				WithHint("Give one with PARTITION (%s = ...).", sql.QuoteName(c.Name))
 		}
 	}
-	p, err := planner.PlanLoad(x.env, stmt, reader.Places)
+	bind := func(env *planner.Env) (*plan.Statement, error) { return planner.PlanLoad(env, stmt, reader.Places) }
+	p, err := bind(x.env)
 	if err != nil {
 		return 0, err
 	}
 	// A directory may hold many files, and each has a query of its own.
 	defer x.endAttempt()
-	complete, err := x.completer(p, inputFields(p.Write))
+	complete, err := x.completer(p, bind)
 	if err != nil {
 		return 0, err
 	}

@@ -177,9 +177,12 @@ func (s *sink) insertNew(batch types.Batch) error {
 	if batch.Rows == 0 {
 		return nil
 	}
+	batch, err := s.withoutFloats(batch)
+	if err != nil {
+		return err
+	}
 	rows := columnRange(batch, s.Row, len(s.Table.Columns))
-	err := s.checkRows(batch)
-	if err == nil {
+	if err = s.checkRows(batch); err == nil {
 		err = s.x.statement.Insert(s.x.ctx, s.Table, rows)
 	}
 	if err == nil && s.x.verifier != nil {

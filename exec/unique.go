@@ -173,6 +173,13 @@ func (x *execution) describeKey(t *catalog.Table, key *catalog.Key, keys types.B
 // findDuplicate returns a value of a key that several rows have, or no row. The
 // transaction must have claimed all the table's keys.
 func (x *execution) findDuplicate(t *catalog.Table, key *catalog.Key, filters []catalog.Filter) (types.Batch, error) {
+	// The statement's own rows may have made a column grow.
+	if now := x.statement.Catalog().TableByID(t.ID); now != nil {
+		var err error
+		if t, err = t.Grown(now.Columns); err != nil {
+			return types.Batch{}, err
+		}
+	}
 	for previous := uint64(0); ; {
 		duplicate, err := x.audit(t, filters, func(env *planner.Env) (*plan.Statement, error) { return planner.PlanDuplicate(env, t, key) })
 		if err != nil || duplicate.Rows == 0 || !t.Transactional {

@@ -5,7 +5,6 @@ import (
 
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
-	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
 
@@ -139,11 +138,7 @@ func (u *upsert) updateTaken(batch types.Batch, sets []*table.KeySet, slots [][]
 		return u.apply(batch)
 	}
 	if u.start == nil {
-		fields := make([]types.Field, len(u.Table.Columns))
-		for i, c := range u.Table.Columns {
-			fields[i].Type = c.Type
-		}
-		u.input = &batchSource{columns: typesOf(plan.ConflictColumns(fields))}
+		u.input = &batchSource{columns: typesOf(u.Conflict.Input)}
 		if u.start, err = u.x.compile(u.Conflict.Update.Query, u.input); err != nil {
 			return err
 		}
@@ -166,7 +161,12 @@ func (u *upsert) updateTaken(batch types.Batch, sets []*table.KeySet, slots [][]
 				partners[row] = int32(before + taken[slot])
 			}
 		}
-		existing, before = append(existing, beside(o.Identities, o.Rows)), before+len(o.Slots)
+		occupants := &batchSource{columns: u.input.columns[len(u.Table.Columns):]}
+		if occupants.put(beside(o.Identities, o.Rows)) != nil {
+			// A rival has made a column grow since the statement was bound.
+			return txn.ErrRerun
+		}
+		existing, before = append(existing, occupants.batch), before+len(o.Slots)
 	}
 	all, err := types.ConcatBatches(existing)
 	if err != nil {

@@ -31,6 +31,7 @@ func (b *binder) cast(e plan.Expr, to types.Type, explicit bool) plan.Expr {
 	if e.Type().Kind == types.Unknown {
 		e = b.adopt(e, to)
 	}
+	e = b.castOperand(e, to)
 	from := e.Type()
 	sized := types.CastTarget(from, to)
 	if from.Equal(sized) {
@@ -54,7 +55,7 @@ func (b *binder) cast(e plan.Expr, to types.Type, explicit bool) plan.Expr {
 	}
 	result := types.Fit(to, v)
 	if to.Kind == types.Numeric && to.Precision == 0 {
-		result.Quotient = from.Quotient
+		result.Quotient, result.Inexact = from.Quotient, from.Inexact || from.IsFloat()
 	}
 	return &plan.Const{Value: v, T: result}
 }

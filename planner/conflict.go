@@ -22,7 +22,7 @@ func (b *binder) onConflict(s scope, t *target, insert *plan.Statement, node *pg
 		// The second statement has the same target, and a layout of its own.
 		proposing := t.write
 		t.write = b.targetOf(t.table, t.name).write
-		conflict.Update = b.conflictUpdate(s, t, conflict.Arbiters, node)
+		conflict.Update = b.conflictUpdate(s, t, conflict, node)
 		t.write = proposing
 		insert.Columns, insert.ReturnsRows = conflict.Update.Columns, conflict.Update.ReturnsRows
 	}
@@ -88,11 +88,11 @@ func (b *binder) arbiters(s scope, t *target, clause *pg.OnConflictClause) []*ca
 }
 
 // conflictUpdate plans what becomes of proposed rows, given the row that each conflicts with.
-func (b *binder) conflictUpdate(s scope, t *target, arbiters []*catalog.Key, node *pg.InsertStmt) *plan.Statement {
+func (b *binder) conflictUpdate(s scope, t *target, conflict *plan.Conflict, node *pg.InsertStmt) *plan.Statement {
 	clause, fields := node.OnConflictClause, fieldsOf(t.table.Columns)
 	t.privileges |= catalog.Update
-	t.write.Inserts = true
-	scan := &plan.Scan{Name: "proposed rows", Input: true, Columns: plan.ConflictColumns(fields)}
+	t.write.Inserts, conflict.Input = true, slices.Concat(t.proposed, plan.IdentityColumns, fields)
+	scan := &plan.Scan{Name: "proposed rows", Input: true, Columns: conflict.Input}
 	input := &plan.Relation{Columns: scan.Columns, Scan: scan}
 	s.block = &block{ctes: s.block.ctes}
 	b.blocks[input] = s.block
@@ -104,14 +104,14 @@ func (b *binder) conflictUpdate(s scope, t *target, arbiters []*catalog.Key, nod
 
 	taken := not(isNull(identity[len(identity)-1]))
 	c := change{rows: selectFrom(input, nil), identity: identity, returning: node.ReturningList}
-	t.arbitrated = t.table.Places(arbiters[0].Columns)
+	t.arbitrated = t.table.Places(conflict.Arbiters[0].Columns)
 	updated := b.setClause(visible, t, old, clause.TargetList)
 	if clause.WhereClause != nil {
 		condition := b.condition(visible.in(inWhere), clause.WhereClause, "WHERE")
 		c.rows.Select.Where = b.makeCase([]plan.When{{Condition: taken, Result: condition}}, boolean(true))
 	}
 	for i, e := range updated {
-		c.row = append(c.row, b.makeCase([]plan.When{{Condition: taken, Result: e}}, proposed[i]))
+		c.row = append(c.row, b.carryCase([]plan.When{{Condition: taken, Result: e}}, proposed[i], fields[i].Type))
 	}
 	c.action = b.makeCase([]plan.When{{Condition: taken, Result: integer(int64(plan.Update), int2Type)}}, integer(int64(plan.Insert), int2Type))
 	return b.sink(s, t, c)

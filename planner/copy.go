@@ -55,8 +55,11 @@ func (b *binder) insertInput(t *target, places []int, condition *pg.Node) *plan.
 	w := t.write
 	w.Action, w.Inserts, w.Input = plan.Insert, true, places
 	scan := &plan.Scan{Name: "COPY input", Input: true}
-	for _, i := range w.Input {
-		scan.Columns = append(scan.Columns, types.Field{Name: t.table.Columns[i].Name, Type: t.table.Columns[i].Type})
+	for i, place := range w.Input {
+		scan.Columns = append(scan.Columns, types.Field{Name: t.table.Columns[place].Name, Type: t.table.Columns[place].Type})
+		if b.env.InputTypes != nil {
+			scan.Columns[i].Type = b.env.InputTypes[i]
+		}
 	}
 	input := &plan.Relation{Columns: scan.Columns, Scan: scan}
 	row := b.newRow(t, w.Input, refsTo(input))
@@ -76,11 +79,11 @@ func (b *binder) insertInput(t *target, places []int, condition *pg.Node) *plan.
 }
 
 // fillOf returns the values of the columns that input lacks, if all are constants.
-func fillOf(row []plan.Expr, input *plan.Relation) ([]types.Value, bool) {
-	fill := make([]types.Value, len(row))
+func fillOf(row []plan.Expr, input *plan.Relation) ([]plan.Const, bool) {
+	fill := make([]plan.Const, len(row))
 	for i, e := range row {
 		if c, ok := e.(*plan.Const); ok {
-			fill[i] = c.Value
+			fill[i] = *c
 		} else if ref, ok := e.(*plan.Ref); !ok || ref.Relation != input {
 			return nil, false
 		}

@@ -10,8 +10,8 @@ import (
 	"acidgate/sql/types"
 )
 
-// recursiveScale is the scale of a numeric that gains digits at each step.
-const recursiveScale = 16
+// The scale of a numeric that gains digits at each step: an exact one, and one that is rounded anyway.
+const recursiveScale, roundedRecursiveScale = 24, 20
 
 // cte is a name from WITH.
 type cte struct {
@@ -157,11 +157,16 @@ func roomFor(own, next types.Type) types.Type {
 		return types.ArrayOf(roomFor(*own.Elem, *next.Elem))
 	case own.Kind == types.Numeric:
 		room := types.Decimal(types.MaxDigits, int(own.Scale))
-		if next.Scale > own.Scale {
+		room.MinScale, room.Quotient, room.Inexact = own.MinScale, own.Quotient || next.Quotient, own.Inexact || next.Inexact
+		switch {
+		case next.Scale <= own.Scale:
+		case room.Inexact:
+			room.Scale = max(own.Scale, roundedRecursiveScale)
+		case own.Precision < types.MaxDigits:
+			room.Scale = next.Scale
+		default:
 			room.Scale = max(own.Scale, recursiveScale)
-			room.Quotient = true
 		}
-		room.MinScale, room.Quotient = own.MinScale, own.Quotient || room.Quotient && next.Quotient
 		return room
 	case own.IsNested():
 		return own

@@ -131,8 +131,6 @@ func (b *binder) literal(node *pg.A_Const) plan.Expr {
 }
 
 // bigNumber reads a number that has a fraction or is too big for the lexer.
-// One that numeric cannot hold, such as 1e300, is double precision if that
-// keeps all its digits.
 func (b *binder) bigNumber(digits string, c *plan.Const) plan.Expr {
 	base := 10
 	if strings.ContainsAny(digits, "xXoObB") {
@@ -152,14 +150,10 @@ func (b *binder) bigNumber(digits string, c *plan.Const) plan.Expr {
 		c.Value, c.T = v, types.Fit(numeric, v)
 		return c
 	}
-	const floatDigits = 17
-	mantissa, _, _ := strings.Cut(strings.ToLower(digits), "e")
-	if len(strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")) <= floatDigits {
-		c.T = types.Of(types.Float8)
-		c.Value, err = types.ParseText(c.T, digits, nil)
+	if !sqlerr.Is(err, sqlerr.NumericValueOutOfRange) {
+		check(int32(c.Position-1), err)
 	}
-	check(int32(c.Position-1), err)
-	return c
+	return b.hugeLiteral(digits, c, sqlerr.From(err).At(c.Position-1))
 }
 
 func (b *binder) boolExpr(s scope, node *pg.BoolExpr) plan.Expr {

@@ -41,6 +41,7 @@ func isBool(e plan.Expr, v bool) bool {
 
 // apply builds a call whose operands already have the types it wants.
 func (b *binder) apply(call *builtin.Call, operands []plan.Expr) plan.Expr {
+	operands = b.roundedOperands(call.Func.Name, operands)
 	e := &plan.Call{Call: call, Operands: operands}
 	f := call.Func
 	values, constant := valuesOf(operands)
@@ -58,7 +59,7 @@ func (b *binder) apply(call *builtin.Call, operands []plan.Expr) plan.Expr {
 	t := call.Result
 	if t.Kind == types.Numeric && !v.IsNull() {
 		t = types.Fit(types.Of(types.Numeric), v)
-		t.Quotient = call.Result.Quotient
+		t.Quotient, t.Inexact = call.Result.Quotient, call.Result.Inexact
 	}
 	return &plan.Const{Value: v, T: t}
 }

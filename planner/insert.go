@@ -17,6 +17,7 @@ func (b *binder) insert(stmt *sql.Insert) *plan.Statement {
 	t := b.target("INSERT", node.Relation)
 	t.write.Overwrite, t.override = stmt.Overwrite, node.Override
 	clause, returning := node.OnConflictClause, node.ReturningList
+	t.proposes = clause != nil
 	if clause.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE {
 		returning = nil
 	}
@@ -167,10 +168,11 @@ func (b *binder) valuesRow(s scope, t *target, into insertColumns, nodes []*pg.N
 
 func (b *binder) insertRows(s scope, t *target, rows [][]plan.Expr, returning []*pg.Node) *plan.Statement {
 	t.write.Action, t.write.Inserts = plan.Insert, true
+	t.proposed = b.carryRows(t, rows)
 	if len(returning) == 0 && b.insertConstants(t, rows) {
 		return &plan.Statement{Write: t.write}
 	}
-	rel := &plan.Relation{Name: "*VALUES*", Columns: fieldsOf(t.table.Columns), Values: rows}
+	rel := &plan.Relation{Name: "*VALUES*", Columns: t.proposed, Values: rows}
 	return b.sink(s, t, change{rows: selectFrom(rel, nil), row: refsTo(rel), returning: returning})
 }
 
@@ -178,7 +180,7 @@ func (b *binder) insertRows(s scope, t *target, rows [][]plan.Expr, returning []
 func (b *binder) insertConstants(t *target, rows [][]plan.Expr) bool {
 	// Binding a check costs more than the engine does for each row of many.
 	const mostChecked = 16
-	fields := fieldsOf(t.table.Columns)
+	fields := slices.Clip(t.proposed)
 	if len(t.table.Checks) > 0 {
 		if len(rows) > mostChecked {
 			return false
@@ -213,5 +215,7 @@ func (b *binder) insertQuery(s scope, t *target, into insertColumns, q *plan.Que
 		given[i] = b.assign(e, t.table.Columns[into.places[i]], "expression", func() int32 { return into.location(i) })
 		given[i] = b.overridden(t, into.places[i], given[i])
 	}
-	return b.sink(s, t, change{rows: selectFrom(rel, nil), row: b.newRow(t, into.places, given), returning: returning})
+	row := b.newRow(t, into.places, given)
+	t.proposed = b.carryRows(t, [][]plan.Expr{row})
+	return b.sink(s, t, change{rows: selectFrom(rel, nil), row: row, returning: returning})
 }

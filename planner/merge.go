@@ -159,7 +159,7 @@ func (b *binder) mergeRow(
 	}
 	row = slices.Clone(old)
 	for c, whens := range cells {
-		row[c] = b.makeCase(whens, old[c])
+		row[c] = b.carryCase(whens, old[c], t.table.Columns[c].Type)
 	}
 	return b.makeCase(actions, null(int2Type)), row
 }

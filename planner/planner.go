@@ -36,6 +36,9 @@ type Env struct {
 	History History
 	// DefinesView says that the statement is the query of a new view.
 	DefinesView bool
+	// InputTypes, if set, are those of the columns that COPY or LOAD DATA reads,
+	// whose values have made an elastic one grow.
+	InputTypes []types.Type
 }
 
 // Describe binds a statement whose parameters have no values. It infers the

@@ -27,6 +27,9 @@ type target struct {
 	assigned map[int]bool
 	// arbitrated has the places of the columns of an upsert's key.
 	arbitrated []int
+	// proposes says that the rows go to ON CONFLICT, and proposed gives their types.
+	proposes bool
+	proposed []types.Field
 }
 
 func (b *binder) target(verb string, name *pg.RangeVar) *target {
@@ -110,7 +113,7 @@ func (b *binder) assign(e plan.Expr, c catalog.Column, what string, location whe
 		isConst(e) && from.Kind == types.Struct && len(from.Fields) == len(c.Type.Fields) {
 		// The literals in ROW(...) have become text, so they need an explicit cast.
 		if canCast(from, c.Type, types.Explicit) {
-			return b.convert(e, c.Type)
+			return b.carry(e, c.Type)
 		}
 	}
 	if !canCast(from, c.Type, types.Assignment) {
@@ -120,7 +123,7 @@ func (b *binder) assign(e plan.Expr, c catalog.Column, what string, location whe
 		}
 		check(location(), err.WithHint("You will need to rewrite or cast the expression."))
 	}
-	return b.convert(e, c.Type)
+	return b.carry(e, c.Type)
 }
 
 // value binds what VALUES or SET gives a column, which may be DEFAULT.
@@ -239,12 +242,12 @@ func (b *binder) sink(s scope, t *target, c change) *plan.Statement {
 		s.mergeAction = b.actionName(action[0])
 	}
 	put(&w.Identity, lift(rel, c.identity...))
-	var row []plan.Expr
+	var sent, row []plan.Expr
 	if w.Action != plan.Delete || len(c.returning) > 0 {
-		row = lift(rel, c.row...)
+		sent, row = b.liftRow(rel, t, c.row)
 	}
 	if w.Action != plan.Delete {
-		put(&w.Row, row)
+		put(&w.Row, sent)
 		put(&w.Checks, b.checks(t.table, row))
 	}
 	if len(c.returning) > 0 {

@@ -16,12 +16,8 @@ func (s *Service) permit(def *catalog.Table, use Use) error {
 	if def.View != nil {
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", def.Name)
 	}
-	s.mu.Lock()
-	shown, ever := s.shown[tableName{def.Database, def.Name}]
-	s.mu.Unlock()
-	if ever && shown != placeOf(def) {
-		return sqlerr.New(sqlerr.SerializationFailure, "table %q has been moved or replaced, or its columns changed, since it was looked up", def.Name).
-			WithHint("Run the statement again.")
+	if err := s.checkAsShown(def); err != nil {
+		return err
 	}
 	data := s.Data(def)
 	if use != Exclusive {
@@ -36,6 +32,18 @@ func (s *Service) permit(def *catalog.Table, use Use) error {
 	}
 	if use == Delete || use == Update {
 		return checkDeletable(def, data)
+	}
+	return nil
+}
+
+// checkAsShown refuses a table that is no longer as clients were last told.
+func (s *Service) checkAsShown(def *catalog.Table) error {
+	s.mu.Lock()
+	shown, ever := s.shown[tableName{def.Database, def.Name}]
+	s.mu.Unlock()
+	if ever && shown != placeOf(def) {
+		return sqlerr.New(sqlerr.SerializationFailure, "table %q has been moved or replaced, or its columns changed, since it was looked up", def.Name).
+			WithHint("Run the statement again.")
 	}
 	return nil
 }

@@ -34,6 +34,12 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.Valid
 	if err != nil {
 		return table.ValidWriteIDs{}, err
 	}
+	// The lock does not keep a commit from giving an elastic column more places, which the client would round away.
+	if now := s.cfg.Txns.State().Catalog.TableByID(def.ID); now != nil {
+		if err := s.checkAsShown(now); err != nil {
+			return table.ValidWriteIDs{}, err
+		}
+	}
 	valid.Aborted = slices.DeleteFunc(slices.Concat(valid.Aborted, disowned), func(w table.WriteID) bool { return slices.Contains(valid.Open, w) })
 	slices.Sort(valid.Aborted)
 	valid.Aborted = slices.Compact(valid.Aborted)

@@ -44,7 +44,8 @@ func (w *BufferedWrite) bytes() int64 {
 // Buffer is the commits to a table that have not been flushed. It is a value,
 // and the zero Buffer is empty.
 //
-// Its writes have the same columns, and ascend by both write id and version.
+// Its writes ascend by both write id and version. They have the same columns, but
+// that an elastic one may grow from each to the next.
 // They may delete rows of files and of one another, but no file deletes theirs.
 type Buffer struct {
 	// writes shares its array with later buffers.

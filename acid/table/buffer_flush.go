@@ -88,7 +88,7 @@ func (f *BufferFlush) planRun(writes []*BufferedWrite) error {
 		err := w.visit(func(s slot, rows int, values []byte) error {
 			e := entry(slots, s)
 			e.inserters = append(e.inserters, w)
-			return e.rows.add(w, s, rows, values)
+			return e.rows.add(w, f.table.DataColumns(), s, rows, values)
 		}, func(id RowID) {
 			e := entry(slots, slot{id.Partition, bucketOf(id.Bucket)})
 			e.deletes = append(e.deletes, deleteEvent{identity{int64(id.WriteID), id.Bucket, id.Row}, w.ID})

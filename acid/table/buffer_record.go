@@ -191,9 +191,9 @@ type unpacked struct {
 	builders []*types.Builder
 }
 
-func (g *unpacked) add(w *BufferedWrite, s slot, rows int, values []byte) (err error) {
-	for c := len(g.builders); c < len(w.columns); c++ {
-		g.builders = append(g.builders, types.NewBuilder(w.columns[c].Type))
+func (g *unpacked) add(w *BufferedWrite, columns []catalog.Column, s slot, rows int, values []byte) (err error) {
+	for c := len(g.builders); c < len(columns); c++ {
+		g.builders = append(g.builders, types.NewBuilder(columns[c].Type))
 	}
 	for _, b := range g.builders {
 		for range rows {

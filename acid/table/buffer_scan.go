@@ -70,10 +70,11 @@ func (w *BufferedWrite) damaged(cause error) error {
 
 func decodeSegment(writes []*BufferedWrite) (*segment, error) {
 	s, partitions := &segment{first: writes[0].ID}, map[string]*unpacked{}
+	columns := writes[len(writes)-1].columns
 	var own RowSet
 	for _, w := range writes {
 		err := w.visit(func(at slot, rows int, values []byte) error {
-			return entry(partitions, at.partition).add(w, at, rows, values)
+			return entry(partitions, at.partition).add(w, columns, at, rows, values)
 		}, func(id RowID) {
 			// Between two buffered write ids there may be that of a file.
 			if (Buffer{writes: writes}).find(id.WriteID) != nil {
@@ -87,7 +88,7 @@ func decodeSegment(writes []*BufferedWrite) (*segment, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(partitions)) {
-		p := newPiece(name, writes[0].columns, partitions[name].finish())
+		p := newPiece(name, columns, partitions[name].finish())
 		p.index.drop(&p.dead, &own)
 		s.pieces = append(s.pieces, p)
 	}

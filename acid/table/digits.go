@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"acidgate/acid/catalog"
 )
 
 // Digits returns how many digits are enough for every value that the scan can
 // give of a numeric column: fewer than its type has, if the files' ranges prove it.
 func (s *Scan) Digits(column int) int {
 	c := s.Table.Columns[column]
-	declared, order := int(c.Type.Precision), orderName(c.Type)
+	declared := int(c.Type.Precision)
 	if len(s.Pending.buffer) > 0 {
 		return declared
 	}
@@ -21,18 +23,29 @@ func (s *Scan) Digits(column int) int {
 		files = append(files, scanFile{File: &p.File})
 	}
 	for _, f := range files {
-		i := slices.IndexFunc(f.Ranges, func(r Range) bool { return r.Column == c.ID && r.Order == order })
-		if i < 0 {
+		needed, known := f.digits(&c)
+		if !known {
 			return declared
 		}
-		if r := f.Ranges[i]; !r.OnlyNulls {
-			for _, key := range [][]byte{r.Min, r.Max} {
-				n := decimal128.New(int64(binary.BigEndian.Uint64(key)^1<<63), binary.BigEndian.Uint64(key[8:]))
-				for digits < declared && !n.FitsInPrecision(int32(digits)) {
-					digits++
-				}
-			}
-		}
+		digits = max(digits, needed)
 	}
 	return digits
+}
+
+// digits returns how many digits a numeric column's values in the file have at
+// most, at the column's scale, if the file has a range that tells.
+func (f *File) digits(c *catalog.Column) (digits int, known bool) {
+	order := orderName(c.Type)
+	i := slices.IndexFunc(f.Ranges, func(r Range) bool { return r.Column == c.ID && r.Order == order })
+	if i < 0 || f.Ranges[i].OnlyNulls {
+		return 0, i >= 0
+	}
+	digits = max(int(c.Type.Scale), 1)
+	for _, key := range [][]byte{f.Ranges[i].Min, f.Ranges[i].Max} {
+		n := decimal128.New(int64(binary.BigEndian.Uint64(key)^1<<63), binary.BigEndian.Uint64(key[8:]))
+		for digits < int(c.Type.Precision) && !n.FitsInPrecision(int32(digits)) {
+			digits++
+		}
+	}
+	return digits, true
 }

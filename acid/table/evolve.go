@@ -80,10 +80,14 @@ func (f *File) Outdated(t *catalog.Table) bool {
 
 // SetInitial fixes a column's value in the rows that are older than the column.
 func SetInitial(c *catalog.Column, v types.Value) error {
-	if c.Initial = nil; !v.IsNull() {
+	grown, err := types.Stretch(c.Type, v)
+	if err != nil {
+		return err
+	}
+	if c.Type, c.Initial = grown, nil; !v.IsNull() {
 		c.Initial = new(string(types.AppendText(nil, c.Type, v, time.UTC)))
 	}
-	_, err := initialValues(c, 1)
+	_, err = initialValues(c, 1)
 	return err
 }
 

@@ -74,9 +74,13 @@ func appendKeyPart(dst []byte, t *types.Type, v types.Value) []byte {
 	}
 	dst = append(dst, 1)
 	start := len(dst)
-	if t.Kind == types.Bytea {
+	switch {
+	case t.Kind == types.Bytea:
 		dst = append(dst, v.Str()...)
-	} else {
+	case t.Whole > 0:
+		// Rivals may have the column at different scales.
+		dst = types.AppendText(dst, *t, types.Trimmed(v), nil)
+	default:
 		dst = appendSortKey(dst, t, v)
 	}
 	return binary.BigEndian.AppendUint32(dst, uint32(len(dst)-start))

@@ -48,6 +48,7 @@ type Pending struct {
 	observed bool
 	spills   []*spill
 	log      []change
+	growths  []growth
 	// deleted and replaced are the sum of the log and of the spills' dropped rows.
 	deleted  RowSet
 	replaced map[string]bool
@@ -86,27 +87,41 @@ func NewPending(t *catalog.Table, store storage.Store) *Pending {
 	return &Pending{table: t, store: store, replaced: map[string]bool{}}
 }
 
-// SetTable takes a newer definition with the same columns and bucketing.
-func (p *Pending) SetTable(t *catalog.Table) {
+// SetTable takes another definition with the same columns and bucketing, but for
+// the scales of elastic ones. It is 22003 if the rows do not fit those.
+func (p *Pending) SetTable(t *catalog.Table) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.table = t
+	return p.follow(t)
 }
 
 // Insert adds rows that have all the table's columns, and returns the names of
-// their partitions. On an error it adds none.
+// their partitions. Elastic columns grow to hold them. On an error it adds none.
 func (p *Pending) Insert(batch types.Batch) ([]string, error) {
 	if batch.Rows == 0 {
 		return nil, nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	routed, partitions, err := p.router.route(p.table, batch)
+	t, err := stretched(p.table, batch)
+	if err == nil {
+		batch, err = conformed(t, batch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	routed, partitions, err := p.router.route(t, batch)
 	if err != nil {
 		return nil, err
 	}
 	if p.bytes+routed.bytes > maxBufferBytes {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "more than 2 GB of rows for table %q are in memory at once", p.table.Name)
+	}
+	if t != p.table {
+		if err := p.follow(t); err != nil {
+			return nil, err
+		}
+		p.growths = append(p.growths, growth{p.next, t.Columns})
 	}
 	routed.first = p.next
 	p.buffer = coalesce(append(p.buffer, routed))
@@ -197,6 +212,8 @@ func (p *Pending) RollbackTo(m Mark) {
 		p.deleted.Subtract(&s.dropped)
 		p.spills = p.spills[:len(p.spills)-1]
 	}
+	// A spill that is kept still has its later rows, which scans must be able to decode.
+	p.growths = slices.DeleteFunc(p.growths, func(g growth) bool { return g.row >= p.next })
 }
 
 // View returns the present contents.

@@ -34,6 +34,10 @@ func newPredicates(t *catalog.Table, filters []catalog.Filter) (all predicates) 
 		if f.Column < 0 || orderOf(t.Columns[f.Column].Type.Kind) == noOrder {
 			continue
 		}
+		f, holds := holdable(f, t.Columns[f.Column].Type)
+		if !holds {
+			continue
+		}
 		p := predicate{Filter: f, column: &t.Columns[f.Column]}
 		p.order = orderName(p.column.Type)
 		for _, v := range f.Values {

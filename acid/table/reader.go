@@ -234,7 +234,10 @@ func (s *Scan) readBuffered(b *routedBatch, columns []int) (Chunk, error) {
 		case catalog.ColRowID:
 			chunk.Columns[i] = int64Array(countFrom(b.first, b.Rows))
 		default:
-			chunk.Columns[i] = b.Columns[c]
+			var err error
+			if chunk.Columns[i], err = types.Conform(s.Table.Columns[c].Type, b.Columns[c]); err != nil {
+				return Chunk{}, err
+			}
 		}
 	}
 	return chunk, nil

@@ -24,7 +24,7 @@ import (
 // to files. If the table's buffer is full, it waits for a flush.
 func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*table.BufferedWrite, error) {
 	m := tx.m
-	if !table.Buffers(t) || len(w.ids) > 0 || m.State().Catalog.TableByID(t.ID) != t {
+	if !table.Buffers(t) || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
 		return nil, nil
 	}
 	write, err := w.pending.Buffered()
@@ -85,6 +85,7 @@ func (m *Manager) numberBuffered(c *state.Commit) (err error) {
 				return err
 			}
 			change.WriteIDs = []table.WriteID{change.Buffered.ID}
+			change.Buffered.SetTable(m.head.Catalog.TableByID(change.Table))
 		}
 	}
 	return nil

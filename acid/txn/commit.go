@@ -17,6 +17,7 @@ package txn
 // outcome unknown: the files stay, and the next start decides.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -55,9 +56,13 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 	if err != nil || len(commit.Definitions)+len(commit.Tables) == 0 {
 		return nil, err
 	}
+	adopted := filesNeed(tx.catalog(), commit.Tables, listedFiles)
 	tx.locks.Committing()
 	effect, err := tx.m.commit(commit, nil, func(head *state.State) error {
 		if err := tx.validateReads(head); err != nil {
+			return err
+		}
+		if err := cmp.Or(tx.needs().addTo(commit, head), adopted.addTo(commit, head)); err != nil {
 			return err
 		}
 		if err := checkRoles(head.Catalog, commit.Definitions); err != nil {
@@ -131,7 +136,9 @@ func (tx *Txn) prepare(ctx context.Context) (*state.Commit, error) {
 
 // store gives a change the table's rows and deletes, as a buffered write or as files.
 func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, change *state.TableChange) (err error) {
-	w.pending.SetTable(t)
+	if err := tx.follow(w, t); err != nil {
+		return err
+	}
 	if change.Buffered, err = tx.buffer(ctx, t, w); err != nil || change.Buffered != nil {
 		return err
 	}

@@ -100,6 +100,10 @@ func (h *history) definitionAt(v state.Version) (t *catalog.Table) {
 			t = d.Table
 		}
 	}
+	if t != nil {
+		// A file of that version may also hold later commits. A column's types always have a join.
+		t, _ = t.Grown(h.definitions[len(h.definitions)-1].Columns)
+	}
 	return t
 }
 

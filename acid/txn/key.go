@@ -167,6 +167,10 @@ func (st *Statement) occupants(ctx context.Context, latest *state.State, t *cata
 }
 
 func (st *Statement) match(ctx context.Context, s *state.State, own tableView, t *catalog.Table, set *table.KeySet, whole bool) (table.Matches, error) {
+	t, err := st.tx.grown(t)
+	if err != nil {
+		return table.Matches{}, err
+	}
 	scan, err := st.tx.scan(s, own, t, set.Filters())
 	if err != nil {
 		return table.Matches{}, err
@@ -205,6 +209,9 @@ func (st *Statement) ScanLatest(t *catalog.Table, filters []catalog.Filter) (sca
 	done = func() { tx.m.unpin(latest) }
 	err = tx.do(func() error {
 		if _, err := tx.checkLocked(t, lock.SharedRead); err != nil {
+			return err
+		}
+		if err := tx.checkScales(latest, t); err != nil {
 			return err
 		}
 		var own tableView

@@ -71,7 +71,8 @@ func (tx *Txn) commitOutside(prepare func() (Written, error)) (effect *state.Eff
 	switch {
 	case err != nil:
 	case len(w.Tables) > 0:
-		effect, err = tx.m.commit(&state.Commit{User: tx.opts.User, Tables: w.Tables}, w.Record, func(*state.State) error { return nil })
+		commit, needed := &state.Commit{User: tx.opts.User, Tables: w.Tables}, filesNeed(tx.catalog(), w.Tables, addedFiles)
+		effect, err = tx.m.commit(commit, w.Record, func(head *state.State) error { return needed.addTo(commit, head) })
 	case w.Record != nil:
 		err = tx.m.cfg.Meta.Write(w.Record)
 	}

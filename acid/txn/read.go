@@ -84,7 +84,10 @@ func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*table.Sc
 		}
 		s := st.see()
 		tx.noteRead(t.ID, namedPartitions(t, filters))
-		err := tx.checkSnapshotFilled(s, st.view(t.ID), t)
+		err := tx.checkScales(s, t)
+		if err == nil {
+			err = tx.checkSnapshotFilled(s, st.view(t.ID), t)
+		}
 		if err == nil {
 			scan, err = tx.scan(s, st.view(t.ID), t, filters)
 		}

@@ -57,6 +57,7 @@ func (tx *Txn) rewind(p position) {
 	if changes := tx.definitions(); len(changes) > p.definitions {
 		tx.overlay.Store(&overlay{changes: changes[:p.definitions]})
 	}
+	tx.noteNeeds()
 	tx.account()
 	tx.m.cfg.Dirs.Nudge()
 }

@@ -94,6 +94,7 @@ type Txn struct {
 // overlay is a list of changes, and the result of applying them to a base.
 type overlay struct {
 	changes      []catalog.Change
+	needs        needs
 	base, result *catalog.Set
 }
 
@@ -232,7 +233,7 @@ func (tx *Txn) catalog() *catalog.Set {
 	if o.base == base {
 		return o.result
 	}
-	rebased := &overlay{o.changes, base, base.Apply(o.changes...)}
+	rebased := &overlay{o.changes, o.needs, base, o.needs.meet(base.Apply(o.changes...))}
 	tx.overlay.CompareAndSwap(o, rebased)
 	return rebased.result
 }
@@ -245,7 +246,7 @@ func (tx *Txn) definitions() []catalog.Change {
 }
 
 func (tx *Txn) define(changes ...catalog.Change) {
-	next := &overlay{changes: slices.Concat(tx.definitions(), changes)}
+	next := &overlay{changes: slices.Concat(tx.definitions(), changes), needs: tx.needs()}
 	if o := tx.overlay.Load(); o != nil && o.base != nil {
 		next.base, next.result = o.base, o.result.Apply(changes...)
 	}

@@ -103,7 +103,9 @@ func (st *Statement) change(ctx context.Context, t *catalog.Table, mode lock.Mod
 		w = &tableWrites{dir: dir, pending: table.NewPending(t, store)}
 		tx.writes[t.ID] = w
 	}
-	w.pending.SetTable(t)
+	if err := tx.follow(w, t); err != nil {
+		return nil, err
+	}
 	if !slices.Contains(w.operations, st.operation) {
 		w.operations = append(slices.Clip(w.operations), st.operation)
 	}
@@ -121,6 +123,7 @@ func (st *Statement) Insert(ctx context.Context, t *catalog.Table, batch types.B
 		if err != nil {
 			return err
 		}
+		st.tx.noteNeeds()
 		w.notePartitions(names, true)
 		if st.overwritten[t.ID] != nil {
 			if err := st.overwrite(w, t, names); err != nil {
@@ -165,6 +168,12 @@ func (tx *Txn) spill(ctx context.Context, id catalog.ID) error {
 	// Spills share a write id, unless another transaction has since put a
 	// base with a higher one into a partition that they might now go to.
 	w, latest := tx.writes[id], tx.m.State()
+	// A rollback may have taken back a scale that the rows were brought to.
+	if t := tx.catalog().TableByID(id); t != nil {
+		if err := tx.follow(w, t); err != nil {
+			return err
+		}
+	}
 	if len(w.ids) == 0 || latest.Tables.At(id).Replaced > w.idsAt {
 		if _, err := w.newID(ctx); err != nil {
 			return err

@@ -65,7 +65,7 @@ func (l *layout) convert(b *block) {
 func (l *layout) newConverter() *converter {
 	c := &converter{layout: l, parser: fieldParser{Options: l.Options, limit: math.MaxInt16}}
 	for _, column := range l.columns {
-		c.builders = append(c.builders, types.NewBuilder(column.Type))
+		c.builders = append(c.builders, types.NewInputBuilder(column.Type))
 	}
 	return c
 }

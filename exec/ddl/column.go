@@ -214,7 +214,7 @@ func (a *attempt) changeColumn(ctx context.Context, d *draft, s sql.ChangeColumn
 		c.Default, c.Sequences = "", nil
 	}
 	// Hive's float is real, so it restates that type.
-	if to.HiveType == nil || !types.ForColumn(*to.HiveType).Equal(c.Type) {
+	if to.HiveType == nil || !restates(types.ForColumn(*to.HiveType), c.Type) {
 		err = a.setType(ctx, d, sql.SetType{Column: s.Column, Type: *to.Type})
 	}
 	if err == nil && to.Name.Name != c.Name {

@@ -21,7 +21,7 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 		return err
 	}
 	to, err := define.StoredType(c.Name, s.Type)
-	if err != nil || to.Equal(c.Type) && s.Using == nil {
+	if err != nil || restates(to, c.Type) && s.Using == nil {
 		return err
 	}
 	if views, err := a.viewsNaming(d, c.ID); err != nil {
@@ -31,8 +31,13 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 			WithDetail(`rule _RETURN on view %s depends on column "%s"`, views[0].Name, c.Name).
 			WithHint("Drop the view, and create it again afterwards.")
 	}
-	if refusal := a.needsRewrite(d, c, to, s); refusal == nil {
-		err = table.Widen(c, to)
+	if d.isPartitionColumn(c) {
+		to = types.Rigid(to)
+	}
+	// If the old values cannot all be held, that is a reason for a rewrite.
+	holding, _ := types.Join(to, c.Type)
+	if refusal := a.needsRewrite(d, c, holding, s); refusal == nil {
+		err = table.Widen(c, holding)
 	} else {
 		err = a.replaceType(ctx, d, c, to, s, refusal)
 	}
@@ -47,6 +52,9 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	}
 	return a.changeSequence(ctx, a.Statement.Catalog().TableByID(c.Sequences[0]), sql.SequenceOptions{Type: &c.Type})
 }
+
+// restates reports whether a column is declared with a type already, however its digits are split.
+func restates(to, column types.Type) bool { return SpellType(to) == SpellType(column) }
 
 // needsRewrite returns why the files could not be read with a column's new type, or nil.
 func (a *attempt) needsRewrite(d *draft, c *catalog.Column, to types.Type, s sql.SetType) error {

@@ -165,9 +165,9 @@ var shortSpellings = strings.NewReplacer(
 func SpellType(t types.Type) string {
 	switch t.Kind {
 	case types.Numeric:
-		// A column that a query sized may have another scale than plain numeric's.
-		if stored := types.ForColumn(t); !t.Declared && stored.Scale != types.ForColumn(types.Of(types.Numeric)).Scale {
-			return fmt.Sprintf("decimal(%d,%d)", stored.Precision, stored.Scale)
+		// A column that a query sized, and that cannot grow, may have another scale than plain numeric's.
+		if !t.Declared && !t.IsElastic() && t.Precision > 0 && t.Scale != types.ForColumn(types.Of(types.Numeric)).Scale {
+			return fmt.Sprintf("decimal(%d,%d)", types.MaxDigits, t.Scale)
 		}
 	case types.Array:
 		return "array<" + SpellType(*t.Elem) + ">"

@@ -98,7 +98,7 @@ func TestShowCreateMakesAnEqualTable(t *testing.T) {
 }
 
 func TestComputedNumericKeepsItsScale(t *testing.T) {
-	if got := SpellType(types.ForColumn(types.Decimal(20, 15))); got != "decimal(38,15)" {
+	if got := SpellType(types.Rigid(types.ForColumn(types.Decimal(20, 15)))); got != "decimal(38,15)" {
 		t.Errorf("got %s", got)
 	}
 }

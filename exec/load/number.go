@@ -199,10 +199,12 @@ func (c *column) number(t types.Type, v cell) (types.Value, error) {
 			err = c.tooFine(t, v)
 		}
 		return value, err
+	case !c.round && t.IsElastic():
+		return types.ParseText(t, n.text, nil)
 	case !c.round && n.places() > int(t.Scale):
 		return types.Null, c.tooFine(t, v)
 	case t.Kind == types.Numeric:
-		t.Declared = true
+		t.Declared, t.Whole = true, 0
 		return types.ParseText(t, n.text, nil)
 	case len(n.text) <= len(n.whole)+1 && isDigit(n.text[len(n.text)-1]) && n.fraction == "":
 		return types.ParseText(t, n.text, nil)

@@ -142,7 +142,7 @@ func (r *Reader) bind() error {
 		field := r.target.Columns[c.place]
 		c.scan, c.name, c.t, taken[c.place] = s, field.Name, field.Type, label
 		if _, fixed := r.target.Fixed[c.place]; !fixed {
-			c.builder, r.Places = types.NewBuilder(c.t), append(r.Places, c.place)
+			c.builder, r.Places = types.NewInputBuilder(c.t), append(r.Places, c.place)
 		}
 		s.bound = append(s.bound, c)
 	}

@@ -172,7 +172,7 @@ func (c *Call) exact(d decimal) (types.Value, error) {
 	if !c.constant && c.Result.Precision > 0 && d.integerDigits() > int(c.Result.Precision-c.Result.Scale) {
 		return types.Null, errNumericOverflow
 	}
-	if room := types.MaxDigits - d.integerDigits(); d.scale > room {
+	if room := min(types.MaxDigits-d.integerDigits(), c.maxScale()); d.scale > room {
 		if room < 0 || d.trim().scale > room {
 			return types.Null, errNumericOverflow
 		}

@@ -117,6 +117,8 @@ type Call struct {
 	// has no Precision, the value of an untyped literal decides it.
 	Args   []types.Type
 	Result types.Type
+	// Cuts lets a product drop the digits that Result has no room for, since it is rounded next.
+	Cuts bool
 
 	// constant is set when every argument is. A numeric result then takes the
 	// scale that its value needs, whatever Result says.

@@ -79,7 +79,10 @@ func numericDivision(f func(a, b decimal) decimal) Eval {
 
 func multiplyNumerics(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	product := decimalOf(args[0]).mul(decimalOf(args[1]))
-	if product.scale <= roundedScale {
+	if call.Cuts {
+		return call.inexact(product.scale, product.truncate)
+	}
+	if product.scale <= roundedScale || !call.Result.Inexact {
 		return call.exact(product)
 	}
 	return call.inexact(product.scale, product.round)

@@ -15,7 +15,7 @@ const (
 // sized returns the numeric t, or what a column stores if t has no size yet.
 func sized(t types.Type) types.Type {
 	if t.Precision == 0 {
-		return types.ForColumn(t)
+		return types.Rigid(types.ForColumn(t))
 	}
 	return t
 }
@@ -36,30 +36,46 @@ func numericType(integer, scale, minScale int) types.Type {
 // likeOperands holds the digits of either argument, and extra ones before them.
 func likeOperands(extra int) func([]types.Type) types.Type {
 	return func(args []types.Type) types.Type {
-		integer, scale, minScale, quotient := 0, 0, 0, false
+		integer, scale, minScale := 0, 0, 0
 		for _, t := range args {
 			integer, scale = max(integer, integerDigits(t)), max(scale, scaleOf(t))
-			minScale, quotient = max(minScale, int(t.MinScale)), quotient || t.Quotient
+			minScale = max(minScale, int(t.MinScale))
 		}
-		t := numericType(integer+extra, scale, minScale)
-		t.Quotient = quotient
+		t := computedFrom(numericType(integer+extra, scale, minScale), args)
+		for _, arg := range args {
+			t.Whole = max(t.Whole, arg.Whole)
+		}
 		return t
 	}
+}
+
+// computedFrom marks a result as a quotient, or as inexact, if an argument is.
+func computedFrom(t types.Type, args []types.Type) types.Type {
+	for _, arg := range args {
+		t.Quotient, t.Inexact = t.Quotient || arg.Quotient, t.Inexact || arg.Inexact
+	}
+	return t
 }
 
 func productType(args []types.Type) types.Type {
 	a, b := args[0], args[1]
 	integer, scale := integerDigits(a)+integerDigits(b), scaleOf(a)+scaleOf(b)
 	if integer+scale > types.MaxDigits && scale > roundedScale {
-		scale = max(roundedScale, scaleOf(a), scaleOf(b))
-		// The room that a quotient took for being small is given back.
-		if a.Quotient || b.Quotient {
-			scale = max(roundedScale, exactScale(a), exactScale(b))
-		}
+		scale = min(scale, max(roundedScale, factorScale(a, b), factorScale(b, a)))
 	}
-	t := numericType(integer, scale, int(a.MinScale)+int(b.MinScale))
-	t.Quotient = a.Quotient || b.Quotient
-	return t
+	return computedFrom(numericType(integer, scale, int(a.MinScale)+int(b.MinScale)), args)
+}
+
+// factorScale is the least scale of a product of t and other that cannot have all the digits of both.
+func factorScale(t, other types.Type) int {
+	switch {
+	case other.Inexact || t.Inexact:
+		return exactScale(t)
+	case t.IsElastic() || t.Quotient:
+		// Such a column has the scale because its values do, and prices and rates add a few places.
+		return scaleOf(t) + roomyScale - roundedScale
+	}
+	return scaleOf(t)
 }
 
 // exactScale is the scale of t that a result computed from it must keep.
@@ -85,7 +101,7 @@ func quotientOf(integer int, args ...types.Type) types.Type {
 		scale, minScale = max(scale, exactScale(t)), max(minScale, int(t.MinScale))
 	}
 	t := numericType(types.MaxDigits, scale, minScale)
-	t.Quotient = true
+	t.Quotient, t.Inexact = true, true
 	return t
 }
 
@@ -113,7 +129,9 @@ func roundedTypeFor(call *Call, consts []*types.Value) (types.Type, error) {
 // many places.
 func inexactType(scale, shown int) func([]types.Type) types.Type {
 	return func(args []types.Type) types.Type {
-		return numericType(types.MaxDigits, max(scale, exactScale(args[0])), max(shown, int(args[0].MinScale)))
+		t := numericType(types.MaxDigits, max(scale, exactScale(args[0])), max(shown, int(args[0].MinScale)))
+		t.Inexact = true
+		return t
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 const (
@@ -204,6 +205,9 @@ func (b tableBuilder) copyTable() error {
 		return err
 	}
 	b.Table.PartitionColumns = source.PartitionColumns
+	for i, c := range source.PartitionKey() {
+		b.Table.PartitionKey()[i].Type = c.Type
+	}
 	maps.Copy(b.Table.Properties, source.Properties)
 	maps.DeleteFunc(b.Table.Properties, func(key, _ string) bool { return access.IsSetting(key) || access.IsSecret(key) })
 	if source.Bucketing == nil {
@@ -265,6 +269,9 @@ func (b tableBuilder) partitioning() error {
 			moved := t.Columns[place]
 			t.Columns = append(slices.Delete(t.Columns, place, place+1), moved)
 		}
+		// Other systems read the names of partitions by the column's present scale.
+		last := &t.Columns[len(t.Columns)-1]
+		last.Type = types.Rigid(last.Type)
 		t.PartitionColumns++
 	}
 	if !slices.EqualFunc(before, t.Columns[:len(before)], func(a, b catalog.Column) bool { return a.Name == b.Name }) {

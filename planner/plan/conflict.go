@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"acidgate/acid/catalog"
 	"acidgate/sql/types"
 )
@@ -12,13 +10,10 @@ type Conflict struct {
 	// Arbiters are the keys in which a proposed row may equal an existing one.
 	Arbiters []*catalog.Key
 	// Update is nil for DO NOTHING. Otherwise it writes the proposed rows, which
-	// it reads from an Input scan of ConflictColumns.
+	// it reads from an Input scan.
 	Update *Statement
-}
-
-// ConflictColumns returns, given a table's columns, those of a proposed row, and
-// then the IdentityColumns and the columns of the row that it conflicts with.
-// These are NULL if there is none.
-func ConflictColumns(row []types.Field) []types.Field {
-	return slices.Concat(row, IdentityColumns, row)
+	// Input are the columns of that scan: those of a proposed row, and then the
+	// IdentityColumns and the columns of the row that it conflicts with. These
+	// are NULL if there is none.
+	Input []types.Field
 }

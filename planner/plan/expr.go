@@ -51,6 +51,10 @@ type Cast struct {
 	T   types.Type
 	// Explicit casts cut a string that is too long; the others refuse it.
 	Explicit bool
+	// Rounds lets a float lose digits as it would to a declared numeric, since it is rounded next.
+	Rounds bool
+	// Literal says that Arg is the text of a number that no numeric holds.
+	Literal bool
 }
 
 // Logic is AND or OR of any number of operands.

@@ -113,5 +113,5 @@ type Write struct {
 	Input []int
 	// Fill, if set, lets COPY go without a query. It has a value for each of
 	// the table's columns; those that are not in Input take it.
-	Fill []types.Value
+	Fill []Const
 }

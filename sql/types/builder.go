@@ -30,6 +30,8 @@ type Builder struct {
 	parts   []*Builder
 	// lastSize is how long data grew in the last array.
 	lastSize int
+	// grows lets an elastic type take the scale that the values need.
+	grows bool
 }
 
 // NewBuilder returns an empty builder.
@@ -70,6 +72,11 @@ func (b *Builder) AppendNull() {
 // Append copies a value of the builder's type. It brings a numeric to the
 // type's scale as an assignment does.
 func (b *Builder) Append(v Value) error {
+	if b.grows {
+		if err := b.makeRoom(v); err != nil {
+			return err
+		}
+	}
 	switch kind := b.t.Kind; {
 	case v.IsNull():
 		b.AppendNull()
@@ -107,8 +114,12 @@ func (b *Builder) AppendText(text []byte, zone *time.Location) error {
 			return nil
 		}
 	case Numeric:
+		digits := b.t.digitLimit()
+		if b.grows {
+			digits = int(b.t.Whole + b.t.Scale)
+		}
 		if written, err := parseNumeral(s); err == nil {
-			if n, exact, ok := written.round(int(b.t.Scale)); ok && exact && n.fits(b.t.digitLimit()) {
+			if n, exact, ok := written.round(int(b.t.Scale)); ok && exact && n.fits(digits) {
 				b.appendNumber(n)
 				return nil
 			}

@@ -159,7 +159,7 @@ func castNumber(v Value, from, to Type) (Value, error) {
 	case from.IsFloat():
 		return castFloat(v.Float(), from.Kind, to)
 	case from.Kind == Numeric:
-		return castNumeric(v, from.Quotient, to)
+		return castNumeric(v, from.Inexact, to)
 	case to.Kind == Numeric:
 		return castNumeric(DecimalFromInt(v.Int()), false, to)
 	case to.Kind == Float4:
@@ -191,6 +191,9 @@ func castNumeric(v Value, mayRound bool, to Type) (Value, error) {
 	return fitInt(to.Kind, whole.lo)
 }
 
+// The significant digits that a numeric takes from a float.
+const doubleDigits, realDigits = 15, 6
+
 func castFloat(f float64, from Kind, to Type) (Value, error) {
 	switch to.Kind {
 	case Float8:
@@ -205,11 +208,13 @@ func castFloat(f float64, from Kind, to Type) (Value, error) {
 		}
 		return NewFloat(narrow), nil
 	case Numeric:
-		digits := 15
+		digits := doubleDigits
 		if from == Float4 {
-			digits = 6
+			digits = realDigits
 		}
-		return parseNumeric(to, strconv.FormatFloat(f, 'g', digits, 64), true)
+		// A type that no user declared rounds a float only while it keeps a real's worth of digits.
+		mayRound := to.Declared || math.Abs(f) >= math.Pow10(realDigits-int(to.Scale))
+		return parseNumeric(Rigid(to), strconv.FormatFloat(f, 'g', digits, 64), mayRound)
 	}
 	if f = math.RoundToEven(f); f >= math.MinInt64 && f < -math.MinInt64 {
 		return fitInt(to.Kind, int64(f))

@@ -13,12 +13,8 @@ const (
 	Explicit
 )
 
-const (
-	// columnScale is the scale of a column that is declared just "numeric".
-	columnScale = 10
-	// openScale is the scale of a numeric that comes from a float or a text.
-	openScale = 18
-)
+// openScale is the scale of a numeric that comes from a float or a text.
+const openScale = 18
 
 // scalarCasts are the casts that are neither between numbers nor through text.
 var scalarCasts = map[[2]Kind]CastContext{
@@ -112,19 +108,7 @@ func CastTarget(from, to Type) Type {
 		from.Declared = false
 		return from
 	}
-	return Type{Kind: Numeric, Precision: MaxDigits, Scale: openScale}
-}
-
-// ForColumn returns the type that a table stores for t. An undeclared numeric
-// gets 38 digits, 10 of them after the point unless its values need otherwise.
-func ForColumn(t Type) Type {
-	switch {
-	case t.Kind == Unknown:
-		return Of(Text)
-	case t.Kind == Numeric && !t.Declared:
-		t.Precision, t.Scale = MaxDigits, max(t.Scale, min(columnScale, MaxDigits-(t.Precision-t.Scale)))
-	}
-	return t.mapParts(func(_ int, part Type) Type { return ForColumn(part) })
+	return Type{Kind: Numeric, Precision: MaxDigits, Scale: openScale, Inexact: from.IsFloat()}
 }
 
 // Fit returns t with each unsized numeric sized to hold v exactly.
@@ -207,7 +191,8 @@ func commonNumeric(ts []Type) Type {
 		t = CastTarget(t, Of(Numeric))
 		whole = max(whole, int(t.Precision-t.Scale))
 		common.Scale, common.MinScale = max(common.Scale, t.Scale), max(common.MinScale, t.MinScale)
-		common.Quotient = common.Quotient || t.Quotient
+		common.Whole = max(common.Whole, t.Whole)
+		common.Quotient, common.Inexact = common.Quotient || t.Quotient, common.Inexact || t.Inexact
 	}
 	common.Precision = int8(min(whole+int(common.Scale), MaxDigits))
 	return common

@@ -75,6 +75,9 @@ func ValueAt(t Type, arr arrow.Array, i int) Value {
 	case *array.Float64:
 		return NewFloat(a.Value(i))
 	case *array.Decimal128:
+		if t.Whole > 0 {
+			t.Scale = scaleOf(a)
+		}
 		return t.decimalAt(a.Value(i))
 	case *array.Binary:
 		return NewString(a.ValueString(i))

@@ -52,7 +52,7 @@ func (t Type) digitLimit() int {
 }
 
 // checkFit judges a number that was brought to t's scale. Only a declared type
-// or a quotient rounds by itself; any other needs the caller's leave.
+// rounds by itself; any other needs the caller's leave.
 func (t Type) checkFit(n number, exact, ok, mayRound bool) error {
 	if !ok || !n.fits(t.digitLimit()) {
 		bound := "1"
@@ -62,7 +62,7 @@ func (t Type) checkFit(n number, exact, ok, mayRound bool) error {
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
 			"A field with precision %d, scale %d must round to an absolute value less than %s.", t.digitLimit(), t.Scale, bound)
 	}
-	if !exact && !mayRound && !t.Declared && !t.Quotient {
+	if !exact && !mayRound && !t.Declared {
 		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value has more than %d digits after the decimal point", t.Scale).
 			WithHint("Round the value, or declare a numeric(precision, scale) that holds it.")
 	}

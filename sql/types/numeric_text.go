@@ -106,7 +106,7 @@ func (n numeral) exact() (Value, error) {
 }
 
 func (n numeral) as(t Type, mayRound bool) (Value, error) {
-	if t.Precision == 0 {
+	if t.Precision == 0 || t.Whole > 0 {
 		return n.exact()
 	}
 	out, exact, ok := n.round(int(t.Scale))

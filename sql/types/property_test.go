@@ -131,7 +131,7 @@ func TestCalendarMatchesGo(t *testing.T) {
 }
 
 func TestOwnRules(t *testing.T) {
-	bare, lookup := ForColumn(Of(Numeric)), MapOf(Of(Int4), Of(Text))
+	bare, lookup := Rigid(ForColumn(Of(Numeric))), MapOf(Of(Int4), Of(Text))
 	point := StructOf(Field{"x", Of(Int4)}, Field{"y", ArrayOf(Of(Date))})
 	for _, c := range []struct {
 		t          Type
@@ -164,9 +164,9 @@ func TestOwnRules(t *testing.T) {
 	from := Fit(Of(Numeric), third)
 	for _, want := range []string{"error 22003", "0.3333333333"} {
 		if v, err := Cast(third, from, bare, false, nil); outcome(bare, v, err) != want {
-			t.Errorf("quotient %v: got %s, want %s", from.Quotient, outcome(bare, v, err), want)
+			t.Errorf("quotient %v: got %s, want %s", from.Inexact, outcome(bare, v, err), want)
 		}
-		from.Quotient = true
+		from.Inexact = true
 	}
 	for computed, want := range map[[2]int]string{{5, 2}: "decimal(38,10)", {38, 2}: "decimal(38,2)", {21, 20}: "decimal(38,20)"} {
 		if got := ForColumn(Decimal(computed[0], computed[1])).HiveName(); got != want {

@@ -111,6 +111,13 @@ type Type struct {
 	// Quotient marks a Numeric that came from a division. It shows at least
 	// 16 significant digits, as PostgreSQL's does.
 	Quotient bool
+	// Inexact marks a Numeric whose values were rounded as they were computed, so
+	// that what is computed from them may be rounded too. No column stores it.
+	Inexact bool
+	// Whole is the most digits before the point that a value of an elastic
+	// Numeric column has had. Sums of such values inherit it, as a mark and not
+	// as a bound. It is 0 for any other type.
+	Whole int8
 	// Vector marks an Array as int2vector or oidvector, which is written with
 	// spaces and counts from 0.
 	Vector bool
@@ -166,6 +173,7 @@ func (t Type) Equal(u Type) bool {
 	return t.Kind == u.Kind && t.Declared == u.Declared && t.Length == u.Length &&
 		t.Precision == u.Precision && t.Scale == u.Scale &&
 		t.MinScale == u.MinScale && t.Quotient == u.Quotient && t.Vector == u.Vector &&
+		t.Inexact == u.Inexact && t.Whole == u.Whole &&
 		equalPart(t.Elem, u.Elem) && equalPart(t.Key, u.Key) &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool {
 			return a.Name == b.Name && a.Type.Equal(b.Type)

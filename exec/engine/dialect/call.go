@@ -94,10 +94,12 @@ func (p *printer) cast(e *plan.Cast) string {
 	if text, ok := native.Cast(operand, e.T, e.Explicit, zone); ok {
 		return pinned(text, e.T)
 	}
+	to := e.T
+	to.Declared = to.Declared || e.Rounds
 	return p.host.Function(engine.Function{
 		Args: []types.Type{operand.Type}, Result: e.T,
 		Eval: func(args []types.Value) (types.Value, error) {
-			return types.Cast(args[0], operand.Type, e.T, e.Explicit, zone)
+			return types.Cast(args[0], operand.Type, to, e.Explicit, zone)
 		},
 	}, []string{operand.SQL})
 }

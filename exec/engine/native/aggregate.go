@@ -272,7 +272,7 @@ func average(g group) string {
 		return g.overLists(0, averageIntervals)
 	}
 	total, count := types.Decimal(types.MaxDigits, int(x.Type.Scale)), types.Decimal(types.MaxNarrowDigits, 0)
-	total.MinScale, total.Quotient = x.Type.MinScale, x.Type.Quotient
+	total.MinScale, total.Quotient, total.Inexact = x.Type.MinScale, x.Type.Quotient, x.Type.Inexact
 	division, err := builtin.ResolveOperator("/", []types.Type{total, count})
 	if err != nil {
 		return ""

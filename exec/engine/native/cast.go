@@ -88,6 +88,9 @@ func numberCast(from, to types.Type) string {
 			return plain
 		}
 		return castTo("CAST($1 AS VARCHAR)", to)
+	case to.Kind == types.Numeric && to.Scale < from.Scale && !to.Declared && !from.Inexact:
+		// Nobody asked for rounding, so a value that needs it is an error.
+		return ""
 	case to.IsInteger() || to.Scale < from.Scale:
 		// Rounding comes first, because DuckDB's cast checks the range before it rounds.
 		if from.Precision == from.Scale {

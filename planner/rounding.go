@@ -1,0 +1,63 @@
+package planner
+
+import (
+	"acidgate/planner/plan"
+	"acidgate/sql/types"
+)
+
+// beforeRounding returns e for a use that rounds it to that many places at once.
+// Digits that its type has no room for cannot matter there, so they are no error.
+func (b *binder) beforeRounding(e plan.Expr, places int64) plan.Expr {
+	if t := e.Type(); t.Kind != types.Numeric || places >= int64(t.Scale) {
+		return e
+	}
+	switch e := e.(type) {
+	case *plan.Call:
+		if e.Func.Name == "*" {
+			call := *e.Call
+			call.Cuts = true
+			return b.apply(&call, e.Operands)
+		}
+	case *plan.Cast:
+		if !isConst(e.Arg) && e.Arg.Type().IsFloat() {
+			cast := *e
+			cast.Rounds = true
+			return &cast
+		}
+	}
+	return e
+}
+
+// roundedOperands applies beforeRounding to the operand of round or trunc.
+func (b *binder) roundedOperands(name string, operands []plan.Expr) []plan.Expr {
+	if name != "round" && name != "trunc" {
+		return operands
+	}
+	if len(operands) == 1 {
+		return []plan.Expr{b.beforeRounding(operands[0], 0)}
+	}
+	if places, ok := operands[1].(*plan.Const); ok && places.T.IsInteger() {
+		return []plan.Expr{b.beforeRounding(operands[0], places.Value.Int()), places}
+	}
+	return operands
+}
+
+// hugeLiteral returns a numeric literal of over 38 digits. It is an error unless it is used as a float.
+func (b *binder) hugeLiteral(digits string, c *plan.Const, overflow error) plan.Expr {
+	c.Value, c.T = types.NewString(digits), textType
+	cast := &plan.Cast{Arg: c, T: types.Decimal(types.MaxDigits, 0), Literal: true}
+	b.failed[cast] = overflow
+	return cast
+}
+
+// castOperand returns what a cast of e to a type has to convert.
+func (b *binder) castOperand(e plan.Expr, to types.Type) plan.Expr {
+	rounds := to.IsInteger() || to.Kind == types.Numeric && to.Declared
+	if cast, ok := e.(*plan.Cast); ok && cast.Literal && (to.IsFloat() || rounds && !to.IsInteger()) {
+		return cast.Arg
+	}
+	if rounds {
+		return b.beforeRounding(e, int64(to.Scale))
+	}
+	return e
+}
