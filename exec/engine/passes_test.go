@@ -12,7 +12,7 @@ import (
 const trustedPasses = `aggregate_reuse build_side_probe_side column_lifetime common_aggregate common_subexpressions
 	cte_filter_pusher cte_inlining deliminator distinct_aggregate_rewrite duplicate_groups empty_result_pullup
 	expression_rewriter extension filter_pullup filter_pushdown grouping_sets in_clause join_filter_pushdown join_order
-	limit_pushdown materialized_cte outer_join_simplification projection_placement projection_pullup redundant_order_keys
+	limit_pushdown materialized_cte projection_placement projection_pullup redundant_order_keys
 	reorder_filter self_join_aggregate statistics_propagation top_n unnest_rewriter unused_columns`
 
 func TestOnlyTrustedPassesRun(t *testing.T) {

@@ -6,7 +6,7 @@ package oracle
 // order sorts by every column, a block has one such window at most, a scalar subquery
 // has one row at most, and an aggregate reads a column of its own block.
 var queries = grammar{
-	"statement": {"«select»", "«select»", "«select»", "«select»", "«change»"},
+	"statement": {"«select»", "«select»", "«select»", "«select»", "«select»", "«select»", "«change»", "«change»", "«edge»"},
 	"select": {
 		"«query»", "«query»", "«query»", "«query»",
 		"SELECT * FROM «rel» $a WHERE «subtest $a»", "SELECT $a.x, $a.s, «subtest $a» FROM «rel» $a", "SELECT $a.y, «scalar $a» FROM «rel» $a",

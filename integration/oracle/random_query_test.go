@@ -21,6 +21,7 @@ import (
 var (
 	soak           = flag.Duration("soak", 0, "try fresh seeds in TestRandomQueries for this long")
 	soakStatements = flag.Int("statements", 0, "end the soak after this many statements, if that comes first")
+	startSymbol    = flag.String("symbol", "statement", "what TestRandomQueries generates, such as change or edge")
 	firstSeed      = flag.Uint64("seed", 0, "the first seed of TestRandomQueries")
 )
 
@@ -30,7 +31,7 @@ const statementsPerSeed = 250
 // gateway without its engine's optimizer. It prints each difference as a reduced case.
 func TestRandomQueries(t *testing.T) {
 	s := newTrial(t)
-	seed, more := *firstSeed, func() bool { return s.statements < 2**seeds*statementsPerSeed }
+	seed, more := *firstSeed, func() bool { return s.statements < 3**seeds*statementsPerSeed }
 	if *soak > 0 {
 		end := time.Now().Add(*soak)
 		more = func() bool { return time.Now().Before(end) && (*soakStatements == 0 || s.statements < *soakStatements) }
@@ -71,8 +72,8 @@ var layoutsOfTrial = []string{"", "", " CLUSTERED BY (x) INTO 2 BUCKETS TBLPROPE
 func newTrial(t *testing.T) *trial {
 	url, server := peer.Postgres(t), harness.Start(t)
 	s := &trial{t: t, postgres: harness.Connect(t, url).PgConn(), gateway: server.Connect().PgConn(), unoptimized: server.Connect().PgConn()}
-	s.must(s.postgres, "SET statement_timeout = '5s';"+bigTable)
-	s.must(s.gateway, "SET statement_timeout = '1min';"+bigTable)
+	s.must(s.postgres, "SET statement_timeout = '5s';"+bigTable+";"+extremesTable)
+	s.must(s.gateway, "SET statement_timeout = '1min';"+bigTable+";"+extremesTable)
 	s.must(s.unoptimized, "SET statement_timeout = '1min'; SET enable_optimizer = off")
 	return s
 }
@@ -110,7 +111,7 @@ func (s *trial) try(seed uint64) {
 	}
 	for range statementsPerSeed {
 		a := &author{grammar: queries, random: r, budget: pick(r, []int{0, 1, 1, 2, 2, 3, 3, 4, 6, 10})}
-		statement := a.derive("statement", 20, nil)
+		statement := a.derive(*startSymbol, 20, nil)
 		s.statements++
 		switch s.compare(statement.String()).verdict() {
 		case invalid:
@@ -155,8 +156,10 @@ func (s *trial) reduced(a *author, statement *phrase) string {
 		}
 		script = append(script, s.definition(table, layoutsOfTrial[table]))
 	}
-	if strings.Contains(statement.String(), " big ") {
-		script = append(script, bigTable+";")
+	for name, definition := range map[string]string{" big ": bigTable, " edge ": extremesTable} {
+		if strings.Contains(statement.String(), name) {
+			script = append(script, definition+";")
+		}
 	}
 	return fmt.Sprintf("%s\n%s;\nPostgreSQL:  %s\ngateway:     %s\nunoptimized: %s", strings.Join(script, "\n"), statement, last.want, last.got, last.unoptimized)
 }

@@ -25,3 +25,12 @@ SELECT id, count(*) OVER (PARTITION BY 60 / dept), rank() OVER (ORDER BY 7 % id 
 SELECT DISTINCT dept, sum(count(*)) OVER (PARTITION BY 60 / dept ORDER BY 9 / count(*)), generate_series(1, 2) FROM emp GROUP BY dept, boss
 SELECT id, rank() OVER (ORDER BY (SELECT count(*) OVER () FROM emp x WHERE x.boss = e.id LIMIT 1)) FROM emp e
 SELECT bool_and(n = m) FROM (SELECT n, row_number() OVER (ORDER BY r) AS m FROM (SELECT random() AS r, row_number() OVER (ORDER BY random()) AS n FROM items) a) b
+-- Outer joins under filters.
+SELECT * FROM (SELECT p.id, v.room FROM people p LEFT JOIN visits v ON v.person = p.id ORDER BY 2 NULLS FIRST LIMIT 1) s WHERE room < 20
+SELECT * FROM people p LEFT JOIN (SELECT a.id, v.room FROM people a LEFT JOIN visits v ON a.id <> v.person) s ON p.id <> s.id WHERE s.room IS NULL
+SELECT v.room FROM visits v RIGHT JOIN people p ON p.id BETWEEN 5 AND v.room WHERE v.room IS NULL
+-- The joins on inequalities that the engine keeps for over a thousand rows.
+CREATE TABLE spans AS SELECT n, nullif(n % 97, 5) AS lo, nullif(n % 89, 7) + 90 AS hi, nullif(n % 3, 0) AS kind FROM generate_series(1, 1100) n
+SELECT count(*), count(b.n), sum(a.n - b.n) FROM spans a LEFT JOIN spans b ON a.lo > b.hi AND a.hi < b.lo + 10
+SELECT count(*), count(a.n), sum(a.n - b.n) FROM spans a RIGHT JOIN spans b ON a.lo >= b.hi AND a.n < b.n AND a.kind <> b.kind AND (a.n + b.n) % 2 = 0
+SELECT count(*), sum(n) FROM spans a WHERE NOT EXISTS (SELECT FROM spans b WHERE a.lo > b.hi AND a.n < b.n AND a.kind <> b.kind)
