@@ -1,8 +1,8 @@
 // Package bench checks and times the gateway beside DuckDB, PostgreSQL and
 // Trino. docs/performance.md describes the work and the settings.
 //
-// It is a module of its own because the DuckDB that has the data generator,
-// the queries and their answers built in is not the one that the gateway links.
+// It is a module of its own so that make test, and the gateway's list of
+// dependencies, stay free of it and of DuckDB's database/sql driver.
 package bench
 
 import (

@@ -35,6 +35,10 @@ func (p *printer) expr(e plan.Expr) string {
 		if plan.IsSetReturning(e) {
 			return "unnest(" + p.call(e) + ")"
 		}
+		if e.Func.Name == "random" {
+			// DuckDB takes two equal conditions or aggregates for one. Calls into Go all differ anyway.
+			return "least(" + p.call(e) + ", " + p.newName("") + ")"
+		}
 		return p.call(e)
 	case *plan.Cast:
 		return p.cast(e)

@@ -34,3 +34,8 @@ CREATE TABLE spans AS SELECT n, nullif(n % 97, 5) AS lo, nullif(n % 89, 7) + 90 
 SELECT count(*), count(b.n), sum(a.n - b.n) FROM spans a LEFT JOIN spans b ON a.lo > b.hi AND a.hi < b.lo + 10
 SELECT count(*), count(a.n), sum(a.n - b.n) FROM spans a RIGHT JOIN spans b ON a.lo >= b.hi AND a.n < b.n AND a.kind <> b.kind AND (a.n + b.n) % 2 = 0
 SELECT count(*), sum(n) FROM spans a WHERE NOT EXISTS (SELECT FROM spans b WHERE a.lo > b.hi AND a.n < b.n AND a.kind <> b.kind)
+-- Each call of a volatile function is made, and made once.
+SELECT sum(random()) = sum(random()) FROM items
+SELECT count(*) BETWEEN 1000 AND 1500 FROM items WHERE random() < 0.5 AND random() < 0.5
+SELECT count(DISTINCT r) FROM (SELECT id, random() AS r FROM people) p JOIN items ON grp = id
+SELECT bool_and(k) FROM (SELECT random() < 0.5 AS k, count(*) FROM items GROUP BY 1) g WHERE k
