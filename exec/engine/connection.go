@@ -16,7 +16,7 @@ type mode struct {
 }
 
 // connectionSettings are the only ones that are not locked.
-const connectionSettings = "['enable_optimizer', 'preserve_insertion_order', 'max_streaming_buffer_size']"
+const connectionSettings = "['enable_optimizer', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size']"
 
 // connection is a DuckDB connection, which keeps its mode from one statement to the next.
 type connection struct {

@@ -46,6 +46,8 @@ type Options struct {
 // Engine is one in-memory DuckDB database. It is safe for concurrent use.
 type Engine struct {
 	options Options
+	// freeBytes returns the space left on a directory's disk, or -1.
+	freeBytes func(dir string) int64
 
 	mu sync.Mutex
 	// current is nil from when a database is given up until the next is needed.
@@ -54,11 +56,13 @@ type Engine struct {
 	closed  bool
 }
 
-// database is one life of the DuckDB instance. Engine.mu guards idle and users.
+// database is one life of the DuckDB instance. Engine.mu guards idle, users and spillRoom.
 type database struct {
 	handle duckdb.Database
 	idle   []*connection
 	users  int
+	// spillRoom is the free space from which the limit on spilled bytes was last set.
+	spillRoom int64
 
 	functionsMu sync.Mutex
 	functions   map[functionKey]string
@@ -77,7 +81,7 @@ func Open(options Options) (*Engine, error) {
 			return nil, fmt.Errorf("prepare the spill directory: %w", err)
 		}
 	}
-	e := &Engine{options: options}
+	e := &Engine{options: options, freeBytes: freeBytes}
 	db, conn, err := e.acquire()
 	if err != nil {
 		return nil, err
@@ -135,6 +139,7 @@ func (e *Engine) acquire() (*database, *connection, error) {
 	conn := db.idle[last]
 	db.idle = db.idle[:last]
 	db.users++
+	e.limitSpill(db, conn)
 	return db, conn, nil
 }
 
@@ -156,12 +161,8 @@ func (e *Engine) release(db *database, conn *connection, healthy bool) {
 }
 
 func (e *Engine) settings() [][2]string {
-	spill := ""
-	if e.options.SpillDir != "" {
-		spill = filepath.Join(e.options.SpillDir, spillPrefix+strconv.Itoa(e.opened))
-	}
 	settings := [][2]string{
-		{"temp_directory", spill},
+		{"temp_directory", e.spillDir()},
 		{"threads", strconv.Itoa(e.options.Threads)},
 		{"async_threads", "0"}, // They would read files, and it has none.
 		{"autoinstall_known_extensions", "false"},

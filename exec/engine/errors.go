@@ -15,6 +15,8 @@ const (
 	raisedPrefix = "acidgate#"
 	// clientPrefix starts the argument of error('acidgate:SQLSTATE:message').
 	clientPrefix = "acidgate:"
+
+	spillDiskFull = "could not write to temporary file: no space left on device"
 )
 
 // remember returns a message that translate turns back into err.
@@ -55,9 +57,11 @@ const (
 
 // translations are tried in order.
 var translations = []translation{
+	when(`Out of Memory Error: .*max_temp_directory_size`, sqlerr.DiskFull, spillDiskFull),
 	when(`Out of Memory Error`, sqlerr.OutOfMemory, "out of memory"),
 	when(anyClass+`(?:std::)?bad_alloc`, sqlerr.OutOfMemory, "out of memory"),
-	when(`IO Error: .*No space left`, sqlerr.DiskFull, "could not write to temporary file: no space left on device"),
+	when(`IO Error: .*(?:No space left|quota exceeded)`, sqlerr.DiskFull, spillDiskFull),
+	when(`IO Error: .*Too many open files`, sqlerr.InsufficientResources, "could not open a temporary file: too many open files"),
 	when(`IO Error`, sqlerr.IOError, "could not use a temporary file"),
 	when(anyClass+`(?:Max expression depth|Maximum recursion depth|Maximum tree depth|memory exhausted)`, sqlerr.StatementTooComplex, "stack depth limit exceeded"),
 	when(anyClass+`More than one row returned by a subquery`, sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression"),
