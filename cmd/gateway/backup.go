@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,9 @@ import (
 
 	"acidgate/acid/backup"
 )
+
+// standardStream is the name of standard input or output, where a flag takes a file.
+const standardStream = "-"
 
 type backupFlags struct {
 	url, out, keep string
@@ -39,12 +43,15 @@ func newBackupCommand(getenv func(string) string) *cobra.Command {
 			}
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
-			return runBackup(ctx, config, statement, f.out, cmd.OutOrStdout())
+			if f.out == standardStream {
+				return streamBackup(ctx, config, statement, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			}
+			return saveBackup(ctx, config, statement, f.out, cmd.OutOrStdout())
 		},
 	}
 	flags := flagSet{cmd, getenv}
 	flags.text(&f.url, "url", "", "the server's `address` (default "+localURL+")")
-	flags.text(&f.out, "out", "", "the `file` to write; one that exists is replaced once the backup is complete")
+	flags.text(&f.out, "out", "", "the `file` to write, or - for standard output; a file that exists is replaced once the backup is complete")
 	flags.toggle(&f.withData, "with-data", "include the tables' files")
 	flags.text(&f.keep, "keep", "", "the `duration` for which the cleaner leaves the backup's files (default 24h, or 0 with --with-data)")
 	return cmd
@@ -71,48 +78,87 @@ func (f backupFlags) statement() (string, error) {
 	return fmt.Sprintf("%s KEEP '%f seconds'", statement, keep.Seconds()), nil
 }
 
-// runBackup gives the file its name only once it is durable, and has been read back.
-func runBackup(ctx context.Context, config *pgconn.Config, statement, name string, out io.Writer) error {
+// saveBackup gives the file its name only once it is durable, and has been read back.
+func saveBackup(ctx context.Context, config *pgconn.Config, statement, name string, messages io.Writer) error {
 	file, final, err := createBeside(name)
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-
-	var notices string
-	config.RuntimeParams["application_name"], config.RuntimeParams["client_min_messages"] = "gateway backup", "notice"
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { notices += describe((*pgconn.PgError)(notice)) + "\n" }
-	liftTimeout(config)
-	conn, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return err
+	taken := takenBackup{name: name}
+	err = taken.fetch(ctx, config, statement, file)
+	if err == nil {
+		taken.manifest, err = backup.Verify(ctx, io.NewSectionReader(file, 0, taken.size))
 	}
-	defer conn.Close(ctx)
-	if _, err := conn.CopyTo(ctx, file, statement); err != nil {
-		if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-			err = errors.New(describe(e))
-		}
-		return fmt.Errorf("no backup was written: %w", err)
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	m, err := backup.Verify(ctx, io.NewSectionReader(file, 0, info.Size()))
 	if err == nil {
 		err = install(file, final)
 	}
 	if err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
 	}
-	what := "metadata only"
+	taken.report(messages)
+	return nil
+}
+
+// streamBackup verifies the archive as it passes.
+func streamBackup(ctx context.Context, config *pgconn.Config, statement string, out, messages io.Writer) error {
+	if isTerminal(out) {
+		return errors.New("--out: standard output is a terminal; redirect it, or name a file")
+	}
+	taken := takenBackup{name: "standard output"}
+	from, to := io.Pipe()
+	verified := make(chan error)
+	go func() {
+		var err error
+		taken.manifest, err = backup.Verify(ctx, from)
+		_ = from.CloseWithError(err)
+		verified <- err
+	}()
+	err := taken.fetch(ctx, config, statement, io.MultiWriter(out, to))
+	_ = to.Close()
+	if err := cmp.Or(err, <-verified); err != nil {
+		return fmt.Errorf("what was written is no backup: %w", err)
+	}
+	taken.report(messages)
+	return nil
+}
+
+type takenBackup struct {
+	name, notices string
+	size          int64
+	manifest      *backup.Manifest
+}
+
+// Write counts the archive's bytes.
+func (b *takenBackup) Write(p []byte) (int, error) {
+	b.size += int64(len(p))
+	return len(p), nil
+}
+
+func (b *takenBackup) fetch(ctx context.Context, config *pgconn.Config, statement string, to io.Writer) error {
+	config.RuntimeParams["application_name"], config.RuntimeParams["client_min_messages"] = "gateway backup", "notice"
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { b.notices += describe((*pgconn.PgError)(notice)) + "\n" }
+	liftTimeout(config)
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.CopyTo(ctx, io.MultiWriter(to, b), statement)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return errors.New(describe(e))
+	}
+	return err
+}
+
+func (b *takenBackup) report(to io.Writer) {
+	m, what := b.manifest, "metadata only"
 	if m.WithData {
 		what = "with data"
 	}
-	fmt.Fprintf(out, "Wrote backup %d to %s: version %d, %d table(s), %s, %.1f MB.\n%s",
-		m.ID, name, m.Version, len(m.Tables), what, float64(info.Size())/(1<<20), notices)
-	return nil
+	fmt.Fprintf(to, "Wrote backup %d to %s: version %d, %d table(s), %s, %.1f MB.\n%s",
+		m.ID, b.name, m.Version, len(m.Tables), what, float64(b.size)/(1<<20), b.notices)
 }
 
 // createBeside makes a file of mode 0600 that can be renamed to the one that name leads to.
