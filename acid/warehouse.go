@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -69,6 +68,8 @@ type Options struct {
 	StoreSettings map[string]string
 	// SecretKey encrypts stored secrets. The default is a file in the data directory.
 	SecretKey string
+	// AcceptDataLoss opens metadata that has lost its last writes, and sets their files aside.
+	AcceptDataLoss bool
 	// MetaFaults make the metadata store fail.
 	MetaFaults meta.Faults
 	// Compaction is the hive.compactor.* keys. The default is compact.DefaultSettings.
@@ -111,7 +112,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.meta, err = meta.Open(filepath.Join(dir, tabledir.MetaDir), meta.Options{Logger: log, LockChanges: locks.Changes, Faults: opts.MetaFaults})
+	w.meta, err = openMetadata(dir, opts, meta.Options{Logger: log, LockChanges: locks.Changes, Faults: opts.MetaFaults})
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ package backup
 //  4. A file marks the data directory as unfinished, so that no server opens it.
 //  5. At each place, all but the sound files are set aside, and what is then
 //     missing comes from the archive.
-//  6. The new metadata takes the place of the old, and the mark is removed.
+//  6. The new metadata takes the place of the old, and that file is removed.
 //
 // Before step 4 a failure leaves no trace. Another run after one starts over, and
 // finds the work of step 5 done as far as it got.
@@ -29,6 +29,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/secret"
+	"acidgate/acid/state"
 	"acidgate/acid/tabledir"
 	"acidgate/storage"
 )
@@ -57,6 +58,7 @@ type restorer struct {
 	meta     *meta.Store
 	dirs     *tabledir.Registry
 	catalog  *catalog.Set
+	version  state.Version
 	places   map[catalog.ID]*place
 	// unreachable has the failure of each volume that did not answer.
 	unreachable map[string]error
@@ -75,7 +77,16 @@ func Restore(ctx context.Context, archive io.ReaderAt, opts Options) (_ *Manifes
 	if err := r.openMetadata(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.restoreTables(ctx), r.meta.Close()); err != nil {
+	if err = r.load(); err == nil && r.version != r.manifest.Version {
+		err = damaged(fmt.Errorf("it should have version %d, and has %d", r.manifest.Version, r.version))
+	}
+	if err == nil {
+		err = r.restoreTables(ctx, r.target.begin)
+	}
+	if err := errors.Join(err, r.meta.Close()); err != nil {
+		if r.target.begun {
+			err = fmt.Errorf("%w; no server can use the data directory until gateway restore has been run again", err)
+		}
 		return nil, err
 	}
 	former, err := r.target.finish(time.Now())
@@ -104,10 +115,8 @@ func (r *restorer) openMetadata(ctx context.Context) error {
 	return err
 }
 
-func (r *restorer) restoreTables(ctx context.Context) error {
-	if err := r.load(); err != nil {
-		return err
-	}
+// restoreTables calls begin before it changes any table's directory.
+func (r *restorer) restoreTables(ctx context.Context, begin func() error) error {
 	defer r.dirs.Close() //nolint:errcheck // It has leased nothing.
 	retired, err := r.dirs.ForgetRetired()
 	if err != nil {
@@ -119,11 +128,11 @@ func (r *restorer) restoreTables(ctx context.Context) error {
 	if err := errors.Join(r.abortClients(), r.renewHold()); err != nil {
 		return err
 	}
-	if err := r.target.begin(); err != nil {
+	if err := begin(); err != nil {
 		return err
 	}
 	if err := r.fill(ctx); err != nil {
-		return fmt.Errorf("%w; no server can use the data directory until gateway restore has been run again", err)
+		return err
 	}
 	r.reportUnused(ctx, retired)
 	return nil
@@ -134,9 +143,7 @@ func (r *restorer) load() error {
 	if err != nil {
 		return err
 	}
-	if r.catalog = loaded.Catalog; loaded.Version != r.manifest.Version {
-		return damaged(fmt.Errorf("it should have version %d, and has %d", r.manifest.Version, loaded.Version))
-	}
+	r.catalog, r.version = loaded.Catalog, loaded.Version
 	stores, err := storage.NewRegistry(r.DataDir, r.Stores)
 	if err != nil {
 		return err
@@ -144,7 +151,7 @@ func (r *restorer) load() error {
 	r.dirs, err = tabledir.Load(tabledir.Config{
 		DataDir: r.DataDir, Stores: stores, Meta: r.meta, Secrets: secret.NewBox(r.DataDir, r.SecretKey), Settings: r.StoreSettings, Now: time.Now,
 	}, r.catalog)
-	if err == nil && r.manifest.Secrets && (r.dirs.CheckSecrets() != nil || r.SecretKey == "" && !exists(r.target.path(secret.KeyFile))) {
+	if err == nil && r.manifest.Secrets && (r.dirs.CheckSecrets() != nil || r.SecretKey == "" && !exists(filepath.Join(r.DataDir, secret.KeyFile))) {
 		r.Say("The backup has encrypted secrets, and their key is not in it. Put the original %s in the data directory, or set %s, or else set the secrets again with ALTER.",
 			secret.KeyFile, secret.Variable)
 	}

@@ -44,6 +44,9 @@ type snapshot struct {
 
 // Take writes an archive. If it fails, it leaves no hold.
 func (s Source) Take(ctx context.Context, req Request, out io.Writer) (_ *Manifest, err error) {
+	if err := s.Meta.Verify(ctx); err != nil {
+		return nil, err
+	}
 	snap := snapshot{release: func() {}}
 	defer func() { snap.release() }()
 	hold, err := s.Dirs.BeginHold(func() (*meta.Hold, error) { return s.decide(ctx, req, &snap) })

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"acidgate/acid/meta"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -18,8 +19,6 @@ import (
 const (
 	// stagedMeta is the metadata until the restore is complete.
 	stagedMeta = tabledir.MetaDir + ".restoring"
-	// formerMeta starts the name that the metadata from before a restore gets.
-	formerMeta = tabledir.MetaDir + ".set-aside-"
 	// unfinishedFile exists from a restore's first change to a table until its end.
 	unfinishedFile = "restore.unfinished"
 )
@@ -38,6 +37,8 @@ type target struct {
 	lock *os.File
 	// made are the paths that were not there before, outermost first.
 	made []string
+	// begun says that a table's directory may have changed.
+	begun bool
 }
 
 // lockTarget takes the lock that Badger takes.
@@ -71,7 +72,7 @@ func (t *target) path(name string) string { return filepath.Join(t.dir, name) }
 
 // begin comes before the first change to a table's directory.
 func (t *target) begin() error {
-	t.made = nil
+	t.made, t.begun = nil, true
 	if err := os.WriteFile(t.path(unfinishedFile), nil, 0o644); err != nil {
 		return err
 	}
@@ -82,13 +83,14 @@ func (t *target) begin() error {
 func (t *target) finish(now time.Time) (former string, err error) {
 	// Only an empty directory can be removed so.
 	if current := t.path(tabledir.MetaDir); unix.Rmdir(current) != nil {
-		former = t.path(formerMeta + now.UTC().Format("20060102T150405.000000Z"))
+		former = meta.SetAsideName(current, now)
 		if err := os.Rename(current, former); err != nil {
 			return "", err
 		}
 	}
 	for _, step := range []func() error{
 		func() error { return os.Rename(t.path(stagedMeta), t.path(tabledir.MetaDir)) },
+		func() error { return meta.RemoveMark(t.path(meta.MarkFile)) },
 		func() error { return os.Remove(t.path(unfinishedFile)) },
 	} {
 		if err := step(); err != nil {

@@ -37,7 +37,7 @@ const (
 	Unreadable Problem = "unreadable"
 )
 
-// Finding is one thing that is wrong. Path is empty if it is the whole table.
+// Finding is one thing that is wrong. Path is empty if it is the whole table, and Table if it is the metadata.
 type Finding struct {
 	Table, Path string
 	Problem     Problem
@@ -70,6 +70,13 @@ func (c Checker) Check(ctx context.Context, only *catalog.Table) (*Report, error
 	tables, report := []*catalog.Table{only}, new(Report)
 	if only == nil {
 		tables = c.Txns.State().Catalog.StoredTables()
+		if err := c.Meta.Verify(ctx); errors.Is(err, meta.ErrDamaged) {
+			// Without the records, sound files would be called strays.
+			report.Findings = []Finding{{Path: tabledir.MetaDir, Problem: Damaged, Message: err.Error()}}
+			return report, nil
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	for _, t := range tables {
 		if c.checkTable(ctx, t.ID, report); ctx.Err() != nil {

@@ -75,6 +75,7 @@ func (s *Store) LoadCompactions() (records []*Compaction, lastID int64, err erro
 func (b *Batch) Join(other *Batch) *Batch {
 	if other != nil {
 		b.ops, b.cost = append(b.ops, other.ops...), b.cost+other.cost
+		b.addsRows = b.addsRows || other.addsRows
 		if other.err != nil {
 			b.err = other.err
 		}

@@ -1,7 +1,6 @@
 package meta
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -10,6 +9,9 @@ import (
 
 // formatVersion is the layout of keys and values that this binary writes.
 const formatVersion = 3
+
+// firstSealedFormat is the first in which each write stores the seal.
+const firstSealedFormat = 3
 
 // A migration returns the batch that turns one format into the next. The batch
 // and the new format number become durable together.
@@ -28,24 +30,19 @@ var migrations = map[int]migration{
 // checkFormat stamps a new store, brings an old one up to the wanted format,
 // and refuses a newer one without writing to it.
 func (s *Store) checkFormat(wanted int, steps map[int]migration) error {
-	found, err := s.readFormat()
+	found, err := s.readFormat(wanted)
 	if err != nil {
 		return err
 	}
 	if found == 0 {
 		return s.setFormat(new(Batch), wanted)
 	}
-	if found > wanted {
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
-			"metadata directory %q has format version %d, and this release reads only up to version %d", s.dir, found, wanted).
-			WithHint("Run the release that wrote it, or a later one.")
-	}
 	for found < wanted {
 		// An interrupted write may itself be the migration.
 		if err := s.finishStaged(); err != nil {
 			return err
 		}
-		if found, err = s.readFormat(); err != nil || found == wanted {
+		if found, err = s.readFormat(wanted); err != nil || found == wanted {
 			return err
 		}
 		b, err := steps[found](s)
@@ -60,22 +57,28 @@ func (s *Store) checkFormat(wanted int, steps map[int]migration) error {
 	return nil
 }
 
-// readFormat returns 0 for a store that holds nothing.
-func (s *Store) readFormat() (int, error) {
-	value, err := s.get(keyFormat.key())
-	if err != nil {
-		return 0, err
+// readFormat returns 0 for a store that holds nothing, and refuses a format above newest.
+// It goes without the digests, since the format says how those are made.
+func (s *Store) readFormat(newest int) (found int, err error) {
+	err = s.view(func(v *view) error {
+		stored, err := s.db.lookUp(v.txn, keyFormat.key())
+		if err != nil {
+			return err
+		}
+		if stored.value == nil {
+			return v.each(nil, nil, func(op) error { return s.db.damage("it has no format version, or is not this program's") })
+		}
+		if found, err = strconv.Atoi(string(stored.value)); err != nil || found < 1 {
+			return s.db.unreadable(keyFormat.key(), fmt.Errorf("%q is not a format version", stored.value))
+		}
+		return nil
+	})
+	if err == nil && found > newest {
+		err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"metadata directory %q has format version %d, and this release reads only up to version %d", s.db.dir, found, newest).
+			WithHint("Run the release that wrote it, or a later one.")
 	}
-	if value == nil {
-		return 0, s.scan(nil, nil, false, func(_, _ []byte) error {
-			return errors.New("it has no format version, so it is not this program's")
-		})
-	}
-	found, err := strconv.Atoi(string(value))
-	if err != nil || found < 1 {
-		return 0, s.damaged(keyFormat.key(), fmt.Errorf("%q is not a format version", value))
-	}
-	return found, nil
+	return found, err
 }
 
 func (s *Store) setFormat(b *Batch, version int) error {

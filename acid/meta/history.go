@@ -10,10 +10,7 @@ package meta
 import (
 	"encoding/json"
 	"errors"
-	"math"
 	"time"
-
-	"github.com/dgraph-io/badger/v4"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
@@ -87,11 +84,11 @@ func (s *Store) PastFiles(id catalog.ID, after state.Version, wanted func(added,
 		return err
 	}
 	// One view has each record once, although the cleaner moves them.
-	err = s.view(func(txn *badger.Txn) error {
-		if err := s.scanIn(txn, spaceRetained.of(id), spaceRetained.numbered(id, int64(after)+1), true, visit); err != nil {
+	err = s.view(func(v *view) error {
+		if err := v.scan(spaceRetained.of(id), spaceRetained.numbered(id, int64(after)+1), true, visit); err != nil {
 			return err
 		}
-		return s.scanIn(txn, spaceObsolete.of(id), nil, true, visit)
+		return v.scan(spaceObsolete.of(id), nil, true, visit)
 	})
 	return files, err
 }
@@ -216,19 +213,15 @@ func (s *Store) PartitionsBy(id catalog.ID, v state.Version) (names []string, er
 // startHistories is a part of the migration from format 1, which did not record
 // what had been cleaned. Only a table's last version is sure to be whole.
 func (s *Store) startHistories(b *Batch) error {
-	return s.view(func(txn *badger.Txn) error {
-		events := txn.NewIterator(badger.IteratorOptions{Prefix: spaceTimeline.key(), Reverse: true})
-		defer events.Close()
-		return s.scanIn(txn, spaceTable.key(), nil, false, func(key, _ []byte) error {
+	return s.view(func(v *view) error {
+		return v.scan(spaceTable.key(), nil, false, func(key, _ []byte) error {
 			id, _, err := spaceTable.split(key)
-			if err != nil {
+			prefix := spaceTimeline.of(id)
+			event := v.nthLast(prefix, 1)
+			if err != nil || event == nil {
 				return err
 			}
-			prefix := spaceTimeline.of(id)
-			if events.Seek(spaceTimeline.numbered(id, math.MaxInt64)); !events.ValidForPrefix(prefix) {
-				return nil
-			}
-			last, err := parseNumber(events.Item().Key()[len(prefix):])
+			last, err := parseNumber(event[len(prefix):])
 			b.Join(OldestBatch(id, state.Version(last)))
 			return err
 		})

@@ -17,6 +17,7 @@ const (
 	keyTxnID        space = "last-txn-id"
 	keyCompactionID space = "last-compaction-id"
 	keySwitch       space = "switch"
+	keySeal         space = "seal"
 
 	spaceCatalog    space = "catalog/"    // id
 	spaceDatabase   space = "database/"   // id
@@ -36,7 +37,8 @@ const (
 	spaceFlushed    space = "flushed/"    // table
 	spaceCompaction space = "compaction/" // table, id
 	spaceLock       space = "lock/"       // id
-	spaceStaged     space = "staged/"     // sequence number
+	spaceStaged     space = "staged/"     // batch, sequence number
+	spacePart       space = "part/"       // value, sequence number
 )
 
 const numberSize = 8

@@ -6,37 +6,23 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/dgraph-io/badger/v4"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
-	"acidgate/sql/sqlerr"
 )
 
-var (
-	errShort = errors.New("it is cut short")
-	// errStop ends a scan early.
-	errStop = errors.New("stop")
-)
+var errShort = errors.New("it is cut short")
 
-func (s *Store) damaged(key []byte, cause error) error {
-	return sqlerr.New(sqlerr.DataCorrupted, "could not read record %q in metadata directory %q: %w", key, s.dir, cause)
-}
+// view runs a read, in the store's snapshot if it is one. The read must not wait for a write.
+func (s *Store) view(read func(*view) error) error { return s.noteDamage(s.db.read(s.frozen, read)) }
 
 // get returns nil for a key that is not there.
 func (s *Store) get(key []byte) (value []byte, err error) {
-	err = s.view(func(txn *badger.Txn) error {
-		item, err := txn.Get(key)
-		if err == nil {
-			value, err = item.ValueCopy(nil)
-		}
+	err = s.view(func(v *view) error {
+		value, err = v.get(key)
 		return err
 	})
-	if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
-		return nil, s.damaged(key, err)
-	}
-	return value, nil
+	return value, err
 }
 
 func (s *Store) readNumber(key space) (int64, error) {
@@ -46,7 +32,7 @@ func (s *Store) readNumber(key space) (int64, error) {
 	}
 	n, err := parseNumber(value)
 	if err != nil {
-		return 0, s.damaged(key.key(), err)
+		return 0, s.db.unreadable(key.key(), err)
 	}
 	return n, nil
 }
@@ -54,31 +40,7 @@ func (s *Store) readNumber(key space) (int64, error) {
 // scan visits the keys with a prefix, from start if that is not nil. The
 // visitor may keep the key, but not the value.
 func (s *Store) scan(prefix, start []byte, values bool, visit func(key, value []byte) error) error {
-	return s.view(func(txn *badger.Txn) error { return s.scanIn(txn, prefix, start, values, visit) })
-}
-
-func (s *Store) scanIn(txn *badger.Txn, prefix, start []byte, values bool, visit func(key, value []byte) error) error {
-	it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
-	defer it.Close()
-	for it.Seek(start); it.Valid(); it.Next() {
-		key := it.Item().KeyCopy(nil)
-		var err error
-		if values {
-			err = it.Item().Value(func(value []byte) error { return visit(key, value) })
-		} else {
-			err = visit(key, nil)
-		}
-		var known *sqlerr.Error
-		switch {
-		case errors.Is(err, errStop):
-			return nil
-		case errors.As(err, &known):
-			return err
-		case err != nil:
-			return s.damaged(key, err)
-		}
-	}
-	return nil
+	return s.view(func(v *view) error { return v.scan(prefix, start, values, visit) })
 }
 
 func (s *Store) scanKeys(prefix, start []byte, visit func(key []byte)) error {

@@ -2,28 +2,20 @@ package meta
 
 import (
 	"encoding/json"
-	"slices"
-
-	"github.com/dgraph-io/badger/v4"
 
 	"acidgate/acid/catalog"
 )
 
-// LastEvents returns the end of a table's timeline, oldest first. It reads no more than n events.
+// LastEvents returns the last n events of a table's timeline, oldest first. It decodes no others.
 func (s *Store) LastEvents(id catalog.ID, n int) (events []Event, err error) {
 	prefix := spaceTimeline.of(id)
-	err = s.db.View(func(txn *badger.Txn) error {
-		it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix, Reverse: true})
-		defer it.Close()
-		for it.Seek(append(slices.Clone(prefix), 0xff)); it.Valid() && len(events) < n; it.Next() {
+	err = s.view(func(v *view) error {
+		return v.scan(prefix, v.nthLast(prefix, n), true, func(_, value []byte) error {
 			e := Event{State: Completed}
-			if err := it.Item().Value(func(value []byte) error { return json.Unmarshal(value, &e) }); err != nil {
-				return s.damaged(it.Item().KeyCopy(nil), err)
-			}
+			err := json.Unmarshal(value, &e)
 			events = append(events, e)
-		}
-		return nil
+			return err
+		})
 	})
-	slices.Reverse(events)
-	return events, err
+	return events[max(len(events)-n, 0):], err
 }

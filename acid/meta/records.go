@@ -159,6 +159,7 @@ func (b *Batch) addOutcome(e *state.Effect, o *state.Outcome) {
 	}
 	if o.Buffered != nil {
 		b.putBuffered(o.Table, o.Buffered)
+		b.addsRows = true
 	}
 	for _, name := range o.CreatedPartitions {
 		b.put(spacePartition.named(o.Table, name), number(e.Version))
@@ -171,6 +172,7 @@ func (b *Batch) addOutcome(e *state.Effect, o *state.Outcome) {
 	}
 	for i := range o.Added {
 		b.putFile(spaceFile, o.Table, &o.Added[i])
+		b.addsRows = b.addsRows || o.Added[i].Rows > 0
 	}
 	for i := range o.Obsolete {
 		b.remove(spaceFile.named(o.Table, o.Obsolete[i].Path))
@@ -209,17 +211,24 @@ func (s *Store) ForgetFiles(id catalog.ID, files []state.File) error {
 func (s *Store) ForgetTable(id catalog.ID) error {
 	b := new(Batch)
 	for _, history := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceBuffer, spaceFlushing, spaceFlushed, spaceSettled, spaceRetained, spaceOldest} {
-		err := s.scan(history.of(id), nil, false, func(key, _ []byte) error {
-			// Small batches let commits in between.
-			if b.remove(key); b.cost < txnBytes/2 {
+		for from := history.of(id); from != nil; {
+			start := from
+			from = nil
+			err := s.scan(history.of(id), start, false, func(key, _ []byte) error {
+				// Small batches let commits in between.
+				if b.cost >= txnBytes/2 {
+					from = key
+					return errStop
+				}
+				b.remove(key)
 				return nil
+			})
+			if err == nil && from != nil {
+				err, b = s.Write(b), new(Batch)
 			}
-			full := b
-			b = new(Batch)
-			return s.Write(full)
-		})
-		if err != nil {
-			return err
+			if err != nil {
+				return err
+			}
 		}
 	}
 	b.remove(spaceDirectory.of(id))

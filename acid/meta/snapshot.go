@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dgraph-io/badger/v4"
-	"go.uber.org/zap"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 )
@@ -20,9 +17,9 @@ const FormatVersion = formatVersion
 // MaxChunkBytes bounds a chunk of exported records.
 const MaxChunkBytes = txnBytes + maxKeyBytes + maxValueBytes
 
-// unexported are the spaces that mean nothing without their process. Any other
+// unexported are the spaces that mean nothing outside their store. Any other
 // is exported, so a new space is in every backup without being named here.
-var unexported = []space{spaceLock, spaceStaged}
+var unexported = []space{spaceLock, spaceStaged, spacePart}
 
 // objectSpaces are those whose keys start with the id of a database or table.
 var objectSpaces = []space{
@@ -31,27 +28,23 @@ var objectSpaces = []space{
 	spaceBuffer, spaceFlushing, spaceFlushed,
 }
 
-// view runs a read, in the store's snapshot if it is one.
-func (s *Store) view(read func(*badger.Txn) error) error {
-	if s.frozen != nil {
-		return read(s.frozen)
-	}
-	return s.db.View(read)
-}
-
 // Snapshot returns the store as it is between two batches, and after all that
 // were handed over before the call. It refuses writes, and lasts until release.
 func (s *Store) Snapshot(ctx context.Context) (_ *Store, release func(), err error) {
 	for ctx.Err() == nil {
 		// A store that cannot be written is the more in need of a backup.
 		stopped := s.Write(new(Batch))
-		view := &Store{db: s.db, dir: s.dir, frozen: s.db.NewTransaction(false), stopped: errors.New("a snapshot cannot be written")}
-		on, err := view.get(keySwitch.key())
+		frozen, release, err := s.db.keep()
+		if err != nil {
+			return nil, nil, err
+		}
+		snapshot := &Store{db: s.db, frozen: frozen, live: s, stopped: errors.New("a snapshot cannot be written")}
+		on, err := snapshot.get(keySwitch.key())
 		if err == nil && on == nil {
-			return view, view.frozen.Discard, nil
+			return snapshot, release, nil
 		}
 		// A staged batch is half applied.
-		view.frozen.Discard()
+		release()
 		if err := errors.Join(err, stopped); err != nil {
 			return nil, nil, err
 		}
@@ -69,7 +62,7 @@ func (s *Store) Export(omitted map[catalog.ID]bool, use func(chunk []byte) error
 		if !exported(key, omitted) {
 			return nil
 		}
-		o := op{key, value}
+		o := op{key: key, value: value}
 		if len(chunk) > 0 && cost+o.cost() > txnBytes {
 			if failure = use(chunk); failure != nil {
 				return errStop
@@ -96,17 +89,15 @@ func exported(key []byte, omitted map[catalog.ID]bool) bool {
 
 // Import makes a store in a new directory, from the chunks that fill passes to add.
 func Import(dir string, fill func(add func(chunk []byte) error) error) error {
-	if err := makeDir(dir); err != nil {
-		return fmt.Errorf("could not create metadata directory %q: %w", dir, err)
-	}
-	s := &Store{dir: dir}
-	err := s.checkSpace(0)
-	if err == nil {
-		s.db, err = openBadger(dir, zap.NewNop())
-	}
+	s, err := lockStore(dir, Options{})
 	if err != nil {
 		return err
 	}
+	defer s.quit()
+	if err := s.db.openBadger(); err != nil {
+		return errors.Join(err, s.db.close())
+	}
+	s.db.seal.lineage = newLineage()
 	err = fill(func(chunk []byte) error {
 		ops, err := parseOps(chunk)
 		if err != nil {
@@ -118,12 +109,12 @@ func Import(dir string, fill func(add func(chunk []byte) error) error) error {
 				ops[i].value = []byte{}
 			}
 		}
-		if err := s.checkSpace(2 * int64(len(chunk))); err != nil {
+		if err := s.checkSpace(reserveBytes + 2*int64(len(chunk))); err != nil {
 			return err
 		}
 		return s.write(ops)
 	})
-	return errors.Join(err, s.db.Close())
+	return errors.Join(err, s.db.close())
 }
 
 // PutDefinition replaces a table's record outside any commit.
@@ -135,9 +126,9 @@ func (s *Store) PutDefinition(t *catalog.Table) error {
 
 // RecordedFiles returns all the files of a table that have a record, current or not, at one moment.
 func (s *Store) RecordedFiles(id catalog.ID) (files []state.File, err error) {
-	err = s.view(func(txn *badger.Txn) error {
+	err = s.view(func(v *view) error {
 		for _, sp := range []space{spaceFile, spaceObsolete, spaceRetained} {
-			err := s.scanIn(txn, sp.of(id), nil, true, func(_, value []byte) error {
+			err := v.scan(sp.of(id), nil, true, func(_, value []byte) error {
 				f, err := parseFile(value)
 				files = append(files, f)
 				return err

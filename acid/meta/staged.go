@@ -3,13 +3,13 @@ package meta
 // A batch that is too large for one Badger transaction goes in four steps:
 //
 //  1. Its changes are stored, in chunks, as the values of staged keys.
-//  2. The switch key is set. This is the commit point.
+//  2. The switch key is set to the prefix of those keys. This is the commit point.
 //  3. The chunks are applied in order. Each is removed in the transaction
 //     that applies it.
 //  4. The switch key is removed.
 //
-// Recovery goes on from step 3 if the switch is set, and otherwise removes the
-// chunks.
+// Recovery goes on from step 3 if the switch is set, and removes any chunks that
+// it does not name.
 
 import (
 	"bytes"
@@ -21,17 +21,17 @@ import (
 func (s *Store) writeStaged(ops []op) error {
 	var chunk []byte
 	var cost int64
-	var sequence catalog.ID
+	id, sequence := catalog.ID(s.db.seal.writes), int64(0)
 	for i, o := range ops {
 		chunk, cost = appendOp(chunk, o), cost+o.cost()
 		if i == len(ops)-1 || cost+ops[i+1].cost() > txnBytes {
-			if err := s.write([]op{{spaceStaged.of(sequence), chunk}}); err != nil {
+			if err := s.write([]op{{key: spaceStaged.numbered(id, sequence), value: chunk}}); err != nil {
 				return err
 			}
 			chunk, cost, sequence = nil, 0, sequence+1
 		}
 	}
-	if err := s.write([]op{{keySwitch.key(), []byte("on")}}); err != nil {
+	if err := s.write([]op{{key: keySwitch.key(), value: spaceStaged.of(id)}}); err != nil {
 		return err
 	}
 	return s.finishStaged()
@@ -42,19 +42,23 @@ func (s *Store) finishStaged() error {
 	if err != nil {
 		return err
 	}
+	if string(on) == "on" {
+		// The switch of format 2 names all chunks.
+		on = spaceStaged.key()
+	}
 	var keys [][]byte
 	if err := s.scanKeys(spaceStaged.key(), nil, func(key []byte) { keys = append(keys, key) }); err != nil {
 		return err
 	}
 	for _, key := range keys {
 		var ops []op
-		if on != nil {
+		if on != nil && bytes.HasPrefix(key, on) {
 			chunk, err := s.get(key)
 			if err != nil {
 				return err
 			}
 			if ops, err = parseOps(chunk); err != nil {
-				return s.damaged(key, err)
+				return s.db.unreadable(key, err)
 			}
 		}
 		if err := s.write(append(ops, op{key: key})); err != nil {
@@ -90,7 +94,7 @@ func parseOps(chunk []byte) ([]op, error) {
 			}
 			chunk = chunk[n+int(size):]
 		}
-		ops = append(ops, op{parts[0], parts[1]})
+		ops = append(ops, op{key: parts[0], value: parts[1]})
 	}
 	return ops, nil
 }

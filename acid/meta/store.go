@@ -4,21 +4,18 @@
 // Batches become durable whole and in the order in which they were submitted,
 // and those that arrive together share one sync. After a write fails, nothing
 // is written until the store is opened again: what Badger holds is then the
-// only truth about that write.
+// only truth about that write. A read gives the records that were written, or an
+// error; a store that has lost any does not open.
 package meta
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
@@ -26,26 +23,21 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-const (
-	// Most records are soon removed again, and Badger gives their space back only
-	// as it merges tables. Small memtables, merged early, keep it small.
-	memTableBytes   = 4 << 20
-	levelZeroTables = 2
-	// valueLogBytes bounds one value-log file, and so one value.
-	valueLogBytes = 32 << 20
-	// inlineBytes is the largest value that stays out of the value log.
-	inlineBytes = 32 << 10
-	gcInterval  = 10 * time.Minute
-	// txnIDBlock is how far the stored transaction id runs ahead of those in use.
-	txnIDBlock = 1 << 16
-)
+// txnIDBlock is how far the stored transaction id runs ahead of those in use.
+const txnIDBlock = 1 << 16
+
+var errShuttingDown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
 
 // Options configure a Store. The zero value will do.
 type Options struct {
 	Logger *zap.Logger
 	// LockChanges reports the locks to record with each sync.
 	LockChanges func() (granted []lock.Info, released []lock.ID)
-	Faults      Faults
+	// Mark is the path of the mark of the last write. Without one, a store that has lost its last writes may open.
+	Mark string
+	// Behind opens a store that has lost its last writes. It then opens in no other way until RemoveMark.
+	Behind bool
+	Faults Faults
 }
 
 // Faults let a test stand between the store and its disk.
@@ -58,11 +50,11 @@ type Faults struct {
 
 // Store is an open metadata directory. It is safe for concurrent use.
 type Store struct {
-	db   *badger.DB
-	dir  string
+	db   *database
 	opts Options
-	// frozen is what a Snapshot reads.
-	frozen *badger.Txn
+	// frozen is what a Snapshot reads, and live the store that it is of.
+	frozen *view
+	live   *Store
 
 	lastObject, lastTxn atomic.Int64
 	// storedObject and storedTxn belong to the writer.
@@ -73,72 +65,106 @@ type Store struct {
 	queued int64
 	// roomyUntil is how long the disk counts as far from full without another look.
 	roomyUntil time.Time
-	// stopped is why nothing more can be written.
-	stopped error
+	ballast    ballast
+	// stopped is why nothing more can be written, and waiting why nothing can be for now.
+	stopped, waiting error
 
+	// running says that Open has succeeded.
+	running    bool
 	work       chan struct{}
-	quit       chan struct{}
+	life       context.Context
+	quit       context.CancelFunc
 	background sync.WaitGroup
 }
 
 // Open opens or creates the store in dir, and finishes or discards a write that
 // a crash interrupted.
 func Open(dir string, opts Options) (*Store, error) {
-	if opts.Logger == nil {
-		opts.Logger = zap.NewNop()
-	}
-	if err := makeDir(dir); err != nil {
-		return nil, fmt.Errorf("could not create metadata directory %q: %w", dir, err)
-	}
-	s := &Store{dir: dir, opts: opts, work: make(chan struct{}, 1), quit: make(chan struct{})}
-	if err := s.checkSpace(0); err != nil {
+	s, err := lockStore(dir, opts)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	if s.db, err = openBadger(dir, opts.Logger); err != nil {
-		return nil, err
+	if err := s.load(); err != nil {
+		s.quit()
+		return nil, errors.Join(err, s.db.close())
 	}
-	if err := s.recover(); err != nil {
-		return nil, errors.Join(err, s.db.Close())
+	s.running = true
+	if s.checkSpace(reserveBytes+ballastBytes) == nil {
+		s.ballast.take(dir)
 	}
 	s.background.Go(s.writeLoop)
-	s.background.Go(s.collectLoop)
+	s.background.Go(func() { s.verifyLoop(s.life) })
 	return s, nil
 }
 
-func openBadger(dir string, log *zap.Logger) (*badger.DB, error) {
-	if err := removeEmptyLogs(dir); err != nil {
-		return nil, fmt.Errorf("could not open metadata directory %q: %w", dir, err)
+func lockStore(dir string, opts Options) (*Store, error) {
+	db, err := lockDatabase(dir, cmp.Or(opts.Logger, zap.NewNop()))
+	if err != nil {
+		return nil, err
 	}
-	db, err := badger.Open(badger.DefaultOptions(dir).
-		WithLogger(badgerLogger{log.Named("badger").Sugar()}).
-		WithSyncWrites(true).
-		WithDetectConflicts(false).
-		WithMetricsEnabled(false).
-		WithMemTableSize(memTableBytes).
-		WithNumMemtables(3).
-		WithNumLevelZeroTables(levelZeroTables).
-		WithValueThreshold(inlineBytes).
-		WithValueLogFileSize(valueLogBytes).
-		WithCompression(options.Snappy).
-		WithBlockCacheSize(8 << 20).
-		WithChecksumVerificationMode(options.OnBlockRead).
-		WithVerifyValueChecksum(true).
-		WithNumCompactors(2))
-	switch {
-	case err == nil:
-		return db, nil
-	case strings.Contains(err.Error(), "Cannot acquire directory lock"):
-		return nil, sqlerr.New(sqlerr.ObjectInUse, "metadata directory %q is in use by another process", dir).
-			WithHint("Stop the server that uses it, or choose another data directory.")
+	s := &Store{db: db, opts: opts, work: make(chan struct{}, 1)}
+	if err := s.checkSpace(floorBytes); err != nil {
+		return nil, errors.Join(err, db.close())
 	}
-	return nil, fmt.Errorf("could not open metadata directory %q: %w", dir, err)
+	s.life, s.quit = context.WithCancel(context.Background())
+	return s, nil
 }
 
-func (s *Store) recover() error {
+// load writes nothing to a store before it has proved to be whole.
+func (s *Store) load() error {
+	d := s.db
+	mark, err := d.readMark(s.opts.Mark)
+	if err != nil {
+		return err
+	}
+	found, err := d.inspect(s.opts.Behind)
+	switch {
+	case err != nil:
+	case s.opts.Behind:
+		err, mark = d.prepareBehind(s.opts.Mark, mark), nil
+	case found.absent() && mark != nil:
+		d.log.Warn("the metadata is gone, so the server starts with no tables; their files are left as they are",
+			zap.String("directory", d.dir), zap.Int64("lost_version", mark.version),
+			zap.String("hint", "Restore a backup with gateway restore, or adopt the tables, as docs/backup.md describes."))
+		err, mark = RemoveMark(s.opts.Mark), nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.openBadger(); err != nil {
+		return err
+	}
+	format, err := s.readFormat(formatVersion)
+	if err != nil {
+		return err
+	}
+	usedParts, err := d.loadDigests(format >= firstSealedFormat)
+	if err != nil {
+		return err
+	}
+	if err := d.checkMark(mark); err != nil {
+		return err
+	}
+	if s.opts.Behind {
+		d.seal.lineage = newLineage()
+	} else if s.opts.Mark != "" {
+		if err := d.keepMark(s.opts.Mark); err != nil {
+			return err
+		}
+	}
+	if err := s.removeParts(spacePart.key(), usedParts); err != nil {
+		return err
+	}
 	if err := s.checkFormat(formatVersion, migrations); err != nil {
 		return err
 	}
+	if err := s.emptyValueLogs(found[valueLogExt]); err != nil {
+		return err
+	}
+	return s.recover()
+}
+
+func (s *Store) recover() error {
 	if err := s.finishStaged(); err != nil {
 		return err
 	}
@@ -158,7 +184,7 @@ func (s *Store) recover() error {
 		return err
 	}
 	if len(b.ops) > 0 {
-		s.opts.Logger.Info("released the locks of interrupted transactions", zap.Int("locks", len(b.ops)))
+		s.db.log.Info("released the locks of interrupted transactions", zap.Int("locks", len(b.ops)))
 	}
 	return s.writeAll([]*Batch{b, s.counters()})
 }
@@ -192,26 +218,6 @@ func (s *Store) counters() *Batch {
 	return b
 }
 
-// collectLoop reclaims the value log, which Badger leaves to its user.
-func (s *Store) collectLoop() {
-	tick := time.NewTicker(gcInterval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-s.quit:
-			return
-		case <-tick.C:
-		}
-		var err error
-		for err == nil && s.Err() == nil && s.checkSpace(valueLogBytes) == nil {
-			err = s.db.RunValueLogGC(0.5)
-		}
-		if err != nil && !errors.Is(err, badger.ErrNoRewrite) {
-			s.opts.Logger.Warn("could not reclaim the value log", zap.Error(err))
-		}
-	}
-}
-
 // Close writes what was submitted or deferred, and releases the directory.
 func (s *Store) Close() error {
 	last := new(Batch)
@@ -220,35 +226,12 @@ func (s *Store) Close() error {
 	if s.Err() == nil {
 		err = s.Write(last)
 	}
-	s.stop(sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down"))
-	close(s.quit)
+	s.stop(errShuttingDown)
+	s.quit()
 	s.background.Wait()
-	return errors.Join(err, s.db.Close())
+	// Badger needs room to write its memtable.
+	s.mu.Lock()
+	s.ballast.drop()
+	s.mu.Unlock()
+	return errors.Join(err, s.db.close())
 }
-
-// makeDir creates dir, and makes the way to it durable.
-func makeDir(dir string) error {
-	if _, err := os.Stat(dir); err == nil {
-		return nil
-	}
-	parent := filepath.Dir(dir)
-	if parent != dir {
-		if err := makeDir(parent); err != nil {
-			return err
-		}
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	f, err := os.Open(parent)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
-
-// badgerLogger keeps Badger's routine reports at the debug level.
-type badgerLogger struct{ *zap.SugaredLogger }
-
-func (l badgerLogger) Infof(format string, args ...any)    { l.Debugf(format, args...) }
-func (l badgerLogger) Warningf(format string, args ...any) { l.Warnf(format, args...) }

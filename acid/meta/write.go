@@ -9,11 +9,8 @@ package meta
 
 import (
 	"errors"
-	"time"
 
-	"github.com/dgraph-io/badger/v4"
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"acidgate/sql/sqlerr"
 )
@@ -24,13 +21,14 @@ const (
 	txnBytes = 512 << 10
 	// opOverhead is what an entry costs beyond its key and value.
 	opOverhead = 128
-	// reserveBytes is the free space below which no write is begun. Badger
-	// writes through memory maps, where a full disk would end the process.
-	reserveBytes = 32 << 20
 )
 
 // op sets a key, or removes it if value is nil.
-type op struct{ key, value []byte }
+type op struct {
+	key, value []byte
+	// inParts says that the value is a partsID.
+	inParts bool
+}
 
 func (o op) cost() int64 { return int64(len(o.key) + len(o.value) + opOverhead) }
 
@@ -38,6 +36,8 @@ func (o op) cost() int64 { return int64(len(o.key) + len(o.value) + opOverhead) 
 type Batch struct {
 	ops  []op
 	cost int64
+	// addsRows says that it is the first to be refused as the disk fills.
+	addsRows bool
 	// err is why a change could not be added.
 	err error
 }
@@ -51,7 +51,7 @@ func (b *Batch) put(key, value []byte) {
 		b.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a definition or name is too large to store").
 			WithDetail("A definition may take %d bytes, and a path %d.", maxValueBytes, maxKeyBytes)
 	}
-	b.add(op{key, value})
+	b.add(op{key: key, value: value})
 }
 
 func (b *Batch) remove(key []byte) { b.add(op{key: key}) }
@@ -78,11 +78,7 @@ func (s *Store) Submit(b *Batch) (*Receipt, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped != nil {
-		return nil, s.stopped
-	}
-	// A staged batch is written twice, and each copy to a log and to a table.
-	if err := s.checkRoom(4 * (s.queued + b.cost)); err != nil {
+	if err := s.admit(b); err != nil {
 		return nil, err
 	}
 	r := &Receipt{batch: b, done: make(chan struct{})}
@@ -142,49 +138,10 @@ func settle(group []*Receipt, err error) {
 	}
 }
 
-// checkRoom is checkSpace under mu. It spares small writes the system call while
-// the disk has more room than could be filled meanwhile.
-func (s *Store) checkRoom(need int64) error {
-	const small, roomy, trusted = 1 << 20, 1 << 30, 10 * time.Millisecond
-	if need <= small && s.opts.Faults.FreeBytes == nil {
-		now := time.Now()
-		if now.Before(s.roomyUntil) {
-			return nil
-		}
-		if s.checkSpace(roomy) == nil {
-			s.roomyUntil = now.Add(trusted)
-			return nil
-		}
-	}
-	return s.checkSpace(need)
-}
-
-func (s *Store) checkSpace(need int64) error {
-	var free int64
-	if s.opts.Faults.FreeBytes != nil {
-		free = s.opts.Faults.FreeBytes()
-	} else {
-		var fs unix.Statfs_t
-		if err := unix.Statfs(s.dir, &fs); err != nil {
-			return sqlerr.New(sqlerr.IOError, "could not examine metadata directory %q: %w", s.dir, err)
-		}
-		if fs.Blocks == 0 {
-			// Some network file systems report no size at all.
-			return nil
-		}
-		free = int64(fs.Bavail) * int64(fs.Bsize) //nolint:unconvert // The types vary with the system.
-	}
-	if free < reserveBytes+need {
-		return sqlerr.New(sqlerr.DiskFull, "could not write to metadata directory %q: no space left on device", s.dir).
-			WithHint("Free at least %d MB on that disk.", (reserveBytes+need-free)>>20+1)
-	}
-	return nil
-}
-
 func (s *Store) writeLoop() {
 	for {
 		select {
-		case <-s.quit:
+		case <-s.life.Done():
 			return
 		case <-s.work:
 		}
@@ -203,9 +160,11 @@ func (s *Store) writeGroup(group []*Receipt) {
 	for _, r := range group {
 		batches = append(batches, r.batch)
 	}
-	err := s.writeAll(batches)
-	if err != nil {
-		s.opts.Logger.Error("a metadata write failed; writes are refused until the server is restarted", zap.Error(err))
+	err := s.noteDamage(s.writeAll(batches))
+	if errors.Is(err, ErrDamaged) {
+		err = sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the commit is unknown: %w", err)
+	} else if err != nil {
+		s.db.log.Error("a metadata write failed; writes are refused until the server is restarted", zap.Error(err))
 		const hint = "Repair the disk and restart the server."
 		s.stop(sqlerr.New(sqlerr.IOError, "the server accepts no writes since a metadata write failed: %w", err).WithHint(hint))
 		err = sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the commit is unknown: could not write metadata: %w", err).
@@ -239,25 +198,37 @@ func (s *Store) writeAll(batches []*Batch) error {
 }
 
 // write makes ops durable in one Badger transaction.
-func (s *Store) write(ops []op) error {
+func (s *Store) write(ops []op) (err error) {
 	if len(ops) == 0 {
 		return nil
 	}
-	write := func() error {
-		return s.db.Update(func(txn *badger.Txn) error {
-			var err error
-			for _, o := range ops {
-				if o.value == nil {
-					err = errors.Join(err, txn.Delete(o.key))
-				} else {
-					err = errors.Join(err, txn.Set(o.key, o.value))
-				}
+	for i, o := range ops {
+		if len(o.value) > txnBytes {
+			if ops[i], err = s.writeParts(o); err != nil {
+				return err
 			}
-			return err
-		})
+		}
+	}
+	var unused []partsID
+	write := func() (err error) {
+		for {
+			if unused, err = s.db.commit(ops); !s.running || !lostMemTable(err) || !isShortage(err) {
+				return err
+			}
+			if err := s.outlast(s.life, err); err != nil {
+				return err
+			}
+		}
 	}
 	if s.opts.Faults.Write != nil {
-		return s.opts.Faults.Write(write)
+		err = s.opts.Faults.Write(write)
+	} else {
+		err = write()
 	}
-	return write()
+	for _, id := range unused {
+		if err == nil {
+			err = s.removeParts(spacePart.of(id), nil)
+		}
+	}
+	return err
 }

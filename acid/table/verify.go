@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"syscall"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -46,12 +47,15 @@ func Verify(ctx context.Context, store storage.Store, t *catalog.Table, files []
 	return append(faults, x.overlaps(slices.DeleteFunc(all, func(e *examined) bool { return e == nil }))...), nil
 }
 
+// notTheFiles are the failures that say nothing about a file.
+var notTheFiles = []error{storage.ErrUnavailable, storage.ErrDenied, storage.ErrNoBucket, syscall.EMFILE, syscall.ENFILE}
+
 func faultsOf(ctx context.Context, files []*File, verify func(ctx context.Context, i int) error) ([]Fault, error) {
 	faults, jobs := make([]Fault, len(files)), make([]job, len(files))
 	for i, f := range files {
 		jobs[i] = func(ctx context.Context) error {
 			err := verify(ctx, i)
-			if errors.Is(err, storage.ErrUnavailable) || errors.Is(err, storage.ErrDenied) || errors.Is(err, storage.ErrNoBucket) || ctx.Err() != nil {
+			if slices.ContainsFunc(notTheFiles, func(cause error) bool { return errors.Is(err, cause) }) || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
 			faults[i] = Fault{f, err}

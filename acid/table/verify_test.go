@@ -1,9 +1,13 @@
 package table
 
 import (
+	"context"
+	"errors"
 	"strings"
+	"syscall"
 	"testing"
 
+	"acidgate/storage"
 	"acidgate/storage/storetest"
 )
 
@@ -38,5 +42,19 @@ func TestVerifyFindsWrongRows(t *testing.T) {
 		if len(faults) != min(len(want), 1) || want != "" && !strings.Contains(faults[0].Err.Error(), want) {
 			t.Errorf("got %v, want %q", faults, want)
 		}
+	}
+}
+
+type storeWithoutDescriptors struct{ storage.Store }
+
+func (storeWithoutDescriptors) Open(_ context.Context, name string) (storage.Reader, error) {
+	return nil, storage.Failure("open", name, syscall.EMFILE)
+}
+
+// A restore sets aside the files that it takes for faulty.
+func TestShortageOfDescriptorsIsNoFaultOfAFile(t *testing.T) {
+	store := storeWithoutDescriptors{storetest.NewDisk().Store("/t")}
+	if faults, err := VerifyBytes(background, store, []*File{{Path: "f", Size: 1}}); len(faults) > 0 || !errors.Is(err, syscall.EMFILE) {
+		t.Errorf("got %v, %v", faults, err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,7 +38,7 @@ func newCheckCommand(getenv func(string) string) *cobra.Command {
 				return err
 			}
 			for _, f := range findings {
-				name, problem, message := f[0], f[2], f[3]
+				name, problem, message := cmp.Or(string(f[0]), string(f[1])), f[2], f[3]
 				fmt.Fprintf(out, "%s: %s: %s\n", name, problem, message)
 			}
 			if len(findings) > 0 {

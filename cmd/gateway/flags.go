@@ -77,6 +77,7 @@ type serveFlags struct {
 	metastoreListen, metastoreCA string
 	tlsCert, tlsKey              string
 	password, secretKey          string
+	acceptDataLoss               bool
 	// sources are in the order given: variables first, then flags.
 	sources []source
 }
@@ -104,6 +105,7 @@ func newServeCommand(getenv func(string) string) *cobra.Command {
 	flags.text(&f.metastoreCA, "metastore-client-ca", "", "a PEM `file` of authorities; metastore clients then need TLS and a certificate from one")
 	flags.text(&f.tlsCert, "tls-cert", "", "a PEM `file` with the TLS certificate and its chain")
 	flags.text(&f.tlsKey, "tls-key", "", "a PEM `file` with the certificate's key")
+	flags.toggle(&f.acceptDataLoss, "accept-data-loss", "start on metadata that has lost its last commits, and set their files aside")
 	flags.settings(&f.sources)
 	return cmd
 }

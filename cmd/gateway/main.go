@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acidgate/sql/sqlerr"
 	"acidgate/wire/loader"
 )
 
@@ -19,6 +20,9 @@ var version string
 func main() {
 	if err := newRootCommand(os.Getenv).Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "gateway:", err)
+		if hint := sqlerr.From(err).Hint; hint != "" {
+			fmt.Fprintln(os.Stderr, " ", hint)
+		}
 		if errors.Is(err, loader.ErrOutcomeUnknown) {
 			os.Exit(2)
 		}

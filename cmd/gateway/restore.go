@@ -39,6 +39,9 @@ func newRestoreCommand(getenv func(string) string) *cobra.Command {
 			defer stop()
 			opts.StoreSettings = s.stores
 			opts.Say = func(format string, args ...any) { fmt.Fprintf(cmd.OutOrStdout(), format+"\n", args...) }
+			if err := restrictFiles(opts.DataDir, s.umask); err != nil {
+				opts.Say("Could not close the data directory to other accounts: %v", err)
+			}
 			m, err := backup.Restore(ctx, archive, opts)
 			if err != nil {
 				return fmt.Errorf("could not restore %s: %w", in, err)
@@ -57,6 +60,9 @@ func newRestoreCommand(getenv func(string) string) *cobra.Command {
 }
 
 func openArchive(name string) (*os.File, error) {
+	if name == standardStream {
+		return nil, errors.New("a restore reads the archive several times, so it cannot come from standard input; save it to a file")
+	}
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%q is not a regular file", name)
 	}

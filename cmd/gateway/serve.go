@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"acidgate/acid"
+	"acidgate/acid/tabledir"
 	"acidgate/exec"
 	"acidgate/exec/engine"
 	"acidgate/wire"
@@ -68,15 +69,18 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 		defer thrift.Close()
 	}
 
+	if err := restrictFiles(f.data, s.umask); err != nil {
+		log.Warn("could not close the data directory to other accounts", zap.Error(err), zap.String("hint", "Make the server's account its owner."))
+	}
 	warehouse, err := acid.Open(f.data, acid.Options{
 		Logger: log, CacheBytes: memory.cache, WriteSetBytes: memory.writeSets, TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
-		StoreSettings: s.stores, SecretKey: f.secretKey,
+		StoreSettings: s.stores, SecretKey: f.secretKey, AcceptDataLoss: f.acceptDataLoss,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, warehouse.Close()) }()
-	temp := filepath.Join(f.data, "tmp")
+	temp := filepath.Join(f.data, tabledir.TempDir)
 	duck, err := engine.Open(engine.Options{MemoryLimit: memory.engine, SpillDir: temp, Logger: log})
 	if err != nil {
 		return err

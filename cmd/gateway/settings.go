@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"regexp"
@@ -32,6 +33,8 @@ type settings struct {
 	// loginTimeout is 0 where it was not set.
 	loginTimeout   time.Duration
 	trustedNetwork bool
+	// umask is nil where it was not set.
+	umask *fs.FileMode
 	// stores are the settings that all catalogs inherit, by keys in lower case.
 	stores map[string]string
 	// sessionDefaults are the settings that a session can also SET.
@@ -67,6 +70,10 @@ var serverSettings = map[string]func(s *settings, value string) error{
 	},
 	"hive.txn.timeout": func(s *settings, value string) (err error) {
 		s.txnTimeout, err = parseDuration(value, time.Second)
+		return err
+	},
+	umaskSetting: func(s *settings, value string) (err error) {
+		s.umask, err = parseUmask(value)
 		return err
 	},
 	metastore.TrustedSetting: func(s *settings, value string) (err error) {

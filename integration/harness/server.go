@@ -82,6 +82,14 @@ var announcedAddress = regexp.MustCompile(`jdbc:postgresql://([^/]+)/`)
 // Restart stops the server if it runs, and starts it on the same directory and a new port.
 func (s *Server) Restart() {
 	s.tb.Helper()
+	if !s.TryRestart() {
+		s.tb.Fatal("the server ended at start-up")
+	}
+}
+
+// TryRestart is Restart for a server that may refuse to start, with exit status 1.
+func (s *Server) TryRestart() (started bool) {
+	s.tb.Helper()
 	s.Stop()
 	cmd := Command(s.tb, append([]string{"serve", "--data", s.Dir, "--listen", "127.0.0.1:0"}, s.Args...)...)
 	cmd.Env = append(append(cmd.Env, "GATEWAY_ADMIN_PASSWORD="+s.Password), s.Env...)
@@ -99,8 +107,10 @@ func (s *Server) Restart() {
 	Eventually(s.tb, "the server to start", func() bool {
 		select {
 		case <-exited:
-			s.cmd = nil
-			s.tb.Fatalf("the server ended at start-up: %v", cmd.ProcessState)
+			if s.end(syscall.SIGKILL).ExitCode() != 1 {
+				s.tb.Fatalf("the server ended at start-up: %v", cmd.ProcessState)
+			}
+			return true
 		default:
 		}
 		found := announcedAddress.FindStringSubmatch(s.Log())
@@ -109,6 +119,7 @@ func (s *Server) Restart() {
 		}
 		return found != nil
 	})
+	return s.cmd != nil
 }
 
 // Stop sends SIGTERM, and fails the test unless the server then exits with status 0.

@@ -147,11 +147,13 @@ func (s *Server) with(use func(*subject) error) error {
 
 // ready returns why the gateway should be sent no clients, or nil.
 func (s *Server) ready() error {
-	return s.with(func(current *subject) error { return current.warehouse.Err() })
+	return s.with(func(current *subject) error { return current.warehouse.Ready() })
 }
 
-func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
-	if err := s.ready(); err != nil {
+func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) { answerProbe(w, s.ready()) }
+
+func answerProbe(w http.ResponseWriter, err error) {
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
@@ -165,5 +167,6 @@ func (s *Server) serveHealth(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(requestTimeout))
 	case <-r.Context().Done():
 	}
-	s.serveReadiness(w, r)
+	// A shortage passes without a restart.
+	answerProbe(w, s.with(func(current *subject) error { return current.warehouse.Err() }))
 }

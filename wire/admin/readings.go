@@ -124,7 +124,7 @@ func (r readings) Collect(out chan<- prometheus.Metric) {
 		scrape(out).backlog(current.warehouse.Compactor().Backlog())
 		scrape(out).holds(current.warehouse.Holds())
 		scrape(out).tables(current.warehouse.Census(), r.named)
-		return current.warehouse.Err()
+		return current.warehouse.Ready()
 	}) == nil {
 		ready = 1
 	}

@@ -1,0 +1,98 @@
+package meta
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"acidgate/acid/catalog"
+)
+
+func noise(size int) []byte {
+	value := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(value)
+	return value
+}
+
+// Reclaiming Badger's value log can revive removed keys, so nothing may need it.
+func TestLargeValuesStayOutOfTheValueLog(t *testing.T) {
+	m := newModelled(t)
+	put := func(id catalog.ID, size int) {
+		b, key := new(Batch), spaceTimeline.of(id)
+		m.records[string(key)] = string(noise(size))
+		b.put(key, noise(size))
+		must(t, m.Write(b))
+	}
+	for id, size := range []int{33 << 10, txnBytes - 200, txnBytes, txnBytes + 1, 3 << 20} {
+		put(catalog.ID(id), size)
+	}
+	put(4, 1<<20)
+	put(3, 10)
+	if parts := count(t, m.Store, spacePart); parts != 2 {
+		t.Errorf("a value of 1 MB is left, and %d parts", parts)
+	}
+	killed := imageOf(t, m.root)
+	for name, content := range killed {
+		if strings.HasSuffix(name, valueLogExt) && len(bytes.TrimRight(content, "\x00")) > logHeaderBytes {
+			t.Errorf("%s has values", name)
+		}
+	}
+	if got, err := killed.records(t); err != nil || !maps.Equal(got, m.records) {
+		t.Errorf("after a kill: %d records, %v", len(got), err)
+	}
+
+	copied := t.TempDir()
+	must(t, Import(copied+"/meta", func(add func([]byte) error) error { return m.Export(nil, add) }))
+	if got, err := imageOf(t, copied).records(t); err != nil || !maps.Equal(got, m.records) {
+		t.Errorf("after an export: %d records, %v", len(got), err)
+	}
+}
+
+func TestValueInPartsIsAtomicAtEveryWrite(t *testing.T) {
+	old, next := noise(txnBytes+1), noise(txnBytes+2)
+	for allowed, done := int64(0), false; !done; allowed++ {
+		dir := t.TempDir()
+		var left atomic.Int64
+		left.Store(1 << 30)
+		s := open(t, dir, Options{Faults: Faults{Write: func(write func() error) error {
+			if left.Add(-1) < 0 {
+				return errors.New("power lost")
+			}
+			return write()
+		}}})
+		put := func(value []byte) error {
+			b := new(Batch)
+			b.put(spaceTable.of(1), value)
+			return s.Write(b)
+		}
+		must(t, put(old))
+		left.Store(allowed)
+		done = put(next) == nil
+		s.Close()
+		s = open(t, dir, Options{})
+		got, err := s.get(spaceTable.of(1))
+		if must(t, err); !bytes.Equal(got, next) && (done || !bytes.Equal(got, old)) || count(t, s, spacePart) != 2 {
+			t.Errorf("after %d writes the value has %d bytes, and there are %d parts", allowed, len(got), count(t, s, spacePart))
+		}
+		must(t, s.Close())
+	}
+}
+
+func TestSwitchAppliesOnlyItsOwnChunks(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	defer s.Close()
+	revived, long := new(Batch), new(Batch)
+	revived.put(spaceStaged.numbered(0, 99), appendOp(nil, op{key: spaceTable.of(1), value: []byte("long gone")}))
+	must(t, s.Write(revived))
+	for id := range catalog.ID(5000) {
+		long.put(spaceWrite.of(id), []byte("new"))
+	}
+	must(t, s.Write(long))
+	if tables, writes, staged := count(t, s, spaceTable), count(t, s, spaceWrite), count(t, s, spaceStaged); tables != 0 || writes != 5000 || staged != 0 {
+		t.Errorf("there are %d tables, %d writes and %d chunks", tables, writes, staged)
+	}
+}

@@ -1,0 +1,109 @@
+package meta
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"acidgate/acid/catalog"
+	"acidgate/sql/sqlerr"
+)
+
+// exhaustDescriptors lets the process open no file until the returned function is called.
+func exhaustDescriptors(t *testing.T) (end func()) {
+	var limit unix.Rlimit
+	err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit)
+	if err = errors.Join(err, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 3, Max: limit.Max})); err != nil {
+		t.Error(err)
+	}
+	end = sync.OnceFunc(func() { _ = unix.Setrlimit(unix.RLIMIT_NOFILE, &limit) })
+	t.Cleanup(end)
+	return end
+}
+
+func awaitUnready(t *testing.T, s *Store) {
+	t.Helper()
+	for s.Ready() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	if err := s.Ready(); !sqlerr.Is(err, sqlerr.InsufficientResources) {
+		t.Fatal(err)
+	}
+}
+
+func TestWritesAreRefusedWhileDescriptorsAreShort(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	defer s.Close()
+	end := exhaustDescriptors(t)
+	awaitUnready(t, s)
+	if err := s.PutHold(&Hold{ID: 1}); !sqlerr.Is(err, sqlerr.InsufficientResources) {
+		t.Errorf("got %v", err)
+	}
+	end()
+	if must(t, errors.Join(s.Ready(), s.PutHold(&Hold{ID: 2}))); count(t, s, spaceHold) != 1 {
+		t.Error("the refused write was made")
+	}
+}
+
+func TestQueuedWriteOutlastsAShortageOfDescriptors(t *testing.T) {
+	var armed atomic.Bool
+	ends := make(chan func(), 1)
+	dir := t.TempDir()
+	s := open(t, dir, Options{Faults: Faults{Write: func(write func() error) error {
+		// The batch has been admitted, and is more than a memtable.
+		if armed.Swap(false) {
+			ends <- exhaustDescriptors(t)
+		}
+		return write()
+	}}})
+	const records = 12
+	b := new(Batch)
+	for id := range catalog.ID(records) {
+		b.put(spaceTable.of(id), noise(400<<10))
+	}
+	armed.Store(true)
+	receipt, err := s.Submit(b)
+	must(t, err)
+	end := <-ends
+	for s.db.whyDown() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	awaitUnready(t, s)
+	if _, err := s.LoadHolds(); !sqlerr.Is(err, sqlerr.InsufficientResources) {
+		t.Errorf("a read meanwhile gave %v", err)
+	}
+	end()
+	must(t, errors.Join(receipt.Wait(), s.PutHold(&Hold{}), s.Verify(t.Context()), s.Close()))
+	s = open(t, dir, Options{})
+	defer s.Close()
+	if got := count(t, s, spaceTable); got != records {
+		t.Errorf("there are %d records", got)
+	}
+}
+
+func TestBallastMakesRoomOnAFullDisk(t *testing.T) {
+	var used atomic.Int64
+	s := open(t, t.TempDir(), Options{Faults: Faults{FreeBytes: func() int64 { return 1<<30 - used.Load() }}})
+	defer s.Close()
+	if s.ballast.file == nil {
+		t.Skip("this file system cannot allocate space")
+	}
+	var stat unix.Stat_t
+	must(t, unix.Fstat(int(s.ballast.file.Fd()), &stat))
+	if _, err := os.Stat(s.ballast.file.Name()); err == nil || stat.Blocks*512 < ballastBytes {
+		t.Errorf("it takes %d blocks, and its name gives %v", stat.Blocks, err)
+	}
+	used.Store(1 << 30)
+	if must(t, s.RemoveHold(1)); s.ballast.file != nil || !sqlerr.Is(s.Ready(), sqlerr.DiskFull) {
+		t.Errorf("the ballast is %v, and Ready gives %v", s.ballast.file, s.Ready())
+	}
+	used.Store(0)
+	if must(t, s.Ready()); s.ballast.file == nil {
+		t.Error("it was not taken again")
+	}
+}
