@@ -157,8 +157,13 @@ var queries = grammar{
 	"pair": {"<.x «same» >.x", "<.x «same» >.y", ">.y «same» <.y", "<.s «same» >.s", "<.d «same» >.d"},
 	// link ties a subquery to a block around it.
 	"link": {
-		"«tie»", "@.x = ^.x", "@.x = ^.x AND «tie»", "«tie» AND «tie»", "@.x = ^.x AND «tie» AND «tie»", "",
-		"«link» AND «test»", "(«link» OR «test»)", "«tie» AND «tie» AND «tie»", "@.y = ^.x AND «tie»", "«tie» AND «subtest»",
+		"«tie»", "@.x = ^.x", "«tie» AND «tie»", "«ties»", "«ties»", "«ties»", "",
+		"«link» AND «test»", "(«link» OR «test»)", "«tie» AND «tie» AND «tie»", "«ties»", "«ties»", "«tie» AND «subtest»",
+	},
+	// ties compare different columns, so that they seldom contradict each other.
+	"ties": {
+		"@.x = ^.x AND @.y «cmp» ^.y", "@.x = ^.x AND @.s «same» ^.s", "@.y «cmp» ^.y AND @.s «cmp» ^.s", "@.d «cmp» ^.d AND ^.x «same» @.x",
+		"@.x = ^.x AND @.d «cmp» ^.d AND @.s «cmp» ^.s", "@.x «same» ^.x AND @.y «cmp» ^.y AND @.d «same» ^.d",
 	},
 	"tie": {"@.x «same» ^.x", "@.y «same» ^.y", "^.x «same» @.y", "@.s «same» ^.s", "@.d «same» ^.d", "@.x + 1 «cmp» ^.y", "^.y «same» «small»"},
 	"test": {
@@ -169,6 +174,7 @@ var queries = grammar{
 	},
 	"subtest": {
 		"«not» EXISTS (SELECT FROM «rel» $a WHERE «link $a»)", "«not» EXISTS (SELECT FROM «rel» $a WHERE «link $a»)", "«not» EXISTS («correlated»)",
+		"«not» EXISTS (SELECT FROM «table» $a WHERE «ties $a»)", "«not» EXISTS (SELECT FROM «table» $a WHERE «ties $a»)",
 		"«int» «not» IN (SELECT «int $a» FROM «rel» $a)", "@.y «not» IN (SELECT $a.y FROM «rel» $a WHERE «link $a»)",
 		"@.s «not» IN (SELECT $a.s FROM («correlated») $a)", "«int» «cmp» «any» (SELECT $a.x FROM «rel» $a WHERE «test $a»)",
 		"@.x «cmp» «any» (SELECT «int $a» FROM «rel» $a WHERE «link $a»)", "@.y «cmp» «any» (SELECT «agg $a» FROM «rel» $a WHERE «link $a»)",

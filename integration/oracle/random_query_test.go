@@ -31,7 +31,7 @@ const statementsPerSeed = 250
 // gateway without its engine's optimizer. It prints each difference as a reduced case.
 func TestRandomQueries(t *testing.T) {
 	s := newTrial(t)
-	seed, more := *firstSeed, func() bool { return s.statements < 3**seeds*statementsPerSeed }
+	seed, more := *firstSeed, func() bool { return s.statements < 5**seeds*statementsPerSeed }
 	if *soak > 0 {
 		end := time.Now().Add(*soak)
 		more = func() bool { return time.Now().Before(end) && (*soakStatements == 0 || s.statements < *soakStatements) }
@@ -110,7 +110,7 @@ func (s *trial) try(seed uint64) {
 		s.load(table, rows)
 	}
 	for range statementsPerSeed {
-		a := &author{grammar: queries, random: r, budget: pick(r, []int{0, 1, 1, 2, 2, 3, 3, 4, 6, 10})}
+		a := &author{grammar: queries, random: r, budget: pick(r, []int{0, 1, 1, 2, 2, 3, 4, 6, 10, 16})}
 		statement := a.derive(*startSymbol, 20, nil)
 		s.statements++
 		switch s.compare(statement.String()).verdict() {
