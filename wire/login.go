@@ -54,7 +54,16 @@ func (s *Server) CheckPeer(peer net.Addr) error {
 	return nil
 }
 
-// IsOpen reports whether admin has no password, so that any peer that CheckPeer lets by may be admin.
+// CheckAccount refuses a client that may not do without a password, even if the server IsOpen.
+func (s *Server) CheckAccount(client net.Conn) error {
+	if err := s.accounts.Check(client); err != nil {
+		return sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "cannot log in without a password: %v", err).
+			WithHint("Connect from the server's account, or give the role a password: with ALTER ROLE, or for %s with GATEWAY_ADMIN_PASSWORD.", AdminRole)
+	}
+	return nil
+}
+
+// IsOpen reports whether admin has no password, so that a client that CheckPeer and CheckAccount let by may be admin.
 func (s *Server) IsOpen(roles catalog.Reader) bool {
 	return s.adminCredentials == nil && roles.RoleByID(catalog.Admin).Verifier == ""
 }
@@ -97,11 +106,14 @@ func (c *conn) authenticate(user string, roles func() catalog.Reader) (catalog.R
 		return 0, err
 	}
 	reader := roles()
-	switch open, role := c.server.IsOpen(reader), reader.Role(user); {
-	case open && role == nil:
-		return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, `role "%s" does not exist`, user).
-			WithHint("Connect as %[1]s, for example with psql -U %[1]s.", AdminRole)
-	case open && role.Verifier == "":
+	if role := reader.Role(user); c.server.IsOpen(reader) && (role == nil || role.Verifier == "") {
+		if err := c.server.CheckAccount(c.socket); err != nil {
+			return 0, err
+		}
+		if role == nil {
+			return 0, sqlerr.New(sqlerr.InvalidAuthorizationSpecification, `role "%s" does not exist`, user).
+				WithHint("Connect as %[1]s, for example with psql -U %[1]s.", AdminRole)
+		}
 		return role.ID, nil
 	}
 	d := c.server.demandOf(reader, user)

@@ -27,6 +27,7 @@ import (
 	"acidgate/acid/catalog/auth"
 	"acidgate/exec"
 	"acidgate/sql/sqlerr"
+	"acidgate/wire/internal/account"
 )
 
 const (
@@ -60,6 +61,7 @@ type Server struct {
 	maxArriving  int
 	// adminCredentials is nil unless Options gave a password.
 	adminCredentials *scram.StoredCredentials
+	accounts         account.Guard
 
 	mu sync.Mutex
 	// conns holds the connections that have logged in, by the process id that each was told.
@@ -91,6 +93,9 @@ func Listen(address string, o Options) (*Server, error) {
 	}
 	if s.listener, err = net.ListenTCP("tcp", resolved); err != nil {
 		return nil, err
+	}
+	if s.adminCredentials == nil {
+		s.accounts = account.NewGuard(s.listener, o.Log)
 	}
 	return s, nil
 }

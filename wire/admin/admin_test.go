@@ -30,7 +30,7 @@ func must[T any](value T, err error) T {
 }
 
 func startServer(t *testing.T) *Server {
-	logins := must(wire.Listen("127.0.0.1:0", wire.Options{}))
+	logins := must(wire.Listen("127.0.0.1:0", wire.Options{Log: zap.NewNop()}))
 	t.Cleanup(logins.Close)
 	s := must(Start("127.0.0.1:0", Options{Logins: logins, Log: zap.NewNop()}))
 	t.Cleanup(s.Close)

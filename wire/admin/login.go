@@ -27,6 +27,8 @@ var (
 	errLogin = &refusal{http.StatusUnauthorized, "Log in as admin, with that role's password."}
 	errHost  = &refusal{http.StatusForbidden,
 		"A server without a password answers only at localhost or a loopback address, and not through a proxy. Set GATEWAY_ADMIN_PASSWORD."}
+	errAccount = &refusal{http.StatusForbidden,
+		"A server without a password answers only its own account of this machine, and root. Set GATEWAY_ADMIN_PASSWORD."}
 )
 
 // refuse answers a request that cannot be served.
@@ -53,8 +55,10 @@ func (s *Server) admit(r *http.Request, suffices func(auth.Subject) bool) error 
 		return &refusal{http.StatusForbidden, sqlerr.From(err).Message + ". Set GATEWAY_ADMIN_PASSWORD."}
 	case open && !addressedLocally(r):
 		return errHost
-	case open:
+	case open && s.options.Logins.CheckAccount(connOf(r)) == nil:
 		return nil
+	case open && r.Header.Get("Authorization") == "":
+		return errAccount
 	}
 	user, password, given := r.BasicAuth()
 	if !given {

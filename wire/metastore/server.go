@@ -21,6 +21,7 @@ import (
 
 	"acidgate/acid"
 	"acidgate/acid/outside"
+	"acidgate/wire/internal/account"
 )
 
 // TrustedSetting is the setting that sets Options.Trusted.
@@ -47,11 +48,12 @@ type Options struct {
 type Server struct {
 	listener *net.TCPListener
 	tls      *tls.Config
+	accounts account.Guard
 	log      *zap.Logger
 }
 
-// Listen binds an address. It refuses any but loopback, unless clients need a
-// certificate or the network is trusted.
+// Listen binds an address. Unless clients need a certificate or the network is
+// trusted, it refuses any but loopback, and serves only its own account and root.
 func Listen(address string, o Options) (*Server, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
@@ -72,6 +74,9 @@ func Listen(address string, o Options) (*Server, error) {
 	}
 	if s.listener, err = net.ListenTCP("tcp", resolved); err != nil {
 		return nil, err
+	}
+	if s.tls == nil && !o.Trusted {
+		s.accounts = account.NewGuard(s.listener, o.Log)
 	}
 	return s, nil
 }
@@ -135,6 +140,9 @@ func (s *Server) serve(ctx context.Context, socket net.Conn, h *handler) {
 }
 
 func (s *Server) converse(ctx context.Context, socket net.Conn, h *handler) error {
+	if err := s.accounts.Check(socket); err != nil {
+		return fmt.Errorf("%w; to let it in, give --metastore-client-ca, or --set %s=true", err, TrustedSetting)
+	}
 	if s.tls != nil {
 		secured := tls.Server(socket, s.tls)
 		bounded, cancel := context.WithTimeout(ctx, messageTimeout)
