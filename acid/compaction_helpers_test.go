@@ -138,9 +138,13 @@ func (b *bench) holdUntilCancelled() (reached <-chan struct{}) {
 
 // breakCompactions makes every compaction fail until the hook is replaced.
 func (b *bench) breakCompactions() {
+	b.failCompactions(func() error { return storetest.ErrInjected })
+}
+
+func (b *bench) failCompactions(cause func() error) {
 	b.onChange(func(action, path string, do func() error) error {
 		if action == "create" && staged(path) {
-			return storage.Failure(action, path, storage.ErrDiskFull)
+			return storage.Failure(action, path, cause())
 		}
 		return do()
 	})

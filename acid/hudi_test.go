@@ -9,6 +9,7 @@ import (
 	"acidgate/acid/compact"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
+	"acidgate/storage"
 )
 
 const (
@@ -65,7 +66,7 @@ func TestHudiInline(t *testing.T) {
 	s.timeline("dddCdd")
 	s.restart()
 
-	s.breakCompactions()
+	s.failCompactions(func() error { return storage.ErrDiskFull })
 	tx := s.begin(txn.ReadCommitted)
 	s.ok(run(tx, change("t", 1)))
 	s.ok(tx.Commit(ctx))

@@ -56,12 +56,13 @@ type Entry struct {
 var queueOrder = []State{Working, Failed, NotInitiated, Initiated, ReadyForCleaning}
 
 // Queue returns the compactions that are under way, and each failure that no
-// later compaction of its partition has followed.
+// later compaction of its partition has followed, nor an overwrite or a drop.
 func (s *Service) Queue() []Entry {
 	var entries []Entry
+	tables := s.cfg.Txns.State().Tables
 	s.mu.Lock()
 	for _, j := range s.jobs {
-		if !slices.Contains(queueOrder, j.state()) || len(j.Parts) == 0 {
+		if !slices.Contains(queueOrder, j.state()) || len(j.Parts) == 0 || j.outdated(tables.At(j.Table)) {
 			continue
 		}
 		if history := j.ledger.history[j.series()]; !j.pending() && !j.completed() && history[len(history)-1] != j {

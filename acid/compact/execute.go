@@ -257,10 +257,15 @@ func (s *Service) conclude(j *job, a *attempt) {
 		// As in Hudi, the plan stands until it has been executed.
 		log.Warn("a compaction failed; its plan is kept", zap.Error(a.err))
 		j.State, j.Worker, j.failure, j.Error = string(Initiated), "", a.err, a.err.Error()
+		if j.noteFailure(a.err, s.cfg.Now()); j.Shortage {
+			s.watch(j.Table).whole = true
+			signal(s.news)
+		}
 		s.note(j)
 		s.broadcast()
 	default:
 		log.Warn("a compaction failed", zap.Error(a.err))
+		j.noteFailure(a.err, s.cfg.Now())
 		s.end(j, Failed, a.err)
 	}
 }

@@ -252,11 +252,15 @@ func explain(trigger policy.Trigger, b policy.Backlog) string {
 }
 
 // adopt hands the workers a plan that waits for execute, or at an interval one
-// that has failed.
-func (s *Service) adopt(plan *job, periodic bool) {
-	if plan.failure == nil || periodic {
+// that has failed. It reports whether to come back, for one that met a shortage.
+func (s *Service) adopt(plan *job, periodic bool) (again bool) {
+	if plan.pausing(s.cfg.Now()) {
+		return true
+	}
+	if plan.failure == nil || plan.Shortage || periodic {
 		s.enqueue(plan)
 	}
+	return false
 }
 
 // attend does in the background what an asynchronous table leaves to schedule
@@ -276,10 +280,10 @@ func (s *Service) attend(ctx context.Context, t *subject, periodic bool) (again 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, plan := range pending {
-		s.adopt(plan, periodic)
+		again = s.adopt(plan, periodic) || again
 	}
 	if j != nil || len(pending) > 0 || t.policy.ScheduleInline {
-		return false, err
+		return again, err
 	}
 	backlog := s.backlog(t, meta.Event{})
 	backlog.Elapsed = t.policy.Elapsed

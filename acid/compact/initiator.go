@@ -9,7 +9,7 @@ package compact
 //   - The size rule waits for the interval while the deltas are tiny.
 //   - A partition rests after each compaction, unless its deltas crowd.
 //
-// A compaction that failed is tried again only at an interval.
+// A compaction that failed is tried again only at an interval, unless it met a shortage.
 
 import (
 	"context"
@@ -174,8 +174,7 @@ func (s *Service) consider(t *subject, partition string, periodic bool) (again b
 	}
 	if rival != nil {
 		// run_compaction has left it, and may never come back for it.
-		s.adopt(rival, periodic)
-		return false, nil
+		return s.adopt(rival, periodic), nil
 	}
 	if kind == Minor {
 		files.skipTiers(limits.Deltas / 4)
@@ -187,11 +186,18 @@ func (s *Service) consider(t *subject, partition string, periodic bool) (again b
 		return files.held, nil
 	}
 	record := meta.Compaction{Type: string(kind), Parts: []meta.CompactionPart{part}, Initiator: initiatorName}
+	history = slices.DeleteFunc(slices.Clone(history), func(j *job) bool { return j.outdated(t.data) })
 	failures, lastFailure := streak(history)
+	last := new(job)
+	if len(history) > 0 {
+		last = history[len(history)-1]
+	}
 	switch {
 	case failures >= s.cfg.FailureLimit && (s.cfg.FailureRetry == 0 || now.Sub(lastFailure) < s.cfg.FailureRetry):
 		return false, s.giveUp(t, record, history, failures)
-	case !periodic && len(history) > 0 && slices.Contains([]State{Failed, NotInitiated, Aborted}, history[len(history)-1].state()):
+	case last.pausing(now):
+		return true, nil
+	case !periodic && !last.Shortage && slices.Contains([]State{Failed, NotInitiated, Aborted}, last.state()):
 		return false, nil
 	case l.requests > 0 || !periodic && files.directories <= crowdFactor*limits.Deltas && resting(history, now):
 		return true, nil
@@ -223,18 +229,6 @@ func resting(history []*job, now time.Time) bool {
 	// A clock that was set back does not prolong it.
 	since := now.Sub(last.Ended)
 	return since >= 0 && since < rest
-}
-
-// streak counts the failures since the last success.
-func streak(history []*job) (failures int, last time.Time) {
-	for _, j := range history {
-		if j.completed() {
-			failures = 0
-		} else if j.state() == Failed {
-			failures, last = failures+1, j.Ended
-		}
-	}
-	return failures, last
 }
 
 // giveUp says, once after each failure, that the initiator has stopped.

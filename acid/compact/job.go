@@ -60,6 +60,9 @@ type job struct {
 	attempt *attempt
 	// failure is why the last attempt failed.
 	failure error
+	// failed is when it last met a shortage, and retryPause how long the next attempt waits.
+	failed     time.Time
+	retryPause time.Duration
 	// checked is a version in which its inputs were current, or 0.
 	checked state.Version
 	// committed is the version that made its inputs obsolete, or 0 if that was
@@ -211,6 +214,7 @@ func (s *Service) dequeue(j *job) {
 // ended returns a record as it is once its compaction has ended.
 func ended(record meta.Compaction, outcome State, at time.Time) meta.Compaction {
 	record.State, record.Ended, record.Error = string(outcome), at.UTC(), ""
+	record.Shortage = record.Shortage && outcome == Failed
 	record.Parts = slices.Clone(record.Parts)
 	for i := range record.Parts {
 		record.Parts[i].Inputs = nil

@@ -28,6 +28,8 @@ type Compaction struct {
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
 	Error     string    `json:"error,omitempty"`
+	// Shortage says that Error is a passing lack of something, and no fault of the table's.
+	Shortage bool `json:"shortage,omitempty"`
 
 	// Staged says that the compaction's staging directory may exist.
 	Staged bool `json:"staged,omitempty"`
