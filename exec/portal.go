@@ -10,6 +10,7 @@ import (
 
 	"acidgate/exec/syscat"
 	"acidgate/planner/plan"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -102,9 +103,22 @@ func (s *Session) holdCursors(ctx context.Context) error {
 	return nil
 }
 
+// Pin gives a query that has not started its locks, its settings and its snapshot,
+// as DECLARE does. Any other statement, and FOR UPDATE, waits for its Execute.
+func (p *Portal) Pin(ctx context.Context) error {
+	query := sql.NodeOf(p.Statement.Syntax).GetSelectStmt()
+	if query == nil || len(query.LockingClause) > 0 || p.closed || p.failed {
+		return nil
+	}
+	_, err := p.start(ctx, true)
+	return err
+}
+
 // Start runs the portal's statement, unless it has begun to give rows. The
 // result names the columns and the tag; Next has the rows.
-func (p *Portal) Start(ctx context.Context) (*Result, error) {
+func (p *Portal) Start(ctx context.Context) (*Result, error) { return p.start(ctx, false) }
+
+func (p *Portal) start(ctx context.Context, lazy bool) (*Result, error) {
 	if p.failed || p.result != nil && !p.result.ReturnsRows {
 		return nil, p.cannotRun()
 	}
@@ -113,7 +127,7 @@ func (p *Portal) Start(ctx context.Context) (*Result, error) {
 	}
 	// Until it has started, the portal cannot be run by its own statement.
 	p.failed = true
-	result, err := p.session.executePrepared(p.Statement, &execution{ctx: ctx, args: p.args})
+	result, err := p.session.executePrepared(p.Statement, &execution{ctx: ctx, args: p.args, lazy: lazy})
 	if err != nil {
 		return nil, err
 	}

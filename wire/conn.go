@@ -48,6 +48,8 @@ type conn struct {
 	text string
 	// skipping says that an extended query failed, and messages are dropped until Sync.
 	skipping bool
+	// bound is the portal of the last Bind, until it is pinned or executed.
+	bound *exec.Portal
 }
 
 func newConn(life context.Context, s *Server, socket net.Conn) *conn {
@@ -173,8 +175,13 @@ func (c *conn) handleMessage() {
 	if err != nil || handle == nil || c.skipping && kind != msgSync {
 		return
 	}
-	c.text = ""
-	err = handle(c)
+	if kind != msgDescribe && kind != msgExecute {
+		err = c.pinBound()
+	}
+	if err == nil {
+		c.text = ""
+		err = handle(c)
+	}
 	if c.ctx.Err() != nil {
 		return
 	}

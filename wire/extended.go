@@ -83,8 +83,24 @@ func (c *conn) handleBind() error {
 	if err := c.session.Bind(msg.DestinationPortal, s, args, msg.ResultFormatCodes); err != nil {
 		return err
 	}
+	c.bound, err = c.session.Portal(msg.DestinationPortal)
 	c.out.send(&pgproto3.BindComplete{})
-	return nil
+	return err
+}
+
+// pinBound fixes what the portal of the last Bind will read. PostgreSQL does so in
+// Bind, but the Execute nearly always follows at once, and then does both. So this
+// waits for the first message by which a client could tell the difference.
+func (c *conn) pinBound() error {
+	p := c.bound
+	if c.bound = nil; p == nil || c.session.Status() == 'E' {
+		return nil
+	}
+	c.text = p.Statement.Text
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	defer c.interruptible(cancel)()
+	return p.Pin(ctx)
 }
 
 func (c *conn) arguments(msg *pgproto3.Bind, params []types.Type) ([]types.Value, error) {
@@ -151,6 +167,11 @@ func (c *conn) handleExecute() error {
 	}
 	p, err := c.session.Portal(msg.Portal)
 	if err != nil {
+		return err
+	}
+	if p == c.bound {
+		c.bound = nil
+	} else if err := c.pinBound(); err != nil {
 		return err
 	}
 	s := p.Statement
