@@ -37,21 +37,6 @@ func (a *attempt) changeColumns(ctx context.Context, d *draft, change sql.Altera
 	return sqlerr.Unsupported("this change to a table")
 }
 
-// constraintsLast lets a new constraint name a column that the statement adds later.
-func constraintsLast(changes []sql.Alteration) []sql.Alteration {
-	if !slices.ContainsFunc(changes, func(c sql.Alteration) bool { _, adds := c.(sql.AddColumns); return adds }) {
-		return changes
-	}
-	rank := func(change sql.Alteration) int {
-		switch change.(type) {
-		case sql.Key, sql.Check:
-			return 1
-		}
-		return 0
-	}
-	return slices.SortedStableFunc(slices.Values(changes), func(x, y sql.Alteration) int { return rank(x) - rank(y) })
-}
-
 // isEmpty reports whether the table has no rows, so that there is nothing to rewrite.
 func (a *attempt) isEmpty(d *draft) (bool, error) {
 	found, err := a.Auditor.Any(d.old, "true")

@@ -106,7 +106,7 @@ func (a *attempt) alterTable(ctx context.Context, s *sql.AlterTable) error {
 	if rename, ok := s.Changes[0].(sql.RenameColumn); ok && len(s.Changes) == 1 && t.Noun() == "view" {
 		return a.renameViewColumn(ctx, t, rename)
 	}
-	_, err = a.alter(ctx, t, constraintsLast(s.Changes), true)
+	_, err = a.alter(ctx, t, inPasses(s.Changes), true)
 	return err
 }
 
