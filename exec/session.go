@@ -182,6 +182,9 @@ func (s *Session) plannerEnv(reader catalog.Reader, started time.Time) *planner.
 		User: s.nameOf(reader, shown.Identity.Current), SessionUser: s.nameOf(reader, shown.Identity.Session),
 		Catalog: shown.Catalog, ProcessID: s.login.ProcessID,
 		Setting: func(name string) (string, error) {
+			if value, found := s.assigned.latest(name); found {
+				return value, nil
+			}
 			setting, err := shown.get(name)
 			return setting.Value, err
 		},

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+	"strings"
 	"sync"
 
 	"acidgate/exec/settings"
@@ -15,8 +17,9 @@ type assignments struct {
 }
 
 type assignment struct {
-	name, value string
-	local       bool
+	// shown is the value as SHOW will give it.
+	name, value, shown string
+	local              bool
 }
 
 // setter returns set_config for a statement. It refuses at once what is not
@@ -40,9 +43,21 @@ func (a *assignments) setter(current, defaults *settings.Values) func(string, ty
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.pending = append(a.pending, assignment{name, text, local})
+		a.pending = append(a.pending, assignment{name, text, shown, local})
 		return shown, nil
 	}
+}
+
+// latest returns the value that the statement has last given a setting.
+func (a *assignments) latest(name string) (shown string, found bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, made := range slices.Backward(a.pending) {
+		if strings.EqualFold(made.name, name) {
+			return made.shown, true
+		}
+	}
+	return "", false
 }
 
 func (a *assignments) take() []assignment {

@@ -60,7 +60,7 @@ func (b *binder) funcCall(s scope, node *pg.FuncCall) plan.Expr {
 		}
 	}
 	needPlainCall(name, node)
-	return b.apply(call, operands)
+	return b.apply(b.noteSettingCall(call, operands), operands)
 }
 
 // needPlainCall refuses the decorations that only an aggregate takes.

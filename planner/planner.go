@@ -142,6 +142,7 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 	if w := s.Write; w != nil && w.Conflict != nil && w.Conflict.Update != nil {
 		s.Scans = b.appendScans(s.Scans, w.Conflict.Update.Query)
 	}
+	b.checkSettingCalls(s)
 	if s.Write == nil && !b.describing {
 		s.Constant = constantResult(s.Query)
 	}

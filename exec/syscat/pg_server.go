@@ -1,6 +1,7 @@
 package syscat
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -72,8 +73,12 @@ func listSettings(o *Objects, add func(row)) {
 		// The session knows the transaction's modes as well.
 		value, _ := o.session.Setting(s.Name)
 		_, _, err := o.settings.With(s.Name, value)
+		unit := types.Null
+		if ms, timed := o.settings.Milliseconds(s.Name); timed {
+			value, unit = strconv.FormatInt(ms, 10), str("ms")
+		}
 		add(row{
-			"name": str(s.Name), "setting": str(value), "short_desc": str(s.Description),
+			"name": str(s.Name), "setting": str(value), "unit": unit, "short_desc": str(s.Description),
 			"context": choose(sqlerr.Is(err, sqlerr.CantChangeRuntimeParam), "internal", "user"),
 		})
 	}

@@ -96,6 +96,11 @@ SELECT set_config('search_path', '', false); SELECT 'public.orders'::regclass, p
 SELECT set_config('search_path', NULL, false)
 SELECT set_config('application_name', 'lost', false); SELECT 1 / 0
 SHOW application_name
+SELECT set_config('app.a', '1', false), current_setting('app.a'), set_config('app.a', current_setting('app.a') || '2', false), current_setting('APP.a')
+SELECT current_setting('app.a'), set_config('app.a', '3', true), set_config('lock_timeout', '60000', true), current_setting('lock_timeout')
+SELECT set_config('app.b', current_setting('app.a'), true), i FROM generate_series(1, 2) i
+SELECT set_config('search_path', 'shop', true), set_config('timezone', 'Asia/Tokyo', true)
+SELECT set_config('lock_timeout', '1min', true); SELECT name, setting, unit FROM pg_settings WHERE name IN ('lock_timeout', 'statement_timeout', 'log_min_duration_statement') ORDER BY 1
 SELECT set_config('nothing', 'x', false)
 SELECT set_config('max_index_keys', '1', false)
 
