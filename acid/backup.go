@@ -25,7 +25,7 @@ func AllStores() map[string]storage.Opener {
 
 // Backup writes an archive of the latest version.
 func (w *Warehouse) Backup(ctx context.Context, req backup.Request, out io.Writer) (*backup.Manifest, error) {
-	return backup.Source{Meta: w.meta, Dirs: w.dirs}.Take(ctx, req, out)
+	return backup.Source{Meta: w.meta, Dirs: w.dirs, Retention: w.Retention}.Take(ctx, req, out)
 }
 
 // Holds lists the backups whose files the cleaner leaves, oldest first.

@@ -197,7 +197,7 @@ func partitioned(t *catalog.Table) {
 	t.Bucketing = &catalog.Bucketing{Columns: []catalog.ColumnID{1}, Count: 2, Version: 2}
 }
 
-func buffered(t *catalog.Table) { t.Properties = catalog.Properties{table.BufferProperty: "true"} }
+func buffered(t *catalog.Table) { t.Properties = catalog.Properties{catalog.BufferKey: "true"} }
 
 func classic(t *catalog.Table) { t.Transactional = false }
 

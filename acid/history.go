@@ -21,6 +21,15 @@ func (w *Warehouse) VersionAt(t *catalog.Table, instant time.Time, spelled strin
 	return int64(v), err
 }
 
+// Retention returns a table's history.retention, its own or an inherited one.
+func (w *Warehouse) Retention(t *catalog.Table) time.Duration { return w.txns.Retention(t) }
+
+// OldestRetained returns a version before which none is within a table's retention.
+func (w *Warehouse) OldestRetained(t *catalog.Table) (int64, error) {
+	v, err := w.txns.Expired(t.ID, w.Retention(t))
+	return int64(v), err
+}
+
 // AllFiles is Files, with those that the table's retention keeps.
 func (w *Warehouse) AllFiles(t *catalog.Table) ([]FileInfo, error) {
 	now := w.txns.State()

@@ -66,6 +66,8 @@ type Options struct {
 	Stores map[string]storage.Opener
 	// StoreSettings are the fs.* keys, in lower case, that all catalogs inherit.
 	StoreSettings map[string]string
+	// TableDefaults are the properties that tables inherit from the server.
+	TableDefaults catalog.Defaults
 	// SecretKey encrypts stored secrets. The default is a file in the data directory.
 	SecretKey string
 	// AcceptDataLoss opens metadata that has lost its last writes, and sets their files aside.
@@ -139,7 +141,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.instruments.locks, w.instruments.cache = locks, cache
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
-		WriteSetBytes: writeSetBytes, Counters: w.counters,
+		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults,
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
 	timeout := cmp.Or(max(opts.TxnTimeout, 0), defaultTxnTimeout)

@@ -25,6 +25,8 @@ import (
 type Source struct {
 	Meta *meta.Store
 	Dirs *tabledir.Registry
+	// Retention returns a table's history.retention.
+	Retention func(*catalog.Table) time.Duration
 }
 
 // Request says what backup to take.
@@ -108,12 +110,12 @@ func (s Source) decide(ctx context.Context, req Request, snap *snapshot) (*meta.
 // since returns the oldest version of a table that its retention keeps. Files that
 // only wait for the cleaner are left out, or each backup would hand them on to the next.
 func (s Source) since(view *meta.Store, t *catalog.Table, hold *meta.Hold) (state.Version, error) {
-	dir := s.Dirs.Dir(t.ID)
-	if t.Retention() == 0 || dir == nil {
+	dir, retention := s.Dirs.Dir(t.ID), s.Retention(t)
+	if retention == 0 || dir == nil {
 		return hold.Version, nil
 	}
 	oldest := min(dir.History().Oldest, hold.Version)
-	expired, err := view.LastEventBy(t.ID, hold.Started.Add(-t.Retention()), oldest, hold.Version)
+	expired, err := view.LastEventBy(t.ID, hold.Started.Add(-retention), oldest, hold.Version)
 	return max(oldest, expired), err
 }
 

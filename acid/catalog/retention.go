@@ -36,13 +36,3 @@ func ParseRetention(text string) (_ time.Duration, ok bool) {
 	}
 	return time.Duration(days*datetime.Day+span.Micros) * time.Microsecond, true
 }
-
-// Retention returns how long a version stays readable after the next has
-// replaced it. It is 0 for a nil table.
-func (t *Table) Retention() time.Duration {
-	if t == nil || t.Properties[RetentionKey] == "" {
-		return 0
-	}
-	retention, _ := ParseRetention(t.Properties[RetentionKey])
-	return retention
-}

@@ -105,7 +105,7 @@ func (c Checker) checkTable(ctx context.Context, id catalog.ID, report *Report) 
 		report.Unlisted = append(report.Unlisted, name)
 	}
 	findings, err := c.inspect(ctx, t, files, dir != nil && !foreign && !t.External)
-	if err == nil && dir != nil && t.Retention() > 0 {
+	if err == nil && dir != nil && c.Txns.Retention(t) > 0 {
 		var past []Finding
 		past, err = c.inspectHistory(ctx, t, dir, now.Version, report)
 		findings = append(findings, past...)

@@ -44,12 +44,11 @@ func (s *Service) needed(l *ledger, spareOf catalog.ID) state.Version {
 // expired returns the version that a table had when its retention began. What
 // was removed up to that version is no part of its history.
 func (s *Service) expired(d *tabledir.Dir) (_ state.Version, retention time.Duration, err error) {
-	now := s.cfg.Txns.State()
-	if retention = now.Catalog.TableByID(d.ID()).Retention(); retention == 0 {
+	if retention = s.cfg.Txns.Retention(s.cfg.Txns.State().Catalog.TableByID(d.ID())); retention == 0 {
 		return allVersions, 0, nil
 	}
 	oldest := d.History().Oldest
-	last, err := s.cfg.Meta.LastEventBy(d.ID(), s.cfg.Now().Add(-retention), oldest, now.Version)
+	last, err := s.cfg.Txns.Expired(d.ID(), retention)
 	return max(last, oldest), retention, err
 }
 

@@ -69,7 +69,7 @@ func (m Mover) Move(ctx context.Context, req Request) error {
 	}
 	defer r.move.End()
 	r.copier = &copier{from: r.move.From, to: r.move.To, latest: r.data, report: req.Report, begun: map[*table.File]bool{}}
-	if r.dir = r.Dirs.Dir(req.Table.ID); r.dir != nil && r.Txns.State().Catalog.TableByID(req.Table.ID).Retention() > 0 {
+	if r.dir = r.Dirs.Dir(req.Table.ID); r.dir != nil && r.Txns.Retention(r.Txns.State().Catalog.TableByID(req.Table.ID)) > 0 {
 		oldest, release := r.dir.Pin(0)
 		defer release()
 		r.history = func() ([]state.File, error) { return r.dir.PastFiles(oldest) }

@@ -11,12 +11,6 @@ import (
 	"acidgate/acid/catalog"
 )
 
-// BufferProperty is the table property that lets small commits rest in the buffer.
-const BufferProperty = "write.buffer"
-
-// Buffers reports whether a table's small commits go to its buffer.
-func Buffers(t *catalog.Table) bool { return t.Transactional && t.Properties[BufferProperty] == "true" }
-
 // BufferedWrite is one commit's rows and deletes in one table, while they lie
 // in no file. It never changes once it is in a Buffer.
 type BufferedWrite struct {

@@ -24,7 +24,7 @@ import (
 // to files. If the table's buffer is full, it waits for a flush.
 func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*table.BufferedWrite, error) {
 	m := tx.m
-	if !table.Buffers(t) || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
+	if !m.buffers(m.State().Catalog, t) || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
 		return nil, nil
 	}
 	write, err := w.pending.Buffered()
@@ -62,15 +62,14 @@ func (tx *Txn) flushBeneath(ctx context.Context, change *state.TableChange, w *t
 // flushRedefined flushes the tables that get other columns, or stop buffering.
 // Other changes do not wait, since they may be what repairs the way to a store.
 func (tx *Txn) flushRedefined(ctx context.Context, changes []catalog.Change) error {
-	for _, c := range changes {
-		if c.Table == nil {
+	m, before := tx.m, tx.m.State().Catalog
+	for _, old := range redefined(before, changes) {
+		after := tx.catalog()
+		t := after.TableByID(old.ID)
+		if t == nil || reflect.DeepEqual(old.Columns, t.Columns) && (m.buffers(after, t) || !m.buffers(before, old)) {
 			continue
 		}
-		old, t := tx.m.State().Catalog.TableByID(c.Table.ID), tx.catalog().TableByID(c.Table.ID)
-		if old == nil || t == nil || reflect.DeepEqual(old.Columns, t.Columns) && (table.Buffers(t) || !table.Buffers(old)) {
-			continue
-		}
-		if err := tx.m.Flush(ctx, t.ID); err != nil {
+		if err := m.Flush(ctx, t.ID); err != nil {
 			return err
 		}
 	}

@@ -51,6 +51,8 @@ type Config struct {
 	BufferBytes int64
 	FlushDelay  time.Duration
 	Log         *zap.Logger
+	// Defaults are what tables inherit from the server.
+	Defaults catalog.Defaults
 }
 
 // Manager owns all transactions. It is safe for concurrent use.

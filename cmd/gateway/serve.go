@@ -74,7 +74,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	}
 	warehouse, err := acid.Open(f.data, acid.Options{
 		Logger: log, CacheBytes: memory.cache, WriteSetBytes: memory.writeSets, TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
-		StoreSettings: s.stores, SecretKey: f.secretKey, AcceptDataLoss: f.acceptDataLoss,
+		StoreSettings: s.stores, TableDefaults: s.tableDefaults, SecretKey: f.secretKey, AcceptDataLoss: f.acceptDataLoss,
 	})
 	if err != nil {
 		return err

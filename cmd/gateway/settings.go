@@ -15,6 +15,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/compact"
 	"acidgate/exec"
@@ -37,6 +38,8 @@ type settings struct {
 	umask *fs.FileMode
 	// stores are the settings that all catalogs inherit, by keys in lower case.
 	stores map[string]string
+	// tableDefaults are the properties that all catalogs hand on to their tables.
+	tableDefaults catalog.Defaults
 	// sessionDefaults are the settings that a session can also SET.
 	sessionDefaults map[string]string
 	// These are the keys in files that were not applied: they mean nothing here,
@@ -105,7 +108,7 @@ func parseCount(text string) (int, error) {
 // isServerSetting reports whether a key is one of serverSettings, or the compactor's.
 func isServerSetting(key string) bool {
 	known, _ := new(compact.Settings).Set(key, "")
-	return known || serverSettings[key] != nil
+	return known || serverSettings[key] != nil || catalog.IsInherited(key)
 }
 
 // hiveName returns the hive.* key that a metastore.* key is the twin of, and any other as it is.
@@ -121,7 +124,7 @@ func hiveName(key string) string {
 // may be a secret, and appears in no message.
 func loadSettings(sources []source, getenv func(string) string) (*settings, error) {
 	s := &settings{cacheSize: -1, txnTimeout: 300 * time.Second, compaction: compact.DefaultSettings(), sessionDefaults: map[string]string{}}
-	s.stores, s.limits = map[string]string{}, exec.DefaultLimits
+	s.stores, s.tableDefaults, s.limits = map[string]string{}, catalog.Defaults{}, exec.DefaultLimits
 	var keys []string
 	latest := map[string]property{}
 	for _, src := range sources {
@@ -217,7 +220,11 @@ func (s *settings) set(key, value string) error {
 	if known, err := s.compaction.Set(key, value); known {
 		return err
 	}
-	if err := serverSettings[key](s, value); err != nil {
+	set := serverSettings[key]
+	if catalog.IsInherited(key) {
+		set = func(s *settings, value string) error { return s.tableDefaults.Set(key, value) }
+	}
+	if err := set(s, value); err != nil {
 		return fmt.Errorf("setting %s: %w", key, err)
 	}
 	return nil

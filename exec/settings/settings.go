@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"acidgate/acid/catalog"
 	"acidgate/sql/sqlerr"
 )
 
@@ -101,6 +102,9 @@ func (v *Values) With(name, value string) (changed *Values, notice *sqlerr.Error
 		value = canonical
 	case slices.ContainsFunc(unsupportedPrefixes, prefixOf(key)):
 		return nil, nil, sqlerr.Unsupported(`parameter "%s"`, name)
+	case catalog.IsInherited(key):
+		return nil, nil, sqlerr.New(sqlerr.CantChangeRuntimeParam, `parameter "%s" cannot be set for a session`, name).
+			WithHint("It is a property of a table, a database or a catalog, and the server's default is given in --set.")
 	case OfServer(key):
 		return v, sqlerr.New(sqlerr.SuccessfulCompletion, `parameter "%s" has no effect`, name).
 			WithHint("It belongs to the server: give it in --set or --config."), nil

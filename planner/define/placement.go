@@ -54,7 +54,8 @@ func (d *Definition) checkSetting(p sql.Property) error {
 
 // parentKey folds the case of the keys that mean something to a catalog or database.
 func parentKey(key string) string {
-	if lower := strings.ToLower(key); access.IsSetting(key) || slices.Contains([]string{keyComment, access.Warehouse, access.MetastoreURI}, lower) {
+	if lower := strings.ToLower(key); access.IsSetting(key) || catalog.IsInherited(lower) ||
+		slices.Contains([]string{keyComment, access.Warehouse, access.MetastoreURI}, lower) {
 		return lower
 	}
 	return key
@@ -70,7 +71,10 @@ func changeParent(old catalog.Properties, comment *string, c sql.PropertyChange)
 		properties[keyComment] = *comment
 	}
 	for i := range changed {
-		changed[i].Key = parentKey(changed[i].Key)
+		// A key may have been stored in another case before it meant something.
+		if _, stored := properties[changed[i].Key]; !stored || !c.Unset {
+			changed[i].Key = parentKey(changed[i].Key)
+		}
 	}
 	if err := checkKeys(changed); err != nil {
 		return nil, nil, err
@@ -79,10 +83,13 @@ func changeParent(old catalog.Properties, comment *string, c sql.PropertyChange)
 		_, exists := properties[p.Key]
 		switch {
 		case !c.Unset:
-			if err := d.checkSetting(p); err != nil {
+			err := d.checkSetting(p)
+			if err == nil {
+				properties[p.Key], err = checkForParent(p)
+			}
+			if err != nil {
 				return nil, nil, err
 			}
-			properties[p.Key] = p.Value
 		case exists:
 			delete(properties, p.Key)
 		case c.IfExists:

@@ -15,7 +15,8 @@ import (
 const (
 	keyTransactional    = "transactional"
 	keyBucketingVersion = "bucketing_version"
-	keyBuffer           = "write.buffer"
+	keyBuffer           = catalog.BufferKey
+	keyImmutable        = "immutable"
 	// keyComment is how Hive changes a table's comment.
 	keyComment = "comment"
 )
@@ -35,8 +36,8 @@ var rules = map[string]rule{
 	keyColumnsBy:         oneOf("id", "name"),
 	keyBuffer:            oneOf("true", "false"),
 
-	"immutable": onlyIf("false", "an immutable table"),
-	"format":    onlyIf("ORC", "a format other than ORC"),
+	keyImmutable: onlyIf("false", "an immutable table"),
+	"format":     onlyIf("ORC", "a format other than ORC"),
 
 	catalog.RetentionKey: checkRetention,
 
@@ -122,6 +123,9 @@ func (d *Definition) setProperties(properties []sql.Property) error {
 			return sqlerr.New(sqlerr.WrongObjectType, `cannot set property "%s": a view has no history`, p.Key).At(p.Location)
 		}
 		if err := d.checkSetting(p); err != nil {
+			return err
+		}
+		if err := checkKeeping(p); err != nil {
 			return err
 		}
 		if rules[key] == nil && strings.HasPrefix(lower, keyAdopt+".") {
