@@ -2,6 +2,7 @@ package acid
 
 import (
 	"sync"
+	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/internal/tree"
@@ -51,6 +52,8 @@ type TableShape struct {
 	*state.Shape
 	// Buffer has the commits that are in no file yet.
 	Buffer table.Buffer
+	// Retention keeps files that Shape does not count.
+	Retention time.Duration
 }
 
 // Census returns every lasting table, in order of name. It walks the files only
@@ -71,7 +74,7 @@ func (w *Warehouse) Census() []TableShape {
 				if known.shape == nil || known.of != data.Partitions {
 					known = knownShape{data.Partitions, new(data.Shape())}
 				}
-				shapes[t.ID], all = known, append(all, TableShape{c.Name, db.Name, t, known.shape, data.Buffer})
+				shapes[t.ID], all = known, append(all, TableShape{c.Name, db.Name, t, known.shape, data.Buffer, w.Retention(t)})
 			}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // maxShownQuery is PostgreSQL's default for track_activity_query_size.
 const maxShownQuery = 1023
 
-var idleStates = map[byte]string{'I': "idle", 'T': "idle in transaction", 'E': "idle in transaction (aborted)"}
+var idleStates = map[byte]string{'I': "idle", 'T': syscat.IdleInTransaction, 'E': syscat.IdleInAborted}
 
 // publish tells pg_stat_activity the session's state.
 func (s *Session) publish(state string) {
@@ -20,8 +20,8 @@ func (s *Session) publish(state string) {
 	if state != b.State {
 		b.State, b.StateStart = state, time.Now()
 	}
-	if b.Transaction, b.TransactionStart = 0, (time.Time{}); s.tx != nil {
-		b.Transaction, b.TransactionStart = s.tx.ID(), s.tx.started
+	if b.Transaction, b.TransactionStart, b.Life = 0, (time.Time{}), nil; s.tx != nil {
+		b.Transaction, b.TransactionStart, b.Life = s.tx.ID(), s.tx.started, s.tx.Context()
 	}
 	application, _ := s.scope.current.Get("application_name")
 	b.Application = application.Value

@@ -1,6 +1,7 @@
 package syscat
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -28,13 +29,19 @@ type Backend struct {
 	// Transaction and its start are zero between transactions.
 	Transaction                                       txn.ID
 	Started, TransactionStart, QueryStart, StateStart time.Time
+	// Life ends with the transaction, also if something else than the session aborts it.
+	Life context.Context
 	// Cancel, which is nil between statements, and Terminate may be called from any goroutine.
 	Cancel    func(reason error)
 	Terminate func(reason *sqlerr.Error)
 }
 
-// Active is the State of a session that runs a statement.
-const Active = "active"
+// Some of the States of a session.
+const (
+	Active            = "active"
+	IdleInTransaction = "idle in transaction"
+	IdleInAborted     = "idle in transaction (aborted)"
+)
 
 // Put adds or replaces a session.
 func (a *Activity) Put(pid int32, b Backend) {
@@ -57,7 +64,15 @@ func (a *Activity) Remove(pid int32) {
 func (a *Activity) All() map[int32]Backend {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return maps.Clone(a.backends)
+	all := maps.Clone(a.backends)
+	for pid, b := range all {
+		// An idle session learns of an abort only with its client's next message.
+		if b.State == IdleInTransaction && b.Life.Err() != nil {
+			b.State, b.TransactionStart = IdleInAborted, time.Time{}
+			all[pid] = b
+		}
+	}
+	return all
 }
 
 func init() {

@@ -13,6 +13,7 @@ import (
 	"acidgate/acid"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/compact"
+	"acidgate/acid/meta"
 	"acidgate/acid/state"
 )
 
@@ -113,7 +114,7 @@ func (p *page) gather(current *subject, query tableQuery) {
 	p.Activity = describeActivity(current.gateway.Backends(), w.Transactions(), w.Locks(), w.Catalog(), p.Now)
 	p.Queue = describeQueue(entries, w.Catalog(), p.Now)
 	p.Tables = listTables(census, query, func(t acid.TableShape) timeline {
-		events, err := w.LastEvents(t.Table, timelineSlots)
+		marks, err := lastMarks(func(n int) ([]meta.Event, error) { return w.LastEvents(t.Table, n) })
 		if err != nil {
 			return timeline{Failure: err}
 		}
@@ -123,6 +124,6 @@ func (p *page) gather(current *subject, query tableQuery) {
 				plans = append(plans, e)
 			}
 		}
-		return drawTimeline(events, plans, p.Now)
+		return drawTimeline(marks, plans, p.Now)
 	})
 }

@@ -20,8 +20,10 @@ const (
 	// timelineAxis is the line above which inserts stand, and below which deletes hang.
 	timelineAxis  = 36
 	timelineSlots = 48
-	maxPlanMarks  = 4
-	maxBucketBars = 64
+	// maxTimelineEvents bounds what is read to fill them.
+	maxTimelineEvents = 64 * timelineSlots
+	maxPlanMarks      = 4
+	maxBucketBars     = 64
 	// minBucketSlots keeps a few bars from growing wide.
 	minBucketSlots = 8
 	// thinnest is the height of something that is tiny, but there.
@@ -71,22 +73,53 @@ type timeline struct {
 	Failure  error
 }
 
+// mark is a commit, or the last of some compactions with no commit between them.
+type mark struct {
+	meta.Event
+	compactions int
+}
+
+// lastMarks reads as many of a table's last events as fill a timeline. Each partition
+// is compacted by itself, so one request can make any number of them.
+func lastMarks(read func(n int) ([]meta.Event, error)) ([]mark, error) {
+	for n := timelineSlots; ; n *= 4 {
+		events, err := read(n)
+		var marks []mark
+		for _, e := range events {
+			m := mark{Event: e}
+			if e.Action == meta.CompactionAction {
+				if last := len(marks) - 1; last >= 0 && marks[last].compactions > 0 {
+					m.compactions, marks = marks[last].compactions, marks[:last]
+				}
+				m.compactions++
+			}
+			marks = append(marks, m)
+		}
+		if len(events) < n || len(marks) >= timelineSlots || n >= maxTimelineEvents {
+			return marks, err
+		}
+	}
+}
+
 // drawTimeline scales rows by their logarithm, so that one load does not flatten every update.
-func drawTimeline(events []meta.Event, plans []compact.Entry, now time.Time) (t timeline) {
+func drawTimeline(events []mark, plans []compact.Entry, now time.Time) (t timeline) {
 	plans = plans[:min(len(plans), maxPlanMarks)]
 	events = events[max(0, len(events)+len(plans)-timelineSlots):]
 	weight := func(rows int64) float64 { return math.Log1p(float64(rows)) }
 	var most float64
+	var commits int
 	for _, e := range events {
-		if e.Action != meta.CompactionAction {
+		if commits += max(e.compactions, 1); e.compactions == 0 {
 			most = max(most, weight(e.RowsInserted), weight(e.RowsDeleted))
 		}
 	}
 	place := timelineSlots - len(events) - len(plans)
 	for i, e := range events {
 		c := newColumn(place+i, timelineSlots, fmt.Sprintf("Version %d, %s UTC\n", e.Version, e.Instant.UTC().Format(time.DateTime)))
-		if e.Action == meta.CompactionAction {
-			c.Title += strings.ToLower(e.Operation) + " compaction"
+		if e.compactions > 0 {
+			if c.Title += strings.ToLower(e.Operation) + " compaction"; e.compactions > 1 {
+				c.Title += fmt.Sprintf(", the last of %s in a row", formatNumber(e.compactions))
+			}
 			c.add("compaction", 0, pictureHeight)
 		} else {
 			c.Title += fmt.Sprintf("%s by %s\n%s inserted, %s deleted", e.Operation, e.User, formatCount(e.RowsInserted, "row"), formatNumber(e.RowsDeleted))
@@ -106,8 +139,8 @@ func drawTimeline(events []meta.Event, plans []compact.Entry, now time.Time) (t 
 	}
 	if n := len(events); n > 0 {
 		t.To = fmt.Sprintf("version %d, %s ago", events[n-1].Version, formatSpan(now.Sub(events[n-1].Instant)))
-		t.From = fmt.Sprintf("%s over %s", formatCount(n, "commit"), formatSpan(events[n-1].Instant.Sub(events[0].Instant)))
-		if n == 1 {
+		t.From = fmt.Sprintf("%s over %s", formatCount(commits, "commit"), formatSpan(events[n-1].Instant.Sub(events[0].Instant)))
+		if commits == 1 {
 			t.From = "1 commit"
 		}
 	}

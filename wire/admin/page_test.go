@@ -38,9 +38,9 @@ func TestManyBucketsShowSkew(t *testing.T) {
 }
 
 func TestLongTimeline(t *testing.T) {
-	events := make([]meta.Event, timelineSlots)
+	events := make([]mark, timelineSlots)
 	for i := range events {
-		events[i] = meta.Event{Version: state.Version(i + 1), RowsInserted: 1<<i - 1, RowsDeleted: int64(i)}
+		events[i].Event = meta.Event{Version: state.Version(i + 1), RowsInserted: 1<<i - 1, RowsDeleted: int64(i)}
 	}
 	drawn := drawTimeline(events, make([]compact.Entry, 1000), time.Time{})
 	if len(drawn.Columns) != timelineSlots || drawn.To != "version 48, 0 ms ago" || drawn.From != "44 commits over 0 ms" {

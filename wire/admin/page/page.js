@@ -6,10 +6,14 @@ const pause = document.getElementById("pause"), stale = document.getElementById(
 const filter = document.querySelector("input[name=q]");
 let paused = false, timer, requests = 0;
 
-// inUse spares a part in which the reader has selected text.
-function inUse(part) {
-  const selection = getSelection();
-  return !selection.isCollapsed && selection.containsNode(part, true);
+// inUse spares a part in which the reader has selected text, unless that is a command which has done its work.
+function inUse(part, fresh) {
+  const selection = getSelection(), commands = node => [...node.querySelectorAll(".command")].map(e => e.textContent);
+  if (selection.isCollapsed || !selection.containsNode(part, true)) return false;
+  const selected = selection.toString().trim();
+  if (!commands(part).some(command => selected.includes(command) && !commands(fresh).includes(command))) return true;
+  selection.removeAllRanges();
+  return false;
 }
 
 // patch keeps the nodes that it can, and with them the focus, a scroll position or an open tooltip.
@@ -51,7 +55,14 @@ async function refresh() {
     const fresh = new DOMParser().parseFromString(text, "text/html");
     for (const part of document.querySelectorAll("[data-live]")) {
       const next = fresh.getElementById(part.id);
-      if (next && !inUse(part)) patch(part, next);
+      if (!next) continue;
+      if (inUse(part, next)) {
+        part.classList.add("held");
+      } else {
+        part.classList.remove("held");
+        if (!part.className) part.removeAttribute("class");
+        patch(part, next);
+      }
     }
   }
   report(problem);
