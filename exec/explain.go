@@ -42,7 +42,7 @@ func (x *execution) explain() (*Result, error) {
 		}
 		notes := map[*plan.Scan]string{}
 		for _, scan := range p.Scans {
-			if notes[scan], err = x.describeScan(scan, stmt.Analyze); err != nil {
+			if notes[scan], err = x.describeScan(p, scan, stmt.Analyze); err != nil {
 				return nil, err
 			}
 		}
@@ -67,7 +67,9 @@ func (x *execution) analyze(p *plan.Statement) ([]string, error) {
 	}
 	var lookups []string
 	x.statement.WatchLookups(func(key *catalog.Key, stats table.Stats) {
-		lookups = append(lookups, "Key "+sql.QuoteName(key.Name)+": "+strings.Join(describeReads(p.Write.Table, stats), "; "))
+		if x.mayRead(p.Write.Table) {
+			lookups = append(lookups, "Key "+sql.QuoteName(key.Name)+": "+strings.Join(describeReads(p.Write.Table, stats), "; "))
+		}
 	})
 	began := time.Now()
 	rows, err := x.countRows(p)
@@ -90,8 +92,9 @@ func (x *execution) countRows(p *plan.Statement) (rows int64, err error) {
 	return rows, err
 }
 
-func (x *execution) describeScan(scan *plan.Scan, analyzed bool) (string, error) {
-	if scan.Table == nil {
+func (x *execution) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bool) (string, error) {
+	// What a scan skips and counts tells of rows that the role may not be able to read.
+	if scan.Table == nil || !planner.MayCount(x.env.Subject, p, scan.Table.ID) {
 		return "", nil
 	}
 	if listsChanges(scan) {

@@ -14,6 +14,7 @@ import (
 	"acidgate/exec/engine/dialect"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
+	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/types"
@@ -140,12 +141,9 @@ func (x *execution) query(q *plan.Query) (batches, error) {
 // is what an Input scan reads.
 func (x *execution) compile(q *plan.Query, input engine.Source) (start func() (batches, error), err error) {
 	x.run = x.gateway.engine.NewRun()
-	text, err := dialect.Print(q, x.env.Session, host{x.run, x, input})
+	text, err := printFor(x.run, q, x.env.Session, host{x.run, x, input}, x.scope.current.Optimizer)
 	if err != nil {
 		return nil, err
-	}
-	if !x.scope.current.Optimizer || dialect.DefeatsOptimizer(q) {
-		x.run.SkipOptimizer()
 	}
 	columns := typesOf(q.Columns)
 	if len(columns) == 0 {
@@ -161,6 +159,14 @@ func (x *execution) compile(q *plan.Query, input engine.Source) (start func() (b
 			return batch, err
 		}, err
 	}, nil
+}
+
+// printFor returns the SQL of a query, and tells the run whether to optimize it.
+func printFor(run *engine.Run, q *plan.Query, env *builtin.Env, h dialect.Host, optimize bool) (string, error) {
+	if !optimize || dialect.DefeatsOptimizer(q) {
+		run.SkipOptimizer()
+	}
+	return dialect.Print(q, env, h)
 }
 
 func typesOf(fields []types.Field) []types.Type {
@@ -179,8 +185,17 @@ type host struct {
 }
 
 func (h host) Scan(scan *plan.Scan) (string, error) {
-	var source engine.Source
-	var err error
+	if scan.Fence != nil {
+		return h.fenced(scan)
+	}
+	source, err := h.source(scan)
+	if err != nil {
+		return "", err
+	}
+	return h.Source(source), nil
+}
+
+func (h host) source(scan *plan.Scan) (source engine.Source, err error) {
 	switch {
 	case listsChanges(scan):
 		source, err = h.x.changeSource(scan)
@@ -195,10 +210,7 @@ func (h host) Scan(scan *plan.Scan) (string, error) {
 	default:
 		source = h.input
 	}
-	if err != nil {
-		return "", err
-	}
-	return h.Source(source), nil
+	return source, err
 }
 
 func (h host) Digits(scan *plan.Scan, column int) int {

@@ -42,6 +42,8 @@ type binder struct {
 	view      *catalog.Table
 	views     []*catalog.Table
 	relations map[string]catalog.ID
+	// unfenced has the relation of each view that fenceViews has yet to judge.
+	unfenced map[*plan.Relation]*catalog.Table
 	// uses leaves out the table that is written, which is changed.
 	uses    []plan.Use
 	changed *target

@@ -96,6 +96,7 @@ func (b *binder) namedRelation(s scope, name *pg.RangeVar) *item {
 func (b *binder) viewItem(s scope, view *catalog.Table) *item {
 	rel := relationOver(b.expandView(view))
 	rel.Name = view.Name
+	b.noteView(rel, view)
 	it := b.newItem(s, rel)
 	it.table = view
 	for i, c := range view.Columns {

@@ -18,6 +18,9 @@ type History interface {
 	DefinitionAt(t *catalog.Table, version int64) (*catalog.Table, error)
 	// VersionAt gives the instant in an error as it is spelled.
 	VersionAt(t *catalog.Table, instant time.Time, spelled string) (int64, error)
+	Retention(t *catalog.Table) time.Duration
+	// OldestRetained returns a version before which none is within the retention.
+	OldestRetained(t *catalog.Table) (int64, error)
 }
 
 const changesFunction = sql.ChangesFunction
@@ -39,7 +42,7 @@ func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {
 		// Even the errors tell of the table's past.
 		check(nowhere, b.env.Subject.Need(table.ID, catalog.Select))
 	}
-	b.use(table, catalog.Select)
+	b.note(plan.Use{Table: table.ID, Privileges: catalog.Select, Past: true})
 	return table
 }
 
@@ -91,6 +94,7 @@ func (b *binder) definitionAt(table *catalog.Table, version int64, location int3
 	if b.onlyNamesColumns() {
 		return table
 	}
+	b.needRetained(table, version, location)
 	then, err := b.env.History.DefinitionAt(table, version)
 	if check(location, err); b.view != nil || b.env.DefinesView {
 		return table
@@ -116,7 +120,7 @@ func (b *binder) asOfItem(s scope, asOf sql.AsOf) *item {
 		definition = b.definitionAt(table, version, locationOf(asOf.Point))
 	}
 	it := b.pastItem(s, definition, &plan.Past{Current: table, Version: version})
-	it.name, it.columns = asOf.Table.Relname, b.knownToView(table, it.columns)
+	it.name, it.columns = asOf.Table.Relname, b.knownToView(table, b.withoutDropped(table, definition, it.columns))
 	return it.rename(asOf.Table.Alias)
 }
 
@@ -148,7 +152,10 @@ func (b *binder) changesItem(s scope, call *pg.FuncCall) *item {
 	name.Location = locationOf(call.Args[0])
 	table := b.tableWithPast(b.rootScope(), name)
 
-	from, _ := b.fixed(s, changesFunction, call.Args[1], int8Type)
+	from, known := b.fixed(s, changesFunction, call.Args[1], int8Type)
+	if known {
+		b.needRetained(table, from.Int(), locationOf(call.Args[1]))
+	}
 	definition, past := table, &plan.Past{Current: table, Changes: true, From: from.Int(), Open: len(call.Args) == 2}
 	if !past.Open {
 		if to, known := b.fixed(s, changesFunction, call.Args[2], int8Type); known {
@@ -160,7 +167,7 @@ func (b *binder) changesItem(s scope, call *pg.FuncCall) *item {
 	scan := &plan.Scan{Name: QualifiedName(b.env.Catalog, table), Columns: columns, Table: definition, Past: past}
 	it := b.newItem(s, &plan.Relation{Name: changesFunction, Columns: columns, Scan: scan})
 	own := len(definition.Columns)
-	it.columns = slices.Concat(b.knownToView(table, it.columns[:own]), it.columns[own:])
+	it.columns = slices.Concat(b.knownToView(table, b.withoutDropped(table, definition, it.columns[:own])), it.columns[own:])
 	return it
 }
 

@@ -138,9 +138,11 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 	}
 	if s.Query != nil {
 		s.Scans = b.appendScans(s.Scans, s.Query)
+		b.fenceViews(s.Query)
 	}
 	if w := s.Write; w != nil && w.Conflict != nil && w.Conflict.Update != nil {
 		s.Scans = b.appendScans(s.Scans, w.Conflict.Update.Query)
+		b.fenceViews(w.Conflict.Update.Query)
 	}
 	b.checkSettingCalls(s)
 	if s.Write == nil && !b.describing {

@@ -13,7 +13,10 @@ var actionPrivileges = map[plan.Action]catalog.Privileges{
 
 // use notes a privilege that the statement, or the view being expanded, needs.
 func (b *binder) use(table *catalog.Table, privileges catalog.Privileges) {
-	use := plan.Use{Table: table.ID, Privileges: privileges}
+	b.note(plan.Use{Table: table.ID, Privileges: privileges})
+}
+
+func (b *binder) note(use plan.Use) {
 	if b.view != nil {
 		use.Through = b.view.ID
 	}

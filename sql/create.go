@@ -156,7 +156,9 @@ func (p *parser) createView(orReplace bool) *CreateView {
 			s.Properties = p.properties(true)
 			return "TBLPROPERTIES"
 		case p.is("with", "("):
-			fail(p.peek().start, sqlerr.Unsupported("WITH (...) on a view"))
+			p.next()
+			s.Options = p.properties(true)
+			return "WITH"
 		}
 		return ""
 	})

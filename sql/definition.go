@@ -123,10 +123,11 @@ type CreateView struct {
 	View                   *pg.RangeVar
 	OrReplace, IfNotExists bool
 	// Columns have names and comments only.
-	Columns    []Column
-	Comment    string
-	Properties []Property
-	Query      *Postgres
+	Columns []Column
+	Comment string
+	// Options are PostgreSQL's, from WITH (...).
+	Properties, Options []Property
+	Query               *Postgres
 }
 
 // Drop is DROP TABLE, VIEW or SEQUENCE.

@@ -51,8 +51,13 @@ func boxed[T any](cell unsafe.Pointer) T { return (*(*cgo.Handle)(cell)).Value()
 //export acidgateUnbox
 func acidgateUnbox(cell unsafe.Pointer) {
 	handle := *(*cgo.Handle)(cell)
-	if f, ok := handle.Value().(*feed); ok {
-		f.pins.Unpin()
+	switch v := handle.Value().(type) {
+	case *feed:
+		v.pins.Unpin()
+	case *scan:
+		if pass, nested := v.reader.(*nestedPass); nested {
+			pass.end()
+		}
 	}
 	handle.Delete()
 	C.free(cell)

@@ -47,6 +47,8 @@ type Run struct {
 	// err is the first error of Source or Function, which Start returns.
 	err  error
 	rows *Rows
+	// passes has a key for each *nestedPass that is open.
+	passes sync.Map
 
 	// raised are the errors of callbacks. DuckDB drops those that it meets
 	// while folding constants, so only its own error says which one counts.
@@ -119,6 +121,7 @@ func (r *Run) stop() (healthy bool) {
 	}
 	// DuckDB waits for the threads of an unfinished query only when it starts the next.
 	r.suspect = r.suspect && r.conn.execute("SELECT 1") != nil
+	r.endPasses()
 	r.rows = nil
 	return !r.suspect
 }

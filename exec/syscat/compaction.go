@@ -38,7 +38,7 @@ func CompactionsOf(subject *catalog.Table) *Relation {
 		var all []compaction
 		for _, info := range env.Warehouse.Compactor().List() {
 			t := env.Catalog.TableByID(info.Table)
-			if t == nil || subject != nil && t.ID != subject.ID || !env.mayRead(t) {
+			if t == nil || subject != nil && t.ID != subject.ID || !env.Subject.Reads(t.ID) {
 				continue
 			}
 			if db := env.Catalog.DatabaseByID(t.Database); db != nil && (subject != nil || db.Catalog == env.Home) {

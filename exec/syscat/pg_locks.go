@@ -34,8 +34,7 @@ func (o *Objects) processes() map[int64]int32 {
 func listLocks(o *Objects, add func(row)) {
 	pids, seen := o.processes(), map[lock.Info]bool{}
 	for _, l := range o.env.Warehouse.Locks() {
-		l.Partition = ""
-		key := lock.Info{Resource: l.Resource, Type: l.Type, Txn: l.Txn, Waiting: l.Waiting}
+		key := onTable(l)
 		if seen[key] {
 			continue
 		}

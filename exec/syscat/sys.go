@@ -6,6 +6,7 @@ import (
 
 	"acidgate/acid"
 	"acidgate/acid/catalog"
+	"acidgate/acid/lock"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/planner/define"
@@ -52,8 +53,33 @@ type LockSubject struct {
 // LocksOn returns the locks, and the waits, that bear on a subject.
 func LocksOn(subject LockSubject) *Relation {
 	return relationOf(func(env Env) []txn.LockInfo {
-		return slices.DeleteFunc(env.Warehouse.Locks(), func(l txn.LockInfo) bool { return !subject.includes(l) || !env.mayWatch(l.Role) && !env.reads(l) })
+		return slices.DeleteFunc(env.visibleLocks(), func(l txn.LockInfo) bool { return !subject.includes(l) })
 	}, lockColumns)
+}
+
+// visibleLocks returns the locks of the roles that the subject may watch, and those
+// on what it may read. A partition's name is made of values, so the locks on the
+// partitions of a table that it may not read show as one on the table.
+func (env Env) visibleLocks() (locks []txn.LockInfo) {
+	seesAll, seen := env.Subject.ActsAs(catalog.ReadAllStats), map[lock.Info]bool{}
+	for _, l := range env.Warehouse.Locks() {
+		if !seesAll && !env.reads(l) {
+			l.Partition = ""
+			key := onTable(l)
+			if !env.mayWatch(l.Role) || seen[key] {
+				continue
+			}
+			seen[key] = true
+		}
+		locks = append(locks, l)
+	}
+	return locks
+}
+
+// onTable returns what a lock has in common with its like on other partitions.
+func onTable(l txn.LockInfo) lock.Info {
+	l.Partition = ""
+	return lock.Info{Resource: l.Resource, Type: l.Type, Txn: l.Txn, Waiting: l.Waiting}
 }
 
 func (env Env) mayWatch(role catalog.RoleID) bool {
@@ -67,18 +93,12 @@ func (env Env) reads(l txn.LockInfo) bool {
 		return false
 	}
 	t := env.Catalog.Table(db.ID, l.Table)
-	return t != nil && env.mayRead(t)
-}
-
-// mayRead reports whether the subject could run a SELECT of the table.
-func (env Env) mayRead(t *catalog.Table) bool {
-	db := env.Catalog.DatabaseByID(t.Database)
-	return db != nil && env.Subject.Holds(db.Catalog, catalog.Connect) && env.Subject.Holds(db.ID, catalog.Usage) && env.Subject.Holds(t.ID, catalog.Select)
+	return t != nil && env.Subject.Reads(t.ID)
 }
 
 // readable lists the tables of a database that the subject may read.
 func (env Env) readable(db *catalog.Database) []*catalog.Table {
-	return slices.DeleteFunc(env.Catalog.Tables(db.ID), func(t *catalog.Table) bool { return !env.mayRead(t) })
+	return slices.DeleteFunc(env.Catalog.Tables(db.ID), func(t *catalog.Table) bool { return !env.Subject.Reads(t.ID) })
 }
 
 func (s LockSubject) includes(l txn.LockInfo) bool {

@@ -132,7 +132,11 @@ func (d *Definition) setProperties(properties []sql.Property) error {
 			return sqlerr.New(sqlerr.InvalidParameterValue, `unrecognized property "%s"`, p.Key).
 				WithHint(`Perhaps you meant "%s".`, keyAborted).At(p.Location)
 		}
-		if check := rules[key]; check != nil {
+		check := rules[key]
+		if d.Table.View != nil && viewRules[key] != nil {
+			check = viewRules[key]
+		}
+		if check != nil {
 			var err error
 			if p.Value, err = check(p); err != nil {
 				return err

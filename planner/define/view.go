@@ -42,7 +42,7 @@ func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalo
 			return nil, err
 		}
 	}
-	return d, d.setProperties(s.Properties)
+	return d, d.setViewProperties(s)
 }
 
 // replace gives the view the identity of old. What reads old must be able to

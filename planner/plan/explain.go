@@ -137,6 +137,8 @@ func (x *explainer) from(from From) *step {
 		return s
 	}
 	switch rel := from.(*Relation); {
+	case rel.Scan != nil && rel.Scan.Fence != nil:
+		return x.above(x.query(rel.Scan.Fence), "Security Barrier")
 	case rel.Scan != nil:
 		s := &step{title: "Scan on " + rel.Scan.Name}
 		if rel.Name != "" && !strings.HasSuffix(rel.Scan.Name, "."+rel.Name) {

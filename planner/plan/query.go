@@ -98,7 +98,7 @@ type Functions struct {
 	Ordinality bool
 }
 
-// Scan is rows that exec supplies. Exactly one of Table, System, Rows and Input is set.
+// Scan is rows that exec supplies. Exactly one of Table, System, Rows, Input and Fence is set.
 type Scan struct {
 	// Name is the qualified name of what is read, for EXPLAIN.
 	Name string
@@ -120,6 +120,11 @@ type Scan struct {
 
 	// Input stands for the rows that COPY FROM has parsed.
 	Input bool
+
+	// Fence is the query of a view that must run apart from the statement, so that
+	// nothing outside it is computed on the rows that it hides. It is one Select
+	// with only From, Where and Outputs.
+	Fence *Query
 }
 
 // SystemRelation is a relation computed by the server, such as sys.locks.

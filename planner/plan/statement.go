@@ -41,6 +41,8 @@ type Use struct {
 	// Through is the view that names the table, and whose owner needs them. It
 	// is 0 for a name in the statement itself.
 	Through catalog.ID
+	// Past says that the table's history is read.
+	Past bool
 }
 
 // Column is a column of a result.

@@ -75,11 +75,12 @@ func appendKeys(list []Expr, keys []SortKey) []Expr {
 	return list
 }
 
-// Visitor walks a tree from the top. Either function may be nil.
+// Visitor walks a tree from the top. Any function may be nil.
 type Visitor struct {
 	// Expr returns whether to go on below the expression.
 	Expr     func(Expr) bool
 	Relation func(*Relation)
+	Query    func(*Query)
 }
 
 // Walk visits e and all below it, subqueries included.
@@ -101,6 +102,9 @@ func (v Visitor) walkAll(list []Expr) {
 
 // WalkQuery visits all of q. A CTE is visited where it is defined.
 func (v Visitor) WalkQuery(q *Query) {
+	if v.Query != nil {
+		v.Query(q)
+	}
 	for _, cte := range q.With {
 		v.WalkQuery(cte.Query)
 	}
@@ -138,6 +142,8 @@ func (v Visitor) walkFrom(from From) {
 		}
 		if from.Query != nil {
 			v.WalkQuery(from.Query)
+		} else if from.Scan != nil && from.Scan.Fence != nil {
+			v.WalkQuery(from.Scan.Fence)
 		}
 		for _, row := range from.Values {
 			v.walkAll(row)

@@ -142,6 +142,19 @@ func (s Subject) Holds(object catalog.ID, anyOf catalog.Privileges) bool {
 	return held&anyOf != 0
 }
 
+// Reads reports whether the subject could run a SELECT of a table or view.
+func (s Subject) Reads(table catalog.ID) bool {
+	if !s.Holds(table, catalog.Select) {
+		return false
+	}
+	t := s.reader.TableByID(table)
+	if t == nil || t.Temporary {
+		return t != nil
+	}
+	db := s.reader.DatabaseByID(t.Database)
+	return db != nil && s.Holds(db.Catalog, catalog.Connect) && s.Holds(db.ID, catalog.Usage)
+}
+
 // Sees reports whether the subject owns an object or holds any privilege on it.
 func (s Subject) Sees(object catalog.ID) bool {
 	return s.Owns(object) || s.Holds(object, ^catalog.Privileges(0))
