@@ -67,8 +67,6 @@ func TestOwnAnswers(t *testing.T) {
 		`format('%999999999s', 1)`:                         "error 54000",
 		`'aa' ~ '(a)\1'`:                                   "error 0A000",
 		`'ab' ~ 'a(?=b)'`:                                  "error 0A000",
-		`'a b' ~ '\m '`:                                    "error 0A000",
-		`regexp_count('aa', '^a', 2)`:                      "error 0A000",
 		`repeat('a', 5000) LIKE repeat('%a_', 500) || 'b'`: "f",
 	} {
 		step, err := builtintest.Bind(expr)

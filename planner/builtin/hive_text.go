@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/sql/types/jsontree"
 )
@@ -16,8 +15,6 @@ func init() {
 	define(Scalar, "instr(text, text) int4", total(runeUnit.position))
 	define(Scalar, "locate(text, text) int4", total(locate))
 	define(Scalar, "locate(text, text, int4) int4", total(locate))
-	define(Scalar, "regexp_extract(text, text) text", pure(extractGroup))
-	define(Scalar, "regexp_extract(text, text, int4) text", pure(extractGroup))
 	for _, t := range []string{"text", "json", "jsonb"} {
 		define(Scalar, "get_json_object("+t+", text) text", total(getJSONObject))
 	}
@@ -35,25 +32,6 @@ func locate(args []types.Value) types.Value {
 		return found
 	}
 	return types.NewInt(found.Int() + skipped)
-}
-
-// extractGroup gives an empty string where the pattern does not match.
-func extractGroup(args []types.Value) (types.Value, error) {
-	s, err := newSearch("regexp_extract", nil, args[:2])
-	if err != nil {
-		return types.Null, err
-	}
-	if s.group = 1; len(args) == 3 {
-		s.group = args[2].Int()
-	}
-	match := s.nthMatch()
-	if match == nil {
-		return types.NewString(""), nil
-	}
-	if s.group < 0 || s.group > int64(s.re.NumSubexp()) {
-		return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, "the pattern of regexp_extract has no group %d", s.group)
-	}
-	return s.part(match, s.group), nil
 }
 
 // jsonStep is what stands between two dots of a path: a key, and subscripts.

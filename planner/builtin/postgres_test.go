@@ -1,7 +1,11 @@
 package builtin_test
 
 import (
+	"context"
 	"errors"
+	"flag"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,21 +62,55 @@ func fold(expr string) (rows []string, oid uint32) {
 	return rows, row.OID()
 }
 
-func TestAgainstPostgres(t *testing.T) {
+func connect(t *testing.T) *pgconn.PgConn {
 	conn, err := pgconn.Connect(t.Context(), peer.Postgres(t))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = conn.Close(t.Context()) }()
-	builtintest.Run(t, func(t *testing.T, cases []builtintest.Case) {
-		for _, c := range cases {
-			wantRows, wantOID := ask(t, conn, c.SQL)
-			gotRows, gotOID := fold(c.SQL)
-			want, got := strings.Join(wantRows, "; "), strings.Join(gotRows, "; ")
-			if !c.Agree(want, got) || gotOID != wantOID {
-				t.Errorf("%s: got %q (type %d), PostgreSQL has %q (type %d)", c.SQL, got, gotOID, want, wantOID)
-			}
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
+}
+
+func compareWithPostgres(t *testing.T, conn *pgconn.PgConn, cases []builtintest.Case) {
+	for _, c := range cases {
+		wantRows, wantOID := ask(t, conn, c.SQL)
+		gotRows, gotOID := fold(c.SQL)
+		want, got := strings.Join(wantRows, "; "), strings.Join(gotRows, "; ")
+		if !c.Agree(want, got) || gotOID != wantOID {
+			t.Errorf("%s: got %q (type %d), PostgreSQL has %q (type %d)", c.SQL, got, gotOID, want, wantOID)
 		}
-		t.Logf("%d cases", len(cases))
-	})
+	}
+	t.Logf("%d cases", len(cases))
+}
+
+func TestAgainstPostgres(t *testing.T) {
+	conn := connect(t)
+	builtintest.Run(t, func(t *testing.T, cases []builtintest.Case) { compareWithPostgres(t, conn, cases) })
+}
+
+var randomCalls = flag.Int("calls", 2000, "how many random calls each test compares with PostgreSQL")
+
+// compareRandom checks that each generated call gives PostgreSQL's answer or an error, and an answer more often than not.
+func compareRandom(t *testing.T, generate func(*rand.Rand) string) {
+	conn, r := connect(t), rand.New(rand.NewPCG(1, 1))
+	answerable, refused := 0, 0
+	for range *randomCalls {
+		expr := generate(r)
+		wantRows, wantOID := ask(t, conn, expr)
+		gotRows, gotOID := fold(expr)
+		if wantOID != 0 {
+			answerable++
+		}
+		if gotOID == 0 && gotRows[0] != "error XX000" {
+			if wantOID != 0 {
+				refused++
+				t.Logf("%s: %s", expr, gotRows[0])
+			}
+		} else if !slices.Equal(wantRows, gotRows) {
+			t.Errorf("%s: got %q, PostgreSQL has %q", expr, gotRows, wantRows)
+		}
+	}
+	if 2*refused >= answerable {
+		t.Errorf("refused %d of the %d calls that PostgreSQL answers", refused, answerable)
+	}
 }

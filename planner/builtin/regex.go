@@ -1,9 +1,10 @@
 package builtin
 
 import (
-	"regexp"
+	"iter"
 	"strings"
 
+	"acidgate/planner/builtin/regex"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -11,7 +12,7 @@ import (
 // search is a call of a regular expression function, with its arguments by name.
 type search struct {
 	text, replacement string
-	re                *regexp.Regexp
+	re                *regex.Regexp
 	global            bool
 	// start, nth and group count from 1, and nth and group may be 0 for "all".
 	start, nth, group int64
@@ -28,10 +29,13 @@ var regexFunctions = []struct {
 	required      int
 	eval          func(search) (types.Value, error)
 }{
-	{Scalar, "regexp_like", "bool", "flags", 0, func(s search) (types.Value, error) { return types.NewBool(s.re.MatchString(s.text)), nil }},
+	{Scalar, "regexp_like", "bool", "flags", 0, func(s search) (types.Value, error) { return types.NewBool(s.re.Match(s.text)), nil }},
 	{Scalar, "regexp_count", "int4", "start flags", 0, func(s search) (types.Value, error) {
-		all, err := s.matches(0)
-		return newCount(len(all)), err
+		count := 0
+		for range s.matches(0) {
+			count++
+		}
+		return newCount(count), nil
 	}},
 	{Scalar, "regexp_match", "text[]", "flags", 0, func(s search) (types.Value, error) { return s.groups(s.nthMatch()), nil }},
 	{SetReturning, "regexp_matches", "text[]", "gflags", 0, search.allGroups},
@@ -41,7 +45,6 @@ var regexFunctions = []struct {
 	{Scalar, "regexp_replace", "text", "replacement start n0 gflags", 2, search.replace},
 	{Scalar, "regexp_split_to_array", "text[]", "flags", 0, search.split},
 	{SetReturning, "regexp_split_to_table", "text", "flags", 0, search.split},
-	{Scalar, "split", "text[]", "", 0, search.split},
 	{Scalar, "substring", "text", "", 0, search.substring},
 }
 
@@ -79,16 +82,16 @@ func init() {
 
 func matchRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	symbol := call.Func.Name
-	re, err := compileRegex(args[1].Str(), regexOptions{fold: strings.HasSuffix(symbol, "*")})
+	re, err := regex.Compile(args[1].Str(), regex.Options{Fold: strings.HasSuffix(symbol, "*")})
 	if err != nil {
 		return types.Null, err
 	}
-	return types.NewBool(re.MatchString(padded(call.Args[0], args[0].Str())) != (symbol[0] == '!')), nil
+	return types.NewBool(re.Match(padded(call.Args[0], args[0].Str())) != (symbol[0] == '!')), nil
 }
 
 func newSearch(function string, params []string, args []types.Value) (s search, err error) {
 	s = search{text: args[0].Str(), start: 1, nth: 1}
-	var options regexOptions
+	var options regex.Options
 	numbered := false
 	for i, v := range args[2:] {
 		name, valid := params[i], true
@@ -107,7 +110,7 @@ func newSearch(function string, params []string, args []types.Value) (s search, 
 			for _, flag := range v.Str() {
 				if flag == 'g' {
 					s.global = true
-				} else if err := options.set(flag); err != nil {
+				} else if err := options.Set(flag); err != nil {
 					return s, err
 				}
 			}
@@ -122,65 +125,29 @@ func newSearch(function string, params []string, args []types.Value) (s search, 
 	if s.global && !numbered {
 		s.nth = 0
 	}
-	if s.re, err = compileRegex(args[1].Str(), options); err != nil {
-		return s, err
-	}
-	if s.start > 1 && looksBehind.MatchString(s.re.String()) {
-		return s, sqlerr.Unsupported("a start position with a pattern that has ^ or a word constraint")
-	}
-	return s, nil
+	s.re, err = regex.Compile(args[1].Str(), options)
+	return s, err
 }
 
-// looksBehind finds, in Go's syntax, what depends on the text before a match.
-var looksBehind = regexp.MustCompile(`\\[AbB]|(?:^|[^\[\\])\^`)
-
-// matches returns the byte offsets of the first n matches and of their groups,
-// or of all if n is 0.
-func (s search) matches(n int64) ([][]int, error) {
-	if n == 0 || n > maxListLength {
-		n = maxListLength + 1
-	}
-	if s.start-1 > int64(len(s.text)) {
-		return nil, nil
-	}
-	skipped := runeUnit.offset(s.text, s.start-1)
-	text := s.text[skipped:]
-	found := s.re.FindAllStringSubmatchIndex(text, int(n))
-	if len(found) > maxListLength {
-		return nil, errTooManyItems
-	}
-	// Go leaves out an empty match that directly follows another match.
-	var empty []int
-	if !looksBehind.MatchString(s.re.String()) {
-		empty = s.re.FindStringSubmatchIndex("")
-	}
-	var all [][]int
-	for i, m := range found {
-		all = append(all, shifted(m, skipped))
-		if empty == nil || m[0] == m[1] || i+1 < len(found) && found[i+1][0] == m[1] || int64(len(all)) >= n {
-			continue
+// matches gives the byte offsets of the nth match, or of each if n is 0.
+func (s search) matches(n int64) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		if s.start > 1 && s.start-1 > runeUnit.count(s.text) {
+			return
 		}
-		if after := s.re.FindStringSubmatchIndex(text[m[1]:]); after != nil && after[1] == 0 {
-			all = append(all, shifted(after, skipped+m[1]))
+		count := int64(0)
+		for start, end := range s.re.Spans(s.text, runeUnit.offset(s.text, s.start-1)) {
+			if count++; count >= n && (!yield(start, end) || n > 0) {
+				return
+			}
 		}
 	}
-	return all[:min(len(all), int(n))], nil
 }
 
-func shifted(match []int, by int) []int {
-	moved := make([]int, len(match))
-	for i, offset := range match {
-		if moved[i] = offset; offset >= 0 {
-			moved[i] += by
-		}
-	}
-	return moved
-}
-
-// nthMatch returns nil if there is none, as for one beyond the longest list.
+// nthMatch returns the offsets of the match and of its groups, or nil if there is none.
 func (s search) nthMatch() []int {
-	if all, err := s.matches(s.nth); err == nil && int64(len(all)) == s.nth {
-		return all[s.nth-1]
+	for start, end := range s.matches(s.nth) {
+		return s.re.Split(s.text, start, end)
 	}
 	return nil
 }
@@ -209,7 +176,7 @@ func (s search) groups(match []int) types.Value {
 	if match == nil {
 		return types.Null
 	}
-	groups := make([]types.Value, max(s.re.NumSubexp(), 1))
+	groups := make([]types.Value, max(s.re.Groups, 1))
 	for i := range groups {
 		groups[i] = s.part(match, int64(i+1))
 	}
@@ -217,12 +184,13 @@ func (s search) groups(match []int) types.Value {
 }
 
 func (s search) allGroups() (types.Value, error) {
-	all, err := s.matches(s.nth)
-	rows := make([]types.Value, len(all))
-	for i, m := range all {
-		rows[i] = s.groups(m)
+	var rows []types.Value
+	for start, end := range s.matches(s.nth) {
+		if rows = append(rows, s.groups(s.re.Split(s.text, start, end))); len(rows) > maxListLength {
+			break
+		}
 	}
-	return types.NewList(rows), err
+	return boundedList(rows)
 }
 
 func (s search) position() (types.Value, error) {
@@ -237,14 +205,11 @@ func (s search) position() (types.Value, error) {
 }
 
 func (s search) replace() (types.Value, error) {
-	all, err := s.matches(s.nth)
-	if err != nil {
-		return types.Null, err
-	}
 	var out []byte
 	copied := 0
-	for _, m := range all[min(int(max(s.nth-1, 0)), len(all)):] {
-		out, copied = append(out, s.text[copied:m[0]]...), m[1]
+	for start, end := range s.matches(s.nth) {
+		var groups []int
+		out, copied = append(out, s.text[copied:start]...), end
 		for rest := s.replacement; rest != ""; rest = rest[1:] {
 			switch {
 			case len(out) > maxStringBytes:
@@ -255,9 +220,12 @@ func (s search) replace() (types.Value, error) {
 			case rest[1] == '\\':
 				out = append(out, '\\')
 			case rest[1] == '&':
-				out = append(out, s.text[m[0]:m[1]]...)
-			case s.re.NumSubexp() > 0:
-				out = append(out, s.part(m, int64(rest[1]-'0')).Str()...)
+				out = append(out, s.text[start:end]...)
+			case s.re.Groups > 0:
+				if groups == nil {
+					groups = s.re.Split(s.text, start, end)
+				}
+				out = append(out, s.part(groups, int64(rest[1]-'0')).Str()...)
 			}
 			rest = rest[1:]
 		}
@@ -265,34 +233,31 @@ func (s search) replace() (types.Value, error) {
 	return boundedString(string(out) + s.text[copied:])
 }
 
-// split ignores an empty match at either end or right after another match.
-func (s search) split() (types.Value, error) {
+func (s search) split() (types.Value, error) { return splitAt(s.text, s.matches(0)) }
+
+// splitAt ignores an empty match at either end or right after another match.
+func splitAt(text string, matches iter.Seq2[int, int]) (types.Value, error) {
 	var parts []types.Value
 	from := 0
-	for _, m := range s.re.FindAllStringIndex(s.text, maxListLength+2) {
-		if m[0] < len(s.text) && m[1] > from {
-			parts, from = append(parts, types.NewString(s.text[from:m[0]])), m[1]
+	for start, end := range matches {
+		if len(parts) > maxListLength {
+			break
+		} else if start < len(text) && end > from {
+			parts, from = append(parts, types.NewString(text[from:start])), end
 		}
 	}
-	return boundedList(append(parts, types.NewString(s.text[from:])))
+	return boundedList(append(parts, types.NewString(text[from:])))
 }
 
-// similarSubstring is SUBSTRING(text SIMILAR pattern ESCAPE c). The part before
-// the first separator matches as little as it can.
+// similarSubstring is SUBSTRING(text SIMILAR pattern ESCAPE c).
 func similarSubstring(args []types.Value) (types.Value, error) {
 	translated, err := similarToRegex(args[1:])
 	if err != nil {
 		return types.Null, err
 	}
-	pattern := translated.Str()
-	if before, after, found := strings.Cut(pattern, "){1,1}?("); found {
-		pattern = greedyQuantifier.ReplaceAllString(before, "$0?") + "){1,1}?(" + after
-	}
-	s, err := newSearch("substring", nil, []types.Value{args[0], types.NewString(pattern)})
+	s, err := newSearch("substring", nil, []types.Value{args[0], translated})
 	if err != nil {
 		return types.Null, err
 	}
 	return s.substring()
 }
-
-var greedyQuantifier = regexp.MustCompile(`[^\\][*+]`)

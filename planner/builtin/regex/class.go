@@ -1,0 +1,115 @@
+package regex
+
+import "unicode"
+
+// class is a set of characters.
+type class func(rune) bool
+
+func (c class) complement() class { return func(r rune) bool { return !c(r) } }
+
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+
+// isAlpha counts the digits of other scripts as letters, as the C library does.
+func isAlpha(r rune) bool {
+	return unicode.IsLetter(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Nd, unicode.Nl, unicode.Other_Alphabetic)
+}
+
+func isAlnum(r rune) bool { return isDigit(r) || isAlpha(r) }
+
+func isWord(r rune) bool { return r == '_' || isAlnum(r) }
+
+// isSpace leaves out the spaces that forbid a line break, and the control character for a new line.
+func isSpace(r rune) bool {
+	return unicode.IsSpace(r) && r != 0x85 && r != 0xa0 && r != 0x2007 && r != 0x202f
+}
+
+func isPrint(r rune) bool { return unicode.IsGraphic(r) || unicode.In(r, unicode.Cf, unicode.Co) }
+
+func isGraph(r rune) bool { return isPrint(r) && !isSpace(r) }
+
+// classes are those of the C.UTF-8 locale.
+var classes = map[string]class{
+	"alpha": isAlpha, "digit": isDigit, "alnum": isAlnum, "word": isWord, "space": isSpace,
+	"print": isPrint, "graph": isGraph, "cntrl": unicode.IsControl,
+	"upper": func(r rune) bool {
+		return unicode.ToLower(r) != r || unicode.In(r, unicode.Lu, unicode.Other_Uppercase)
+	},
+	"lower": func(r rune) bool {
+		return unicode.ToUpper(r) != r || unicode.In(r, unicode.Ll, unicode.Other_Lowercase)
+	},
+	"blank":  func(r rune) bool { return r == ' ' || r == '\t' },
+	"punct":  func(r rune) bool { return isGraph(r) && !isAlnum(r) },
+	"xdigit": func(r rune) bool { return isDigit(r) || r|0x20 >= 'a' && r|0x20 <= 'f' },
+	"ascii":  func(r rune) bool { return r <= unicode.MaxASCII },
+}
+
+var classEscapes = map[rune]class{
+	'd': isDigit, 's': isSpace, 'w': isWord,
+	'D': class(isDigit).complement(), 'S': class(isSpace).complement(), 'W': class(isWord).complement(),
+}
+
+// single is one character, or with fold its two cases.
+func single(c rune, fold bool) class {
+	lower, upper := c, c
+	if fold {
+		lower, upper = unicode.ToLower(c), unicode.ToUpper(c)
+	}
+	return func(r rune) bool { return r == lower || r == upper }
+}
+
+// between is a range of characters, and with fold the other case of each too.
+func between(low, high rune, fold bool) class {
+	return func(r rune) bool {
+		if r >= low && r <= high || !fold {
+			return r >= low && r <= high
+		}
+		// The two forms of the Turkish i have a case that does not fold back to them.
+		others := []rune{'İ', 'ı'}
+		for c := unicode.SimpleFold(r); c != r; c = unicode.SimpleFold(c) {
+			others = append(others, c)
+		}
+		for _, c := range others {
+			if c >= low && c <= high && (unicode.ToLower(c) == r || unicode.ToUpper(c) == r) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// side is what a constraint can see on either side of a position.
+type side uint8
+
+const (
+	edge side = iota
+	newline
+	wordCharacter
+	otherCharacter
+	sides
+)
+
+func sideOf(r rune) side {
+	switch {
+	case r == '\n':
+		return newline
+	case isWord(r):
+		return wordCharacter
+	}
+	return otherCharacter
+}
+
+// constraint matches no text, at the positions where it holds.
+type constraint func(before, after side) bool
+
+func lineStart(before, _ side) bool { return before <= newline }
+
+func lineEnd(_, after side) bool { return after <= newline }
+
+var constraintEscapes = map[rune]constraint{
+	'A': func(before, _ side) bool { return before == edge },
+	'Z': func(_, after side) bool { return after == edge },
+	'm': func(before, after side) bool { return before != wordCharacter && after == wordCharacter },
+	'M': func(before, after side) bool { return before == wordCharacter && after != wordCharacter },
+	'y': func(before, after side) bool { return (before == wordCharacter) != (after == wordCharacter) },
+	'Y': func(before, after side) bool { return (before == wordCharacter) == (after == wordCharacter) },
+}
