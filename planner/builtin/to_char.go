@@ -21,9 +21,10 @@ func init() {
 // patternItem is a keyword of a template, in upper case, or else one literal character.
 type patternItem struct {
 	key, written string
-	// fill is the FM prefix, and ordinal the suffix TH or th.
-	fill    bool
-	ordinal string
+	// fill and translated are the prefixes FM and TM, and ordinal the suffix TH or th.
+	fill, translated bool
+	ordinal          string
+	quoted           bool
 }
 
 // timeKeywords has each keyword before those that it starts with.
@@ -54,10 +55,13 @@ func cutKeyword(s string, keywords []string) (key string) {
 func parsePattern(s string, keywords []string, affixes bool) []patternItem {
 	var items []patternItem
 	for quoted := false; s != ""; {
-		var item patternItem
+		item := patternItem{quoted: quoted}
 		if !quoted && affixes {
 			if s, item.fill = cutEitherCase(s, "FM"); !item.fill {
-				s, item.fill = cutEitherCase(s, "TM")
+				s, item.translated = cutEitherCase(s, "TM")
+			}
+			if s == "" {
+				break
 			}
 		}
 		if !quoted {
@@ -78,6 +82,8 @@ func parsePattern(s string, keywords []string, affixes bool) []patternItem {
 		item.written, s = s[:size], s[size:]
 		if rest, ok := cutEitherCase(s, "TH"); ok && affixes && item.key != "" {
 			item.ordinal, s = s[:2], rest
+		} else if affixes && item.key != "" {
+			s = strings.TrimPrefix(s, "SP")
 		}
 		items = append(items, item)
 	}
@@ -210,7 +216,7 @@ func timeToChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	}
 	var zoneName string
 	if zone := zoneFor(env, call.Args[0]); zone != nil {
-		zoneName, _ = time.UnixMicro(a[0].Int()).In(zone).Zone()
+		zoneName = datetime.Abbreviation(a[0].Int(), zone)
 	}
 	var out strings.Builder
 	for _, item := range parsePattern(a[1].Str(), timeKeywords, true) {
@@ -222,10 +228,16 @@ func timeToChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
 			return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
 				WithHint("Intervals are not tied to specific calendar dates.")
 		}
+		if item.key == "TZM" {
+			item.fill, item.ordinal = false, ""
+		}
 		n, width := f.number(item.key)
 		if width == 0 {
 			word, padded := f.word(item.key, zoneName)
-			if out.WriteString(inCaseOf(item.written, word)); !item.fill && padded > len(word) {
+			if item.key == "OF" && item.fill && word[1] == '0' {
+				word = word[:1] + word[2:]
+			}
+			if out.WriteString(inCaseOf(item.written, word)); !item.fill && (!item.translated || item.key == "RM") && padded > len(word) {
 				out.WriteString(strings.Repeat(" ", padded-len(word)))
 			}
 			continue

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -24,22 +25,37 @@ var numberKeywords = strings.Fields("9 0 . , D G L FM MI PL PR SG S TH EEEE RN V
 // numberPattern is a template for numbers.
 type numberPattern struct {
 	items []patternItem
-	// whole and fraction count the places for digits. zeroFrom is the first
-	// that is written 0, and zeroTo follows the last.
+	// whole and fraction count the places for digits. zeroFrom is the first whole
+	// place that is written 0, and zeroTo follows the last place that is.
 	whole, fraction, zeroFrom, zeroTo int
 	has                               map[string]bool
 	// signLast is set if S follows all the whole places.
 	signLast bool
 }
 
+// numberConflicts lists, for a keyword, those that it may not follow.
+var numberConflicts = map[string]string{
+	"9": "PR", "0": "PR", ".": ".", "S": "S PL MI SG PR", "MI": "S", "PL": "S", "SG": "S", "PR": "S PL MI SG",
+}
+
 func parseNumberPattern(text string) (numberPattern, error) {
 	p := numberPattern{items: parsePattern(text, numberKeywords, false), has: map[string]bool{}, zeroFrom: math.MaxInt}
 	for i, item := range p.items {
+		if item.key == "D" {
+			item.key, p.items[i].key = ".", "."
+		}
+		for earlier := range strings.FieldsSeq(numberConflicts[item.key]) {
+			if p.has[earlier] {
+				return p, sqlerr.New(sqlerr.SyntaxError, `"%s" cannot follow "%s" in a number pattern`, item.written, earlier)
+			}
+		}
 		switch item.key {
 		case "EEEE", "RN", "V":
 			return p, sqlerr.Unsupported(`the number pattern "%s"`, item.written)
 		case "0":
-			p.zeroFrom, p.zeroTo = min(p.zeroFrom, p.whole+p.fraction), p.whole+p.fraction+1
+			if p.zeroTo = p.whole + p.fraction + 1; !p.has["."] {
+				p.zeroFrom = min(p.zeroFrom, p.whole)
+			}
 			fallthrough
 		case "9":
 			if p.has["."] {
@@ -47,45 +63,94 @@ func parseNumberPattern(text string) (numberPattern, error) {
 			} else {
 				p.whole, p.signLast = p.whole+1, false
 			}
-		case ".", "D":
-			if p.items[i].key = "."; p.has["."] {
-				return p, sqlerr.New(sqlerr.SyntaxError, "multiple decimal points")
-			}
 		case "S":
-			p.signLast = p.whole > 0 || p.has["."]
+			p.signLast = true
 		}
-		p.has[p.items[i].key] = true
+		p.has[item.key] = true
 	}
 	return p, nil
 }
 
-// places returns the digits for each place of the pattern, a space for one
-// that is empty, or all # if the number does not fit.
-func (p *numberPattern) places(t types.Type, v types.Value) (digits string, negative bool) {
-	var text string
+// signsApart reports whether the sign has places of its own, and so is not put beside the digits.
+func (p *numberPattern) signsApart() bool { return p.has["MI"] || p.has["SG"] }
+
+// digits returns the magnitude of a number, rounded to the pattern's places, or # for each place if it does not fit.
+func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negative bool) {
 	switch {
 	case t.IsFloat():
+		magnitude := func(places int) string {
+			return strings.Replace(strconv.FormatFloat(math.Abs(v.Float()), 'f', places, 64), "+Inf", "Infinity", 1)
+		}
 		significant := map[types.Kind]int{types.Float4: 6, types.Float8: 15}[t.Kind]
-		p.fraction = max(0, min(p.fraction, significant-len(strconv.FormatFloat(math.Abs(v.Float()), 'f', 0, 64))))
-		text, negative = strconv.FormatFloat(math.Abs(v.Float()), 'f', p.fraction, 64), v.Float() < 0
+		p.fraction = max(0, min(p.fraction, significant-len(magnitude(0))))
+		text, negative = magnitude(p.fraction), math.Signbit(v.Float()) && !math.IsNaN(v.Float())
 	case t.IsInteger():
 		v = types.DecimalFromInt(v.Int())
 		fallthrough
 	default:
 		d := decimalOf(v).round(p.fraction)
 		text, negative = d.abs().n.String(), d.n.Sign() < 0
-		text = strings.Repeat("0", max(0, p.fraction+1-len(text))) + text
+		if text = strings.Repeat("0", max(0, p.fraction+1-len(text))) + text; p.fraction > 0 {
+			text = text[:len(text)-p.fraction] + "." + text[len(text)-p.fraction:]
+		}
 	}
-	text = strings.Replace(text, ".", "", 1)
-	if len(text) == p.fraction+1 && text[0] == '0' && p.fraction > 0 && p.whole > 0 {
-		text = text[1:]
+	if whole, _, _ := strings.Cut(text, "."); len(whole) > p.whole {
+		return strings.Repeat("#", p.whole) + "." + strings.Repeat("#", p.fraction), negative
 	}
-	empty := p.whole + p.fraction - len(text)
-	if empty < 0 || strings.Contains(text, "Inf") || text == "NaN" {
-		return strings.Repeat("#", p.whole+p.fraction), negative
+	return text, negative
+}
+
+// numberWriter fills the places of a pattern, of which the point is one, from left to right.
+type numberWriter struct {
+	numberPattern
+	out strings.Builder
+	// text is the number, which starts after some blank places. FM leaves out what follows the offset last.
+	text         string
+	blanks, last int
+	// before and after are the signs beside the digits. The first is emptied once it is written.
+	before, after string
+	place         int
+	// closing is the place that the sign after the digits follows.
+	closing int
+	// afterDigit says that a separator of groups is due.
+	afterDigit bool
+	// ended says that a place found no character left, as the point of 9. does. PostgreSQL writes nothing more then.
+	ended bool
+}
+
+func (w *numberWriter) pad() string {
+	if w.has["FM"] {
+		return ""
 	}
-	blank := min(empty, p.zeroFrom)
-	return strings.Repeat(" ", blank) + strings.Repeat("0", empty-blank) + text, negative
+	return " "
+}
+
+// fill writes the next place, for which the pattern has that keyword.
+func (w *numberWriter) fill(key string) {
+	at, hasZeros := w.place-w.blanks, w.zeroFrom < w.whole
+	// The 0 of 0.5 is not shown, but that of FM's 0. is.
+	loneZero := at <= 0 && !hasZeros && w.text[0] == '0' && w.fraction > 0
+	shown := !loneZero || w.last < len(w.text) && w.text[w.last] == '.'
+	if (at >= 0 || w.place == w.zeroFrom) && shown {
+		w.out.WriteString(w.before)
+		w.before = ""
+	}
+	w.afterDigit = false
+	switch {
+	case at < 0 && w.place < w.zeroFrom, at == 0 && !shown:
+		w.out.WriteString(w.pad())
+	case at < 0:
+		w.out.WriteByte('0')
+		w.afterDigit = true
+	case at >= len(w.text):
+		w.ended = at <= w.last || key == "0"
+	case w.text[at] == '.' || at <= w.last || key == "0":
+		w.out.WriteByte(w.text[at])
+		w.afterDigit = w.text[at] != '.' && !loneZero
+	}
+	if w.place++; w.place == w.closing && !w.ended && at >= 0 && at+1 != w.last {
+		w.out.WriteString(w.after)
+	}
 }
 
 func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
@@ -93,13 +158,14 @@ func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	digits, negative := p.places(call.Args[0], a[0])
-	fill, pad, last := p.has["FM"], " ", len(digits)
-	if fill {
-		pad, last = "", max(len(strings.TrimRight(digits, "0")), p.whole, min(p.zeroTo, last))
-		if last == p.whole && p.whole > 0 && digits[p.whole-1] == ' ' {
-			digits = digits[:p.whole-1] + "0" + digits[p.whole:]
-		}
+	text, negative := p.digits(call.Args[0], a[0])
+	whole, _, _ := strings.Cut(text, ".")
+	w := numberWriter{numberPattern: p, text: text, blanks: p.whole - len(whole), last: math.MaxInt, closing: p.whole + p.fraction}
+	if p.has["."] {
+		w.closing++
+	}
+	if p.has["FM"] && p.has["."] && len(whole) < len(text) {
+		w.last = max(len(strings.TrimRight(text, "0"))-1, min(len(text)-1, p.zeroTo-w.blanks))
 	}
 	signed := func(minus, plus string) string {
 		if negative {
@@ -107,59 +173,116 @@ func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		}
 		return plus
 	}
-	before, after := signed("-", pad), ""
 	switch {
 	case p.has["PR"]:
-		before, after = signed("<", pad), signed(">", pad)
+		w.before, w.after = signed("<", w.pad()), signed(">", w.pad())
 	case p.has["S"] && p.signLast:
-		before, after = "", signed("-", "+")
+		w.after = signed("-", "+")
 	case p.has["S"]:
-		before = signed("-", "+")
-	case p.has["MI"] || p.has["SG"]:
-		before = ""
+		w.before = signed("-", "+")
+	case !p.signsApart():
+		w.before = signed("-", w.pad())
 	}
-	var out strings.Builder
-	place, started := 0, false
 	for _, item := range p.items {
+		if w.ended {
+			break
+		}
 		switch item.key {
-		case "9", "0":
-			if place < last && digits[place] == ' ' {
-				out.WriteString(pad)
-			} else if place < last {
-				out.WriteString(before + digits[place:place+1])
-				before, started = "", true
-			}
-			if place++; place == len(digits) {
-				out.WriteString(after)
-			}
-		case ".":
-			if p.fraction > 0 || !call.Args[0].IsFloat() {
-				out.WriteString(before + ".")
-				before = ""
-			}
+		case "9", "0", ".":
+			w.fill(item.key)
 		case ",", "G":
-			if started {
-				out.WriteString(",")
+			if w.afterDigit {
+				w.out.WriteString(",")
 			} else {
-				out.WriteString(pad)
+				w.out.WriteString(w.pad())
 			}
 		case "L":
-			out.WriteString(" ")
+			w.out.WriteString(" ")
 		case "MI":
-			out.WriteString(signed("-", pad))
+			w.out.WriteString(signed("-", w.pad()))
 		case "PL":
-			out.WriteString(signed(pad, "+"))
+			w.out.WriteString(signed(w.pad(), "+"))
 		case "SG":
-			out.WriteString(signed("-", "+"))
+			w.out.WriteString(signed("-", "+"))
 		case "TH":
-			if !negative && !p.has["."] && digits != "" && digits[0] != '#' {
-				out.WriteString(inCaseOf(item.written, ordinalSuffix(digits)))
+			if negative || p.has["."] || text[0] == '#' {
+				continue
+			} else if !isDigit(text[len(text)-1]) {
+				return types.Null, sqlerr.New(sqlerr.InvalidTextRepresentation, `"%s" is not a number`, text)
 			}
+			w.out.WriteString(inCaseOf(item.written, ordinalSuffix(text)))
 		case "":
-			out.WriteString(item.written)
+			w.out.WriteString(item.written)
 		}
 	}
-	return boundedString(out.String())
+	return boundedString(w.out.String())
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// numberReader reads a number by a pattern.
+type numberReader struct {
+	numberPattern
+	rest string
+	// sign is 0 until one is read.
+	sign        rune
+	number      decimal
+	read, point bool
+}
+
+func (r *numberReader) skip() {
+	_, size := utf8.DecodeRuneInString(r.rest)
+	r.rest = r.rest[size:]
+}
+
+func (r *numberReader) at(characters string) bool {
+	return r.rest != "" && strings.IndexByte(characters, r.rest[0]) >= 0
+}
+
+// takeSign reads one of those signs, if it is next.
+func (r *numberReader) takeSign(signs string) bool {
+	found := r.at(signs)
+	if found {
+		r.sign, r.rest = rune(r.rest[0]), r.rest[1:]
+	}
+	return found
+}
+
+// skipText skips some characters that are no part of a number.
+func (r *numberReader) skipText(n int) {
+	for ; n > 0 && !r.at("0123456789.,+-"); n-- {
+		r.skip()
+	}
+}
+
+// place reads one character for a place of the pattern, with any sign beside it.
+func (r *numberReader) place(key string) {
+	r.rest = strings.TrimPrefix(r.rest, " ")
+	if r.sign == 0 && key != "." && !r.read && !r.takeSign("+-") && r.has["PR"] {
+		r.takeSign("<")
+	}
+	switch {
+	case r.at("0123456789"):
+		if r.point && r.number.scale == r.fraction {
+			r.skip()
+			return
+		}
+		r.number.n.Add(r.number.n.Mul(r.number.n, tenTo(1)), big.NewInt(int64(r.rest[0]-'0')))
+		if r.read = true; r.point {
+			r.number.scale++
+		}
+	case r.at(".") && r.has["."] && !r.point:
+		r.point = true
+	default:
+		if r.sign != 0 || !r.read || !r.signsApart() && !r.has["PL"] || !r.takeSign("+-") {
+			// PostgreSQL steps over one byte here, even in the middle of a character.
+			r.rest = r.rest[min(1, len(r.rest)):]
+		}
+		return
+	}
+	if r.skip(); r.sign == 0 && r.read && r.has["S"] {
+		r.takeSign("+-")
+	}
 }
 
 func numberFromChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
@@ -167,51 +290,38 @@ func numberFromChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 	if err != nil || a[1].Str() == "" {
 		return types.Null, err
 	}
-	rest, d := []rune(a[0].Str()), decimal{n: new(big.Int)}
-	negative, point, read := false, false, false
-	accept := func(characters string) bool {
-		ok := len(rest) > 0 && strings.ContainsRune(characters, rest[0])
-		if ok {
-			negative, rest = negative || rest[0] == '-' || rest[0] == '<', rest[1:]
-		}
-		return ok
-	}
+	r := numberReader{numberPattern: p, rest: a[0].Str(), number: decimal{n: new(big.Int)}}
 	for _, item := range p.items {
 		switch item.key {
 		case "9", "0", ".":
-			if accept(" "); !read {
-				accept("+-<")
-			}
-			if len(rest) > 0 && rest[0] >= '0' && rest[0] <= '9' && (!point || d.scale < p.fraction) {
-				d.n.Add(d.n.Mul(d.n, tenTo(1)), big.NewInt(int64(rest[0]-'0')))
-				if read = true; point {
-					d.scale++
-				}
-			} else if len(rest) > 0 && rest[0] == '.' && p.has["."] {
-				point = true
-			}
-			if rest = rest[min(1, len(rest)):]; read && !p.has["MI"] {
-				accept("+-")
-			}
+			r.place(item.key)
 		case ",", "G":
-			accept(",")
-		case "MI", "PL", "SG":
-			accept("+- ")
-		case "L", "":
-			if len(rest) > 0 && !strings.ContainsRune("0123456789.,+-", rest[0]) {
-				rest = rest[1:]
+			if !p.has["FM"] {
+				r.rest = strings.TrimPrefix(r.rest, ",")
 			}
+		case "MI", "PL", "SG":
+			if !r.takeSign(map[string]string{"MI": "-", "PL": "+", "SG": "+-"}[item.key]) {
+				r.skipText(1)
+			}
+		case "L":
+			r.skipText(1)
+		case "TH":
+			if !p.has["."] {
+				r.skipText(2)
+			}
+		case "":
+			r.skip()
 		}
 	}
-	if !read {
+	if !r.read {
 		return types.Null, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input syntax for type numeric: "%s"`, a[0].Str())
 	}
-	if d.integerDigits() > p.whole {
+	if r.number.integerDigits() > p.whole {
 		return types.Null, sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").
 			WithDetail("The pattern has %d digits before the point.", p.whole)
 	}
-	if negative {
-		d = d.neg()
+	if r.sign == '-' || r.sign == '<' {
+		r.number = r.number.neg()
 	}
-	return call.exact(d)
+	return call.exact(r.number)
 }
