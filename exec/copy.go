@@ -90,7 +90,7 @@ func (x *execution) copyFrom(p *plan.Statement, options copyio.Options, filtered
 	if err != nil {
 		return 0, err
 	}
-	reader := copyio.NewReader(in, w.Table.Name, fields, options, x.Zone())
+	reader := copyio.NewReader(in, w.Table.Name, fields, options, x.Zone(), x.Now())
 	where := reader.Where
 	if filtered {
 		where = nil

@@ -112,6 +112,14 @@ func (s *Session) Status() byte {
 // Zone returns the session's time zone.
 func (s *Session) Zone() *time.Location { return s.scope.current.Zone }
 
+// Now returns the start of the transaction, or the present if none has started.
+func (s *Session) Now() time.Time {
+	if s.tx == nil {
+		return time.Now()
+	}
+	return s.tx.started
+}
+
 // Heartbeat says that a message has come from the client.
 func (s *Session) Heartbeat() {
 	s.messages++

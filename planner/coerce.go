@@ -48,7 +48,7 @@ func (b *binder) cast(e plan.Expr, to types.Type, explicit bool) plan.Expr {
 	case c.Value.IsNull():
 		return null(sized)
 	}
-	v, err := types.Cast(c.Value, from, to, explicit, b.env.Session.Zone)
+	v, err := types.CastAt(c.Value, from, to, explicit, b.env.Session.Zone, b.env.Session.TransactionStart)
 	if err != nil {
 		b.failed[cast] = err
 		return cast
@@ -74,7 +74,7 @@ func (b *binder) adopt(e plan.Expr, t types.Type) plan.Expr {
 	if t.Kind != types.Interval {
 		t = unmodified(t)
 	}
-	v, err := types.ParseText(t, c.Value.Str(), b.env.Session.Zone)
+	v, err := types.ParseTextAt(t, c.Value.Str(), b.env.Session.Zone, b.env.Session.TransactionStart)
 	check(int32(c.Position-1), err)
 	return b.given(t, v, int32(c.Position-1))
 }

@@ -163,7 +163,11 @@ func (b *binder) subscript(s scope, e plan.Expr, index *pg.A_Indices, location i
 	case kind == types.Map && !index.IsSlice:
 		return b.call("$lookup", location, e, b.expr(s, index.Uidx))
 	case kind == types.JSONB && !index.IsSlice:
-		return b.operator("->", location, e, b.expr(s, index.Uidx))
+		step := b.typed(b.expr(s, index.Uidx))
+		if t := step.Type(); !canCast(t, int4Type, types.Implicit) && !canCast(t, textType, types.Implicit) {
+			fail(locationOf(index.Uidx), sqlerr.DatatypeMismatch, "subscript type %s is not supported", t.Name())
+		}
+		return b.call("$step", location, e, b.convert(step, textType))
 	}
 	panic(raise(location, sqlerr.New(sqlerr.DatatypeMismatch,
 		"cannot subscript type %s because it does not support subscripting", e.Type().Name())))

@@ -122,6 +122,9 @@ func (b *binder) arguments(s scope, name string, node *pg.FuncCall) []plan.Expr 
 		if operands[last].Type().Kind != types.Array || len(elements) == 0 {
 			unsupported(node.Location, "VARIADIC before anything but a list of elements")
 		}
+		if dimensions(operands[last].Type()) > 1 {
+			unsupported(node.Location, "VARIADIC before an array of arrays")
+		}
 		operands = append(operands[:last], elements...)
 	}
 	return operands
@@ -152,7 +155,9 @@ func (b *binder) specialForm(s scope, name string, node *pg.FuncCall, operands [
 		}
 		return b.makeCase([]plan.When{{Condition: isNull(operands[0]), Result: typeName}}, typeName)
 	case slices.Contains(castFunctions, name):
-		if t, err := types.Named(name, nil); err == nil && canCast(operands[0].Type(), t, types.Explicit) {
+		// text(t) would be another spelling of the column t.text.
+		from := operands[0].Type()
+		if t, err := types.Named(name, nil); err == nil && from.Kind != types.Struct && canCast(from, t, types.Explicit) {
 			return b.cast(operands[0], t, true)
 		}
 	}

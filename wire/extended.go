@@ -116,7 +116,7 @@ func (c *conn) arguments(msg *pgproto3.Bind, params []types.Type) ([]types.Value
 		case formats.of(i) == pgproto3.BinaryFormat:
 			args[i], err = types.ParseBinary(params[i], raw)
 		default:
-			args[i], err = types.ParseText(params[i], string(raw), c.session.Zone())
+			args[i], err = types.ParseTextAt(params[i], string(raw), c.session.Zone(), c.session.Now())
 		}
 		if err != nil {
 			e := *sqlerr.From(err)

@@ -20,6 +20,7 @@ type layout struct {
 	table                   string
 	columns                 []types.Field
 	zone                    *time.Location
+	now                     time.Time
 	neverNull, nullIfQuoted []bool
 	// headings are the fields of a header that is skipped.
 	headings []string
@@ -65,7 +66,8 @@ func (l *layout) convert(b *block) {
 func (l *layout) newConverter() *converter {
 	c := &converter{layout: l, parser: fieldParser{Options: l.Options, limit: math.MaxInt16}}
 	for _, column := range l.columns {
-		c.builders = append(c.builders, types.NewInputBuilder(column.Type))
+		builder := types.NewInputBuilder(column.Type)
+		builder.Now, c.builders = l.now, append(c.builders, builder)
 	}
 	return c
 }

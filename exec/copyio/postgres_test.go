@@ -130,7 +130,7 @@ func (p *oracle) compare(data, in, out string, detailed bool) bool {
 	output, failure := p.postgres(data, in, out)
 	want := describe(output, failure, detailed)
 	for _, size := range []int{blockBytes, 1, 7} {
-		r := NewReader(iotest.HalfReader(strings.NewReader(data)), "t", p.columns, mustOptions(p, in, true), time.UTC)
+		r := NewReader(iotest.HalfReader(strings.NewReader(data)), "t", p.columns, mustOptions(p, in, true), time.UTC, time.Time{})
 		r.blockBytes = size
 		output, err := pipe(p, r, out)
 		if got := describe(output, err, detailed); got != want {

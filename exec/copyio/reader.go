@@ -67,13 +67,13 @@ type Reader struct {
 	spare       *block
 }
 
-// NewReader returns a reader of rows for those columns. Errors name table.
-func NewReader(src io.Reader, table string, columns []types.Field, o Options, zone *time.Location) *Reader {
+// NewReader returns a reader of rows for those columns. Errors name table. now is the start of the transaction.
+func NewReader(src io.Reader, table string, columns []types.Field, o Options, zone *time.Location, now time.Time) *Reader {
 	r := &Reader{
 		src: src, blockBytes: blockBytes, maxLineBytes: maxLineBytes,
 		splitter: &lineSplitter{csv: o.format == formatCSV, quote: o.quote, escape: o.escape},
 		layout: &layout{
-			Options: o, table: table, columns: columns, zone: zone,
+			Options: o, table: table, columns: columns, zone: zone, now: now,
 			neverNull: marked(columns, o.forceNotNull), nullIfQuoted: marked(columns, o.forceNull),
 		},
 	}

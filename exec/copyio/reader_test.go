@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func reader(tb testing.TB, src io.Reader, columns []types.Field, options string) *Reader {
-	return NewReader(src, "t", columns, mustOptions(tb, options, true), time.UTC)
+	return NewReader(src, "t", columns, mustOptions(tb, options, true), time.UTC, time.Time{})
 }
 
 func TestHints(t *testing.T) {

@@ -148,7 +148,7 @@ func (a *attempt) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error
 	assign(&role.CreateRole, o.CreateRole)
 	assign(&role.ConnectionLimit, o.ConnectionLimit)
 	if o.ValidUntil != nil {
-		until, err := types.ParseText(types.Of(types.TimestampTZ), *o.ValidUntil, a.Planner.Session.Zone)
+		until, err := types.ParseTextAt(types.Of(types.TimestampTZ), *o.ValidUntil, a.Planner.Session.Zone, a.Planner.Session.TransactionStart)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ package settings
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -112,6 +113,9 @@ func (v *Values) With(name, value string) (changed *Values, notice *sqlerr.Error
 		notice = sqlerr.New(sqlerr.SuccessfulCompletion, `parameter "%s" has no effect`, name)
 	case !strings.Contains(key, "."):
 		return nil, nil, unrecognized(name)
+	case !customName.MatchString(key):
+		return nil, nil, sqlerr.New(sqlerr.InvalidName, `invalid configuration parameter name "%s"`, name).
+			WithHint("Name a custom parameter with two or more plain identifiers, separated by dots.")
 	}
 	if _, exists := v.text[key]; !exists && len(v.text) >= len(definitions)+maxCustom {
 		return nil, nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d custom parameters", maxCustom)
@@ -120,6 +124,8 @@ func (v *Values) With(name, value string) (changed *Values, notice *sqlerr.Error
 	next.text[key] = value
 	return &next, notice, nil
 }
+
+var customName = regexp.MustCompile(`^[a-z_[:^ascii:]][\w$[:^ascii:]]*(?:\.[a-z_[:^ascii:]][\w$[:^ascii:]]*)+$`)
 
 func prefixOf(key string) func(string) bool {
 	return func(prefix string) bool { return strings.HasPrefix(key, prefix) }

@@ -34,6 +34,9 @@ func init() {
 			return types.NewBool(holds(types.Compare(call.Args[0], args[0], args[1]))), nil
 		}
 		for _, group := range comparableGroups {
+			if group[0] == "xid" && symbol != "=" && symbol != "<>" {
+				continue // Transaction ids wrap around, so they have no order.
+			}
 			for i, left := range group {
 				for j, right := range group {
 					f := define(Operator, symbol+"("+left+", "+right+") bool", eval)

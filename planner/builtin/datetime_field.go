@@ -206,7 +206,9 @@ func badTruncation(word string, t types.Type) error {
 func truncateStamp(env *Env, call *Call, a []types.Value) (_ types.Value, err error) {
 	name, stamp, zone := datetime.Unit(a[0].Str()), a[1].Int(), zoneFor(env, call.Result)
 	if len(a) == 3 {
-		zone, err = datetime.FindZone(a[2].Str())
+		var named datetime.Zone
+		named, err = datetime.FindZone(a[2].Str())
+		zone = named.Location
 	}
 	if err != nil || !datetime.Finite(stamp) {
 		return stampResult(stamp, err)

@@ -85,21 +85,33 @@ func makeTime(a []types.Value) (types.Value, error) {
 func makeStamp(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	date, dateErr := makeDate(a)
 	clock, clockErr := makeTime(a[3:])
-	zone, err := zoneFor(env, call.Result), cmp.Or(dateErr, clockErr)
-	if err == nil && len(a) == 7 {
-		if name := a[6].Str(); strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
-			// Here an offset counts east, as it does in a literal.
-			var west int64
-			west, err = datetime.ParseTimestampTZ("1970-01-01 00:00"+name, nil)
-			zone = time.FixedZone(name, int(-west/datetime.Second))
-		} else {
-			zone, err = datetime.FindZone(name)
-		}
+	if err := cmp.Or(dateErr, clockErr); err != nil {
+		return types.Null, err
+	} else if len(a) < 7 {
+		return stampResult(localStamp(date.Int(), clock.Int(), zoneFor(env, call.Result)))
 	}
+	local, err := datetime.Join(date.Int(), clock.Int())
 	if err != nil {
 		return types.Null, err
 	}
-	return stampResult(localStamp(date.Int(), clock.Int(), zone))
+	switch name := a[6].Str(); {
+	case name != "" && isDigit(name[0]):
+		return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, `invalid input syntax for type numeric time zone: "%s"`, name).
+			WithHint(`Start an offset with "-" or "+".`)
+	case strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-"):
+		// Here an offset counts east, as it does in a literal.
+		west, err := datetime.ParseTimestampTZ("1970-01-01 00:00"+name, datetime.Clock{})
+		if err != nil {
+			return types.Null, err
+		}
+		return stampResult(datetime.Join(0, local+west))
+	default:
+		zone, err := datetime.FindZone(name)
+		if err != nil {
+			return types.Null, err
+		}
+		return stampResult(zone.FromLocal(local))
+	}
 }
 
 func makeInterval(given []types.Value) (types.Value, error) {
@@ -186,19 +198,19 @@ func age(env *Env, call *Call, a []types.Value) (types.Value, error) {
 }
 
 func atTimeZone(_ *Env, call *Call, a []types.Value) (_ types.Value, err error) {
-	var zone *time.Location
+	var zone datetime.Zone
 	if s := a[0].Interval(); call.Args[0].Kind != types.Interval {
 		zone, err = datetime.FindZone(a[0].Str())
-	} else if zone = time.FixedZone("", int(s.Micros/datetime.Second)); s.Months != 0 || s.Days != 0 {
+	} else if zone.Location = time.FixedZone("", int(s.Micros/datetime.Second)); s.Months != 0 || s.Days != 0 {
 		err = sqlerr.New(sqlerr.InvalidParameterValue, `interval time zone "%s" must not include months or days`, datetime.AppendInterval(nil, s))
 	}
 	switch stamp := a[1].Int(); {
 	case err != nil || !datetime.Finite(stamp):
 		return stampResult(stamp, err)
 	case call.Result.Kind == types.TimestampTZ:
-		return stampResult(datetime.FromLocal(stamp, zone))
+		return stampResult(zone.FromLocal(stamp))
 	default:
-		return stampResult(datetime.Join(0, datetime.ToLocal(stamp, zone)))
+		return stampResult(datetime.Join(0, zone.ToLocal(stamp)))
 	}
 }
 

@@ -3,6 +3,7 @@ package builtin
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -61,6 +62,8 @@ func init() {
 			return types.NewInt(int64(len(doc.Elems))), nil
 		}))
 	}
+	// A subscript is a step of a path: its value decides whether it is a key or a position, not its type.
+	define(Scalar, "$step(jsonb, text) jsonb", onJSON(jsonAtPath))
 	contains := onJSON(func(call *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
 		other, err := parseJSON(call.Args[1], a[0].Str())
 		return types.NewBool(jsontree.Contains(doc, other)), err
@@ -123,7 +126,7 @@ func jsonChild(call *Call, doc jsontree.Node, a []types.Value) (types.Value, err
 func jsonAtPath(call *Call, doc jsontree.Node, path []types.Value) (types.Value, error) {
 	for _, step := range path {
 		i := doc.Index(step.Str())
-		if number, err := strconv.Atoi(step.Str()); err == nil && doc.Kind == jsontree.Array {
+		if number, err := strconv.Atoi(strings.TrimLeft(step.Str(), whiteSpace)); err == nil && doc.Kind == jsontree.Array {
 			i = elementIndex(doc, number)
 		}
 		if i < 0 || step.IsNull() {

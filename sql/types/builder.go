@@ -17,6 +17,9 @@ import (
 
 // Builder makes arrays of one type. An append that fails adds nothing.
 type Builder struct {
+	// Now is the start of the transaction, if a text may say "now" or "today".
+	Now time.Time
+
 	t      Type
 	layout arrow.DataType
 	// width is the bytes in a value, or 0 if that varies. Until Finish, a boolean takes one.
@@ -130,7 +133,7 @@ func (b *Builder) AppendText(text []byte, zone *time.Location) error {
 		}
 		return b.appendString(s)
 	}
-	v, err := ParseText(b.t, s, zone)
+	v, err := ParseTextAt(b.t, s, zone, b.Now)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func (b *Builder) appendUsual(text []byte, cells []Cell, zone *time.Location) in
 	case t.Kind == Timestamp && !t.Declared:
 		return fillFixed(b, len(cells), func(out []int64) int {
 			return readEach(out, s, cells, func(s string) (int64, bool) {
-				stamp, err := datetime.ParseTimestamp(s, zone)
+				stamp, err := datetime.ParseTimestamp(s, datetime.Clock{Zone: zone})
 				return stamp, err == nil
 			})
 		})

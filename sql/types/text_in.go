@@ -62,14 +62,8 @@ func parseText(t Type, text string, zone *time.Location) (Value, error) {
 		return parseNumeric(t, text, false)
 	case Bytea:
 		return parseBytea(text)
-	case Date:
-		return intValue(datetime.ParseDate(text, zone))
-	case Time:
-		return t.timeValue(datetime.ParseTime(text, zone))
-	case Timestamp:
-		return t.timeValue(datetime.ParseTimestamp(text, zone))
-	case TimestampTZ:
-		return t.timeValue(datetime.ParseTimestampTZ(text, zone))
+	case Date, Time, Timestamp, TimestampTZ:
+		return t.parseMoment(text, datetime.Clock{Zone: zone})
 	case Interval:
 		span, err := datetime.ParseInterval(text, datetime.Fields(t.Length))
 		return t.intervalValue(span), err

@@ -99,7 +99,7 @@ func (p *printer) cast(e *plan.Cast) string {
 	return p.host.Function(engine.Function{
 		Args: []types.Type{operand.Type}, Result: e.T,
 		Eval: func(args []types.Value) (types.Value, error) {
-			return types.Cast(args[0], operand.Type, to, e.Explicit, zone)
+			return types.CastAt(args[0], operand.Type, to, e.Explicit, zone, p.env.TransactionStart)
 		},
 	}, []string{operand.SQL})
 }

@@ -52,3 +52,16 @@ to_char({0|12|-485|1234567|0.5|-0.126|1234.5|12.0::float8|-1234.567::float8}, {'
 to_number({'-1,234.56'|'12'|'x'}, {'99G999D9S'|'S9,999.99'|'999999'})
 to_number('12,454.8-', '99G999D9S')
 to_number('$1,234.56', 'L9,999.99')
+to_char({7|0|-0.5|100::float8}, {'FM99.'|'999.'|'9.S'|'FM0.9PR'})
+to_number({'1,234.5-'|'5.01-'|'<12>'}, {'9,999.99MI'|'FM9.999999MI'|'999PR'})
+to_timestamp('2020-05-06 07:08:09.876543', {'YYYY-MM-DD HH24:MI:SS.FF1'|'YYYY-MM-DD HH24:MI:SS.FF3'})
+to_timestamp({'2020 07 30'|'2020 07 -10'}, {'YYYY HH24 TZH'|'YYYY HH24  TZH'})
+to_timestamp('2020-05-06 07:00 30', 'YYYY-MM-DD HH24:MI TZM')
+to_date('2020 11 3', {'YYYY IW ID'|'IYYY MM DD'|'IYYY IW Dy'})
+@shifting = {'1900-01-01 12:00'|'1975-07-01 12:00'|'2005-07-01 12:00'|'2011-03-27 02:30'|'2013-06-01 12:00'|'2014-10-26 01:30'|'2020-06-01 12:00'}
+timezone({'MSK'|'sgt'}, @shifting::{timestamp|timestamptz})
+concat(@shifting, {' MSK'|' SGT'})::timestamptz
+date_trunc('day', @shifting::timestamptz, {'MSK'|'SGT'})
+make_timestamptz(2013, 6, 1, 12, 0, 0, {'MSK'|'2'|'+2'|'-02:30'})
+{'10:11 Asia/Tokyo'|'2020-01-01 10:11 Asia/Tokyo'|'10:11 Etc/GMT+3'|'10:11 MSK'}::time
+{'1.5 seconds 2 milliseconds'|'1.0 seconds 2 milliseconds'|'7 microseconds 0.25 s'}::interval

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"acidgate/sql/sqlerr"
 )
 
 // part is a set of the things that a text has given. None may come twice.
@@ -54,7 +56,7 @@ type moment struct {
 	micros int64
 	// east is the offset in seconds, unless zone is set.
 	east int
-	zone *time.Location
+	zone Zone
 	// infinite is the sign of an infinity.
 	infinite int64
 }
@@ -62,7 +64,7 @@ type moment struct {
 // decoder fills a moment from tokens, guessing their roles as DateStyle MDY does.
 type decoder struct {
 	moment
-	session  *time.Location
+	session  Clock
 	timeOnly bool
 	clock    clock
 	yearDay  int
@@ -70,8 +72,8 @@ type decoder struct {
 	prefix string
 
 	namedMonth, shortYear, exactYear, bc, pm bool
-	// zoneErr explains a badSyntax.
-	zoneErr error
+	// cause explains a badSyntax.
+	cause error
 }
 
 func (d *decoder) mark(p part) fault {
@@ -143,8 +145,8 @@ func (d *decoder) word(w string) fault {
 		d.date.Month, d.namedMonth = month, true
 		return d.mark(monthPart)
 	}
-	if shift, ok := relativeDays[w]; ok {
-		return d.setDay(DateOf(ToLocal(time.Now().UnixMicro(), d.session)) + shift)
+	if shift, ok := relativeDays[w]; ok || w == "now" {
+		return d.fromClock(w, shift)
 	}
 	if weekdayWords[w] {
 		return d.mark(weekdayPart)
@@ -163,11 +165,6 @@ func (d *decoder) word(w string) fault {
 		return d.mark(eraPart)
 	case "allballs":
 		return d.mark(clockPart | zonePart)
-	case "now":
-		now := time.Now().UnixMicro()
-		days, micros := FloorDiv(ToLocal(now, d.session), Day)
-		d.clock, d.east = clock{micros: micros}, Offset(now, d.session)
-		return max(d.setDay(days), d.mark(clockPart|zonePart))
 	case "infinity":
 		d.infinite = 1
 		return d.mark(specialPart)
@@ -177,10 +174,27 @@ func (d *decoder) word(w string) fault {
 	case "epoch":
 		return d.mark(specialPart)
 	}
-	if d.zone = namedZone(w); d.zone == nil {
+	var err error
+	if d.zone, err = FindZone(w); err != nil {
 		return badSyntax
 	}
 	return d.mark(zonePart)
+}
+
+// fromClock reads "now", or a word for the day that lies some days after today.
+func (d *decoder) fromClock(w string, shift int64) fault {
+	if d.session.Now.IsZero() {
+		d.cause = sqlerr.Unsupported(`reading "%s" as a date or time in this place`, w).
+			WithHint("Write the value out, or use now() or current_date.")
+		return badSyntax
+	}
+	now := d.session.Now.UnixMicro()
+	days, micros := FloorDiv(ToLocal(now, d.session.Zone), Day)
+	if f := d.setDay(days + shift); f != noFault || w != "now" {
+		return f
+	}
+	d.clock, d.east = clock{micros: micros}, Offset(now, d.session.Zone)
+	return d.mark(clockPart | zonePart)
 }
 
 // offset reads +H, +HMM, +H:M or +H:M:S.
@@ -210,7 +224,7 @@ func (d *decoder) offset(s string) fault {
 // of a zone, or a packed time with a negative offset.
 func (d *decoder) afterDate(s string) fault {
 	if !isDigit(s[0]) {
-		if d.zone, d.zoneErr = FindZone(s); d.zoneErr != nil {
+		if d.zone, d.cause = FindZone(s); d.cause != nil {
 			return badSyntax
 		}
 		return d.mark(zonePart)
@@ -326,7 +340,7 @@ func (d *decoder) finish() fault {
 	case d.prefix != "":
 		return badSyntax
 	case d.timeOnly:
-		if d.seen&clockPart == 0 || d.seen&specialPart != 0 {
+		if d.seen&clockPart == 0 || d.seen&specialPart != 0 || d.seen&dateParts != dateParts && d.zone.needsDate() {
 			return badSyntax
 		}
 	case d.seen&specialPart != 0:

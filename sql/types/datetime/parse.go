@@ -6,6 +6,13 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
+// Clock is what a session adds to the text of a date or a time.
+type Clock struct {
+	Zone *time.Location
+	// Now is the start of the transaction. Without it, "now" and "today" are refused.
+	Now time.Time
+}
+
 // two reads two digits, or returns a large negative number.
 func two(s string, i int) int {
 	if !isDigit(s[i]) || !isDigit(s[i+1]) {
@@ -79,25 +86,25 @@ func quickMoment(s string) (m moment, ok bool) {
 	return m, uint(hours) < 16 && uint(minutes) < 60
 }
 
-func decodeMoment(text, typeName string, zone *time.Location) (moment, error) {
-	d := decoder{session: zone, timeOnly: typeName == "time"}
+func decodeMoment(text, typeName string, session Clock) (moment, error) {
+	d := decoder{session: session, timeOnly: typeName == "time"}
 	f := d.decode(text)
-	if d.zoneErr != nil {
-		return moment{}, d.zoneErr
+	if d.cause != nil {
+		return moment{}, d.cause
 	}
 	return d.moment, f.err(typeName, text)
 }
 
-func parseMoment(text, typeName string, zone *time.Location) (moment, error) {
+func parseMoment(text, typeName string, session Clock) (moment, error) {
 	if m, ok := quickMoment(text); ok {
 		return m, nil
 	}
-	return decodeMoment(text, typeName, zone)
+	return decodeMoment(text, typeName, session)
 }
 
-// ParseDate reads a date. The zone decides what "today" is.
-func ParseDate(text string, zone *time.Location) (int64, error) {
-	m, err := parseMoment(text, "date", zone)
+// ParseDate reads a date.
+func ParseDate(text string, session Clock) (int64, error) {
+	m, err := parseMoment(text, "date", session)
 	if err != nil || m.infinite != 0 {
 		return m.infinite * InfiniteDate, err
 	}
@@ -109,17 +116,17 @@ func ParseDate(text string, zone *time.Location) (int64, error) {
 }
 
 // ParseTime reads a time of day, and ignores any date and zone.
-func ParseTime(text string, zone *time.Location) (int64, error) {
+func ParseTime(text string, session Clock) (int64, error) {
 	if micros, rest, ok := quickClock(text); ok && rest == "" {
 		return micros, nil
 	}
-	m, err := decodeMoment(text, "time", zone)
+	m, err := decodeMoment(text, "time", session)
 	return m.micros, err
 }
 
 // ParseTimestamp reads a timestamp, and ignores any zone in the text.
-func ParseTimestamp(text string, zone *time.Location) (int64, error) {
-	m, err := parseMoment(text, "timestamp", zone)
+func ParseTimestamp(text string, session Clock) (int64, error) {
+	m, err := parseMoment(text, "timestamp", session)
 	if err != nil || m.infinite != 0 {
 		return m.infinite * InfiniteTimestamp, err
 	}
@@ -130,18 +137,18 @@ func ParseTimestamp(text string, zone *time.Location) (int64, error) {
 	return stamp, nil
 }
 
-// ParseTimestampTZ reads an instant, in the zone unless the text names its own.
-func ParseTimestampTZ(text string, zone *time.Location) (int64, error) {
-	m, err := parseMoment(text, "timestamp with time zone", zone)
+// ParseTimestampTZ reads an instant, in the session's zone unless the text names its own.
+func ParseTimestampTZ(text string, session Clock) (int64, error) {
+	m, err := parseMoment(text, "timestamp with time zone", session)
 	if err != nil || m.infinite != 0 {
 		return m.infinite * InfiniteTimestamp, err
 	}
-	if m.seen&zonePart != 0 {
-		zone = m.zone
+	if m.seen&zonePart == 0 {
+		m.zone.Location = session.Zone
 	}
 	stamp, err := Join(m.date.Days(), m.micros-int64(m.east)*Second)
 	if err == nil {
-		stamp, err = FromLocal(stamp, zone)
+		stamp, err = m.zone.FromLocal(stamp)
 	}
 	if err != nil {
 		return 0, timestampOutOfRange(text)

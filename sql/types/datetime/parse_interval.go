@@ -104,6 +104,9 @@ func (s *Sum) addWords(text string, fields Fields) fault {
 		default:
 			unit, f = s.addNumber(t.text, unit)
 			given = []length{unit}
+			if _, fraction, _ := strings.Cut(t.text, "."); unit.micros == Second && strings.Trim(fraction, "0") != "" {
+				given = append(given, length{micros: 1000}, length{micros: 1})
+			}
 			if unit.micros == Hour {
 				unit = length{days: 1}
 			}

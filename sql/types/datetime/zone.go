@@ -18,10 +18,13 @@ var abbreviations = map[string]int{
 	"est": -300, "edt": -240, "cst": -360, "cdt": -300, "mst": -420, "mdt": -360, "pst": -480, "pdt": -420,
 	"akst": -540, "akdt": -480, "hst": -600, "ast": -240, "adt": -180, "nst": -210, "ndt": -150,
 	"brt": -180, "brst": -120, "bst": 60, "cet": 60, "cest": 120, "met": 60, "mest": 120, "mez": 60, "mesz": 120,
-	"eet": 120, "eest": 180, "msk": 180, "ist": 120, "idt": 180, "wat": 60, "sast": 120, "eat": 180,
-	"pkt": 300, "npt": 345, "ict": 420, "hkt": 480, "sgt": 480, "myt": 480, "pht": 480, "jst": 540, "kst": 540,
+	"eet": 120, "eest": 180, "ist": 120, "idt": 180, "wat": 60, "sast": 120, "eat": 180,
+	"pkt": 300, "npt": 345, "ict": 420, "hkt": 480, "myt": 480, "pht": 480, "jst": 540, "kst": 540,
 	"awst": 480, "acst": 570, "acdt": 630, "aest": 600, "aedt": 660, "nzst": 720, "nzdt": 780,
 }
+
+// shiftingAbbreviations have meant more than one offset, which the history of a zone tells.
+var shiftingAbbreviations = map[string]string{"msk": "Europe/Moscow", "sgt": "Asia/Singapore"}
 
 // oddWords are the words in zone names that are not simply capitalised.
 var oddWords = map[string]string{
@@ -107,22 +110,91 @@ func LoadZone(name string) (*time.Location, error) {
 	return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "TimeZone": "%s"`, name)
 }
 
+// Zone is a zone that a value or a call names.
+type Zone struct {
+	Location *time.Location
+	// abbreviation is set if the name was one of shiftingAbbreviations.
+	abbreviation string
+}
+
 // FindZone returns the zone that AT TIME ZONE means: an abbreviation, an IANA
 // name, or a fixed POSIX zone.
-func FindZone(name string) (*time.Location, error) {
-	if minutes, ok := abbreviations[strings.ToLower(name)]; ok {
+func FindZone(name string) (Zone, error) {
+	lower := strings.ToLower(name)
+	if minutes, ok := abbreviations[lower]; ok {
 		if minutes == 0 {
-			return time.UTC, nil
+			return Zone{Location: time.UTC}, nil
 		}
-		return time.FixedZone(strings.ToUpper(name), minutes*60), nil
+		return Zone{Location: time.FixedZone(strings.ToUpper(name), minutes*60)}, nil
+	}
+	if home, ok := shiftingAbbreviations[lower]; ok {
+		return Zone{namedZone(home), strings.ToUpper(name)}, nil
 	}
 	if zone := namedZone(name); zone != nil {
-		return zone, nil
+		return Zone{Location: zone}, nil
 	}
 	if zone := posixZone(name); zone != nil {
-		return zone, nil
+		return Zone{Location: zone}, nil
 	}
-	return nil, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
+	return Zone{}, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
+}
+
+// offset returns the seconds east of UTC at an instant. An abbreviation means what it did when it was last
+// in use, or else when it was first. If the zone never used it, it means the zone.
+func (z Zone) offset(stamp int64) int {
+	if z.abbreviation == "" {
+		return Offset(stamp, z.Location)
+	}
+	for _, backwards := range []bool{true, false} {
+		for t := time.UnixMicro(stamp).In(z.Location); ; {
+			if name, east := t.Zone(); name == z.abbreviation {
+				return east
+			}
+			if start, end := t.ZoneBounds(); backwards && !start.IsZero() {
+				t = start.Add(-time.Second)
+			} else if !backwards && !end.IsZero() {
+				t = end
+			} else {
+				break
+			}
+		}
+	}
+	return Offset(stamp, z.Location)
+}
+
+// ToLocal returns what the zone's clocks show at a finite instant.
+func (z Zone) ToLocal(stamp int64) int64 { return stamp + int64(z.offset(stamp))*Second }
+
+// FromLocal returns the instant at which the zone's clocks show a finite time.
+func (z Zone) FromLocal(local int64) (int64, error) {
+	stamp, err := FromLocal(local, z.Location)
+	if err != nil || z.abbreviation == "" {
+		return stamp, err
+	}
+	return Join(0, local-int64(z.offset(stamp))*Second)
+}
+
+// needsDate reports whether a time of day in the zone means nothing without a date.
+func (z Zone) needsDate() bool {
+	if z.Location == nil || z.abbreviation != "" {
+		return false
+	}
+	start, end := time.Unix(0, 0).In(z.Location).ZoneBounds()
+	return !start.IsZero() || !end.IsZero()
+}
+
+// Abbreviation returns the short name that a zone has at an instant.
+func Abbreviation(stamp int64, zone *time.Location) string {
+	name, _ := time.UnixMicro(stamp).In(zone).Zone()
+	if name != zone.String() {
+		return name
+	}
+	// A fixed zone has its whole POSIX form for a name.
+	if quoted, ok := strings.CutPrefix(name, "<"); ok {
+		name, _, _ = strings.Cut(quoted, ">")
+		return name
+	}
+	return name[:skip(name, 0, isLetter)]
 }
 
 // Offset returns the seconds that a zone is east of UTC at an instant.

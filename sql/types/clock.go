@@ -1,0 +1,42 @@
+package types
+
+import (
+	"time"
+
+	"acidgate/sql/types/datetime"
+)
+
+// The words "now", "today", "tomorrow" and "yesterday" go by the start of the transaction. ParseText
+// and Cast do not know it and refuse them, so that nothing that is stored can depend on the clock.
+
+func (t Type) isMoment() bool { return t.Kind >= Date && t.Kind <= TimestampTZ }
+
+// ParseTextAt is ParseText within a transaction that started at now.
+func ParseTextAt(t Type, text string, zone *time.Location, now time.Time) (Value, error) {
+	if !t.isMoment() {
+		return ParseText(t, text, zone)
+	} else if err := CheckEncoding(text); err != nil {
+		return Null, err
+	}
+	return t.parseMoment(text, datetime.Clock{Zone: zone, Now: now})
+}
+
+// CastAt is Cast within a transaction that started at now.
+func CastAt(v Value, from, to Type, explicit bool, zone *time.Location, now time.Time) (Value, error) {
+	if v.IsNull() || !to.isMoment() || !from.IsString() {
+		return Cast(v, from, to, explicit, zone)
+	}
+	return to.parseMoment(v.str, datetime.Clock{Zone: zone, Now: now})
+}
+
+func (t Type) parseMoment(text string, clock datetime.Clock) (Value, error) {
+	switch t.Kind {
+	case Date:
+		return intValue(datetime.ParseDate(text, clock))
+	case Time:
+		return t.timeValue(datetime.ParseTime(text, clock))
+	case Timestamp:
+		return t.timeValue(datetime.ParseTimestamp(text, clock))
+	}
+	return t.timeValue(datetime.ParseTimestampTZ(text, clock))
+}
