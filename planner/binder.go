@@ -54,6 +54,8 @@ type binder struct {
 	blocks map[*plan.Relation]*block
 	// nullable holds the relations that an outer join may fill with NULLs.
 	nullable map[*plan.Relation]bool
+	// witnessed lists those of them that were given a column which tells whether it did.
+	witnessed []*plan.Relation
 	// failed holds the constant expressions whose evaluation is an error. It
 	// is raised only if the expression is still there at the end, since
 	// CASE WHEN false THEN 1/0 END is no error.

@@ -208,20 +208,6 @@ func (b *binder) starItem(s scope, node *pg.ColumnRef) *item {
 	return b.needItem(s, stringsOf(node.Fields[:len(node.Fields)-1]), node.Location)
 }
 
-// wholeRow is an item's row as a struct. Where an outer join found no row it
-// is NULL, which is told by every column being NULL.
-func (b *binder) wholeRow(it *item) plan.Expr {
-	if it.noteRead(); it.scalar {
-		return it.columns[0].expr
-	}
-	row := b.makeStruct(it.columns)
-	b.noteNamed(row)
-	if !b.nullable[it.relation] {
-		return row
-	}
-	return b.makeCase([]plan.When{{Condition: b.rowIsNull(exprsOf(it.columns), false), Result: null(row.Type())}}, row)
-}
-
 // star expands *, t.* or (struct).* into columns. It reports whether node is one.
 func (b *binder) star(s scope, node *pg.Node) ([]column, bool) {
 	var columns []column

@@ -38,6 +38,9 @@ func (b *binder) arrayExpr(s scope, node *pg.A_ArrayExpr, elem *types.Type) plan
 		}
 	}
 	t := b.unify("ARRAY", parts, func(i int) int32 { return locationOf(node.Elements[i]) })
+	if t.Kind == types.Array {
+		return b.call("$stacked", node.Location, construct(types.ArrayOf(t), parts))
+	}
 	return construct(types.ArrayOf(t), parts)
 }
 
@@ -133,7 +136,10 @@ func (b *binder) indirection(s scope, arg *pg.Node, steps []*pg.Node) plan.Expr 
 		case sliced, index.IsSlice && i > 0 && steps[i-1].GetAIndices() != nil:
 			unsupported(location, "a slice of more than one dimension")
 		default:
-			e, sliced = b.subscript(s, e, index, location), index.IsSlice
+			ofArray := e.Type().Kind == types.Array
+			if e, sliced = b.subscript(s, e, index, location), index.IsSlice; ofArray && !sliced && i == len(steps)-1 {
+				needAllSubscripts(e.Type(), location)
+			}
 		}
 	}
 	return e
@@ -148,7 +154,7 @@ func (b *binder) subscript(s scope, e plan.Expr, index *pg.A_Indices, location i
 		if !canCast(i.Type(), int4Type, types.Assignment) {
 			fail(locationOf(node), sqlerr.DatatypeMismatch, "array subscript must have type integer")
 		}
-		if e.Type().Vector {
+		if e.Type().LowerBound() == 0 {
 			return b.operator("+", location, b.convert(i, int4Type), integer(1, int4Type))
 		}
 		return b.convert(i, int4Type)

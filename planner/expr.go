@@ -25,7 +25,7 @@ var (
 func (b *binder) expr(s scope, node *pg.Node) plan.Expr {
 	b.descend()
 	defer b.ascend()
-	e := b.exprOfKind(s, node)
+	e := b.rectangular(node, b.exprOfKind(s, node))
 	if t := e.Type(); t.IsNested() {
 		if err := t.CheckComplexity(); err != nil {
 			check(locationOf(node), err)

@@ -29,7 +29,7 @@ func (b *binder) join(s scope, node *pg.JoinExpr) source {
 		join.On = asFilter(b.condition(s.seeing(inner...).in(inJoin), node.Quals, "JOIN/ON"))
 	}
 
-	own := &item{columns: slices.Clone(merged)}
+	own := &item{columns: slices.Clone(merged), joined: plan.RelationsIn(join)}
 	for _, c := range slices.Concat(left.columns(), right.columns()) {
 		if !slices.Contains(names, c.name) {
 			own.columns = append(own.columns, c)
@@ -47,7 +47,7 @@ func (b *binder) join(s scope, node *pg.JoinExpr) source {
 		}
 	}
 	if node.JoinUsingAlias != nil {
-		items = joinItems(items, []*item{{name: node.JoinUsingAlias.Aliasname, columns: merged, qualifiedOnly: true}})
+		items = joinItems(items, []*item{{name: node.JoinUsingAlias.Aliasname, columns: merged, joined: own.joined, qualifiedOnly: true}})
 	}
 	return source{join, append(items, own)}
 }

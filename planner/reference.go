@@ -35,6 +35,9 @@ func (b *binder) castToReference(e plan.Expr, to types.Type, explicit bool) plan
 // its own name, beside the OID that clients are told.
 func regtype(t types.Type) plan.Expr {
 	const unknownOID = 705
+	for t.IsArrayOfArrays() {
+		t = *t.Elem
+	}
 	oid := t.OID()
 	if t.Kind == types.Unknown {
 		oid = unknownOID

@@ -75,8 +75,11 @@ type item struct {
 	qualifiedOnly bool
 	// scalar is set for a function of one column, which is also its whole row.
 	scalar bool
-	// relation is nil for a join.
+	// relation is nil for a join, which has joined instead.
 	relation *plan.Relation
+	joined   []*plan.Relation
+	// renamesTable is set for a table or view with column aliases.
+	renamesTable bool
 	// of is set if the item offers the rows of the table that is written.
 	of *target
 }
@@ -138,7 +141,7 @@ func (it *item) rename(alias *pg.Alias) *item {
 	if alias == nil {
 		return it
 	}
-	it.name, it.table = alias.Aliasname, nil
+	it.name, it.table, it.renamesTable = alias.Aliasname, nil, it.table != nil && len(alias.Colnames) > 0
 	if it.relation != nil {
 		it.relation.Name = it.name
 	}

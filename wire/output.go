@@ -109,6 +109,9 @@ func (o *output) sendRows(batch types.Batch, columns []plan.Column, formats form
 	for i := range encoders {
 		values := batch.Columns[i]
 		if formats.of(i) == pgproto3.BinaryFormat {
+			if err := types.CheckBinary(columns[i].Type, values); err != nil {
+				return err
+			}
 			encoders[i].append = types.BinaryAppender(columns[i].Type, values)
 		} else {
 			encoders[i].append = types.TextAppender(columns[i].Type, values, zone)

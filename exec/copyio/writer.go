@@ -46,6 +46,13 @@ func (w *Writer) Write(batch types.Batch) error {
 	if err := w.start(); err != nil {
 		return err
 	}
+	for i, c := range w.columns {
+		if !w.Binary() {
+			break
+		} else if err := types.CheckBinary(c.Type, batch.Columns[i]); err != nil {
+			return err
+		}
+	}
 	for row := range batch.Rows {
 		if w.Binary() {
 			w.appendTuple(batch, row)

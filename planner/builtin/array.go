@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,8 @@ import (
 )
 
 // An array of arrays stands for PostgreSQL's multi-dimensional array, and every
-// dimension counts from 1, but for that of an int2vector or an oidvector.
+// dimension counts from 1, but for that of an int2vector or an oidvector and
+// of an array that was cast from one.
 
 func init() {
 	const element, array = "anycompatible", "anycompatiblearray"
@@ -18,13 +20,14 @@ func init() {
 		"(" + element + ", " + array + ") ": pure(func(a []types.Value) (types.Value, error) { return boundedList(slices.Concat(a[:1], a[1].List())) }),
 		"(" + array + ", " + array + ") ":   pure(catArrays),
 	} {
-		f := define(Operator, "||"+signature+array, eval)
-		f.CalledOnNull = true
+		f := define(Operator, "||"+signature+array, concatenating(eval))
+		f.CalledOnNull, f.Adjust = true, countsFromOne
 		name := "array_cat"
 		if i := slices.Index(f.Params, element); i >= 0 {
 			name = []string{"array_prepend", "array_append"}[i]
 		}
-		define(Scalar, name+signature+array, eval).CalledOnNull = true
+		f = define(Scalar, name+signature+array, f.Eval)
+		f.CalledOnNull, f.Adjust = true, countsFromOne
 	}
 	define(Operator, "@>(anyarray, anyarray) bool", containment(0, true)).Adjust = needsComparable
 	define(Operator, "<@(anyarray, anyarray) bool", containment(1, true)).Adjust = needsComparable
@@ -38,15 +41,20 @@ func init() {
 	} {
 		f := define(Scalar, signature, eval)
 		f.CalledOnNull, f.Adjust = true, needsComparable
+		if isPolymorphic(f.Returns) {
+			f.Adjust = func(call *Call, given []types.Type) error {
+				return cmp.Or(needsComparable(call, given), countsFromOne(call, given))
+			}
+		}
 	}
 	define(Scalar, "array_length(anyarray, int4) int4", ofDimension(func(_, length int) int { return length }))
-	define(Scalar, "array_upper(anyarray, int4) int4", ofDimension(func(lower, length int) int { return lower + length - 1 })).Adjust = keepBounds
-	define(Scalar, "array_lower(anyarray, int4) int4", ofDimension(func(lower, _ int) int { return lower })).Adjust = keepBounds
-	define(Scalar, "array_ndims(anyarray) int4", ofDimensions(func(lengths []int) types.Value { return newCount(len(lengths)) }))
-	define(Scalar, "array_dims(anyarray) text", ofDimensions(func(lengths []int) types.Value {
+	define(Scalar, "array_upper(anyarray, int4) int4", ofDimension(func(lower, length int) int { return lower + length - 1 }))
+	define(Scalar, "array_lower(anyarray, int4) int4", ofDimension(func(lower, _ int) int { return lower }))
+	define(Scalar, "array_ndims(anyarray) int4", ofDimensions(func(_ int, lengths []int) types.Value { return newCount(len(lengths)) }))
+	define(Scalar, "array_dims(anyarray) text", ofDimensions(func(lower int, lengths []int) types.Value {
 		var text []byte
 		for _, n := range lengths {
-			text = fmt.Appendf(text, "[1:%d]", n)
+			text = fmt.Appendf(text, "[%d:%d]", lower, lower+n-1)
 		}
 		return types.NewString(string(text))
 	}))
@@ -58,11 +66,16 @@ func init() {
 	define(Scalar, "array_fill(anyelement, int4[]) anyarray", arrayFill).CalledOnNull = true
 	functions["array_fill"][0].ReturnsForConsts = filledType
 	define(Scalar, "trim_array(anyarray, int4) anyarray", pure(trimArray))
-	define(Scalar, "$element(anyarray, int4) anyelement", total(func(a []types.Value) types.Value {
-		if i := a[1].Int(); i >= 1 && i <= int64(len(a[0].List())) {
-			return a[0].List()[i-1]
+	define(Scalar, "$element(anyarray, int4) anyelement", total(func(a []types.Value) types.Value { return elementAt(a[0], a[1].Int()) }))
+	// element_at is Spark's and Trino's, in which a negative position counts from the end.
+	define(Scalar, "element_at(anyarray, int4) anyelement", pure(func(a []types.Value) (types.Value, error) {
+		i := a[1].Int()
+		if i == 0 {
+			return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "element_at counts from 1, and has no position 0")
+		} else if i < 0 {
+			i += int64(len(a[0].List())) + 1
 		}
-		return types.Null
+		return elementAt(a[0], i), nil
 	}))
 	define(Scalar, "$slice(anyarray, int4, int4) anyarray", total(func(a []types.Value) types.Value {
 		to := min(max(a[2].Int(), 0), int64(len(a[0].List())))
@@ -71,8 +84,15 @@ func init() {
 	define(SetReturning, "unnest(anyarray) anyelement", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		return types.NewList(flatten(call.Args[0], a[0])), nil
 	}).ReturnsFor = func(args []types.Type) types.Type { return leafType(args[0]) }
-	define(SetReturning, "generate_subscripts(anyarray, int4) int4", generateSubscripts).Adjust = keepBounds
-	define(SetReturning, "generate_subscripts(anyarray, int4, bool) int4", generateSubscripts).Adjust = keepBounds
+	define(SetReturning, "generate_subscripts(anyarray, int4) int4", generateSubscripts)
+	define(SetReturning, "generate_subscripts(anyarray, int4, bool) int4", generateSubscripts)
+}
+
+func elementAt(array types.Value, i int64) types.Value {
+	if i >= 1 && i <= int64(len(array.List())) {
+		return array.List()[i-1]
+	}
+	return types.Null
 }
 
 func boundedList(items []types.Value) (types.Value, error) {
@@ -101,50 +121,50 @@ func flatten(t types.Type, v types.Value) []types.Value {
 	return all
 }
 
-// dimensions returns the length of each, going by first elements. An empty
-// array has none.
-func dimensions(t types.Type, v types.Value) (lengths []int) {
-	for ; t.Kind == types.Array && len(v.List()) > 0; t, v = *t.Elem, v.List()[0] {
-		lengths = append(lengths, len(v.List()))
-	}
-	return lengths
-}
+var errRagged = sqlerr.New(sqlerr.ArraySubscriptError, "the arrays inside the array differ in length, so only its first dimension has one").
+	WithHint("Use size(element_at(array, i)).")
 
-func ofDimensions(f func(lengths []int) types.Value) Eval {
+func ofDimensions(f func(lower int, lengths []int) types.Value) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-		if lengths := dimensions(call.Args[0], args[0]); lengths != nil {
-			return f(lengths), nil
+		if lengths, ragged := types.Shape(call.Args[0], args[0]); ragged {
+			return types.Null, errRagged
+		} else if lengths != nil {
+			return f(call.Args[0].LowerBound(), lengths), nil
 		}
 		return types.Null, nil
 	}
 }
 
-func dimensionLength(call *Call, args []types.Value) int {
-	if lengths, i := dimensions(call.Args[0], args[0]), args[1].Int(); i >= 1 && i <= int64(len(lengths)) {
-		return lengths[i-1]
+// dimensionLength is 0 if the array has no such dimension.
+func dimensionLength(call *Call, args []types.Value) (int, error) {
+	i := args[1].Int()
+	if i == 1 {
+		return len(args[0].List()), nil
 	}
-	return 0
-}
-
-// keepBounds leaves a vector as it is. As a plain array it would count from 1.
-func keepBounds(call *Call, given []types.Type) error {
-	if given[0].Vector {
-		call.Args[0] = given[0]
+	if lengths, ragged := types.Shape(call.Args[0], args[0]); ragged {
+		return 0, errRagged
+	} else if i >= 1 && i <= int64(len(lengths)) {
+		return lengths[i-1], nil
 	}
-	return nil
+	return 0, nil
 }
 
 func ofDimension(f func(lower, length int) int) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-		if n := dimensionLength(call, args); n > 0 {
-			return newCount(f(call.Args[0].LowerBound(), n)), nil
+		n, err := dimensionLength(call, args)
+		if n == 0 {
+			return types.Null, err
 		}
-		return types.Null, nil
+		return newCount(f(call.Args[0].LowerBound(), n)), nil
 	}
 }
 
 func generateSubscripts(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	subscripts := make([]types.Value, dimensionLength(call, args))
+	n, err := dimensionLength(call, args)
+	if err != nil {
+		return types.Null, err
+	}
+	subscripts := make([]types.Value, n)
 	for i := range subscripts {
 		subscripts[i] = newCount(call.Args[0].LowerBound() + i)
 	}
@@ -189,7 +209,7 @@ func arrayPositions(_ *Env, call *Call, args []types.Value) (types.Value, error)
 	var positions []types.Value
 	for i, v := range args[0].List() {
 		if notDistinct(call.Args[1], v, args[1]) {
-			positions = append(positions, newCount(i+1))
+			positions = append(positions, newCount(i+call.Args[0].LowerBound()))
 		}
 	}
 	return types.NewList(positions), nil
@@ -200,8 +220,8 @@ func arrayPosition(_ *Env, call *Call, args []types.Value) (types.Value, error) 
 		if len(args) == 3 && args[2].IsNull() {
 			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 		}
-		if (len(args) == 2 || int64(i+1) >= args[2].Int()) && notDistinct(call.Args[1], v, args[1]) {
-			return newCount(i + 1), nil
+		if i += call.Args[0].LowerBound(); (len(args) == 2 || int64(i) >= args[2].Int()) && notDistinct(call.Args[1], v, args[1]) {
+			return newCount(i), nil
 		}
 	}
 	return types.Null, nil

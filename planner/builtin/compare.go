@@ -31,7 +31,11 @@ var errNoEquality = sqlerr.New(sqlerr.UndefinedFunction, "could not identify an 
 func init() {
 	for symbol, holds := range comparisons {
 		eval := func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-			return types.NewBool(holds(types.Compare(call.Args[0], args[0], args[1]))), nil
+			order := types.Compare(call.Args[0], args[0], args[1])
+			if order == 0 && len(args[0].List()) > 0 {
+				order = call.Args[0].LowerBound() - call.Args[1].LowerBound()
+			}
+			return types.NewBool(holds(order)), nil
 		}
 		for _, group := range comparableGroups {
 			if group[0] == "xid" && symbol != "=" && symbol != "<>" {
@@ -67,6 +71,9 @@ func alignOperands(wider string) func(*Call, []types.Type) error {
 			}
 			call.Args[0], call.Args[1] = common, common
 		}
+		if symbol := call.Func.Name; symbol != "=" && symbol != "<>" {
+			return needsOrder(call, given)
+		}
 		return needsComparable(call, given)
 	}
 }
@@ -77,6 +84,14 @@ func needsComparable(call *Call, _ []types.Type) error {
 		return errNoEquality
 	}
 	return nil
+}
+
+// needsOrder also refuses arrays of arrays, which PostgreSQL orders by their elements before their shape.
+func needsOrder(call *Call, given []types.Type) error {
+	if call.Args[0].Any(types.Type.IsArrayOfArrays) {
+		return sqlerr.Unsupported("putting arrays of arrays in order").WithHint("Compare their elements, or their text.")
+	}
+	return needsComparable(call, given)
 }
 
 // hasEquality reports whether values of t have an equality and an order, which

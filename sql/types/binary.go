@@ -103,13 +103,12 @@ func appendSized(dst []byte, t Type, v Value) []byte {
 	return dst
 }
 
-// appendBinaryArray pads sub-arrays with NULLs to the length of the longest,
-// because the format has only rectangles.
+// appendBinaryArray needs an array that CheckBinary accepts.
 func appendBinaryArray(dst []byte, t Type, v Value) []byte {
-	base, dimensions := t.base()
-	lengths := make([]int, dimensions)
-	if measure(v, lengths); lengths[dimensions-1] == 0 && !t.Vector {
-		lengths = nil
+	base, _ := t.base()
+	lengths, _ := Shape(t, v)
+	if lengths == nil && t.Vector {
+		lengths = []int{0}
 	}
 	order := binary.BigEndian
 	dst = order.AppendUint32(dst, uint32(len(lengths)))
@@ -124,14 +123,6 @@ func appendBinaryArray(dst []byte, t Type, v Value) []byte {
 	return appendCells(dst, base, v, lengths, flags+3)
 }
 
-func measure(v Value, lengths []int) {
-	if lengths[0] = max(lengths[0], len(v.elems)); len(lengths) > 1 {
-		for _, elem := range v.elems {
-			measure(elem, lengths[1:])
-		}
-	}
-}
-
 // appendCells sets dst[hasNulls] if it writes a NULL.
 func appendCells(dst []byte, base Type, v Value, lengths []int, hasNulls int) []byte {
 	if len(lengths) == 0 {
@@ -140,11 +131,7 @@ func appendCells(dst []byte, base Type, v Value, lengths []int, hasNulls int) []
 		}
 		return appendSized(dst, base, v)
 	}
-	for i := range lengths[0] {
-		elem := Null
-		if i < len(v.elems) {
-			elem = v.elems[i]
-		}
+	for _, elem := range v.elems {
 		dst = appendCells(dst, base, elem, lengths[1:], hasNulls)
 	}
 	return dst

@@ -69,6 +69,7 @@ func (t Type) mapParts(f func(i int, part Type) Type) Type {
 	case Array:
 		array := ArrayOf(f(0, *t.Elem))
 		array.Vector = t.Vector && array.Elem.Kind == t.Elem.Kind
+		array.FromZero = t.LowerBound() == 0 && !array.Vector
 		return array
 	case Map:
 		return MapOf(f(0, *t.Key), f(1, *t.Elem))
@@ -94,6 +95,7 @@ func CastTarget(from, to Type) Type {
 	case from.Kind == Array && to.Kind == Array && from.Elem.Kind == Array && to.Elem.Kind != Array:
 		return ArrayOf(CastTarget(*from.Elem, to))
 	case to.IsNested():
+		to.FromZero = to.FromZero || to.Kind == Array && from.LowerBound() == 0
 		return to.mapParts(func(i int, part Type) Type {
 			if from.Kind == to.Kind && len(from.Fields) == len(to.Fields) {
 				return CastTarget(from.part(i), part)
@@ -201,7 +203,10 @@ func commonNumeric(ts []Type) Type {
 func commonNested(ts []Type, withUnknown bool) (Type, bool) {
 	first := ts[0]
 	first.Vector = !slices.ContainsFunc(ts, func(t Type) bool { return !t.Vector })
-	ok := !slices.ContainsFunc(ts, func(t Type) bool { return t.Kind != first.Kind || len(t.Fields) != len(first.Fields) })
+	first.FromZero = ts[0].LowerBound() == 0
+	ok := !slices.ContainsFunc(ts, func(t Type) bool {
+		return t.Kind != first.Kind || len(t.Fields) != len(first.Fields) || t.LowerBound() != ts[0].LowerBound()
+	})
 	if !ok {
 		return Type{}, false
 	}

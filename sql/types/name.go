@@ -219,7 +219,7 @@ func (t Type) Storable() bool {
 	case Unknown, Name, Interval:
 		return false
 	case Array:
-		return !t.Vector && t.Elem.Storable()
+		return t.LowerBound() == 1 && t.Elem.Storable()
 	case Map:
 		return !t.Key.IsNested() && t.Key.Storable() && t.Elem.Storable()
 	case Struct:

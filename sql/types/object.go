@@ -75,7 +75,7 @@ func vectorOf(elem Kind) Type {
 
 // LowerBound returns the subscript of an array's first element.
 func (t Type) LowerBound() int {
-	if t.Vector {
+	if t.Vector || t.FromZero {
 		return 0
 	}
 	return 1

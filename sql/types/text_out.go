@@ -61,6 +61,9 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		if t.Vector {
 			return appendVector(dst, v.elems)
 		}
+		if t.FromZero && len(v.elems) > 0 {
+			dst = append(strconv.AppendInt(append(dst, "[0:"...), int64(len(v.elems)-1), 10), "]="...)
+		}
 		return appendArray(dst, *t.Elem, v.elems, zone)
 	case Map:
 		return AppendJSON(dst, t, v, zone)

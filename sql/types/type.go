@@ -121,6 +121,8 @@ type Type struct {
 	// Vector marks an Array as int2vector or oidvector, which is written with
 	// spaces and counts from 0.
 	Vector bool
+	// FromZero marks an Array that was cast from a Vector, and so counts from 0 too.
+	FromZero bool
 
 	// Elem is an Array's element, or a Map's value.
 	Elem *Type
@@ -172,7 +174,7 @@ func (t Type) IsNested() bool { return t.Kind >= Array }
 func (t Type) Equal(u Type) bool {
 	return t.Kind == u.Kind && t.Declared == u.Declared && t.Length == u.Length &&
 		t.Precision == u.Precision && t.Scale == u.Scale &&
-		t.MinScale == u.MinScale && t.Quotient == u.Quotient && t.Vector == u.Vector &&
+		t.MinScale == u.MinScale && t.Quotient == u.Quotient && t.Vector == u.Vector && t.FromZero == u.FromZero &&
 		t.Inexact == u.Inexact && t.Whole == u.Whole &&
 		equalPart(t.Elem, u.Elem) && equalPart(t.Key, u.Key) &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool {

@@ -19,7 +19,7 @@ func compare(s site) string {
 	switch t := s.Args[0]; {
 	case t.Kind == types.Numeric:
 		return compareDecimals(s.Func.Name, s.operands)
-	case !comparesAlike(t), t.IsNested() && Type(t) != Type(s.Args[1]):
+	case !comparesAlike(t), t.IsNested() && Type(t) != Type(s.Args[1]), t.LowerBound() != s.Args[1].LowerBound():
 		return ""
 	}
 	return fill("($1 "+s.Func.Name+" $2)", s.operands...)

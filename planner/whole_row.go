@@ -1,0 +1,49 @@
+package planner
+
+import (
+	"slices"
+
+	"acidgate/planner/plan"
+	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
+)
+
+// wholeRow is an item's row as a struct. Where an outer join found no row it is NULL, which a row
+// whose columns are all NULL is not.
+func (b *binder) wholeRow(it *item) plan.Expr {
+	if it.noteRead(); it.scalar {
+		return it.columns[0].expr
+	}
+	if it.renamesTable {
+		check(nowhere, sqlerr.Unsupported(`the whole row of "%s", a table with column aliases`, it.name).
+			WithHint("Select the columns in a subquery, and use the row of that."))
+	}
+	row := b.makeStruct(it.columns)
+	b.noteNamed(row)
+	relations := it.joined
+	if it.relation != nil {
+		relations = []*plan.Relation{it.relation}
+	}
+	if len(relations) == 0 || slices.ContainsFunc(relations, func(rel *plan.Relation) bool { return !b.nullable[rel] }) {
+		return row
+	}
+	absent := make([]plan.Expr, len(relations))
+	for i, rel := range relations {
+		absent[i] = isNull(b.witness(rel))
+	}
+	return b.makeCase([]plan.When{{Condition: and(absent...), Result: null(row.Type())}}, row)
+}
+
+// witness returns a column that is NULL in none of a relation's own rows. If the relation has no such
+// column, it becomes a query over its former self that adds one.
+func (b *binder) witness(rel *plan.Relation) plan.Expr {
+	last := len(rel.Columns) - 1
+	hasRowID := rel.Scan != nil && rel.Scan.Table != nil && rel.Scan.Table.Transactional &&
+		slices.EqualFunc(rel.Columns[min(len(rel.Scan.Table.Columns), last):], plan.IdentityColumns, func(a, b types.Field) bool { return a.Name == b.Name })
+	if !hasRowID && !slices.Contains(b.witnessed, rel) {
+		former := *rel
+		*rel = *relationOver(selectFrom(&former, append(columnsOf(&former), column{expr: boolean(true)})))
+		rel.Name, b.witnessed, last = former.Name, append(b.witnessed, rel), last+1
+	}
+	return &plan.Ref{Relation: rel, Column: last}
+}

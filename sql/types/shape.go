@@ -1,0 +1,70 @@
+package types
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"acidgate/sql/sqlerr"
+)
+
+// An array of arrays stands for PostgreSQL's array of several dimensions. Hive's may also be ragged:
+// the arrays inside may differ in length, or be empty or NULL.
+
+// Shape returns the length of each dimension of an array, and whether it is ragged. An empty array has no dimensions.
+func Shape(t Type, v Value) (lengths []int, ragged bool) {
+	if len(v.elems) == 0 {
+		return nil, false
+	}
+	if t.Elem.Kind == Array {
+		for i, part := range v.elems {
+			inner, innerRagged := Shape(*t.Elem, part)
+			if innerRagged || inner == nil || i > 0 && !slices.Equal(inner, lengths) {
+				return []int{len(v.elems)}, true
+			}
+			lengths = inner
+		}
+	}
+	return append([]int{len(v.elems)}, lengths...), false
+}
+
+// Any reports whether t, or a type among its parts, passes a test.
+func (t Type) Any(test func(Type) bool) bool {
+	return test(t) || t.Elem != nil && t.Elem.Any(test) || t.Key != nil && t.Key.Any(test) ||
+		slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Any(test) })
+}
+
+// IsArrayOfArrays reports whether t is an array of several dimensions.
+func (t Type) IsArrayOfArrays() bool { return t.Kind == Array && t.Elem.Kind == Array }
+
+// CheckBinary refuses a column with a value that has no binary form, which has only rectangles.
+func CheckBinary(t Type, column arrow.Array) error {
+	if !t.Any(Type.IsArrayOfArrays) {
+		return nil
+	}
+	for row := range column.Len() {
+		if holdsRagged(t, ValueAt(t, column, row)) {
+			return sqlerr.New(sqlerr.FeatureNotSupported, "the binary format cannot hold an array whose arrays differ in length, or are empty or NULL").
+				WithHint("Read the value as text, or through to_json.")
+		}
+	}
+	return nil
+}
+
+func holdsRagged(t Type, v Value) bool {
+	// A map travels as JSON.
+	if t.Kind != Array && t.Kind != Struct {
+		return false
+	}
+	if t.IsArrayOfArrays() {
+		if _, ragged := Shape(t, v); ragged {
+			return true
+		}
+	}
+	for i, part := range v.elems {
+		if holdsRagged(t.part(i), part) {
+			return true
+		}
+	}
+	return false
+}
