@@ -54,6 +54,7 @@ func (b *binder) cast(e plan.Expr, to types.Type, explicit bool) plan.Expr {
 		return cast
 	}
 	result := types.Fit(to, v)
+	result.FromZero = sized.FromZero
 	if to.Kind == types.Numeric && to.Precision == 0 {
 		result.Quotient, result.Inexact = from.Quotient, from.Inexact || from.IsFloat()
 	}
@@ -96,7 +97,7 @@ func unmodified(t types.Type) types.Type {
 		}
 		return types.StructOf(fields...)
 	default:
-		return types.Of(t.Kind)
+		return t.Bare()
 	}
 }
 
@@ -163,12 +164,12 @@ func (b *binder) convertAll(exprs []plan.Expr, t types.Type) {
 // where the engine's own comparison of them would not be the operator's.
 func (b *binder) alike(sides []plan.Expr) bool {
 	t, ok := types.Common(typesOf(sides))
-	if !ok || !holdsAll(t, sides) || t.Holds(types.JSONB) {
+	if t.Spaces = types.SpacesDropped; !ok || !holdsAll(t, sides) || t.HasSortKey() {
 		return false
 	}
 	for i, e := range sides {
 		// Strings of different lengths compare as they are.
-		if e.Type().Kind != t.Kind || !t.IsString() {
+		if e.Type().Kind != t.Kind || !t.IsString() || e.Type().KeepsSpaces() {
 			sides[i] = b.convert(e, t)
 		}
 	}

@@ -106,7 +106,7 @@ func (b *binder) choice(s scope, op plan.ChoiceOp, name string, nodes []*pg.Node
 	switch {
 	case constant:
 		return b.chosen(operands[extreme(op, t, values)], t)
-	case op != plan.Coalesce && (t.Holds(types.JSONB) || t.Holds(types.Interval)):
+	case op != plan.Coalesce && (t.HasSortKey() || t.Holds(types.Interval)):
 		// The engine would pick by the bytes.
 		pick := func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
 			return args[extreme(op, t, args)], nil

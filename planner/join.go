@@ -29,7 +29,7 @@ func (b *binder) join(s scope, node *pg.JoinExpr) source {
 		join.On = asFilter(b.condition(s.seeing(inner...).in(inJoin), node.Quals, "JOIN/ON"))
 	}
 
-	own := &item{columns: slices.Clone(merged), joined: plan.RelationsIn(join)}
+	own := &item{columns: slices.Clone(merged)}
 	for _, c := range slices.Concat(left.columns(), right.columns()) {
 		if !slices.Contains(names, c.name) {
 			own.columns = append(own.columns, c)
@@ -47,7 +47,7 @@ func (b *binder) join(s scope, node *pg.JoinExpr) source {
 		}
 	}
 	if node.JoinUsingAlias != nil {
-		items = joinItems(items, []*item{{name: node.JoinUsingAlias.Aliasname, columns: merged, joined: own.joined, qualifiedOnly: true}})
+		items = joinItems(items, []*item{{name: node.JoinUsingAlias.Aliasname, columns: merged, qualifiedOnly: true}})
 	}
 	return source{join, append(items, own)}
 }
@@ -108,10 +108,10 @@ func (b *binder) using(join *plan.Join, names []string, left, right []column) []
 		b.unify("JOIN/USING", sides, func(int) int32 { return nowhere })
 		join.On = and(join.On, b.operator("=", nowhere, b.again(pair[0]), b.again(pair[1])))
 		merged[i] = column{name, sides[0]}
-		switch join.Kind {
-		case "RIGHT":
+		switch {
+		case join.Kind == "RIGHT", join.Kind == "INNER" && sides[0].Type().KeepsSpaces() && sides[0] != pair[0] && sides[1] == pair[1]:
 			merged[i].expr = sides[1]
-		case "FULL":
+		case join.Kind == "FULL":
 			merged[i].expr = &plan.Choice{Op: plan.Coalesce, Operands: sides}
 		}
 	}

@@ -138,7 +138,7 @@ func (b *binder) comparing(e plan.Expr, op catalog.FilterOp, constants ...plan.E
 		}
 		e = cast.Arg
 	}
-	if r.ref, ok = e.(*plan.Ref); !ok || e.Type().IsNested() || e.Type().Kind == types.JSONB {
+	if r.ref, ok = e.(*plan.Ref); !ok || e.Type().IsNested() || e.Type().HasSortKey() {
 		return r, false
 	}
 	r.op = op

@@ -75,9 +75,8 @@ type item struct {
 	qualifiedOnly bool
 	// scalar is set for a function of one column, which is also its whole row.
 	scalar bool
-	// relation is nil for a join, which has joined instead.
+	// relation is nil for a join.
 	relation *plan.Relation
-	joined   []*plan.Relation
 	// renamesTable is set for a table or view with column aliases.
 	renamesTable bool
 	// of is set if the item offers the rows of the table that is written.

@@ -20,18 +20,10 @@ func (b *binder) wholeRow(it *item) plan.Expr {
 	}
 	row := b.makeStruct(it.columns)
 	b.noteNamed(row)
-	relations := it.joined
-	if it.relation != nil {
-		relations = []*plan.Relation{it.relation}
-	}
-	if len(relations) == 0 || slices.ContainsFunc(relations, func(rel *plan.Relation) bool { return !b.nullable[rel] }) {
+	if !b.nullable[it.relation] {
 		return row
 	}
-	absent := make([]plan.Expr, len(relations))
-	for i, rel := range relations {
-		absent[i] = isNull(b.witness(rel))
-	}
-	return b.makeCase([]plan.When{{Condition: and(absent...), Result: null(row.Type())}}, row)
+	return b.makeCase([]plan.When{{Condition: isNull(b.witness(it.relation)), Result: null(row.Type())}}, row)
 }
 
 // witness returns a column that is NULL in none of a relation's own rows. If the relation has no such

@@ -60,7 +60,7 @@ func alignOperands(wider string) func(*Call, []types.Type) error {
 			copy(call.Args, given)
 		case concrete:
 			for i, t := range call.Args {
-				if t.Kind != want.Kind {
+				if t.Kind != want.Kind || t.KeepsSpaces() {
 					call.Args[i] = want
 				}
 			}

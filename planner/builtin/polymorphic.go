@@ -77,7 +77,7 @@ func commonWithLiterals(ts []types.Type, literals bool) (types.Type, bool) {
 	}
 	t, ok := types.Common(ts)
 	if literals && t.Kind != types.Numeric && !t.IsNested() {
-		t = types.Of(t.Kind)
+		t = types.Unsized(t.Kind)
 	}
 	return t, ok
 }
@@ -122,7 +122,7 @@ func unmodified(t types.Type) types.Type {
 	case types.Map, types.Struct:
 		return t
 	}
-	return types.Of(t.Kind)
+	return t.Bare()
 }
 
 // isUnsized reports whether t is, or is an array of, a numeric with no size.

@@ -26,7 +26,10 @@ func init() {
 	characters := total(func(a []types.Value) types.Value { return newCount(utf8.RuneCountInString(a[0].Str())) })
 	for _, name := range []string{"length", "char_length", "character_length"} {
 		define(Scalar, name+"(text) int4", characters)
-		define(Scalar, name+"(bpchar) int4", characters)
+		define(Scalar, name+"(bpchar) int4", characters).Adjust = func(call *Call, _ []types.Type) error {
+			call.Args[0].Spaces = types.SpacesDropped
+			return nil
+		}
 	}
 	for name, f := range map[string]func(string) string{
 		"upper": strings.ToUpper, "lower": strings.ToLower, "initcap": initcap, "reverse": reverse,

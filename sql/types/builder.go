@@ -98,7 +98,7 @@ func (b *Builder) Append(v Value) error {
 		b.appendFixed(v.lo, 0)
 	case kind >= Array:
 		return b.appendParts(v.elems)
-	case kind == Char:
+	case kind == Char && !b.t.KeepsSpaces():
 		return b.appendString(strings.TrimRight(v.str, " "))
 	default:
 		return b.appendString(v.str)

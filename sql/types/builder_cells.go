@@ -56,7 +56,7 @@ func (b *Builder) appendUsual(text []byte, cells []Cell, zone *time.Location) in
 				return stamp, err == nil
 			})
 		})
-	case t.Kind == Text || t.Kind == Varchar || t.Kind == Char:
+	case t.Kind == Text || t.Kind == Varchar || t.Kind == Char && t.Spaces == SpacesDropped:
 		return b.appendFittingStrings(text, cells)
 	}
 	return 0

@@ -47,6 +47,10 @@ func Cast(v Value, from, to Type, explicit bool, zone *time.Location) (Value, er
 
 func castToString(v Value, from, to Type, zone *time.Location) string {
 	switch {
+	case from.KeepsSpaces() && to.Kind != Char:
+		return trimSpaces(v.str)
+	case from.Kind == Char && to.Spaces != SpacesDropped:
+		// A char(n) is padded.
 	case from.IsString() || from.Kind == Unknown:
 		return v.str
 	case from.Kind == Bool && to.Kind != Name:
@@ -69,7 +73,7 @@ func castFromString(text string, to Type, explicit bool, zone *time.Location) (V
 
 func withoutLengths(t Type) Type {
 	if t.IsString() {
-		return Of(t.Kind)
+		return t.Bare()
 	}
 	return t.mapParts(func(_ int, part Type) Type { return withoutLengths(part) })
 }

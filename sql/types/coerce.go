@@ -173,7 +173,7 @@ func Common(ts []Type) (Type, bool) {
 	case common.Kind == Numeric:
 		return commonNumeric(known), true
 	}
-	return Of(common.Kind), true
+	return Unsized(common.Kind), true
 }
 
 // family tells apart types that have no common type, though one casts implicitly to the other.

@@ -20,6 +20,8 @@ func Compare(t Type, a, b Value) int {
 		return compareNumerics(a, b)
 	case Interval:
 		return a.Interval().Compare(b.Interval())
+	case Char:
+		return strings.Compare(trimSpaces(a.str), trimSpaces(b.str))
 	case JSONB:
 		if a.str == b.str {
 			return 0

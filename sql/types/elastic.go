@@ -43,6 +43,8 @@ func ForColumn(t Type) Type {
 	switch {
 	case t.Kind == Unknown:
 		return Of(Text)
+	case t.Kind == Char && t.Length == 0:
+		t.Spaces = SpacesRefused
 	case t.Kind == Numeric && !t.Declared:
 		scale := min(columnDigits, MaxDigits-(t.Precision-t.Scale))
 		switch {

@@ -243,9 +243,9 @@ func FromOID(oid uint32) (Type, bool) {
 		switch {
 		case k == Int1:
 		case kinds[k].oid == oid:
-			return Of(k), true
+			return Unsized(k), true
 		case kinds[k].arrayOID == oid:
-			return ArrayOf(Of(k)), true
+			return ArrayOf(Unsized(k)), true
 		}
 	}
 	return Type{}, false

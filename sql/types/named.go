@@ -55,7 +55,7 @@ func Named(name string, modifiers []int) (Type, error) {
 	case len(modifiers) == 0 && kind == Char && name != "bpchar":
 		return sizedString(Char, []int{1})
 	case len(modifiers) == 0:
-		return Of(kind), nil
+		return Unsized(kind), nil
 	case kind == Numeric:
 		return sizedNumeric(modifiers)
 	case kind == Byte:

@@ -30,7 +30,7 @@ func randomType(r *rand.Rand, depth int) Type {
 	case k == Struct:
 		return StructOf(Field{"a", randomType(r, depth-1)}, Field{"b", randomType(r, depth-1)})
 	default:
-		return Of(k)
+		return ForColumn(Of(k))
 	}
 }
 

@@ -7,19 +7,24 @@ import (
 )
 
 // A jsonb is held as text, which neither orders documents nor tells which are
-// equal: 1.0 is 1. What sorts or hashes bytes takes its sort key instead.
+// equal: 1.0 is 1. Nor does a bpchar that keeps its trailing spaces. What sorts or
+// hashes bytes takes the sort key of such a value instead.
 
 // Holds reports whether t is of a kind, or has that among its parts.
-func (t Type) Holds(kind Kind) bool {
-	return t.Kind == kind || t.Elem != nil && t.Elem.Holds(kind) || t.Key != nil && t.Key.Holds(kind) ||
-		slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(kind) })
+func (t Type) Holds(kind Kind) bool { return t.Any(func(part Type) bool { return part.Kind == kind }) }
+
+// HasSortKey reports whether the bytes of t's values do not order them.
+func (t Type) HasSortKey() bool {
+	return t.Any(func(part Type) bool { return part.Kind == JSONB || part.KeepsSpaces() })
 }
 
-// SortKeyType returns t with bytea in the place of each jsonb.
+// SortKeyType returns t with bytea in the place of each jsonb, and with no trailing spaces.
 func SortKeyType(t Type) Type {
 	switch t.Kind {
 	case JSONB:
 		return Of(Bytea)
+	case Char:
+		t.Spaces = SpacesDropped
 	case Array:
 		return ArrayOf(SortKeyType(*t.Elem))
 	case Map:
@@ -36,7 +41,22 @@ func SortKeyType(t Type) Type {
 
 // SortKey returns a value of SortKeyType(t) that compares with others as v does.
 func SortKey(t Type, v Value) (Value, error) {
-	return ReplaceJSONB(t, v, func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
+	return ReplaceJSONB(t, WithoutSpaces(t, v), func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
+}
+
+// WithoutSpaces returns v without the trailing spaces of each bpchar in it.
+func WithoutSpaces(t Type, v Value) Value {
+	switch {
+	case v.IsNull() || !t.Any(Type.KeepsSpaces):
+		return v
+	case t.Kind == Char:
+		return NewString(trimSpaces(v.str))
+	}
+	parts := make([]Value, len(v.elems))
+	for i, part := range v.elems {
+		parts[i] = WithoutSpaces(t.part(i), part)
+	}
+	return NewList(parts)
 }
 
 // ReplaceJSONB returns v with what replace makes of each jsonb in it.

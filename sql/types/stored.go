@@ -57,6 +57,9 @@ func (t *Type) UnmarshalJSON(data []byte) error {
 		Kind: kind, Declared: s.Declared, Length: s.Length, Precision: s.Precision,
 		Scale: s.Scale, MinScale: s.MinScale, Quotient: s.Quotient, Whole: s.Whole, Vector: s.Vector, Key: s.Key, Elem: s.Elem,
 	}
+	if kind == Char {
+		*t = ForColumn(*t)
+	}
 	for _, f := range s.Fields {
 		t.Fields = append(t.Fields, Field(f))
 	}

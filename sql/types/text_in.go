@@ -156,7 +156,7 @@ func (t Type) stringValue(s string, explicit bool) (Value, error) {
 		}
 	}
 	if t.Kind == Char {
-		s = strings.TrimRight(s, " ")
+		return t.charValue(s)
 	}
 	return NewString(s), nil
 }

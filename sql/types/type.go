@@ -9,7 +9,7 @@
 //	Float4, Float8           Float32, Float64
 //	Numeric                  unscaled: Int64 up to 18 digits, else Decimal128
 //	Text, Varchar, Name      String, valid UTF-8
-//	Char                     String, without its trailing spaces
+//	Char                     String, without its trailing spaces unless SpacesKept
 //	UUID, JSONB              String, in canonical form
 //	JSON                     String, as it was typed
 //	Bytea                    Binary
@@ -98,6 +98,8 @@ type Type struct {
 	// Length is the most characters in a Varchar or Char; 0 is no limit. For
 	// an Interval it is the datetime.Fields that it is restricted to.
 	Length int32
+	// Spaces is set only for a Char without a Length.
+	Spaces Spaces
 	// Precision is the number of digits that a Numeric holds, or 0 where a
 	// signature or cast says only "numeric" and the argument decides. For a
 	// Declared Time, Timestamp, TimestampTZ or Interval it is the digits of a
@@ -172,7 +174,7 @@ func (t Type) IsNested() bool { return t.Kind >= Array }
 
 // Equal reports whether t and u are the same in kind and in every modifier.
 func (t Type) Equal(u Type) bool {
-	return t.Kind == u.Kind && t.Declared == u.Declared && t.Length == u.Length &&
+	return t.Kind == u.Kind && t.Declared == u.Declared && t.Length == u.Length && t.Spaces == u.Spaces &&
 		t.Precision == u.Precision && t.Scale == u.Scale &&
 		t.MinScale == u.MinScale && t.Quotient == u.Quotient && t.Vector == u.Vector && t.FromZero == u.FromZero &&
 		t.Inexact == u.Inexact && t.Whole == u.Whole &&

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"slices"
 
 	"acidgate/exec/engine"
@@ -10,17 +11,19 @@ import (
 	"acidgate/sql/types/jsontree"
 )
 
-// DuckDB sees a jsonb as text. Wherever it would sort values or tell them
+// DuckDB sees a jsonb or a bpchar as text. Wherever it would sort values or tell them
 // apart, it is given their types.SortKey instead.
 
-func holdsJSONB(e plan.Expr) bool { return e.Type().Holds(types.JSONB) }
+func hasSortKey(e plan.Expr) bool { return e.Type().HasSortKey() }
 
 // comparable returns what stands for e in a key.
 func (p *printer) comparable(e plan.Expr) string { return p.sortKey(p.expr(e), e.Type()) }
 
 func (p *printer) sortKey(text string, t types.Type) string {
-	if !t.Holds(types.JSONB) {
+	if !t.HasSortKey() {
 		return text
+	} else if t.KeepsSpaces() {
+		return "rtrim(" + text + ", ' ')"
 	}
 	return p.host.Function(engine.Function{
 		Args: []types.Type{t}, Result: types.SortKeyType(t),
@@ -28,16 +31,16 @@ func (p *printer) sortKey(text string, t types.Type) string {
 	}, []string{text})
 }
 
-func comparesJSONB(q *plan.Query) bool {
+func comparesByKeys(q *plan.Query) bool {
 	op := q.SetOp
-	return op != nil && (op.Op != "UNION" || !op.All) && slices.ContainsFunc(q.Columns, func(f types.Field) bool { return f.Type.Holds(types.JSONB) })
+	return op != nil && (op.Op != "UNION" || !op.All) && slices.ContainsFunc(q.Columns, func(f types.Field) bool { return f.Type.HasSortKey() })
 }
 
 func (p *printer) setOperation(q *plan.Query) string {
 	op := q.SetOp
 	left, right := "("+p.query(op.Left)+")", "("+p.query(op.Right)+")"
 	switch {
-	case !comparesJSONB(q):
+	case !comparesByKeys(q):
 	case p.recursive[q]:
 		left, right = p.speltOneWay(left, q.Columns), p.speltOneWay(right, q.Columns)
 	default:
@@ -80,7 +83,7 @@ func (p *printer) speltOneWay(term string, fields []types.Field) string {
 	name := p.newName("t")
 	columns := columnsOf(name, len(fields))
 	for i, f := range fields {
-		if !f.Type.Holds(types.JSONB) {
+		if !f.Type.HasSortKey() {
 			continue
 		}
 		columns[i] = p.host.Function(engine.Function{Args: []types.Type{f.Type}, Result: f.Type, Eval: func(args []types.Value) (types.Value, error) {
@@ -92,6 +95,10 @@ func (p *printer) speltOneWay(term string, fields []types.Field) string {
 			if found {
 				err = sqlerr.Unsupported("a jsonb number with trailing zeros, such as 1.0, in a recursive UNION").
 					WithHint("Use UNION ALL, or cast the column to text.")
+			}
+			trimmed := types.WithoutSpaces(f.Type, args[0])
+			if !bytes.Equal(types.AppendText(nil, f.Type, args[0], nil), types.AppendText(nil, f.Type, trimmed, nil)) {
+				err = sqlerr.Unsupported("a bpchar with trailing spaces in a recursive UNION").WithHint("Use UNION ALL, or cast the column to text.")
 			}
 			return args[0], err
 		}}, columns[i:i+1])

@@ -35,9 +35,9 @@ func (p *printer) grouped(q *plan.Query) string {
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
 		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+g.key(i))
-		if holdsJSONB(key) {
+		if hasSortKey(key) {
 			if plan.Contains(key, plan.IsVolatile) {
-				p.unsupported("GROUP BY of a volatile jsonb value")
+				p.unsupported("GROUP BY of a volatile jsonb or bpchar value")
 			}
 			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+g.value(i))
 		}
@@ -65,7 +65,7 @@ func (g *grouping) key(i int) string { return g.name + "g" + strconv.Itoa(i) }
 
 // value returns the column that shows a key. It is another where the rows are grouped by a sort key.
 func (g *grouping) value(i int) string {
-	if holdsJSONB(g.block.GroupBy[i]) {
+	if hasSortKey(g.block.GroupBy[i]) {
 		return g.key(i) + "v"
 	}
 	return g.key(i)

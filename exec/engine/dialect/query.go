@@ -47,14 +47,14 @@ func (p *printer) results(q *plan.Query) (head, tail string) {
 	s := q.Select
 	// A key that is also an output is computed once, as random() needs.
 	key := func(e plan.Expr) string {
-		if i := plan.Index(s.Outputs, e); i >= 0 && !holdsJSONB(e) {
+		if i := plan.Index(s.Outputs, e); i >= 0 && !hasSortKey(e) {
 			return strconv.Itoa(i + 1)
 		}
 		return p.comparable(e)
 	}
 	head = "SELECT "
 	switch {
-	case s.Distinct && slices.ContainsFunc(s.Outputs, holdsJSONB):
+	case s.Distinct && slices.ContainsFunc(s.Outputs, hasSortKey):
 		head += "DISTINCT ON (" + list(each(s.Outputs, key)) + ") "
 	case s.Distinct:
 		head += "DISTINCT "

@@ -52,7 +52,7 @@ func (p *printer) stageOf(q *plan.Query) *stage {
 	case !sel.Distinct && repeatsSubquery(q.Select.Outputs):
 		// Two copies of a subquery could each find another row.
 		s.late = isFieldOfSubquery
-	case slices.ContainsFunc(slices.Concat(sortExprs(q), sel.DistinctOn), holdsJSONB), sel.Distinct && slices.ContainsFunc(q.Select.Outputs, holdsJSONB):
+	case slices.ContainsFunc(slices.Concat(sortExprs(q), sel.DistinctOn), hasSortKey), sel.Distinct && slices.ContainsFunc(q.Select.Outputs, hasSortKey):
 		s.sortLate(q)
 	case slices.ContainsFunc(windowKeys(q), mayFail):
 		return s.windowLate(q)

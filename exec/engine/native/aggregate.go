@@ -203,7 +203,7 @@ func arrayAgg(g group) string {
 // extreme is min or max. Go picks among arrays that DuckDB would order otherwise.
 func extreme(pick func([]types.Value, func(a, b types.Value) int) types.Value) func(g group) string {
 	return func(g group) string {
-		if t := g.Result; !t.IsNested() || comparesAlike(t) {
+		if t := g.Result; !t.IsNested() && !t.KeepsSpaces() || comparesAlike(t) {
 			return sameName(g)
 		}
 		return g.overLists(0, func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {

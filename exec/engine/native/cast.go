@@ -43,7 +43,9 @@ func unchanged(from, to types.Type) bool {
 	case to.IsString():
 		fits := to.Length == 0 || from.Length != 0 && from.Length <= to.Length
 		sameForm := to.Kind == from.Kind || to.Kind == types.Text || to.Kind == types.Varchar
-		return from.IsString() && fits && sameForm
+		// Trailing spaces come or go unless the types agree on them, or the value has none to show.
+		sameSpaces := from.Spaces == to.Spaces || from.Spaces == types.SpacesRefused
+		return from.IsString() && fits && sameForm && sameSpaces
 	case from.IsNested():
 		return from.Equal(to)
 	}
@@ -108,8 +110,12 @@ func numberCast(from, to types.Type) string {
 func stringCast(from, to types.Type, explicit bool) string {
 	var text string
 	switch {
-	case to.Kind == types.Name:
+	case to.Kind == types.Name, to.Spaces == types.SpacesRefused:
 		return ""
+	case from.KeepsSpaces() && to.Kind != types.Char:
+		text = "rtrim($1, ' ')"
+	case from.Kind == types.Char && from.Length > 0 && to.KeepsSpaces():
+		text = fmt.Sprintf("rpad($1, %d, ' ')", from.Length)
 	case from.IsString() || from.Kind == types.UUID || from.Kind == types.JSON || from.Kind == types.JSONB:
 		text = "($1)"
 	case from.IsInteger() || from.Kind == types.Bool:
@@ -123,7 +129,7 @@ func stringCast(from, to types.Type, explicit bool) string {
 		}
 		text = fmt.Sprintf("left(%s, %d)", text, to.Length)
 	}
-	if to.Kind == types.Char {
+	if to.Kind == types.Char && !to.KeepsSpaces() {
 		text = "rtrim(" + text + ", ' ')"
 	}
 	return text

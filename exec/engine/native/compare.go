@@ -19,7 +19,7 @@ func compare(s site) string {
 	switch t := s.Args[0]; {
 	case t.Kind == types.Numeric:
 		return compareDecimals(s.Func.Name, s.operands)
-	case !comparesAlike(t), t.IsNested() && Type(t) != Type(s.Args[1]), t.LowerBound() != s.Args[1].LowerBound():
+	case !comparesAlike(t), !comparesAlike(s.Args[1]), t.IsNested() && Type(t) != Type(s.Args[1]), t.LowerBound() != s.Args[1].LowerBound():
 		return ""
 	}
 	return fill("($1 "+s.Func.Name+" $2)", s.operands...)
@@ -31,6 +31,8 @@ func comparesAlike(t types.Type) bool {
 	switch t.Kind {
 	case types.JSONB, types.Map, types.Interval:
 		return false
+	case types.Char:
+		return !t.KeepsSpaces()
 	case types.Array:
 		return comparesAlike(*t.Elem)
 	}
