@@ -71,7 +71,7 @@ func defineExtremes() {
 		for _, t := range []string{"int2", "int4", "int8", "float4", "float8", "numeric", "text", "bpchar",
 			"date", "time", "timestamp", "timestamptz", "interval", "oid", "anyarray"} {
 			f := define(Aggregate, name+"("+t+") "+t, nil)
-			f.Adjust = needsOrder
+			f.Adjust = needsComparable
 			f.ReturnsFor = func(args []types.Type) types.Type {
 				result := args[0]
 				// Clients are told of no modifiers, but char(n) keeps its padding.

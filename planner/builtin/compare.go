@@ -71,9 +71,6 @@ func alignOperands(wider string) func(*Call, []types.Type) error {
 			}
 			call.Args[0], call.Args[1] = common, common
 		}
-		if symbol := call.Func.Name; symbol != "=" && symbol != "<>" {
-			return needsOrder(call, given)
-		}
 		return needsComparable(call, given)
 	}
 }
@@ -84,14 +81,6 @@ func needsComparable(call *Call, _ []types.Type) error {
 		return errNoEquality
 	}
 	return nil
-}
-
-// needsOrder also refuses arrays of arrays, which PostgreSQL orders by their elements before their shape.
-func needsOrder(call *Call, given []types.Type) error {
-	if call.Args[0].Any(types.Type.IsArrayOfArrays) {
-		return sqlerr.Unsupported("putting arrays of arrays in order").WithHint("Compare their elements, or their text.")
-	}
-	return needsComparable(call, given)
 }
 
 // hasEquality reports whether values of t have an equality and an order, which

@@ -32,6 +32,9 @@ func Compare(t Type, a, b Value) int {
 			return jsontree.Compare(x, y)
 		}
 	case Array, Map, Struct:
+		if t.IsArrayOfArrays() {
+			return Compare(unfoldedType(t), unfolded(t, a), unfolded(t, b))
+		}
 		return compareLists(t, a.elems, b.elems)
 	}
 	return strings.Compare(a.str, b.str)

@@ -28,6 +28,33 @@ func Shape(t Type, v Value) (lengths []int, ragged bool) {
 	return append([]int{len(v.elems)}, lengths...), false
 }
 
+// unfolded returns an array of arrays as a struct that has PostgreSQL's order: first all its elements,
+// and then the length of each array in it, which is NULL for a NULL one.
+func unfolded(t Type, v Value) Value {
+	var elements, lengths []Value
+	var walk func(t Type, v Value)
+	walk = func(t Type, v Value) {
+		switch {
+		case t.Kind != Array:
+			elements = append(elements, v)
+		case v.IsNull():
+			lengths = append(lengths, Null)
+		default:
+			lengths = append(lengths, NewInt(int64(len(v.elems))))
+			for _, part := range v.elems {
+				walk(*t.Elem, part)
+			}
+		}
+	}
+	walk(t, v)
+	return NewList([]Value{NewList(elements), NewList(lengths)})
+}
+
+func unfoldedType(t Type) Type {
+	base, _ := t.base()
+	return StructOf(Field{"elements", ArrayOf(base)}, Field{"lengths", ArrayOf(Of(Int4))})
+}
+
 // Any reports whether t, or a type among its parts, passes a test.
 func (t Type) Any(test func(Type) bool) bool {
 	return test(t) || t.Elem != nil && t.Elem.Any(test) || t.Key != nil && t.Key.Any(test) ||

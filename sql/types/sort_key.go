@@ -7,18 +7,19 @@ import (
 )
 
 // A jsonb is held as text, which neither orders documents nor tells which are
-// equal: 1.0 is 1. Nor does a bpchar that keeps its trailing spaces. What sorts or
-// hashes bytes takes the sort key of such a value instead.
+// equal: 1.0 is 1. Nor does a bpchar that keeps its trailing spaces, and an array
+// of arrays has another order than its parts give it. What sorts or hashes
+// bytes takes the sort key of such a value instead.
 
 // Holds reports whether t is of a kind, or has that among its parts.
 func (t Type) Holds(kind Kind) bool { return t.Any(func(part Type) bool { return part.Kind == kind }) }
 
 // HasSortKey reports whether the bytes of t's values do not order them.
 func (t Type) HasSortKey() bool {
-	return t.Any(func(part Type) bool { return part.Kind == JSONB || part.KeepsSpaces() })
+	return t.Any(func(part Type) bool { return part.Kind == JSONB || part.KeepsSpaces() || part.IsArrayOfArrays() })
 }
 
-// SortKeyType returns t with bytea in the place of each jsonb, and with no trailing spaces.
+// SortKeyType returns the type of t's sort keys.
 func SortKeyType(t Type) Type {
 	switch t.Kind {
 	case JSONB:
@@ -26,6 +27,9 @@ func SortKeyType(t Type) Type {
 	case Char:
 		t.Spaces = SpacesDropped
 	case Array:
+		if t.IsArrayOfArrays() {
+			return SortKeyType(unfoldedType(t))
+		}
 		return ArrayOf(SortKeyType(*t.Elem))
 	case Map:
 		return MapOf(SortKeyType(*t.Key), SortKeyType(*t.Elem))
@@ -41,22 +45,28 @@ func SortKeyType(t Type) Type {
 
 // SortKey returns a value of SortKeyType(t) that compares with others as v does.
 func SortKey(t Type, v Value) (Value, error) {
-	return ReplaceJSONB(t, WithoutSpaces(t, v), func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
+	switch {
+	case v.IsNull() || !t.HasSortKey():
+		return v, nil
+	case t.Kind == JSONB:
+		return ReplaceJSONB(t, v, func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
+	case t.Kind == Char:
+		return NewString(trimSpaces(v.str)), nil
+	case t.IsArrayOfArrays():
+		return SortKey(unfoldedType(t), unfolded(t, v))
+	}
+	return v.mapParts(t, SortKey)
 }
 
-// WithoutSpaces returns v without the trailing spaces of each bpchar in it.
-func WithoutSpaces(t Type, v Value) Value {
-	switch {
-	case v.IsNull() || !t.Any(Type.KeepsSpaces):
-		return v
-	case t.Kind == Char:
-		return NewString(trimSpaces(v.str))
-	}
+// mapParts returns a nested value with f applied to each of its parts.
+func (v Value) mapParts(t Type, f func(Type, Value) (Value, error)) (_ Value, err error) {
 	parts := make([]Value, len(v.elems))
 	for i, part := range v.elems {
-		parts[i] = WithoutSpaces(t.part(i), part)
+		if parts[i], err = f(t.part(i), part); err != nil {
+			return Null, err
+		}
 	}
-	return NewList(parts)
+	return NewList(parts), nil
 }
 
 // ReplaceJSONB returns v with what replace makes of each jsonb in it.
@@ -71,12 +81,5 @@ func ReplaceJSONB(t Type, v Value, replace func(jsontree.Node) Value) (Value, er
 		}
 		return replace(document), nil
 	}
-	parts := make([]Value, len(v.elems))
-	for i, part := range v.elems {
-		var err error
-		if parts[i], err = ReplaceJSONB(t.part(i), part, replace); err != nil {
-			return Null, err
-		}
-	}
-	return NewList(parts), nil
+	return v.mapParts(t, func(t Type, part Value) (Value, error) { return ReplaceJSONB(t, part, replace) })
 }

@@ -39,6 +39,16 @@ func (t Type) Bare() Type {
 	return Of(t.Kind)
 }
 
+// HasTrailingSpaces reports whether v, or a part of it, is a bpchar that ends in a space.
+func HasTrailingSpaces(t Type, v Value) bool {
+	for i, part := range v.elems {
+		if HasTrailingSpaces(t.part(i), part) {
+			return true
+		}
+	}
+	return t.KeepsSpaces() && strings.HasSuffix(v.str, " ")
+}
+
 func trimSpaces(s string) string { return strings.TrimRight(s, " ") }
 
 func (t Type) charValue(s string) (Value, error) {

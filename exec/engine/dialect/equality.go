@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"slices"
 
 	"acidgate/exec/engine"
@@ -11,8 +10,8 @@ import (
 	"acidgate/sql/types/jsontree"
 )
 
-// DuckDB sees a jsonb or a bpchar as text. Wherever it would sort values or tell them
-// apart, it is given their types.SortKey instead.
+// DuckDB sees a jsonb or a bpchar as text, and orders arrays of arrays part by part.
+// Wherever it would sort such values or tell them apart, it is given their types.SortKey instead.
 
 func hasSortKey(e plan.Expr) bool { return e.Type().HasSortKey() }
 
@@ -96,8 +95,7 @@ func (p *printer) speltOneWay(term string, fields []types.Field) string {
 				err = sqlerr.Unsupported("a jsonb number with trailing zeros, such as 1.0, in a recursive UNION").
 					WithHint("Use UNION ALL, or cast the column to text.")
 			}
-			trimmed := types.WithoutSpaces(f.Type, args[0])
-			if !bytes.Equal(types.AppendText(nil, f.Type, args[0], nil), types.AppendText(nil, f.Type, trimmed, nil)) {
+			if types.HasTrailingSpaces(f.Type, args[0]) {
 				err = sqlerr.Unsupported("a bpchar with trailing spaces in a recursive UNION").WithHint("Use UNION ALL, or cast the column to text.")
 			}
 			return args[0], err

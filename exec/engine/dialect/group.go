@@ -37,7 +37,7 @@ func (p *printer) grouped(q *plan.Query) string {
 		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+g.key(i))
 		if hasSortKey(key) {
 			if plan.Contains(key, plan.IsVolatile) {
-				p.unsupported("GROUP BY of a volatile jsonb or bpchar value")
+				p.unsupported("GROUP BY of a volatile jsonb, bpchar or array of arrays")
 			}
 			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+g.value(i))
 		}

@@ -34,7 +34,7 @@ func comparesAlike(t types.Type) bool {
 	case types.Char:
 		return !t.KeepsSpaces()
 	case types.Array:
-		return comparesAlike(*t.Elem)
+		return !t.IsArrayOfArrays() && comparesAlike(*t.Elem)
 	}
 	return !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !comparesAlike(f.Type) })
 }

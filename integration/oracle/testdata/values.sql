@@ -71,8 +71,12 @@ SELECT ARRAY[ia, ia] FROM v
 SELECT array_agg(ia ORDER BY k), ARRAY(SELECT ia FROM v WHERE k = 1), ARRAY(SELECT ia FROM v WHERE k = 9), pg_typeof(array_agg(ia)) FROM v WHERE k IN (1, 3)
 SELECT ARRAY[[1, 2]] || '{}'::int[], NULL::int[] || ARRAY[[1, 2]], ARRAY[[1, 2]] || ARRAY[3, 4], (ARRAY[[1, 2]])[1][2], (ARRAY[[1, 2]])[1:1], ARRAY[[1]] = ARRAY[[1]]
 !SELECT (ARRAY[[1, 2]])[1]
-!SELECT ARRAY[[1, 2], [3, 4]] < ARRAY[[1], [5]]
-!SELECT max(ARRAY[ia]) FROM v
+CREATE TABLE grids (g int[][])
+INSERT INTO grids VALUES ('{{1,2},{3,4}}'), ('{{1},{5}}'), ('{{1},{2},{3},{4}}'), ('{{1,2},{3,4}}'), ('{{1,NULL}}'), ('{}'), (NULL)
+SELECT g, g < '{{1},{5}}', g = '{{1,2},{3,4}}', g IN ('{{1},{5}}', '{}'), greatest(g, '{{1},{3}}') FROM grids ORDER BY g
+SELECT g, count(*) FROM grids GROUP BY g ORDER BY g DESC
+SELECT min(g), max(g), count(DISTINCT g) FROM grids WHERE g <> '{}' AND g[1][2] IS DISTINCT FROM 0
+SELECT g FROM grids UNION SELECT g FROM grids
 !SELECT json_build_array(VARIADIC ARRAY[[1, 2]])
 -- A vector counts from 0, also once it is cast to an array.
 SELECT x::int2[], x::int[]::text, (x::int2[])[0], (x::int2[])[0:0], array_position(x, 6::int2), array_positions(x::int2[], 6::int2), array_dims(x), array_lower(x::int2[], 1) FROM (VALUES ('5 6'::int2vector), ('6')) s (x)
