@@ -17,7 +17,7 @@ type workspace struct {
 	ints, more []int64
 	text       texts
 	recent     *recentStrings
-	hoursWest  int64 // the stripe's zone
+	zone       zoneSet // of the stripe
 }
 
 // noRecentStrings returns a recentStrings that remembers none.
@@ -256,9 +256,9 @@ type timestampColumn struct {
 
 func (c *timestampColumn) write(data arrow.ArrayData, spans []span, w *workspace) error {
 	exact := data.DataType().ID() == arrow.FIXED_SIZE_BINARY
-	words, west := buffer[int64](data, 1), 3600*w.hoursWest
-	if c.column.Kind == TimestampInstant {
-		west = 0
+	words, offset := buffer[int64](data, 1), int64(0)
+	if w.zone == west && c.column.Kind == Timestamp {
+		offset = secondsWest
 	}
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	w.ints, w.more = w.ints[:0], w.more[:0]
@@ -273,7 +273,7 @@ func (c *timestampColumn) write(data arrow.ArrayData, spans []span, w *workspace
 			if c.column.bloom {
 				c.column.hashes = append(c.column.hashes, hashInt(millis))
 			}
-			seconds, nanos = encodeTimestamp(seconds, nanos, west)
+			seconds, nanos = encodeTimestamp(seconds, nanos, offset)
 			w.ints, w.more = append(w.ints, seconds), append(w.more, nanos)
 		}
 	}

@@ -95,7 +95,7 @@ func (w *Writer) endStripe() {
 			return m
 		})
 	}
-	footerLength := w.emitMessage(footer.text(3, zoneName(w.hoursWest)))
+	footerLength := w.emitMessage(footer.text(3, zoneNames[w.zone]))
 
 	w.stripes = w.stripes.nested(3, func(m message) message {
 		return m.uint(1, uint64(start)).uint(2, uint64(dataStart-start)).uint(3, uint64(dataEnd-dataStart)).

@@ -3,58 +3,52 @@ package orc
 // The zone of a stripe.
 //
 // ORC cannot express a fraction within the last second before 1970, but counts
-// that second in the zone that the stripe names. So a stripe that has such a time
-// names a zone some whole hours west of UTC, whose own such second it does not
-// have. Every reader gives back the wall-clock time, whatever the zone.
+// that second in the zone that the stripe names. So such a time goes into a stripe
+// that names a zone an hour west of UTC. Readers give back the wall-clock time,
+// whatever the zone. The fractions of the hour before it stay in UTC: one of
+// its seconds is the last in the west, and C++ up to 2.3.0 misreads them all there.
 
-import (
-	"math/bits"
-	"strconv"
+import "github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/apache/arrow/go/v15/arrow"
-)
-
-// zoneSet has a bit for each zone, by its hours west of UTC.
-type zoneSet uint16
+// zoneSet is some of the two zones. A stripe's own is one.
+type zoneSet uint8
 
 const (
-	maxHoursWest         = 12
-	allZones     zoneSet = 1<<(maxHoursWest+1) - 1
+	utc zoneSet = 1 << iota
+	west
 )
 
-func zoneName(hoursWest int64) string {
-	if hoursWest == 0 {
-		return "UTC"
-	}
-	return "Etc/GMT+" + strconv.FormatInt(hoursWest, 10)
-}
+const (
+	secondsWest = 3600
+	// maxZoneChanges keeps rows that alternate from getting a stripe each.
+	maxZoneChanges = 1000
+)
 
-// chooseZone gives the stripe a zone that can express the first of n rows, and
-// returns how many those are. If the zone changes, the rows so far end a stripe.
+var zoneNames = map[zoneSet]string{utc: "UTC", west: "Etc/GMT+1"}
+
+// chooseZone gives the stripe the zone that the first of n rows need, and returns
+// how many those are. If the zone changes, the rows so far end a stripe.
 func (w *Writer) chooseZone(targets []*columnWriter, columns []arrow.Array, start, n int) int {
-	var unfit zoneSet
-	for ; ; n /= 2 {
-		unfit = 0
+	for ; w.zoneChanges < maxZoneChanges; n /= 2 {
+		var needed zoneSet
 		for i, column := range columns {
-			unfit |= unfitZones(targets[i].Type, column.Data(), start, start+n)
+			needed |= neededZones(targets[i].Type, column.Data(), start, start+n)
 		}
-		if unfit != allZones || n == 1 {
-			break
+		if needed == utc|west && n > 1 {
+			continue
 		}
-	}
-	if w.unfit |= unfit; w.unfit == allZones {
-		w.unfit = unfit
-	}
-	if unfit>>w.hoursWest&1 != 0 && unfit != allZones {
-		w.endStripe()
-		w.hoursWest = int64(bits.TrailingZeros16(^uint16(w.unfit)))
+		if needed != 0 && needed&w.zone == 0 {
+			w.endStripe()
+			w.zone, w.zoneChanges = needed, w.zoneChanges+1
+		}
+		break
 	}
 	return n
 }
 
-// unfitZones returns the zones that cannot express some timestamp in the slots
-// [start, end). It may count what lies beneath a NULL.
-func unfitZones(t *Type, data arrow.ArrayData, start, end int) (unfit zoneSet) {
+// neededZones returns the zones that some timestamp in the slots [start, end)
+// needs. It may count what lies beneath a NULL.
+func neededZones(t *Type, data arrow.ArrayData, start, end int) (needed zoneSet) {
 	if start == end || t.Kind != Timestamp && !t.Kind.isNested() {
 		return 0
 	}
@@ -62,7 +56,7 @@ func unfitZones(t *Type, data arrow.ArrayData, start, end int) (unfit zoneSet) {
 	parts := data.Children()
 	switch t.Kind {
 	case Timestamp:
-		return unfitForTimes(buffer[int64](data, 1), data.DataType().ID() == arrow.FIXED_SIZE_BINARY, start, end)
+		return neededByTimes(buffer[int64](data, 1), data.DataType().ID() == arrow.FIXED_SIZE_BINARY, start, end)
 	case Union:
 		parts = parts[1:]
 	case List, Map:
@@ -72,22 +66,25 @@ func unfitZones(t *Type, data arrow.ArrayData, start, end int) (unfit zoneSet) {
 		}
 	}
 	for i, part := range parts {
-		unfit |= unfitZones(t.Children[i], part, start, end)
+		needed |= neededZones(t.Children[i], part, start, end)
 	}
-	return unfit
+	return needed
 }
 
-func unfitForTimes(words []int64, exact bool, start, end int) (unfit zoneSet) {
+func neededByTimes(words []int64, exact bool, start, end int) (needed zoneSet) {
 	for i := start; i < end; i++ {
 		if !exact && words[i] >= 0 {
 			continue
 		}
-		seconds, nanos := timeAt(words, exact, i)
-		if before := -1 - seconds; nanos > 0 && before >= 0 && before <= maxHoursWest*3600 && before%3600 == 0 {
-			unfit |= 1 << (before / 3600)
+		switch seconds, nanos := timeAt(words, exact, i); {
+		case nanos == 0 || seconds >= 0 || seconds < -1-secondsWest:
+		case seconds == -1:
+			needed |= west
+		default:
+			needed |= utc
 		}
 	}
-	return unfit
+	return needed
 }
 
 // timeAt splits a value in microseconds, or in the layout of ExactTimestamp.

@@ -37,10 +37,10 @@ func floorDiv(a, b int64) int64 {
 }
 
 // encodeTimestamp returns the stored form of a wall-clock time, in a zone that is
-// some seconds west of UTC.
-func encodeTimestamp(seconds, nanos, west int64) (storedSeconds, storedNanos int64) {
-	if seconds+west < 0 && nanos > 0 {
-		if seconds++; seconds+west == 0 {
+// offset seconds west of UTC.
+func encodeTimestamp(seconds, nanos, offset int64) (storedSeconds, storedNanos int64) {
+	if seconds+offset < 0 && nanos > 0 {
+		if seconds++; seconds+offset == 0 {
 			if nanos%100 != 0 {
 				return seconds - storedEpoch, nanos<<3 | lastSecondBit
 			}

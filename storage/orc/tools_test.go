@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -89,12 +90,9 @@ func TestOrcStatisticsAgrees(t *testing.T) {
 	}
 }
 
+// ORC 2.3.1 is the first whose C++ reader agrees with Java's here.
 func TestOrcContentsOnTheLastSecondOf1969(t *testing.T) {
-	micros := []any{int64(-1_500_000), int64(500_000), int64(-500_000), int64(-1_000_000), int64(-999_999)}
-	// Each of these is in the last second of another zone.
-	for hours := range int64(14) {
-		micros = append(micros, -hours*3600e6-250_000)
-	}
+	micros := []any{int64(-1_500_000), int64(500_000), int64(-500_000), int64(-1_000_000), int64(-999_999), int64(-3600_250_000), int64(-3601_250_000)}
 	stamp := &Type{Kind: Timestamp}
 	for _, stride := range []int{2, 100} {
 		var want strings.Builder
@@ -114,12 +112,25 @@ func TestOrcContentsOnTheLastSecondOf1969(t *testing.T) {
 	}
 }
 
-func TestOneRowInTheLastSecondOfEveryZone(t *testing.T) {
-	var stamps []any
-	for hours := range int64(maxHoursWest + 1) {
-		stamps = append(stamps, -hours*3600e6-250_000)
-	}
-	rows := []any{stamps[:1], stamps}
+func TestTimesThatNoZoneSuits(t *testing.T) {
+	both := []any{int64(-250_000), int64(-3600_250_000)}
+	rows := []any{both, both[:1], both}
 	f := open(t, writeRows(t, &Type{Kind: List, Children: []*Type{{Kind: Timestamp}}}, WriterOptions{}, rows))
-	sameValues(t, "own reading", f.values(t, 0, false), rows)
+	sameValues(t, "in one row", f.values(t, 0, false), rows)
+
+	rows = slices.Repeat(both, maxZoneChanges)
+	f = open(t, writeRows(t, &Type{Kind: Timestamp}, WriterOptions{}, rows))
+	if sameValues(t, "by turns", f.values(t, 0, false), rows); len(f.Stripes) > maxZoneChanges+1 {
+		t.Errorf("the file has %d stripes", len(f.Stripes))
+	}
+}
+
+// Whatever its version makes of the last second, the times around it must not suffer.
+func TestPyarrowBesideTheLastSecondOf1969(t *testing.T) {
+	path := save(t, writeRows(t, structOf(&Type{Kind: Timestamp}), WriterOptions{}, []any{[]any{int64(-500_000)}, []any{int64(-1_500_000)}, []any{int64(500_000)}}))
+	const script = "import sys, pyarrow.orc as o; print(o.read_table(sys.argv[1]).column(0).cast('int64').to_pylist()[1:])"
+	got, err := exec.Command(peer.ProgramIn(t, "python", "python"), "-c", script, path).Output()
+	if err != nil || string(got) != "[-1500000000, 500000000]\n" {
+		t.Errorf("pyarrow reads %s: %v", got, err)
+	}
 }

@@ -74,9 +74,8 @@ type Writer struct {
 	stripeStatistics message
 	metadata         map[string][]byte
 
-	// hoursWest is the stripe's zone, and unfit those that recent rows ruled out.
-	hoursWest int64
-	unfit     zoneSet
+	zone        zoneSet // of the stripe
+	zoneChanges int
 }
 
 var errClosed = errors.New("orc: the writer is closed")
@@ -93,7 +92,7 @@ func NewWriter(out io.Writer, schema *Type, options WriterOptions) (*Writer, err
 	types := schema.clone().Number()
 	w := &Writer{
 		out: out, options: options, framing: framing{options.Compression, options.BlockSize},
-		columns:   make([]columnWriter, len(types)),
+		columns: make([]columnWriter, len(types)), zone: utc,
 		unwritten: append(make([]byte, 0, 2048), magic...), size: int64(len(magic)),
 	}
 	for id, t := range types {
@@ -142,7 +141,7 @@ func (w *Writer) Write(columns []arrow.Array) error {
 	defer workspaces.Put(space)
 	for start := 0; start < rows && w.err == nil; {
 		n := w.chooseZone(targets, columns, start, min(rows-start, w.options.Stride-w.groupRows, maxWriteRows))
-		space.hoursWest = w.hoursWest
+		space.zone = w.zone
 		if root.Kind == Struct {
 			root.group.count += int64(n)
 		}
