@@ -103,6 +103,9 @@ func (f *parquetFile) checkCounts() error {
 	for _, group := range f.MetaData().RowGroups {
 		rows += group.NumRows
 	}
+	if f.NumRows() == 0 { // some writers leave the total out
+		f.MetaData().NumRows = rows
+	}
 	if rows != f.NumRows() || rows < 0 {
 		return fmt.Errorf("it should have %d rows, but its groups have %d", f.NumRows(), rows)
 	}

@@ -51,6 +51,10 @@ func TestDamagedParquet(t *testing.T) {
 	if got, err := read(fewer); err == nil || !strings.Contains(err.Error(), "should have 2 rows") {
 		t.Errorf("a footer that counts too few rows gave %s, %v", got, err)
 	}
+	unstated := bytes.Replace(sound.Bytes(), []byte("\x16\x06\x19\x2c"), []byte("\x16\x00\x19\x2c"), 1)
+	if got, err := read(unstated); err != nil || strings.Count(got, ";") != 2 {
+		t.Errorf("a footer without a count gave %s, %v", got, err)
+	}
 	for at := len("PAR1"); at < sound.Len(); at += *stride {
 		for _, bits := range []byte{0x02, 0xff} {
 			data := bytes.Clone(sound.Bytes())
