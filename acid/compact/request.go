@@ -210,6 +210,9 @@ func (s *Service) verdict(t *subject, j *job) (notice string, err error) {
 // progressInterval is how often a caller hears of progress.
 const progressInterval = 200 * time.Millisecond
 
+// tidyingTime is how long a caller that was cancelled waits for its attempt to tidy up.
+const tidyingTime = 2 * time.Second
+
 // caller says how a client waits for a job.
 type caller struct {
 	// inline says that the client is a commit, and leaveQueued that it executes
@@ -271,7 +274,7 @@ func (s *Service) finish(ctx context.Context, j *job, c caller) error {
 }
 
 // follow waits for an attempt. The caller's own ends with the context, so there
-// it also waits until that has happened.
+// it also waits until that has happened, unless a store holds it up.
 func (c caller) follow(ctx context.Context, id ID, a *attempt, own bool) error {
 	report := func() {
 		if rows := a.rows.Load(); c.progress != nil && rows > 0 {
@@ -279,9 +282,7 @@ func (c caller) follow(ctx context.Context, id ID, a *attempt, own bool) error {
 		}
 	}
 	cancelled := ctx.Done()
-	if own {
-		cancelled = nil
-	}
+	var overdue <-chan time.Time
 	tick := time.NewTicker(progressInterval)
 	defer tick.Stop()
 	for {
@@ -289,6 +290,11 @@ func (c caller) follow(ctx context.Context, id ID, a *attempt, own bool) error {
 		case <-tick.C:
 			report()
 		case <-cancelled:
+			if !own {
+				return context.Cause(ctx)
+			}
+			cancelled, overdue = nil, time.After(tidyingTime)
+		case <-overdue:
 			return context.Cause(ctx)
 		case <-a.done:
 			if a.err == nil {

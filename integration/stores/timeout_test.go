@@ -2,6 +2,7 @@ package stores
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"acidgate/integration/peer"
@@ -34,7 +35,6 @@ func TestStatementTimeoutEndsWaitsForAStore(t *testing.T) {
 		}
 		s.run("USE CATALOG c", "SET statement_timeout = 200")
 		for _, statement := range statements {
-			t.Log(statement)
 			s.fails(statement, "57014", "timeout")
 		}
 		if !restart {
@@ -49,4 +49,24 @@ func TestStatementTimeoutEndsWaitsForAStore(t *testing.T) {
 	other.run("USE CATALOG c")
 	other.want("SELECT (SELECT sum(k) FROM t), (SELECT sum(k) FROM keyed), (SELECT sum(k) FROM classic), (SELECT count(*) FROM buffered)", "3|1|1|0")
 	other.fails("SELECT * FROM u", "42P01", "")
+}
+
+// The commit stands, so it must be reported as one.
+func TestStatementTimeoutInAnInlineCompaction(t *testing.T) {
+	t.Parallel()
+	store := withBucket(peer.FakeS3(t, "ann", "ann-secret"))
+	proxy, server := peer.NewProxy(t, store.Endpoint), start(t)
+	s := connect(t, server)
+	s.run(createCatalog("c", reach(store, proxy.Endpoint)+", 'fs.s3a.connection.timeout'='0', 'fs.s3a.connection.request.timeout'='0'"), "USE CATALOG c",
+		"CREATE TABLE t (k int) WITH (hoodie.compact.inline=true, hoodie.compact.inline.max.delta.commits=2)", "INSERT INTO t VALUES (1)")
+	compacting := false
+	proxy.FailIf(func(r peer.Request) peer.Fault {
+		compacting = compacting || strings.Contains(r.Path, "/_compact")
+		return map[bool]peer.Fault{true: peer.Hang}[compacting]
+	})
+	s.run("SET statement_timeout = '5s'", "INSERT INTO t VALUES (2)")
+	server.Kill()
+	proxy.Fail(peer.Healthy)
+	server.Restart()
+	connect(t, server).want("SELECT sum(k) FROM c.public.t", "3")
 }
