@@ -71,7 +71,11 @@ func (b *binder) aggregateKey(s scope, e *plan.Aggregate, node *pg.Node) plan.Ex
 		return key
 	}
 	for _, operand := range e.Operands {
-		if cast, ok := operand.(*plan.Cast); plan.Equal(operand, key) || ok && !cast.Explicit && plan.Equal(cast.Arg, key) {
+		written := operand
+		if cast, ok := operand.(*plan.Cast); ok && !cast.Explicit {
+			written = cast.Arg
+		}
+		if plan.Equal(written, key) {
 			return operand
 		}
 	}
@@ -130,6 +134,9 @@ func (b *binder) enter(s scope, e plan.Expr, kind string, location, inner int32)
 	if owner == nil {
 		owner = &s
 	}
+	if call, ok := e.(*plan.Aggregate); ok && call.Func.Class == builtin.OrderedSet && owner.outer != nil {
+		b.needOwnKey(owner.block, call, location)
+	}
 	if !owner.clause.aggregates {
 		fail(location, sqlerr.GroupingError, "%s are not allowed in %s", kind, owner.clause.name)
 	}
@@ -142,4 +149,22 @@ func (b *binder) enter(s scope, e plan.Expr, kind string, location, inner int32)
 	owner.block.aggregates = append(owner.block.aggregates, e)
 	needFew(len(owner.block.aggregates), "the list of a query's aggregates")
 	return e
+}
+
+// needOwnKey refuses an ordered-set aggregate that sorts by an outer query's
+// columns alone, and so is that query's, but whose direct arguments read this block.
+func (b *binder) needOwnKey(own *block, call *plan.Aggregate, location int32) {
+	readsAny, readsOwn := false, false
+	visitor := plan.Visitor{Expr: func(e plan.Expr) bool {
+		if ref, ok := e.(*plan.Ref); ok {
+			readsAny, readsOwn = true, readsOwn || b.blocks[ref.Relation] == own
+		}
+		_, subquery := e.(*plan.Subquery)
+		return !subquery
+	}}
+	visitor.Walk(call.OrderBy[0].Expr)
+	visitor.Walk(call.Filter)
+	if readsAny && !readsOwn {
+		fail(location, sqlerr.GroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
+	}
 }

@@ -128,7 +128,8 @@ func (b *binder) recursiveUnion(s scope, c *cte, node *pg.SelectStmt) *plan.Quer
 		}
 		for i, t := range common {
 			own := columns[i].Type
-			if !unmodified(t).Equal(unmodified(own)) && t.Kind != types.Struct && (!t.IsString() || !own.IsString()) {
+			resized := own.Declared && (own.IsString() || own.Kind == types.Numeric) && own.String() != right.Columns[i].Type.String()
+			if resized || !unmodified(t).Equal(unmodified(own)) && t.Kind != types.Struct && (!t.IsString() || !own.IsString()) {
 				check(targetLocation(node.Larg, i), sqlerr.New(sqlerr.DatatypeMismatch,
 					`recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 					c.plan.Name, i+1, own.String(), t.String()).

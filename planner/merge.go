@@ -48,6 +48,9 @@ func (m mergeSides) visibleTo(s scope, kind match) scope {
 //  3. for the rows that have one, the action and the new row, chosen by that number.
 func (b *binder) merge(stmt *sql.Merge) *plan.Statement {
 	node := stmt.Stmt
+	if node.WithClause.GetRecursive() {
+		fail(nowhere, sqlerr.SyntaxError, "WITH RECURSIVE is not supported for MERGE statement")
+	}
 	s := b.with(b.rootScope(), node.WithClause)
 	t := b.target("MERGE", node.Relation)
 	clauses, kinds := mergeClauses(stmt)

@@ -196,6 +196,8 @@ func (b *binder) ordered(s scope, node *pg.SelectStmt, q *plan.Query) *plan.Quer
 		}
 		return e
 	})
-	b.limit(s, node, outer)
+	if b.limit(s, node, outer); outer.Limit != nil || outer.Offset != nil {
+		keepInputOrder(outer, false)
+	}
 	return outer
 }

@@ -30,10 +30,10 @@ func (b *binder) selectBlock(s scope, node *pg.SelectStmt) *plan.Query {
 	sel.Grouped = len(sel.Aggregates) > 0 || len(node.GroupClause) > 0 || sel.Having != nil
 	if sel.Grouped {
 		b.checkGrouping(s, q)
-		collectInOrder(sel)
+		collectInOrder(q)
 	}
 	if q.Limit != nil || q.Offset != nil {
-		keepInputOrder(q)
+		keepInputOrder(q, false)
 	}
 	numberInOrder(q)
 	b.lockRows(s, node, q)

@@ -23,7 +23,11 @@ func (b *binder) subLink(s scope, node *pg.SubLink) plan.Expr {
 		fail(node.Location, sqlerr.SyntaxError, "subquery must return only one column")
 	}
 	if node.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		keepInputOrder(q)
+		if q.SetOp != nil {
+			rel := relationOver(q)
+			q = selectFrom(rel, columnsOf(rel))
+		}
+		keepInputOrder(q, true)
 		return &plan.Subquery{Kind: plan.ArraySubquery, Query: q}
 	}
 	return &plan.Subquery{Kind: plan.ScalarSubquery, Query: q}

@@ -8,6 +8,7 @@ import (
 	"acidgate/exec/engine/native"
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
@@ -101,10 +102,23 @@ func (p *printer) window(w *plan.Window) string {
 	}
 	text := clause("PARTITION BY", list(each(w.PartitionBy, p.comparable))) + clause("ORDER BY", list(keys))
 	if f := w.Frame; f != nil {
-		bound := func(b plan.FrameBound) string { return p.optional(b.Offset) + " " + b.Keywords }
-		text += " " + f.Unit + " BETWEEN " + bound(f.Start) + " AND " + bound(f.End) + clause("EXCLUDE", f.Exclude)
+		text += " " + f.Unit + " BETWEEN " + p.frameBound(f.Start, "starting") + " AND " + p.frameBound(f.End, "ending") + clause("EXCLUDE", f.Exclude)
 	}
 	return strings.TrimSpace(text)
+}
+
+// frameBound checks an offset that the planner could not.
+func (p *printer) frameBound(b plan.FrameBound, end string) string {
+	if b.Offset == nil || areConstants([]plan.Expr{b.Offset}) {
+		return p.optional(b.Offset) + " " + b.Keywords
+	}
+	if plan.Contains(b.Offset, plan.IsVolatile) {
+		return p.unsupported("a volatile offset of a window frame")
+	}
+	offset, zero := p.expr(b.Offset), native.Literal(b.Offset.Type(), types.NewInt(0))
+	return "(CASE WHEN " + offset + " IS NULL THEN " + native.Raise(sqlerr.NullValueNotAllowed, "frame "+end+" offset must not be null") +
+		" WHEN " + offset + " < " + zero + " THEN " + native.Raise(sqlerr.InvalidPrecedingOrFollowingSize, "frame "+end+" offset must not be negative") +
+		" ELSE " + offset + " END) " + b.Keywords
 }
 
 // mayPassBigint reports whether a bound of a RANGE frame over integers may lie beyond them.

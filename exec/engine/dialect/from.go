@@ -3,7 +3,6 @@ package dialect
 import (
 	"slices"
 
-	"acidgate/exec/engine/native"
 	"acidgate/planner/plan"
 )
 
@@ -83,15 +82,19 @@ func (p *printer) functions(f *plan.Functions) string {
 // stream however long it is. For anything else it returns "".
 func (p *printer) series(f *plan.Functions) string {
 	call := f.Calls[0]
-	if len(f.Calls) > 1 || f.Ordinality || call.Func.Name != "generate_series" || !call.Result.IsInteger() {
+	if len(f.Calls) > 1 || call.Func.Name != "generate_series" || !call.Result.IsInteger() {
 		return ""
 	}
 	if !areConstants(call.Operands) || len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value.Int() == 0 {
 		return ""
 	}
-	name := p.newName("t")
-	return "SELECT CAST(" + name + ".c0 AS " + native.Type(call.Result) + ") FROM generate_series(" +
-		list(p.exprs(call.Operands)) + ") AS " + name + "(c0)"
+	name, operands := p.newName("t"), p.exprs(call.Operands)
+	outputs := typed(name+".c0", call.Result)
+	if f.Ordinality {
+		step := append(operands, "1")[2]
+		outputs += ", CAST((CAST(" + name + ".c0 AS HUGEINT) - " + operands[0] + ") // " + step + " + 1 AS BIGINT)"
+	}
+	return "SELECT " + outputs + " FROM generate_series(" + list(operands) + ") AS " + name + "(c0)"
 }
 
 func areConstants(exprs []plan.Expr) bool {

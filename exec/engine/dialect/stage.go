@@ -200,8 +200,12 @@ func (p *printer) staged(s *stage) string {
 		delete(p.unchecked, sub)
 		p.lifted[sub] = onlyRow(p.lifted[sub])
 	}
+	from := inner + " AS " + name + columnList(len(s.inner.Columns))
+	if s.serial {
+		from = p.callTogether(s.outer.Select.Outputs, from, name)
+	}
 	head, tail := p.results(&s.outer)
-	return head + " FROM " + inner + " AS " + name + columnList(len(s.inner.Columns)) + tail
+	return head + " FROM " + from + tail
 }
 
 // whole returns a query in FROM or WITH. DuckDB would not compute a column that nothing

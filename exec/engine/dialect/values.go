@@ -14,9 +14,8 @@ func (p *printer) longValues(rel *plan.Relation) string {
 	if len(rel.Values) < longList {
 		return ""
 	}
-	name := p.newName("t")
 	scan := &plan.Scan{Rows: &types.Batch{Rows: len(rel.Values)}}
-	outputs := make([]string, len(rel.Columns))
+	source, outputs := &plan.Relation{Scan: scan}, make([]plan.Expr, len(rel.Columns))
 	for i, column := range rel.Columns {
 		builder, top := types.NewBuilder(column.Type), rel.Values[0][i]
 		for _, row := range rel.Values {
@@ -27,15 +26,16 @@ func (p *printer) longValues(rel *plan.Relation) string {
 		differs := func(row []plan.Expr) bool { return !plan.Equal(top, row[i]) }
 		switch {
 		case builder.Len() == len(rel.Values):
-			outputs[i] = name + "." + columnName(len(scan.Columns))
+			outputs[i] = &plan.Ref{Relation: source, Column: len(scan.Columns)}
 			scan.Columns, scan.Rows.Columns = append(scan.Columns, column), append(scan.Rows.Columns, builder.Finish())
 		case plan.Contains(top, hasQuery) || slices.ContainsFunc(rel.Values, differs):
 			return ""
 		default:
-			outputs[i] = p.expr(top)
+			outputs[i] = top
 		}
 	}
-	return "SELECT " + list(outputs) + " FROM " + p.scan(scan) + " AS " + name
+	source.Columns = scan.Columns
+	return p.whole(&plan.Query{Columns: rel.Columns, Select: &plan.Select{From: []plan.From{source}, Outputs: outputs}})
 }
 
 func hasQuery(e plan.Expr) bool {

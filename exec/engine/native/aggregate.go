@@ -56,7 +56,7 @@ var aggregators = map[string]func(g group) string{
 
 	"row_number": sameName, "rank": sameName, "dense_rank": sameName, "percent_rank": sameName, "cume_dist": sameName,
 	"first_value": sameName, "last_value": sameName, "lag": shifted, "lead": shifted,
-	"ntile":     positiveLast(sqlerr.InvalidArgumentForNtile),
+	"ntile":     ntile,
 	"nth_value": positiveLast(sqlerr.InvalidArgumentForNthValue),
 }
 
@@ -340,8 +340,11 @@ func stringAgg(g group) string {
 // compactly than Go would. It needs one constant fraction.
 func percentile(g group) string {
 	fraction, ok := g.operands[0].constant()
-	if valid := fraction.Float() >= 0 && fraction.Float() <= 1; !ok || !valid || g.Sort != nil || g.Args[0].Kind != types.Float8 {
+	if !ok || g.Sort != nil || g.Args[0].Kind != types.Float8 {
 		return ""
+	}
+	if f := fraction.Float(); !(f >= 0 && f <= 1) {
+		return Raise(sqlerr.NumericValueOutOfRange, fmt.Sprintf("percentile value %g is not between 0 and 1", f))
 	}
 	sorted := Operand{SQL: "list_filter(" + g.aggregate("list", g.operands[1].SQL) + ", lambda v: v IS NOT NULL)"}
 	if g.Func.Name == "percentile_disc" {
@@ -366,6 +369,16 @@ func shifted(g group) string {
 		}
 	}
 	return sql
+}
+
+// ntile refuses an argument that varies, where PostgreSQL takes that of the partition's first row.
+func ntile(g group) string {
+	sql, buckets := positiveLast(sqlerr.InvalidArgumentForNtile)(g), g.operands[0]
+	if buckets.Const != nil {
+		return sql
+	}
+	return "CASE WHEN " + g.aggregate("lag", buckets.SQL, "1", buckets.SQL) + " IS DISTINCT FROM " + buckets.SQL + " THEN " +
+		Raise(sqlerr.FeatureNotSupported, "an argument of ntile that differs within a partition is not supported") + " ELSE " + sql + " END"
 }
 
 // positiveLast is a window function whose last argument must be above zero.

@@ -134,9 +134,6 @@ func TestAggregatesAgainstPostgres(t *testing.T) {
 		}
 		expr = strings.Replace(expr, "count()", "count(*)", 1)
 		for _, where := range []string{"", "WHERE c0 = 1", "WHERE c0 = 3", "WHERE c0 > 9"} {
-			if where != "" && strings.Contains(line, "cont; 2") {
-				continue // PostgreSQL checks the fraction even when there are no rows.
-			}
 			if clauses.Windowed {
 				where += " ORDER BY c0"
 			}

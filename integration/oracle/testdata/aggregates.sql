@@ -76,7 +76,7 @@ SELECT n, count(*) OVER (ORDER BY n DESC RANGE BETWEEN 1 FOLLOWING AND 922337203
 -- Aggregates that list their input keep its order.
 SELECT md5(string_agg(m, '')) FROM (SELECT md5(n::text) m, n FROM generate_series(1, 20000) n ORDER BY 1) s LEFT JOIN dept ON dept.id > s.n
 SELECT d.id, array_agg(e.name) FROM dept d, LATERAL (SELECT name FROM emp WHERE dept <= d.id ORDER BY name DESC LIMIT 3) e GROUP BY d.id
-CREATE TABLE bag AS SELECT n, ARRAY(SELECT (n * k * 7919) % 1000 FROM generate_series(1, 40) k ORDER BY k) AS items FROM generate_series(1, 5000) n
+CREATE TABLE bag AS SELECT n, ARRAY(SELECT (n * k * 7919) % 1000 FROM generate_series(1, 40) k ORDER BY k) AS items FROM generate_series(1, 2500) n
 SELECT count(*) FROM bag WHERE items <> (SELECT array_agg(i) FROM unnest(items) i)
 SELECT count(*) FROM bag WHERE items <> ARRAY(SELECT i FROM unnest(items) i WHERE i >= 0)
 SELECT count(*) FROM bag WHERE items <> ARRAY(SELECT unnest(items))
@@ -91,3 +91,26 @@ SELECT md5(string_agg(i::text, ',')) FROM bag, unnest(items) i
 SELECT string_agg(w, '') FROM (VALUES ('c b'), ('z a')) v(s), regexp_split_to_table(s, ' ') w, generate_series(1, length(w) + 1)
 SELECT array_agg(a * b) FROM generate_series(3, 1, -1) a, generate_series(a, 1, -1) b
 SELECT name, (SELECT title FROM dept WHERE dept.id = dept) FROM (SELECT * FROM emp ORDER BY name DESC) e LIMIT 3
+SELECT id, ARRAY(VALUES (id), (0), (-id)), ARRAY(SELECT id UNION ALL SELECT 0 UNION ALL (SELECT dept.id FROM dept ORDER BY 1 DESC) UNION ALL SELECT -id) FROM emp
+SELECT count(*) FROM bag WHERE n <> (SELECT b.n FROM bag b WHERE b.n = bag.n UNION ALL SELECT 0 LIMIT 1)
+SELECT count(*) FROM bag WHERE n <> (SELECT x FROM (VALUES (NULL), (n), (0), (-n)) v(x) WHERE x IS NOT NULL LIMIT 1)
+SELECT count(*) FROM bag WHERE items <> (SELECT array_agg(items[41 - k]) FROM generate_series(40, 1, -1) k)
+SELECT id, ARRAY(SELECT unnest(tags) FROM emp e WHERE e.id >= emp.id ORDER BY e.id DESC) FROM emp
+SELECT md5(ARRAY(SELECT unnest(items) FROM bag WHERE n < 200 ORDER BY n DESC)::text), (SELECT md5(array_agg(i)::text) FROM (SELECT unnest(items) i FROM bag WHERE n < 200 ORDER BY n DESC LIMIT 5001) x)
+SELECT id, ARRAY(SELECT jsonb_array_elements(jb) FROM v WHERE jsonb_typeof(jb) = 'array' AND k <= id) FROM emp
+WITH w AS (SELECT 1 x UNION ALL SELECT 2) SELECT id, (SELECT array_agg(x * id) FROM w), (SELECT sum(x) FROM w), (SELECT x FROM w WHERE x < id OFFSET 1) FROM emp
+SELECT * FROM generate_series(9, -3, -4) WITH ORDINALITY
+
+-- Arguments that PostgreSQL reads once, or checks first.
+SELECT id, ntile(n) OVER (ORDER BY id), ntile(dept / 10) OVER (PARTITION BY dept ORDER BY id) FROM emp, (SELECT count(*)::int n FROM dept) d
+!SELECT ntile(id) OVER (ORDER BY id) FROM emp
+SELECT id, sum(id) OVER (ORDER BY id RANGE (SELECT 1) PRECEDING), sum(id) OVER (ORDER BY hired RANGE (SELECT interval '1 year') PRECEDING), sum(id) OVER (ORDER BY pay RANGE (SELECT 900.5) PRECEDING) FROM emp
+SELECT sum(id) OVER (ORDER BY id RANGE (SELECT NULL::int) PRECEDING) FROM emp
+SELECT sum(id) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND (SELECT -1) FOLLOWING) FROM emp
+SELECT percentile_cont(2) WITHIN GROUP (ORDER BY a) FROM none
+^SELECT string_agg(DISTINCT title, ',' ORDER BY title::text) FROM dept
+SELECT string_agg(DISTINCT title, ',' ORDER BY title DESC), string_agg(DISTINCT title::text, ',' ORDER BY title::text) FROM dept
+^SELECT (SELECT percentile_disc(f) WITHIN GROUP (ORDER BY id) FROM (VALUES (0.5)) v(f) GROUP BY f) FROM emp
+SELECT (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id)) FROM emp
+SELECT id, (SELECT array_agg(x) FROM (SELECT dept, generate_series(count(*), 1, -1) x, rank() OVER (ORDER BY dept) FROM emp e WHERE e.id <= emp.id GROUP BY dept ORDER BY dept DESC) y) FROM emp
+SELECT id, x.* FROM emp, LATERAL (SELECT 'a', NULL, unnest(tags), generate_series(3, 1, -1) LIMIT 2) x

@@ -41,6 +41,14 @@ INSERT INTO ranked (m) SELECT name FROM emp ORDER BY name DESC LIMIT 3 RETURNING
 CREATE TABLE numbered AS SELECT nextval('s') AS n, name FROM emp ORDER BY name DESC
 SELECT * FROM numbered
 
+-- The calls of one row come before those of the next.
+SELECT nextval('s'), currval('s') + id, nextval('s'), lastval(), random() < 2, pg_sleep(0) FROM emp ORDER BY id DESC
+SELECT setval('s', boss * 100), nextval('s') FROM emp ORDER BY id
+CREATE TABLE twice (a bigint DEFAULT nextval('s'), n int, b bigint DEFAULT nextval('s'))
+INSERT INTO twice (n) SELECT id FROM emp ORDER BY id DESC
+INSERT INTO twice (n) VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0), (1), (2), (3), (4), (5), (6), (7), (8), (9), (0)
+SELECT * FROM twice
+
 CREATE SEQUENCE other
 !SELECT coalesce(id, (SELECT setval('other', 9))) FROM emp
 !SELECT (SELECT nextval('other') WHERE id > 0) FROM emp
