@@ -213,7 +213,7 @@ func (b *binder) nullTest(s scope, node *pg.NullTest) plan.Expr {
 	e := b.typed(b.expr(s, node.Arg))
 	negated := node.Nulltesttype == pg.NullTestType_IS_NOT_NULL
 	if e.Type().Kind == types.Struct {
-		return b.rowIsNull(b.fields(e), negated)
+		return b.once(e, func(use func() plan.Expr) plan.Expr { return b.rowIsNull(b.fields(use()), negated) })
 	}
 	return notIf(negated, isNull(e))
 }

@@ -137,6 +137,7 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 		s.Write.Keys = b.changed.keysToVerify()
 	}
 	if s.Query != nil {
+		checkEffects(s)
 		s.Scans = b.appendScans(s.Scans, s.Query)
 		b.fenceViews(s.Query)
 	}

@@ -47,7 +47,7 @@ func (p *printer) stageOf(q *plan.Query) *stage {
 		s.sortLate(q)
 	case sets && len(q.OrderBy) > 0 && !sel.Distinct && !slices.ContainsFunc(keys, func(e plan.Expr) bool { return has(e, plan.IsSetReturning) }):
 		// It expands the rows that DISTINCT ON has kept, once they are sorted.
-		s.late = plan.IsSetReturning
+		s.late = func(e plan.Expr) bool { return plan.IsSetReturning(e) || isVolatileCall(e) }
 		s.inner.Limit, s.inner.Offset, s.outer.Limit, s.outer.Offset = nil, nil, q.Limit, q.Offset
 	case !sel.Distinct && repeatsSubquery(q.Select.Outputs):
 		// Two copies of a subquery could each find another row.

@@ -54,3 +54,8 @@ CREATE SEQUENCE other
 !SELECT (SELECT nextval('other') WHERE id > 0) FROM emp
 !SELECT n FROM emp, LATERAL setval('other', id) n WHERE id = 2
 !SELECT nextval('other') IN (SELECT id FROM dept) FROM emp
+!SELECT (SELECT setval('other', 9)) FROM none
+!DELETE FROM numbered USING emp RETURNING nextval('other')
+!INSERT INTO numbered VALUES (1) ON CONFLICT DO NOTHING RETURNING nextval('other')
+SELECT (SELECT setval('other', 9))
+UPDATE twice SET a = (SELECT nextval('other')) WHERE a = (SELECT min(a) FROM twice) RETURNING a, nextval('other')

@@ -21,6 +21,8 @@ SELECT count(*) FROM login WHERE floor(random() * 3)::int NOT IN (0, 1, 2)
 SELECT count(*) FROM (SELECT random() r FROM login) x WHERE r = r
 SELECT count(*) FROM (SELECT random() r FROM login ORDER BY r FETCH FIRST 7 ROWS WITH TIES) x
 SELECT max(r) < 0.5 FROM (SELECT random() r FROM login ORDER BY r FETCH FIRST 7 ROWS WITH TIES) x
+SELECT count(*) FROM login WHERE (CASE WHEN random() < 0.5 THEN ROW(1, NULL::int) ELSE ROW(NULL::int, 1) END) IS NULL
+SELECT count(DISTINCT u) FROM (SELECT gen_random_uuid() u, generate_series(1, 3) FROM emp ORDER BY id) x
 CREATE TABLE person AS SELECT n, 0 AS a, 0 AS b FROM generate_series(1, 50) n
 UPDATE person SET (a, b) = (SELECT l.n, -l.n FROM login l WHERE l.n <> person.n ORDER BY random() LIMIT 1)
 SELECT count(*) FROM person WHERE a = -b
