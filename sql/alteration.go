@@ -130,6 +130,8 @@ func (p *parser) columnAlteration(column Name) Alteration {
 		return DropIdentity{column, p.ifExists()}
 	case p.accept("add", "generated"):
 		return p.identity(column)
+	case p.is("set", "("), p.is("reset", "("):
+		return p.setColumnOptions(column)
 	}
 	s, start := AlterIdentity{Column: column}, p.at
 	p.clauses(func() (name string) {

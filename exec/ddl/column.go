@@ -25,6 +25,9 @@ func (a *attempt) changeColumns(ctx context.Context, d *draft, change sql.Altera
 		return a.addColumns(ctx, d, c)
 	case sql.RenameColumn:
 		return renameColumn(d, c)
+	case sql.SetColumnOptions:
+		_, err := define.ColumnOf(&d.Table, c.Column)
+		return err
 	case sql.DropColumn:
 		return a.dropColumn(ctx, d, c)
 	case sql.SetType:
