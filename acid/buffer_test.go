@@ -309,7 +309,7 @@ func TestDropAfterAFailedFlushLeavesNothing(t *testing.T) {
 
 func TestFullBufferPushesBack(t *testing.T) {
 	const limit = 32 << 10
-	s := restingSite(t, Options{BufferBytes: limit}, at("/outside/t"))
+	s := restingSite(t, Options{BufferBytes: limit})
 	want := rows{0: 0}
 	s.each(insert("t", want))
 	s.disk.FailFrom(1, storage.ErrUnavailable)

@@ -125,6 +125,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	if err == nil {
 		w.dirs, err = tabledir.Load(tabledir.Config{
 			DataDir: dir, Stores: stores, Meta: w.meta, Secrets: secret.NewBox(dir, opts.SecretKey), Settings: opts.StoreSettings, Now: opts.Now,
+			Latest: func() *state.State { return w.txns.State() }, Log: log,
 		}, current.Catalog)
 	}
 	if err != nil {

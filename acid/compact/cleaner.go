@@ -3,9 +3,8 @@ package compact
 // The cleaner.
 //
 // It removes the files that no snapshot needs: those that left a file list, and
-// those of write ids and compactions that aborted. It removes only recorded
-// paths, names that only a recorded write id can have made, and the bases and
-// deltas at a place that a move has left or given up. A record is
+// those of write ids and compactions that aborted. It removes recorded paths, and
+// leaves the rest to the directory's Sweep, which wants proof. A record is
 // dropped after its files, so work that fails or is interrupted is done again.
 
 import (

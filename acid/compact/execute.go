@@ -141,7 +141,8 @@ func (s *Service) compact(ctx context.Context, j *job, a *attempt, t *catalog.Ta
 		}
 	}()
 	dir, all := s.cfg.Dirs.Dir(t.ID), slices.Concat(inputs...)
-	if err := dir.Own(ctx); err != nil {
+	// A base would hide a foreign write with a lower id for good.
+	if err := dir.Writable(ctx); err != nil {
 		return err
 	}
 	if err := s.record(j, func() { j.Staged = true }); err != nil {
@@ -168,6 +169,7 @@ func (s *Service) compact(ctx context.Context, j *job, a *attempt, t *catalog.Ta
 		err = s.record(j, func() { j.Publishing = targets })
 	}
 	if err == nil {
+		dir.Publishing(targets)
 		err = merged.Publish(context.WithoutCancel(ctx))
 	}
 	if err != nil {
@@ -292,18 +294,10 @@ func (s *Service) undoAttempts(ctx context.Context, l *ledger) error {
 
 func (s *Service) undo(ctx context.Context, j *job) error {
 	s.mu.Lock()
-	paths := append(slices.Clone(j.Publishing), stagingDir(j.id))
+	published := j.Publishing
 	s.mu.Unlock()
 	if dir := s.cfg.Dirs.Dir(j.ledger.table); dir != nil {
-		// This also refuses while the outcome of a commit is unknown.
-		if err := dir.Own(ctx); err != nil {
-			return err
-		}
-		store, err := dir.Store(ctx)
-		if err != nil {
-			return err
-		}
-		if err := table.RemoveDirs(ctx, store, paths); err != nil {
+		if err := dir.Withdraw(ctx, published, stagingDir(j.id)); err != nil {
 			return err
 		}
 	}

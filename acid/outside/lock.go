@@ -116,9 +116,12 @@ func (s *Service) acquire(t *transaction, l meta.OutsideLock, resuming bool) err
 			continue
 		}
 		// An overwrite that aborted may have left a directory's only base, at which a reader gives up.
-		if dir := s.cfg.Dirs.Dir(id); !resuming && dir != nil && dir.Unswept() {
-			// The cleaner reports what fails.
-			_ = s.cfg.Clean(t.waits, id)
+		if dir := s.cfg.Dirs.Dir(id); !resuming && dir != nil {
+			// The cleaner and the next write report what fails.
+			if dir.Unswept() {
+				_ = s.cfg.Clean(t.waits, id)
+			}
+			_ = dir.Look(t.waits)
 		}
 		if err := s.enter(t, id); err != nil {
 			return err

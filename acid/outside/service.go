@@ -113,6 +113,7 @@ func Load(cfg Config) (*Service, error) {
 }
 
 func (s *Service) restore(record *meta.Outside) error {
+	s.attribute(record.Writes, true)
 	if !record.Ended.IsZero() {
 		s.txns[txn.ID(record.ID)] = &transaction{Outside: *record}
 		for id, w := range record.Writes {
@@ -305,6 +306,15 @@ func (s *Service) end(t *transaction, record meta.Outside) {
 	t.stopWaits()
 }
 
+// attribute tells the directories of some writes that those are a client's, and whether it may still write.
+func (s *Service) attribute(writes map[catalog.ID]meta.OutsideWrite, writing bool) {
+	for id, w := range writes {
+		if dir := s.cfg.Dirs.Dir(id); dir != nil {
+			dir.ByClient(w.ID, writing)
+		}
+	}
+}
+
 // sweep leaves what some writes have made to the cleaner.
 func (s *Service) sweep(writes map[catalog.ID]meta.OutsideWrite) {
 	for id, w := range writes {
@@ -331,6 +341,7 @@ func (s *Service) Forget() {
 	}
 	s.mu.Unlock()
 	for _, t := range expired {
+		s.attribute(t.Writes, false)
 		s.sweep(t.Writes)
 		s.forget(t)
 	}

@@ -41,6 +41,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (t
 	if err != nil {
 		return 0, s.Refuse(id, err)
 	}
+	dir.ByClient(fresh, true)
 	var kept table.WriteID
 	err = s.update(t, func() {
 		if t.Writes[def.ID].ID == 0 {
@@ -49,6 +50,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (t
 		kept = t.Writes[def.ID].ID
 	})
 	if kept != fresh {
+		dir.ByClient(fresh, false)
 		s.sweep(map[catalog.ID]meta.OutsideWrite{def.ID: {ID: fresh}})
 	}
 	return kept, err

@@ -10,6 +10,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,6 +66,8 @@ type flush struct {
 	arranged arrangement
 	files    []*File
 	jobs     []job
+	// made has the paths that the jobs have made so far.
+	made sync.Map
 }
 
 // Flush puts the changes in their place in the table's directory, makes them
@@ -74,6 +77,7 @@ type flush struct {
 //
 // Afterwards only Deleted and Replaced may be called. What a transaction leaves
 // if it does not commit is for the caller to remove; WriterOf tells it by name.
+// Only if a path is taken, which is storage.ErrExists, does it remove its files itself.
 func (p *Pending) Flush(ctx context.Context, w WriteID) ([]*File, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -95,7 +99,9 @@ func (p *Pending) Flush(ctx context.Context, w WriteID) ([]*File, error) {
 	for _, file := range f.files {
 		paths = append(paths, file.Path)
 	}
-	if err := runJobs(ctx, f.jobs); err != nil {
+	if err := runJobs(ctx, f.jobs); errors.Is(err, storage.ErrExists) {
+		return nil, cmp.Or(f.removeMade(ctx), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := p.store.Sync(ctx, paths); err != nil {
@@ -109,7 +115,28 @@ func (p *Pending) Flush(ctx context.Context, w WriteID) ([]*File, error) {
 }
 
 func (f *flush) write(file *File, fill func(context.Context, *fileWriter) error) {
-	f.files, f.jobs = append(f.files, file), append(f.jobs, f.writeJob(file, fill))
+	f.files = append(f.files, file)
+	f.plan(file.Path, f.writeJob(file, fill))
+}
+
+// plan adds the job that makes a path.
+func (f *flush) plan(path string, create job) {
+	f.jobs = append(f.jobs, func(ctx context.Context) error {
+		err := create(ctx)
+		if err == nil {
+			f.made.Store(path, true)
+		}
+		return err
+	})
+}
+
+// removeMade takes our files from among those of another writer with the same write id.
+func (f *flush) removeMade(ctx context.Context) error {
+	var paths []string
+	for name := range f.made.Range {
+		paths = append(paths, name.(string))
+	}
+	return removePaths(ctx, f.store, paths)
 }
 
 // rewrites reports whether a partition gets one file a bucket, and no deltas.
@@ -204,7 +231,7 @@ func (f *flush) planDeltas() {
 		moved := *spilled
 		moved.Path = moved.finalPath()
 		f.files = append(f.files, &moved)
-		f.jobs = append(f.jobs, func(ctx context.Context) error {
+		f.plan(moved.Path, func(ctx context.Context) error {
 			return f.store.Rename(ctx, spilled.Path, moved.Path)
 		})
 	}
@@ -252,7 +279,7 @@ func (f *flush) planMarkers() (markers []string) {
 	}
 	markers = slices.Compact(markers)
 	for _, marker := range markers {
-		f.jobs = append(f.jobs, func(ctx context.Context) error {
+		f.plan(marker, func(ctx context.Context) error {
 			return storage.WriteFile(ctx, f.store, marker, []byte(acidVersion))
 		})
 	}

@@ -108,3 +108,23 @@ func removePaths(ctx context.Context, store storage.Store, paths []string) error
 	slices.Reverse(deepestFirst)
 	return StoreError(store.Remove(ctx, slices.Concat(paths, deepestFirst)...))
 }
+
+// RemoveWritten durably removes some of what ListWritten has found, and those of its
+// partitions that are then empty.
+func RemoveWritten(ctx context.Context, store storage.Store, written []Written, partitions []string) error {
+	var files, dirs []string
+	for _, w := range written {
+		if !w.Dir {
+			files = append(files, w.Path)
+		} else if err := storage.RemoveAll(ctx, store, w.Path); err != nil {
+			return StoreError(err)
+		} else {
+			dirs = append(dirs, w.Path)
+		}
+	}
+	if err := store.Remove(ctx, slices.Concat(files, partitions)...); err != nil {
+		return StoreError(err)
+	}
+	// An earlier attempt may have removed more, and failed before it synced.
+	return StoreError(store.SyncRemoved(ctx, slices.Concat(files, dirs, partitions, []string{""})))
+}

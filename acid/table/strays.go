@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"io"
 	"path"
 	"strings"
@@ -19,16 +20,7 @@ type Stray struct {
 // Strays lists a table's directory, and returns what is neither one of the files
 // nor goes with one. Of hidden names it returns only staging directories.
 func Strays(ctx context.Context, store storage.Store, files []*File) (strays []Stray, _ error) {
-	known := map[string]bool{}
-	for _, f := range files {
-		known[f.Path], known[f.Dir()] = true, true
-		if f.Streaming {
-			known[f.Path+flushLengthSuffix] = true
-		}
-		for _, name := range f.Leftovers {
-			known[name], known[path.Dir(name)] = true, true
-		}
-	}
+	known := pathsWith(files)
 	err := walkTree(ctx, store, "", func(name string, e storage.Entry) bool {
 		staged := e.Dir && (e.Name == FlushDir || strings.HasPrefix(e.Name, stagingPrefix) || strings.HasPrefix(e.Name, compactionPrefix))
 		switch {
@@ -40,6 +32,21 @@ func Strays(ctx context.Context, store storage.Store, files []*File) (strays []S
 		return false
 	})
 	return strays, err
+}
+
+// pathsWith returns the paths of some files, of their directories, and of what goes with them.
+func pathsWith(files []*File) map[string]bool {
+	known := map[string]bool{}
+	for _, f := range files {
+		known[f.Path], known[f.Dir()] = true, true
+		if f.Streaming {
+			known[f.Path+flushLengthSuffix] = true
+		}
+		for _, name := range f.Leftovers {
+			known[name], known[path.Dir(name)] = true, true
+		}
+	}
+	return known
 }
 
 // walkTree visits what lies under a directory, and enters those for which visit returns true.
@@ -77,10 +84,11 @@ func MoveAside(ctx context.Context, store storage.Store, aside string, what []Wr
 			}
 		}
 	}
-	moved := make([]string, len(files))
-	for i, name := range files {
-		moved[i] = path.Join(aside, name)
-		if err := store.Rename(ctx, name, moved[i]); err != nil {
+	var moved []string
+	for _, name := range files {
+		if err := store.Rename(ctx, name, path.Join(aside, name)); err == nil {
+			moved = append(moved, path.Join(aside, name))
+		} else if !errors.Is(err, storage.ErrNotFound) {
 			return false, StoreError(err)
 		}
 	}

@@ -8,6 +8,7 @@ package tabledir
 
 import (
 	"context"
+	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
@@ -72,36 +73,7 @@ func (d *Dir) HasOwner() bool {
 func (d *Dir) ContinueAfter(w table.WriteID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.last, d.leased, d.unwritten = w, w, true
-}
-
-// checkHandover comes before the first write id of an adopted directory. A writer
-// that was not stopped has taken the same ids, and the cleaner would sweep its files as ours.
-func (d *Dir) checkHandover(ctx context.Context) error {
-	d.mu.Lock()
-	unwritten := d.unwritten
-	d.mu.Unlock()
-	if !unwritten {
-		return nil
-	}
-	store, err := d.Store(ctx)
-	if err != nil {
-		return err
-	}
-	written, _, err := table.ListWritten(ctx, store)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	// If another write has passed meanwhile, the files may be its own.
-	if err != nil || !d.unwritten {
-		return err
-	}
-	for _, w := range written {
-		if w.WriteID() > d.last {
-			return sqlerr.New(sqlerr.ObjectInUse, "another system has written %q since the table was adopted", store.URI(w.Path)).
-				WithHint("Stop it. To keep its rows, move the table's directory elsewhere, then drop the table, and adopt the new place. Otherwise remove what it wrote.")
-		}
-	}
-	return nil
+	d.last, d.leased, d.unwritten, d.nextLook = w, w, true, time.Time{}
 }
 
 // externalAt returns an external table of the set whose files overlap a place, or nil.

@@ -2,10 +2,8 @@ package tabledir
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
@@ -28,49 +26,10 @@ type buffering struct {
 	flushes        int
 	// litter has the directories that a flush which has not committed may have made.
 	litter []string
-	// owned is the last check of the token, unless that refused or none has passed.
-	owned atomic.Pointer[tokenCheck]
-}
-
-type tokenCheck struct {
-	at time.Time
-	// unreachable says that the store did not answer.
-	unreachable bool
-}
-
-// noteCheck is told the outcome of each check of the token.
-func (d *Dir) noteCheck(ctx context.Context, err error) {
-	switch {
-	case err == nil:
-		d.owned.Store(&tokenCheck{at: d.registry.now()})
-	case ctx.Err() != nil:
-	case errors.As(err, new(*storage.Error)) && d.owned.Load() != nil:
-		d.owned.Store(&tokenCheck{at: d.registry.now(), unreachable: true})
-	default:
-		d.owned.Store(nil)
-	}
-}
-
-// MayBuffer is Own for a write that touches no file. It goes by a check of the
-// last second. Once the directory has been found to be this server's, a store
-// that fails does not stop it. Nor is that store asked again while earlier writes
-// are waiting, since each attempt to flush them checks. It reports false if the
-// write must go to files.
-func (d *Dir) MayBuffer(ctx context.Context, waiting bool) (bool, error) {
-	d.mu.Lock()
-	unwritten := d.unwritten
-	d.mu.Unlock()
-	if unwritten || !d.site.Load().shared {
-		return !unwritten, nil
-	}
-	if c := d.owned.Load(); c != nil && (c.unreachable && waiting || d.registry.now().Sub(c.at).Abs() < tokenLife) {
-		return true, nil
-	}
-	err := d.Own(ctx)
-	if c := d.owned.Load(); c != nil && c.unreachable && ctx.Err() == nil {
-		return true, nil
-	}
-	return err == nil, err
+	// buffers says that this process has buffered a commit, or is about to.
+	buffers atomic.Bool
+	// lease is nil unless the last check of the token has passed.
+	lease atomic.Pointer[bufferLease]
 }
 
 // NewBufferedID opens a write id above all earlier ones, for a commit whose
@@ -137,6 +96,10 @@ func (d *Dir) BeginFlush(ctx context.Context) (storage.Store, error) {
 	if err := d.Own(ctx); err != nil {
 		return nil, err
 	}
+	// A foreign write stops later commits, and not the flush of those that were acknowledged.
+	if err := d.lookIfDue(ctx); err != nil {
+		return nil, err
+	}
 	d.mu.Lock()
 	d.flushing, d.flushes = true, d.flushes+1
 	d.mu.Unlock()
@@ -162,6 +125,7 @@ func (d *Dir) Announce(dirs []string) error {
 	if stopped := d.registry.meta.Err(); err != nil && stopped != nil {
 		return stopped
 	}
+	d.Publishing(dirs)
 	return err
 }
 

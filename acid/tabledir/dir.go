@@ -32,6 +32,10 @@ type Dir struct {
 	site     atomic.Pointer[Site]
 	// owning has a value while the token is being checked or changed.
 	owning chan struct{}
+	// looking has a value during a look for foreign writes.
+	looking chan struct{}
+	// retiredEarlier says that the table did not exist when this process started.
+	retiredEarlier bool
 	// outage is the error of the last check, if it could not reach the store.
 	outage atomic.Pointer[error]
 	// moving says that the table is being moved. spareOf is for SpareOf.
@@ -57,6 +61,9 @@ type Dir struct {
 	retiredAt state.Version
 	ownership
 	buffering
+	watch
+	// formerFiles are those that a former place had when the table left it.
+	formerFiles []*table.File
 	// aliases are the other volumes that were proven to hold the files.
 	aliases map[string]alias
 }
@@ -104,12 +111,17 @@ func (d *Dir) NewWriteID(ctx context.Context) (table.WriteID, error) {
 	if d.site.Load().external {
 		return 0, sqlerr.Unsupported("writing to an external table")
 	}
-	if err := d.Own(ctx); err != nil {
+	if err := d.Writable(ctx); err != nil {
 		return 0, err
 	}
-	if err := d.checkHandover(ctx); err != nil {
-		return 0, err
+	w, err := d.nextWriteID()
+	if err == nil {
+		d.registry.notes.add(d.writeNote(w))
 	}
+	return w, err
+}
+
+func (d *Dir) nextWriteID() (table.WriteID, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.unwritten = false; d.last+1 >= d.leased || d.leaseDeferred {
@@ -153,9 +165,17 @@ func (d *Dir) close(ids []table.WriteID) {
 
 // Committed takes note of what a durable commit did to the table.
 func (d *Dir) Committed(o *state.Outcome, v state.Version) {
+	if o.Buffered == nil {
+		for _, w := range o.WriteIDs {
+			d.registry.notes.remove(d.writeNote(w))
+		}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.close(o.WriteIDs)
+	for _, w := range o.WriteIDs {
+		delete(d.clients, w)
+	}
 	d.obsolete = append(d.obsolete, o.Obsolete...)
 	if o.Dropped {
 		d.retired, d.retiredAt = true, v
@@ -199,7 +219,7 @@ func (d *Dir) review() {
 	r := d.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.dirs[d.id] == d && (d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 || d.past.due) {
+	if r.dirs[d.id] == d && (d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 || d.past.due || d.lookWanted) {
 		r.dirty[d] = struct{}{}
 	} else {
 		delete(r.dirty, d)

@@ -2,6 +2,7 @@ package tabledir
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"acidgate/acid/meta"
@@ -13,19 +14,18 @@ import (
 type Garbage struct {
 	// Files are obsolete, and in no snapshot or backup.
 	Files []state.File
-	// Aborted are write ids that may have left files.
-	Aborted []meta.WriteRange
-	// Inherited is the last write id of an earlier process. Nothing that is
-	// staged under an id up to it is of use.
-	Inherited table.WriteID
-	// Last says that the table is gone, and that nothing else remains.
-	Last bool
-	// Vacate says that all which was ever written there is to go.
-	Vacate bool
+	// aborted are write ids that may have left files.
+	aborted []meta.WriteRange
+	// retired says that the table is gone, and last that nothing else remains.
+	retired, last bool
+	// vacate says that all which was ever written there is to go.
+	vacate bool
+	// look says that a write has left the look for foreign ones to the cleaner.
+	look bool
 }
 
 // Empty reports whether there is nothing to do.
-func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.Aborted) == 0 && !g.Last }
+func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.aborted) == 0 && !g.last && !g.look }
 
 // Garbage returns what can be removed, given the version of the oldest
 // snapshot. It fails if the directory must not be cleaned. Only one caller may
@@ -33,7 +33,7 @@ func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.Aborted) == 0
 func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, error) {
 	d.mu.Lock()
 	oldest = d.past.cleanable(oldest)
-	g := &Garbage{Aborted: slices.Clone(d.aborted), Inherited: d.inherited}
+	g := &Garbage{aborted: slices.Clone(d.aborted), retired: d.retired, look: d.lookWanted && !d.retired}
 	for _, f := range d.obsolete {
 		if f.Removed <= oldest {
 			g.Files = append(g.Files, f)
@@ -47,8 +47,8 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 	for _, f := range g.Files {
 		lastRemoval = max(lastRemoval, f.Removed)
 	}
-	g.Last = d.retired && d.retiredAt <= oldest && len(d.open)+len(d.litter) == 0 && !d.held && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
-	g.Last = g.Last && !backups.place()
+	g.last = d.retired && d.retiredAt <= oldest && len(d.open)+len(d.litter) == 0 && !d.held && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
+	g.last = g.last && !backups.place()
 	forgets := lastRemoval > d.past.Oldest
 	err := d.forgetBefore(lastRemoval)
 	d.mu.Unlock()
@@ -58,7 +58,7 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 	if err != nil || g.Empty() {
 		return g, err
 	}
-	if g.Last && d.site.Load().shared && !d.Foreign() {
+	if g.last && d.site.Load().shared && !d.Foreign() {
 		// The token goes last, so with no file left an earlier attempt was all but done.
 		store, err := d.Store(ctx)
 		if err != nil {
@@ -68,7 +68,7 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 			return g, err
 		}
 	}
-	g.Vacate = g.Last && d.SpareOf() != 0
+	g.vacate = g.last && d.SpareOf() != 0
 	return g, d.Own(ctx)
 }
 
@@ -80,7 +80,7 @@ func (d *Dir) Cleaned(ctx context.Context, g *Garbage) error {
 			return err
 		}
 	}
-	if err := d.forget(g); err != nil || !g.Last {
+	if err := d.forget(g); err != nil || !g.last {
 		return err
 	}
 	if !d.site.Load().external {
@@ -100,6 +100,7 @@ func (d *Dir) unregister() error {
 	if err := d.registry.meta.ForgetTable(d.id); err != nil {
 		return err
 	}
+	d.registry.notes.remove(d.spareNote())
 	d.registry.remove(d)
 	return nil
 }
@@ -113,9 +114,15 @@ func (d *Dir) forget(g *Garbage) error {
 		gone[f.File] = true
 	}
 	d.obsolete = slices.DeleteFunc(d.obsolete, func(f state.File) bool { return gone[f.File] })
-	if len(g.Aborted) == 0 {
+	if len(g.aborted) == 0 {
 		return nil
 	}
-	d.aborted = d.aborted[len(g.Aborted):]
+	for _, r := range g.aborted {
+		for w := r.First; w <= r.Last; w++ {
+			d.registry.notes.remove(d.writeNote(w))
+		}
+	}
+	maps.DeleteFunc(d.clients, func(w table.WriteID, writing bool) bool { return !writing && inRanges(g.aborted, w) })
+	d.aborted = d.aborted[len(g.aborted):]
 	return d.registry.meta.Defer(d.record(d.leased))
 }

@@ -2,6 +2,7 @@ package tabledir
 
 import (
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,4 +15,10 @@ func fileIdentity(name string) (string, error) {
 		return fmt.Sprintf("%d@%d.%09d", x.Ino, x.Btime.Sec, x.Btime.Nsec), nil
 	}
 	return inodeOf(name)
+}
+
+// bootID differs for each start of the machine.
+func bootID() (string, error) {
+	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id), err
 }

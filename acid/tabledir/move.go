@@ -16,6 +16,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/state"
+	"acidgate/acid/table"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -51,7 +52,8 @@ func (r *Registry) BeginMove(ctx context.Context, t catalog.Table, set *catalog.
 
 func (m *Move) begin(ctx context.Context, t catalog.Table, set *catalog.Set) (err error) {
 	r := m.dir.registry
-	if err := m.dir.Own(ctx); err != nil {
+	m.dir.Suspect()
+	if err := m.dir.Writable(ctx); err != nil {
 		return err
 	}
 	if m.From, err = m.dir.Store(ctx); err != nil {
@@ -73,6 +75,7 @@ func (m *Move) begin(ctx context.Context, t catalog.Table, set *catalog.Set) (er
 		return err
 	}
 	m.target.spareOf.Store(uint64(m.dir.id))
+	r.notes.add(m.target.spareNote())
 	if err := m.target.saveTokens(); err != nil {
 		return err
 	}
@@ -121,11 +124,12 @@ func (m *Move) Check(t *catalog.Table, set *catalog.Set) error {
 func (m *Move) Switch(ctx context.Context, commit func() (state.Version, error)) error {
 	return m.dir.withToken(ctx, func(ctx context.Context) error {
 		return m.target.withToken(ctx, func(context.Context) error {
+			current := m.dir.currentFiles()
 			v, err := commit()
 			// If the outcome is unknown, the next start decides which place is spare.
 			m.settled = err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
 			if err == nil {
-				m.dir.swap(m.target, v)
+				m.dir.swap(m.target, v, slices.Concat(current, m.dir.currentFiles()))
 			}
 			return err
 		})
@@ -142,7 +146,12 @@ func (m *Move) End() {
 }
 
 // swap gives d the site of a spare, which keeps d's for snapshots before a version.
-func (d *Dir) swap(spare *Dir, v state.Version) {
+// The table has those files there, and its obsolete ones.
+func (d *Dir) swap(spare *Dir, v state.Version, current []*table.File) {
+	if notes, target := d.registry.notes, spare.spareNote(); notes.has(target) {
+		notes.remove(target)
+		notes.add(spareNote(spare.id, d.site.Load()))
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	spare.mu.Lock()
@@ -153,7 +162,9 @@ func (d *Dir) swap(spare *Dir, v state.Version) {
 	r.places = r.places.With(d.site.Load().place, d).With(spare.site.Load().place, spare)
 	r.mu.Unlock()
 	d.ownership, spare.ownership = spare.ownership, d.ownership
+	d.lease.Store(nil)
 	d.aliases, spare.aliases = spare.aliases, d.aliases
+	spare.formerFiles, d.nextLook = append(current, filesOf(d.obsolete)...), time.Time{}
 	spare.retired, spare.retiredAt = true, v
 	spare.review()
 	// If the metadata store has stopped, the next start makes the swap again.
@@ -206,7 +217,7 @@ func (r *Registry) Store(ctx context.Context, t *catalog.Table) (storage.Store, 
 func (r *Registry) finishMoves(set *catalog.Set) {
 	for _, spare := range slices.DeleteFunc(r.all(), func(d *Dir) bool { return d.SpareOf() == 0 }) {
 		if t := set.TableByID(spare.SpareOf()); t != nil && t.Move == spare.site.Load().move {
-			r.Dir(t.ID).swap(spare, 0)
+			r.Dir(t.ID).swap(spare, 0, nil)
 		}
 	}
 }

@@ -58,6 +58,14 @@ func (d *Dir) Unswept() bool {
 	return len(d.aborted) > 0
 }
 
+// ByClient says that the files of a write id are a metastore client's, and whether
+// more may come. Until it says that none will, they never count as foreign.
+func (d *Dir) ByClient(w table.WriteID, writing bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.clients[w] = writing
+}
+
 // Reopen takes back a write id that Load has counted as aborted, since its
 // transaction goes on. It comes before the cleaner starts.
 func (d *Dir) Reopen(w table.WriteID) {

@@ -20,6 +20,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"acidgate/acid/table"
@@ -90,8 +91,7 @@ func (d *Dir) own(ctx context.Context) error {
 			return *outage
 		}
 		d.outage.Store(nil)
-		err := d.checkToken(ctx)
-		d.noteCheck(ctx, err)
+		err := d.checkLease(ctx)
 		if errors.Is(err, storage.ErrUnavailable) && ctx.Err() == nil {
 			d.outage.Store(&err)
 		}
@@ -107,7 +107,8 @@ func (d *Dir) saveTokens(tokens ...string) error {
 	return d.save(d.leased)
 }
 
-func (d *Dir) checkToken(ctx context.Context) error {
+// checkToken leaves a token of ours, which is marked if the owner buffers.
+func (d *Dir) checkToken(ctx context.Context, buffers bool) error {
 	if !d.site.Load().shared {
 		return nil
 	}
@@ -129,7 +130,7 @@ func (d *Dir) checkToken(ctx context.Context) error {
 			WithDetail("Its %s file is missing, or holds another server's token.", ownerFile).
 			WithHint("Check that the disk is mounted, and that no copy of this data directory has taken it over.")
 	}
-	if !d.renewed.IsZero() && d.registry.now().Sub(d.renewed) < tokenLife {
+	if !d.renewed.IsZero() && d.registry.now().Sub(d.renewed) < tokenLife && (!buffers || strings.HasPrefix(found, bufferingMark)) {
 		return nil
 	}
 	if err := d.renewToken(ctx, store, found); err != nil {
@@ -151,6 +152,9 @@ func abortUploads(ctx context.Context, store storage.Store) error {
 
 func (d *Dir) renewToken(ctx context.Context, store storage.Store, found string) error {
 	token := d.registry.newToken()
+	if d.buffers.Load() {
+		token = bufferingMark + token
+	}
 	if err := d.saveTokens(found, token); err != nil {
 		return err
 	}
@@ -207,7 +211,7 @@ func (d *Dir) disown(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	site, tokenFiles := d.site.Load(), []string{nextOwnerFile, ownerFile}
+	site, tokenFiles := d.site.Load(), []string{takeoverFile, nextOwnerFile, ownerFile}
 	if site.shared {
 		if err := abortUploads(ctx, store); err != nil && !errors.Is(err, storage.ErrDenied) {
 			return err

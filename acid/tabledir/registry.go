@@ -14,11 +14,15 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
+
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/internal/tree"
 	"acidgate/acid/meta"
 	"acidgate/acid/secret"
+	"acidgate/acid/state"
+	"acidgate/acid/table"
 	"acidgate/storage"
 )
 
@@ -34,6 +38,9 @@ type Registry struct {
 	// instance tells the data directory from its copies.
 	instance string
 	now      func() time.Time
+	latest   func() *state.State
+	log      *zap.Logger
+	notes    *notes
 	work     chan struct{}
 	holds    holds
 
@@ -56,6 +63,9 @@ type Config struct {
 	// Settings are the server's fs.* keys, in lower case.
 	Settings map[string]string
 	Now      func() time.Time
+	// Latest returns the latest committed state. Load does not call it, and nor does a restore.
+	Latest func() *state.State
+	Log    *zap.Logger
 }
 
 // Load reads the directories' records. Write ids that were leased and did not
@@ -69,10 +79,13 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 	}
 	r := &Registry{
 		meta: m, stores: cfg.Stores, secrets: cfg.Secrets, server: access.Level{Settings: cfg.Settings},
-		dataDir: followLinks(abs), now: cfg.Now, work: make(chan struct{}, 1),
+		dataDir: followLinks(abs), now: cfg.Now, latest: cfg.Latest, log: cfg.Log, work: make(chan struct{}, 1),
 		dirs: map[catalog.ID]*Dir{}, dirty: map[*Dir]struct{}{},
 	}
 	if r.instance, err = instanceOf(r.dataDir); err != nil {
+		return nil, err
+	}
+	if r.notes, err = loadNotes(r.dataDir, r.instance); err != nil {
 		return nil, err
 	}
 	records, err := m.LoadDirectories()
@@ -109,19 +122,24 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
 		d.litter = flushing[id]
 		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
+		d.retiredEarlier, d.nextLook = d.retired, time.Time{}
 		d.past = past{History: histories[id], due: histories[id].Retained != 0}
 		d.review()
 	}
 	r.finishMoves(tables)
 	// The last change of settings may not have reached the records.
+	var noted []string
 	for _, d := range r.all() {
 		d.follow(d.chainIn(tables))
+		noted = append(noted, d.unsettledNotes()...)
 	}
+	r.notes.keep(noted)
 	return r, r.loadHolds()
 }
 
 func (r *Registry) add(id catalog.ID, site *Site) *Dir {
-	d := &Dir{registry: r, id: id, owning: make(chan struct{}, 1), ownership: ownership{instance: r.instance}}
+	d := &Dir{registry: r, id: id, owning: make(chan struct{}, 1), looking: make(chan struct{}, 1), ownership: ownership{instance: r.instance}}
+	d.nextLook, d.clients = r.now().Add(lookInterval), map[table.WriteID]bool{}
 	d.site.Store(site)
 	if r.dirs[id] = d; !site.external {
 		r.places = r.places.With(site.place, d)

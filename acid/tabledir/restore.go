@@ -204,6 +204,11 @@ func (d *Dir) reclaim(ctx context.Context, files []*table.File) (aside string, _
 	}
 	// Any other instance is kept out first, and this one is let in last.
 	if d.site.Load().shared {
+		done, err := d.AwaitHandover(ctx)
+		defer done()
+		if err != nil {
+			return "", err
+		}
 		found, err := readToken(ctx, store, ownerFile)
 		if err == nil {
 			err = d.renewToken(ctx, store, found)
@@ -280,10 +285,5 @@ func moveAside(ctx context.Context, store storage.Store, what []table.Written) (
 func (d *Dir) Unsettled(w table.WriteID) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, r := range d.aborted {
-		if r.First <= w && w <= r.Last {
-			return true
-		}
-	}
-	return slices.Contains(d.open, w)
+	return inRanges(d.aborted, w) || slices.Contains(d.open, w)
 }

@@ -83,6 +83,11 @@ func (d *Dir) takeOver(ctx context.Context, data state.Table) (aside string, err
 	if err != nil {
 		return "", err
 	}
+	done, err := d.AwaitHandover(ctx)
+	defer done()
+	if err != nil {
+		return "", err
+	}
 	found, err := d.findToken(ctx, store)
 	if err != nil {
 		return "", err

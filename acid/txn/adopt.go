@@ -122,6 +122,11 @@ func (tx *Txn) establish(ctx context.Context) error {
 	})
 	for _, dir := range tx.created {
 		if survey := tx.notes(dir.ID()).survey; survey != nil {
+			done, err := dir.AwaitHandover(ctx)
+			defer done()
+			if err != nil {
+				return err
+			}
 			store, err := dir.Store(ctx)
 			if err == nil {
 				err = survey.Confirm(ctx, store)

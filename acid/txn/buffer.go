@@ -31,9 +31,6 @@ func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*t
 	if err != nil || write == nil {
 		return nil, err
 	}
-	if may, err := w.dir.MayBuffer(ctx, m.State().Tables.At(t.ID).Buffer.Len() > 0); !may {
-		return nil, err
-	}
 	for m.State().Tables.At(t.ID).Buffer.Bytes() >= m.cfg.BufferBytes/tableShare {
 		if err := m.Flush(ctx, t.ID); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -47,7 +44,29 @@ func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*t
 	if m.bufferBytes.Load() >= m.cfg.BufferBytes {
 		return nil, nil
 	}
+	if may, err := w.dir.MayBuffer(ctx); !may {
+		return nil, err
+	}
 	return write, nil
+}
+
+// flushLate flushes the buffered writes of a commit that took so long, as in a
+// process that was paused, that another server may have taken their table over.
+func (m *Manager) flushLate(ctx context.Context, effect *state.Effect) error {
+	for i := range effect.Outcomes {
+		o := &effect.Outcomes[i]
+		if o.Buffered == nil {
+			continue
+		}
+		if dir := m.cfg.Dirs.Dir(o.Table); dir == nil || dir.WillFlush() {
+			continue
+		}
+		if err := m.Flush(context.WithoutCancel(ctx), o.Table); err != nil {
+			return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the commit is in this server's write buffer, and may never reach its table: %w", err).
+				WithHint("If another server has taken the table over, check there whether the changes are in it.")
+		}
+	}
+	return nil
 }
 
 // flushBeneath flushes a table's buffer if changes that go to files reach into it.

@@ -19,6 +19,7 @@ package txn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -28,14 +29,17 @@ import (
 	"acidgate/acid/state"
 	"acidgate/acid/table"
 	"acidgate/sql/sqlerr"
+	"acidgate/storage"
 )
 
 // Commit ends the transaction. With nil its changes are durable and visible.
-// With 08007 their fate is unknown until the server has been restarted. With
+// With 08007 their fate is unknown until the server has been restarted, or the
+// table's new owner asked. With
 // any other error they are rolled back.
 func (tx *Txn) Commit(ctx context.Context) error {
 	effect, err := tx.commit(ctx)
 	if effect != nil {
+		err = tx.m.flushLate(ctx, effect)
 		tx.reportCommit(ctx, effect)
 	}
 	return err
@@ -150,7 +154,9 @@ func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, chan
 		return err
 	}
 	change.Added, err = w.pending.Flush(ctx, writeID)
-	change.WriteIDs = w.ids
+	if change.WriteIDs = w.ids; errors.Is(err, storage.ErrExists) {
+		return w.dir.Collided(ctx, w.ids, err)
+	}
 	return err
 }
 

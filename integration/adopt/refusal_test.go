@@ -176,10 +176,10 @@ func TestSweepSparesOriginalFiles(t *testing.T) {
 	g.run("CREATE TABLE t "+dummy+", 'adopt'='true') LOCATION '"+dir+"'", "DELETE FROM t WHERE id = 5")
 	peer.WriteFiles(t, dir, map[string][]byte{"delta_0000010_0000010_0000/bucket_00000": []byte("a write that the crash cuts short")})
 	g.crash()
-	awaitOnly(t, dir, "_owner", "000000_0", "part-", "delete_delta_0000009")
+	awaitOnly(t, dir, "_owner", "000000_0", "part-", "delete_delta_0000009", "_set_aside_")
 	g.want("SELECT count(*), count(DISTINCT row__id) FROM t", "11|11")
 	g.run("ALTER TABLE t MOVE TO '" + filepath.Join(t.TempDir(), "t") + "'")
-	awaitOnly(t, dir)
+	awaitOnly(t, dir, "_set_aside_")
 	g.want("SELECT count(*) FROM t", "11")
 }
 

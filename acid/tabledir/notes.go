@@ -1,0 +1,107 @@
+package tabledir
+
+// Notes of unfinished work.
+//
+// That the metadata has no record of a commit does not prove that there was none:
+// the metadata may be an older copy. So each write and each move has a note, an
+// empty file outside the metadata, from before its first file until it has
+// committed or been cleaned away. The note goes before the commit is acknowledged.
+//
+// Notes are never synced. After a loss of power, or on a clone of the disk, one
+// may be there that had been removed. So they count only until the machine is next
+// started. Without its note, what a crash has left is set aside and not removed.
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/table"
+)
+
+// notesDir is in the data directory.
+const notesDir = "unsettled"
+
+// notes is safe for concurrent use.
+type notes struct {
+	dir string
+	// era starts the names of the notes of this instance, since this start of the machine.
+	era string
+	// held has the notes, also those whose file could not be made.
+	held sync.Map
+}
+
+// loadNotes reads the notes, and removes those that do not count.
+func loadNotes(dataDir, instance string) (*notes, error) {
+	boot, err := bootID()
+	if err != nil {
+		boot = rand.Text()
+	}
+	n := &notes{dir: filepath.Join(dataDir, notesDir), era: fmt.Sprintf("%.8x.", sha256.Sum256([]byte(boot+"/"+instance)))}
+	if err := os.MkdirAll(n.dir, 0o700); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(n.dir)
+	for _, e := range entries {
+		n.held.Store(e.Name(), true)
+	}
+	return n, err
+}
+
+// keep removes all notes but some.
+func (n *notes) keep(wanted []string) {
+	kept := map[string]bool{}
+	for _, name := range wanted {
+		kept[n.era+name] = true
+	}
+	for file := range n.held.Range {
+		if !kept[file.(string)] {
+			n.removeFile(file.(string))
+		}
+	}
+}
+
+// add cannot fail: a note without its file is only lost in a crash.
+func (n *notes) add(name string) {
+	n.held.Store(n.era+name, true)
+	_ = os.WriteFile(filepath.Join(n.dir, n.era+name), nil, 0o600)
+}
+
+func (n *notes) has(name string) bool {
+	_, held := n.held.Load(n.era + name)
+	return held
+}
+
+func (n *notes) remove(name string) { n.removeFile(n.era + name) }
+
+func (n *notes) removeFile(file string) {
+	if _, held := n.held.LoadAndDelete(file); held {
+		// A disk that refuses this takes no commit either.
+		_ = os.Remove(filepath.Join(n.dir, file))
+	}
+}
+
+// writeNote says that a write has not committed.
+func (d *Dir) writeNote(w table.WriteID) string { return fmt.Sprintf("write.%d.%d", d.id, w) }
+
+// spareNote says that no table has come to lie at the site of a spare directory.
+func spareNote(id catalog.ID, s *Site) string { return fmt.Sprintf("spare.%d.%d", id, s.move) }
+
+func (d *Dir) spareNote() string { return spareNote(d.id, d.site.Load()) }
+
+// unsettledNotes returns the notes that the directory's record has a use for.
+func (d *Dir) unsettledNotes() (names []string) {
+	if d.SpareOf() != 0 {
+		names = append(names, d.spareNote())
+	}
+	for _, r := range d.aborted {
+		for w := r.First; w <= r.Last; w++ {
+			names = append(names, d.writeNote(w))
+		}
+	}
+	return names
+}

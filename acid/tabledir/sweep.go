@@ -1,0 +1,278 @@
+package tabledir
+
+// Removing what has no record of its own.
+//
+// A name proves nothing: another system may have used the same write id, and the
+// metadata may be older than the directory. A file is removed only if a note says
+// that its work never committed, or if its rows are still there in other files.
+// All else is set aside, or where the table is gone, left as it is.
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"acidgate/acid/state"
+	"acidgate/acid/table"
+	"acidgate/storage"
+)
+
+// Sweep deals with all of some garbage but its Files.
+func (d *Dir) Sweep(ctx context.Context, store storage.Store, g *Garbage) error {
+	if g.look {
+		if err := d.look(ctx, true); err != nil {
+			return err
+		}
+	}
+	if g.vacate {
+		return table.StoreError(d.vacate(ctx, store))
+	}
+	if len(g.aborted) > 0 {
+		return table.StoreError(d.sweepAborted(ctx, store, g))
+	}
+	return nil
+}
+
+// sorting is the fate of what a listing has found.
+type sorting struct {
+	remove        []table.Written
+	ours, foreign []table.Content
+}
+
+func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage) error {
+	written, partitions, err := table.ListWritten(ctx, store)
+	if err != nil {
+		return err
+	}
+	var s sorting
+	for _, u := range written {
+		w := u.Writer()
+		switch aborted := inRanges(g.aborted, w); {
+		case u.Staged() && w != 0 && (aborted || w <= d.inherited):
+			s.remove = append(s.remove, u)
+		case aborted:
+			if err := d.sortAborted(ctx, store, u, &s); err != nil {
+				return err
+			}
+		}
+	}
+	if err := table.RemoveWritten(ctx, store, s.remove, partitions); err != nil {
+		return err
+	}
+	if !g.retired {
+		return errors.Join(d.setAsideOwn(ctx, store, s.ours), d.setAsideForeign(ctx, store, s.foreign))
+	}
+	d.reportLeft(store, len(s.ours)+len(s.foreign))
+	return nil
+}
+
+// sortAborted decides on what is named for an aborted write id.
+func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u table.Written, s *sorting) error {
+	w := u.Writer()
+	d.mu.Lock()
+	_, client := d.clients[w]
+	d.mu.Unlock()
+	noted := d.registry.notes.has(d.writeNote(w))
+	if noted && client {
+		s.remove = append(s.remove, u)
+		return nil
+	}
+	c, err := u.Content(ctx, store)
+	if err != nil {
+		return err
+	}
+	var own []table.Written
+	most, rest := table.NoData, table.Content{Written: u}
+	for _, f := range c.Files {
+		author, err := table.AuthorOf(ctx, store, f)
+		if err != nil {
+			return err
+		}
+		if most = max(most, author); noted && author == table.Gateway {
+			own = append(own, table.Written{Path: f.Path})
+		} else {
+			rest.Files = append(rest.Files, f)
+		}
+	}
+	switch {
+	case most == table.OtherSystem && !client:
+		s.remove, s.foreign = append(s.remove, own...), append(s.foreign, rest)
+	case noted || most == table.NoData:
+		s.remove = append(s.remove, u)
+	default:
+		s.ours = append(s.ours, c)
+	}
+	return nil
+}
+
+func (d *Dir) reportLeft(store storage.Store, count int) {
+	if count > 0 {
+		d.registry.log.Warn("left files that the metadata has no record of, where no table lies", zap.String("directory", store.URI("")), zap.Int("writes", count))
+	}
+}
+
+// vacate empties a move's former place, or a target that the table never got.
+func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
+	noted, owner := d.registry.notes.has(d.spareNote()), d.registry.Dir(d.SpareOf())
+	d.mu.Lock()
+	files := d.formerFiles
+	d.mu.Unlock()
+	if owner != nil {
+		recorded, err := owner.recordedFiles()
+		if err != nil {
+			return err
+		}
+		files = distinct(slices.Concat(files, recorded))
+	}
+	if !noted {
+		var err error
+		if files, err = d.copiesAmong(ctx, store, owner, files); err != nil {
+			return err
+		}
+	}
+	if err := table.RemoveFiles(ctx, store, files); err != nil {
+		return err
+	}
+	written, partitions, err := table.ListWritten(ctx, store)
+	if err != nil {
+		return err
+	}
+	var remove []table.Written
+	for _, u := range written {
+		c, err := u.Content(ctx, store)
+		if err != nil {
+			return err
+		}
+		author, err := c.Author(ctx, store)
+		if err != nil {
+			return err
+		}
+		if u.Staged() || author == table.NoData || noted && author != table.OtherSystem {
+			remove = append(remove, u)
+		}
+	}
+	d.reportLeft(store, len(written)-len(remove))
+	return table.RemoveWritten(ctx, store, remove, partitions)
+}
+
+// copiesAmong returns those of a table's files that lie both here and at its present place.
+func (d *Dir) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, files []*table.File) ([]*table.File, error) {
+	if owner == nil {
+		return nil, nil
+	}
+	present, err := owner.Store(ctx)
+	if err == nil {
+		files, err = matching(ctx, store, files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return matching(ctx, present, files)
+}
+
+// matching returns those of some files that a store has as their entries describe them.
+func matching(ctx context.Context, store storage.Store, files []*table.File) (found []*table.File, _ error) {
+	for _, f := range files {
+		if same, err := table.IsAsRecorded(ctx, store, f); err != nil {
+			return nil, err
+		} else if same {
+			found = append(found, f)
+		}
+	}
+	return found, nil
+}
+
+// Removable returns those of some obsolete files that are to be removed. If the table
+// was dropped before this start, another may since have had its place and its names.
+func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*table.File) (removable []*table.File, _ error) {
+	if !d.retiredEarlier || d.site.Load().shared {
+		return files, nil
+	}
+	for _, f := range files {
+		c, err := table.Written{Path: f.Path}.Content(ctx, store)
+		same := len(c.Files) == 0
+		if err == nil && !same {
+			same, err = table.IsAsRecorded(ctx, store, f)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if same {
+			removable = append(removable, f)
+		}
+	}
+	d.reportLeft(store, len(files)-len(removable))
+	return removable, nil
+}
+
+// Withdraw removes the directories that a compaction has published and not committed,
+// and its staging directory. One whose inputs are gone may have committed after all,
+// and is set aside.
+func (d *Dir) Withdraw(ctx context.Context, published []string, staging string) error {
+	// This also refuses while the outcome of a commit is unknown.
+	if err := d.Own(ctx); err != nil {
+		return err
+	}
+	store, err := d.Store(ctx)
+	if err != nil {
+		return err
+	}
+	data, remove := d.registry.latest().Tables.At(d.id), []string{staging}
+	var doubtful []table.Content
+	for _, dir := range published {
+		partition, _ := path.Split(dir)
+		inputs := data.Partitions.At(strings.TrimSuffix(partition, "/")).Files
+		there, err := matching(ctx, store, inputs)
+		if err != nil {
+			return err
+		}
+		if len(there) == len(inputs) {
+			remove = append(remove, dir)
+			continue
+		}
+		c, err := table.Written{Path: dir, Dir: true}.Content(ctx, store)
+		if err != nil {
+			return err
+		}
+		doubtful = append(doubtful, c)
+	}
+	if err := d.setAsideOwn(ctx, store, doubtful); err != nil {
+		return err
+	}
+	return table.RemoveDirs(ctx, store, remove)
+}
+
+// currentFiles returns the table's file list.
+func (d *Dir) currentFiles() (files []*table.File) {
+	for _, p := range d.registry.latest().Tables.At(d.id).Partitions.All() {
+		files = append(files, p.Files...)
+	}
+	return files
+}
+
+// recordedFiles returns all the files that have a record. A long commit that is half
+// applied may have taken one off the list and not yet made it obsolete, so the list
+// in memory comes first.
+func (d *Dir) recordedFiles() ([]*table.File, error) {
+	current := d.currentFiles()
+	recorded, err := d.registry.meta.RecordedFiles(d.id)
+	return append(current, filesOf(recorded)...), err
+}
+
+// distinct keeps one entry for each path.
+func distinct(files []*table.File) []*table.File {
+	slices.SortFunc(files, func(a, b *table.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b *table.File) bool { return a.Path == b.Path })
+}
+
+func filesOf(recorded []state.File) []*table.File {
+	files := make([]*table.File, len(recorded))
+	for i, f := range recorded {
+		files[i] = f.File
+	}
+	return files
+}
