@@ -143,6 +143,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults,
+		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.outside.Redefined(ctx, changes) },
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
 	timeout := cmp.Or(max(opts.TxnTimeout, 0), defaultTxnTimeout)

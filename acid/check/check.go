@@ -133,6 +133,13 @@ func (c Checker) inspect(ctx context.Context, t *catalog.Table, files []*table.F
 	for _, name := range strays {
 		findings = append(findings, Finding{Path: name, Problem: Stray, Message: fmt.Sprintf("%q is not in the table's file list", store.URI(name))})
 	}
+	if err != nil {
+		return findings, err
+	}
+	aside, err := tabledir.ForeignDir(ctx, store)
+	if aside != "" {
+		findings = append(findings, Finding{Path: aside, Problem: Stray, Message: fmt.Sprintf("%q holds what another system wrote, so the table takes no writes", store.URI(aside))})
+	}
 	return findings, err
 }
 

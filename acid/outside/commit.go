@@ -17,8 +17,8 @@ import (
 )
 
 // Commit checks what a transaction has written, and commits it or else aborts.
-// A write that was never finished is dropped. A call that is repeated gets the
-// same answer.
+// It aborts if a write that was never finished has files or partitions. A call that
+// is repeated gets the same answer.
 func (s *Service) Commit(ctx context.Context, id txn.ID) error {
 	s.mu.Lock()
 	t := s.txns[id]
@@ -86,12 +86,11 @@ func (s *Service) commit(ctx context.Context, t *transaction) error {
 	return nil
 }
 
-// checkAll returns what some writes commit. If none was finished, that is nothing.
+// checkAll returns what some writes commit.
 func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.OutsideWrite) (txn.Written, error) {
 	written := txn.Written{Removed: map[catalog.ID]*table.RowSet{}}
 	now, release := s.cfg.Txns.Pin()
 	defer release()
-	anyFinished := slices.ContainsFunc(slices.Collect(maps.Values(writes)), func(w meta.OutsideWrite) bool { return w.Finished || w.Presumed })
 	for _, id := range slices.Sorted(maps.Keys(writes)) {
 		// The lock has kept the table where and as it was.
 		def, w := now.Catalog.TableByID(id), writes[id]
@@ -112,10 +111,9 @@ func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.Outsi
 			if err := s.check(ctx, store, def, now.Tables.At(id), w, traces.Partitions, &written); err != nil {
 				return written, err
 			}
-		case traces.Marked > 0 || anyFinished && traces.Directories > 0:
-			// This is not how a failed statement looks, so its client must hear of the loss.
+		case traces.Directories > 0 || len(w.Partitions) > 0:
 			return written, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "write %d to table %q was not finished", w.ID, def.Name).
-				WithHint("Call alter_table_req or add_dynamic_partitions with the write id before commit_txn.")
+				WithHint("If its statement failed, nothing more is needed. Otherwise call alter_table_req or add_dynamic_partitions with the write id before commit_txn.")
 		}
 	}
 	return written, nil
@@ -156,15 +154,21 @@ func (s *Service) check(ctx context.Context, store storage.Store, def *catalog.T
 		}
 	}
 	into.Tables = append(into.Tables, change)
-	return accept(ctx, store, def, change.Added)
+	return accept(ctx, store, def, change)
 }
 
 func inserts(f *table.File) bool { return f.Kind != table.DeleteDelta }
 
 // accept makes examined files durable, which their writer need not have done.
-func accept(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
+func accept(ctx context.Context, store storage.Store, def *catalog.Table, change state.TableChange) error {
+	files := change.Added
 	if slices.ContainsFunc(files, inserts) {
-		if err := checkInsertable(def); err != nil {
+		if err := CheckInsertable(def); err != nil {
+			return err
+		}
+	}
+	if change.Operation == "INSERT" {
+		if err := checkDefaults(ctx, store, def, files); err != nil {
 			return err
 		}
 	}
@@ -173,4 +177,21 @@ func accept(ctx context.Context, store storage.Store, def *catalog.Table, files 
 		paths[i] = f.Path
 	}
 	return table.StoreError(store.Sync(ctx, paths))
+}
+
+// checkDefaults refuses new rows with NULL in a column that has a default. A client
+// knows nothing of defaults, and writes NULL for a column that its statement leaves out.
+func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
+	for i, c := range def.Columns {
+		if c.Default == "" || c.NotNull {
+			continue
+		}
+		if found, err := table.HasNull(ctx, table.ScanSpec{Table: def, Store: store, Partitions: table.ByPartition(files)}, i); err != nil {
+			return err
+		} else if found {
+			return refusal("write", def, "it has inserted NULL into column %q, and cannot apply that column's default", c.Name).
+				WithHint("Give the column a value, or write through the gateway.")
+		}
+	}
+	return nil
 }

@@ -77,18 +77,24 @@ func (s *Service) Lock(id txn.ID, uses map[*catalog.Table]Use) (LockID, error) {
 		return 0, err
 	}
 	t.Locks = append(t.Locks, l)
-	s.pursue(t, l)
+	s.pursue(t, l, slices.Collect(maps.Keys(uses)))
 	return LockID(l.ID), s.cfg.Meta.Defer(meta.OutsideBatch(&t.Outside))
 }
 
-// pursue starts the goroutine of a request, under s.mu.
-func (s *Service) pursue(t *transaction, l meta.OutsideLock) {
+// pursue starts the goroutine of a request, under s.mu. Its client goes by those definitions.
+func (s *Service) pursue(t *transaction, l meta.OutsideLock, asked []*catalog.Table) {
 	r := &request{owner: t, done: make(chan struct{})}
 	if s.locks[LockID(l.ID)] = r; s.closed {
 		return
 	}
 	s.background.Go(func() {
 		err := s.acquire(t, l, false)
+		// What held the lock meanwhile may have changed a table.
+		for _, def := range asked {
+			if now := s.cfg.Txns.State().Catalog.TableByID(def.ID); err == nil && now != nil && placeOf(now) != placeOf(def) {
+				err = changedSinceLookUp(def)
+			}
+		}
 		if err == nil {
 			err = s.update(t, func() {
 				t.Locks[slices.IndexFunc(t.Locks, func(other meta.OutsideLock) bool { return other.ID == l.ID })].Granted = true
@@ -200,7 +206,7 @@ func (s *Service) Resume() {
 		t := s.txns[id]
 		for _, l := range t.Locks {
 			if !l.Granted && t.Ended.IsZero() {
-				s.pursue(t, l)
+				s.pursue(t, l, nil)
 			}
 		}
 	}

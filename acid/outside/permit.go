@@ -26,24 +26,12 @@ func (s *Service) permit(def *catalog.Table, use Use) error {
 		}
 	}
 	if use == Insert || use == Update {
-		if err := checkInsertable(def); err != nil {
+		if err := CheckInsertable(def); err != nil {
 			return err
 		}
 	}
 	if use == Delete || use == Update {
 		return checkDeletable(def, data)
-	}
-	return nil
-}
-
-// checkAsShown refuses a table that is no longer as clients were last told.
-func (s *Service) checkAsShown(def *catalog.Table) error {
-	s.mu.Lock()
-	shown, ever := s.shown[tableName{def.Database, def.Name}]
-	s.mu.Unlock()
-	if ever && shown != placeOf(def) {
-		return sqlerr.New(sqlerr.SerializationFailure, "table %q has been moved or replaced, or its columns changed, since it was looked up", def.Name).
-			WithHint("Run the statement again.")
 	}
 	return nil
 }
@@ -92,8 +80,8 @@ func anyFile(data state.Table, test func(*table.File) bool) bool {
 	return false
 }
 
-// checkInsertable refuses a table whose rules an examination of files does not cover.
-func checkInsertable(def *catalog.Table) error {
+// CheckInsertable refuses a table whose rules an examination of files does not cover.
+func CheckInsertable(def *catalog.Table) error {
 	bypass := func(what, name string) error {
 		return refusal("write", def, "it would bypass %s %q", what, name).WithHint("Write it through the gateway.")
 	}

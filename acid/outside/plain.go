@@ -51,9 +51,8 @@ func (s *Service) takePlainFiles(ctx context.Context, def *catalog.Table, partit
 // difference is how a partition's directory differs from its file list.
 type difference struct {
 	partition string
-	// fresh are the paths that the list lacks, and gone counts those that only it has.
-	fresh map[string]bool
-	gone  int
+	// fresh are the paths that the list lacks, and gone those that only it has.
+	fresh, gone map[string]bool
 }
 
 func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir.Dir, partitions []string) (differing []difference, err error) {
@@ -64,20 +63,20 @@ func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir
 	data, obsolete := s.Data(def), dir.Obsolete()
 	for _, name := range partitions {
 		p, exists := data.Partitions.Get(name)
-		d := difference{partition: name}
+		d := difference{partition: name, gone: map[string]bool{}}
 		if d.fresh, err = table.PlainFiles(ctx, store, name); err != nil {
 			return nil, err
 		}
 		for _, f := range p.Files {
 			if !d.fresh[f.Path] {
-				d.gone++
+				d.gone[f.Path] = true
 			}
 			delete(d.fresh, f.Path)
 		}
 		for _, f := range obsolete {
 			delete(d.fresh, f.Path)
 		}
-		if len(d.fresh)+d.gone > 0 || !exists && name != "" {
+		if len(d.fresh)+len(d.gone) > 0 || !exists && name != "" {
 			differing = append(differing, d)
 		}
 	}
@@ -86,7 +85,7 @@ func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir
 
 func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tabledir.Dir, differing []difference) (state.TableChange, error) {
 	change := state.TableChange{Table: def.ID, Operation: "INSERT", Partitions: map[string]bool{}}
-	store, err := ownStore(ctx, dir)
+	store, err := regainedStore(ctx, dir)
 	if err != nil {
 		return change, err
 	}
@@ -94,25 +93,81 @@ func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tab
 		if d.partition != "" {
 			change.Partitions[d.partition] = true
 		}
-		if d.gone > 0 {
-			if d.gone < len(s.Data(def).Partitions.At(d.partition).Files) {
-				return change, sqlerr.New(sqlerr.UndefinedFile, "%d files of table %q are missing from %q", d.gone, def.Name, store.URI(d.partition))
+		if len(d.gone) > 0 {
+			if len(d.gone) < len(s.Data(def).Partitions.At(d.partition).Files) {
+				return change, table.Missing(sqlerr.New(sqlerr.UndefinedFile, "%d files of table %q are missing from %q", len(d.gone), def.Name, store.URI(d.partition)))
 			}
 			change.Replaced, change.Operation = append(change.Replaced, d.partition), "INSERT OVERWRITE"
 		}
-		for name := range d.fresh {
-			// The cleaner would take it for the leftover of a write of ours.
-			if _, ours := table.WriterOf(path.Base(name)); ours {
-				return change, refusal("write", def, "file %q is named as the gateway names its own", store.URI(name))
-			}
-		}
-		files, err := table.ExamineOriginals(ctx, store, def, d.partition, func(name string) bool { return !d.fresh[name] })
+		files, err := d.examine(ctx, store, def)
 		if err != nil {
 			return change, err
 		}
 		change.Added = slices.Concat(change.Added, files)
 	}
-	return change, accept(ctx, store, def, change.Added)
+	return change, accept(ctx, store, def, change)
+}
+
+// examine returns the entries of the fresh files.
+func (d difference) examine(ctx context.Context, store storage.Store, def *catalog.Table) ([]*table.File, error) {
+	for name := range d.fresh {
+		// A write of ours would come to need the name.
+		if _, ours := table.WriterOf(path.Base(name)); ours {
+			return nil, refusal("write", def, "file %q is named as the gateway names its own", store.URI(name)).WithHint("Give the file another name.")
+		}
+	}
+	return table.ExamineOriginals(ctx, store, def, d.partition, func(name string) bool { return !d.fresh[name] })
+}
+
+// Relist returns the files that a classic table has now in each partition whose
+// directory differs from its file list. A lock must keep the gateway's writers out.
+func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]*table.File, error) {
+	dir, data := s.cfg.Dirs.Dir(def.ID), s.Data(def)
+	store, err := regainedStore(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	// The leftover of a write of ours is no part of the table.
+	if err := s.cfg.Clean(ctx, def.ID); err != nil {
+		return nil, err
+	}
+	partitions := []string{""}
+	if def.PartitionColumns > 0 {
+		if partitions, err = table.ListPartitions(ctx, store, def); err != nil {
+			return nil, err
+		}
+		for name := range data.Partitions.All() {
+			partitions = append(partitions, name)
+		}
+	}
+	differing, err := s.compare(ctx, def, dir, slices.Compact(slices.Sorted(slices.Values(partitions))))
+	if err != nil {
+		return nil, err
+	}
+	lists := map[string][]*table.File{}
+	for _, d := range differing {
+		p, exists := data.Partitions.Get(d.partition)
+		if !exists && len(d.fresh) == 0 {
+			continue
+		}
+		fresh, err := d.examine(ctx, store, def)
+		if err == nil {
+			err = accept(ctx, store, def, state.TableChange{Added: fresh})
+		}
+		if err != nil {
+			return nil, err
+		}
+		lists[d.partition] = append(slices.DeleteFunc(slices.Clone(p.Files), func(f *table.File) bool { return d.gone[f.Path] }), fresh...)
+	}
+	return lists, nil
+}
+
+// regainedStore is ownStore for a classic table, whose whole directory a client may have removed.
+func regainedStore(ctx context.Context, dir *tabledir.Dir) (storage.Store, error) {
+	if err := dir.Regain(ctx); err != nil {
+		return nil, err
+	}
+	return ownStore(ctx, dir)
 }
 
 // ownStore returns the files of a directory that may be written.

@@ -46,20 +46,6 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.Valid
 	return valid, nil
 }
 
-// tableName is what a client knows a table by.
-type tableName struct {
-	database catalog.ID
-	name     string
-}
-
-// place tells apart the directories that a name has led to, and their lists of columns.
-type place struct {
-	table, move catalog.ID
-	shape       catalog.Shape
-}
-
-func placeOf(def *catalog.Table) place { return place{def.ID, def.Move, def.Shape} }
-
 // Describe comes before a client is given a table's definition. It returns the
 // table's location as a URI.
 func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, error) {
@@ -67,9 +53,7 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 		return "", nil
 	}
 	s.cfg.Listing.Shown(def.Location)
-	s.mu.Lock()
-	s.shown[tableName{def.Database, def.Name}] = placeOf(def)
-	s.mu.Unlock()
+	s.noteShown(def)
 	// A classic or external table is read without a lock or a snapshot: this is
 	// the only call that can refuse it, and every file counts.
 	if !def.Transactional {
@@ -77,8 +61,12 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 			return "", err
 		}
 	}
-	littered := func(d *tabledir.Dir) bool { return d != nil && (d.Unswept() || len(d.Obsolete()) > 0) }
-	if dir := s.cfg.Dirs.Dir(def.ID); !def.Transactional && !def.External && littered(dir) {
+	littered := func(d *tabledir.Dir) bool { return d.Unswept() || len(d.Obsolete()) > 0 }
+	dir := s.cfg.Dirs.Dir(def.ID)
+	if dir == nil || def.Transactional || def.External {
+		return s.URI(def.Location), nil
+	}
+	if dir.Expose(); littered(dir) {
 		if err := s.cfg.Clean(ctx, def.ID); err != nil || littered(dir) {
 			return "", cmp.Or(err, error(sqlerr.New(sqlerr.ObjectInUse, "the directory of classic table %q still holds files that are not part of it", def.Name).
 				WithHint("They are removed once the transactions from before its last overwrite have ended, and no backup holds them (SHOW BACKUPS).")))

@@ -74,8 +74,8 @@ type Service struct {
 	writers map[catalog.ID]*transaction
 	// disowned has each table's aborted write ids whose records are kept.
 	disowned map[catalog.ID][]table.WriteID
-	// shown has the place at which each table was last described.
-	shown  map[tableName]place
+	// shown has the last look-up of each table.
+	shown  map[tableName]showing
 	closed bool
 }
 
@@ -102,7 +102,7 @@ func Load(cfg Config) (*Service, error) {
 	}
 	s := &Service{
 		cfg: cfg, txns: map[txn.ID]*transaction{}, locks: map[LockID]*request{}, writers: map[catalog.ID]*transaction{},
-		disowned: map[catalog.ID][]table.WriteID{}, shown: map[tableName]place{},
+		disowned: map[catalog.ID][]table.WriteID{}, shown: map[tableName]showing{},
 	}
 	for _, record := range records {
 		if err := s.restore(record); err != nil {

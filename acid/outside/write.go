@@ -78,9 +78,13 @@ func (s *Service) editWrite(def *catalog.Table, w table.WriteID, edit func(*meta
 func (s *Service) Finish(def *catalog.Table, w table.WriteID) error {
 	found, err := s.editWrite(def, w, func(write *meta.OutsideWrite) { write.Finished = true })
 	if !found {
-		return sqlerr.New(sqlerr.TransactionRollback, "%w: write %d to table %q is not open", ErrAborted, w, def.Name)
+		return notOpen(def, w)
 	}
 	return err
+}
+
+func notOpen(def *catalog.Table, w table.WriteID) error {
+	return sqlerr.New(sqlerr.TransactionRollback, "%w: write %d to table %q is not open", ErrAborted, w, def.Name)
 }
 
 // unfinish is for a sign that a write's statement has failed after all: Trino's
@@ -88,11 +92,17 @@ func (s *Service) Finish(def *catalog.Table, w table.WriteID) error {
 func unfinish(write *meta.OutsideWrite) { write.Finished, write.Presumed = false, false }
 
 // Touch is for a call that follows a write and does not name it. It finishes
-// the open write to a transactional table, or takes in the new files of a classic
-// one: those of some partitions, or of the table if it has none.
+// the open write to a transactional table, or takes in the new files of another:
+// those of some partitions, or of the table if it has none.
 func (s *Service) Touch(ctx context.Context, def *catalog.Table, partitions []string) error {
-	if def.View != nil || def.External {
+	if def.View != nil {
 		return nil
+	}
+	if def.External {
+		return s.runOn(ctx, def, func(st *txn.Statement, current *catalog.Table) error {
+			_, err := st.Repair(ctx, current, txn.Repair{Refresh: true})
+			return err
+		})
 	}
 	if !def.Transactional {
 		return s.takePlainFiles(ctx, def, partitions)
@@ -101,8 +111,8 @@ func (s *Service) Touch(ctx context.Context, def *catalog.Table, partitions []st
 	return err
 }
 
-// AddPartitions adds partitions, of which some may exist. While a client writes
-// the table, they are taken to be its own, and appear when it commits.
+// AddPartitions adds partitions, of which some may exist. If the open write to the
+// table has files in them, they are its own, and appear when it commits.
 func (s *Service) AddPartitions(ctx context.Context, def *catalog.Table, names []string) error {
 	data := s.Data(def)
 	for _, name := range names {
@@ -117,17 +127,18 @@ func (s *Service) AddPartitions(ctx context.Context, def *catalog.Table, names [
 	if !def.Transactional && !def.External {
 		return s.takePlainFiles(ctx, def, names)
 	}
-	found, err := s.editWrite(def, 0, func(write *meta.OutsideWrite) {
-		write.Partitions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(write.Partitions, names))))
-	})
-	if found {
+	if w, err := s.writerOf(ctx, def, names); err != nil {
+		return err
+	} else if w != 0 {
+		found, err := s.editWrite(def, w, func(write *meta.OutsideWrite) {
+			write.Partitions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(write.Partitions, names))))
+		})
+		if !found {
+			return notOpen(def, w)
+		}
 		return err
 	}
-	return s.Run(ctx, "ALTER TABLE", func(st *txn.Statement) error {
-		current := st.Catalog().TableByID(def.ID)
-		if current == nil {
-			return errDropped
-		}
+	return s.runOn(ctx, def, func(st *txn.Statement, current *catalog.Table) error {
 		for _, name := range names {
 			if err := st.AddPartition(ctx, current, name); err != nil && !sqlerr.Is(err, sqlerr.DuplicateObject) {
 				return err
@@ -135,6 +146,28 @@ func (s *Service) AddPartitions(ctx context.Context, def *catalog.Table, names [
 		}
 		return nil
 	})
+}
+
+// writerOf returns the open write to a table if it has files in one of some partitions, or else 0.
+func (s *Service) writerOf(ctx context.Context, def *catalog.Table, partitions []string) (w table.WriteID, _ error) {
+	s.mu.Lock()
+	if t := s.writers[def.ID]; t != nil {
+		w = t.Writes[def.ID].ID
+	}
+	s.mu.Unlock()
+	if w == 0 {
+		return 0, nil
+	}
+	store, err := s.cfg.Dirs.Store(ctx, def)
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range partitions {
+		if found, err := table.HasWrite(ctx, store, name, w); found || err != nil {
+			return w, err
+		}
+	}
+	return 0, nil
 }
 
 // Adding reports whether the open write to a table adds a partition.
@@ -160,11 +193,7 @@ func (s *Service) DropPartition(ctx context.Context, def *catalog.Table, name st
 		})
 		return err
 	}
-	return s.Run(ctx, "ALTER TABLE", func(st *txn.Statement) error {
-		current := st.Catalog().TableByID(def.ID)
-		if current == nil {
-			return errDropped
-		}
+	return s.runOn(ctx, def, func(st *txn.Statement, current *catalog.Table) error {
 		if err := st.DropPartition(ctx, current, name); err != nil {
 			return err
 		}
@@ -207,4 +236,15 @@ func (s *Service) Run(ctx context.Context, operation string, attempt func(*txn.S
 	}
 	st.Close()
 	return tx.Commit(ctx)
+}
+
+// runOn is Run for a statement that alters a table, whose latest definition it gets.
+func (s *Service) runOn(ctx context.Context, def *catalog.Table, attempt func(*txn.Statement, *catalog.Table) error) error {
+	return s.Run(ctx, "ALTER TABLE", func(st *txn.Statement) error {
+		current := st.Catalog().TableByID(def.ID)
+		if current == nil {
+			return errDropped
+		}
+		return attempt(st, current)
+	})
 }

@@ -42,10 +42,17 @@ func StoreError(err error) error {
 	return err
 }
 
+// Missing gives the error for a file that is gone its way out.
+func Missing(e *sqlerr.Error) error {
+	return e.WithHint("If a client such as Trino or Spark has removed files of a classic or external table, run MSCK REPAIR TABLE to go on with those that are there. Otherwise restore the file from a backup.")
+}
+
 // readError names the file in a failure to read it. What is not the store's
 // fault is the file's.
 func readError(uri string, err error) error {
 	switch err = StoreError(err); {
+	case errors.Is(err, storage.ErrNotFound):
+		return Missing(sqlerr.From(err))
 	case err == nil || classified(err):
 		return err
 	case errors.Is(err, orc.ErrUnsupported):

@@ -164,6 +164,41 @@ func notAmong(ctx context.Context, spec ScanSpec, rows *RowSet) (*RowSet, error)
 	return missing, nil
 }
 
+// HasNull reports whether some row of a scan has NULL in a column.
+func HasNull(ctx context.Context, spec ScanSpec, column int) (bool, error) {
+	scan, err := NewScan(spec)
+	if err != nil {
+		return false, err
+	}
+	for reader := scan.Open([]int{column}); ; {
+		chunk, err := reader.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		if chunk.Kept().Columns[0].NullN() > 0 {
+			return true, nil
+		}
+	}
+}
+
+// HasWrite reports whether a partition has a directory of a write.
+func HasWrite(ctx context.Context, store storage.Store, partition string, w WriteID) (bool, error) {
+	entries, err := store.List(ctx, partition)
+	return slices.ContainsFunc(entries, func(e storage.Entry) bool { return Written{Path: e.Name}.Writer() == w }), StoreError(err)
+}
+
+// ListPartitions returns the partitions that have a directory. It fails for one that is not spelled as ours.
+func ListPartitions(ctx context.Context, store storage.Store, t *catalog.Table) (names []string, _ error) {
+	l := &lister{store: store, table: t}
+	err := l.walk(ctx, "", t.PartitionColumns, func(name string, _ []storage.Entry) error {
+		names = append(names, name)
+		return CheckPartitionName(t, name)
+	})
+	return names, StoreError(err)
+}
+
 // PlainFiles returns the paths of the data files in a partition's own directory.
 func PlainFiles(ctx context.Context, store storage.Store, partition string) (map[string]bool, error) {
 	entries, err := store.List(ctx, partition)

@@ -166,16 +166,21 @@ func TestForeignLayouts(t *testing.T) {
 	}
 }
 
-func TestDecimalHashIsJavas(t *testing.T) {
-	// BigDecimal.hashCode is 31 × the hash of the digits, plus the scale.
-	for text, want := range map[string]int32{"12.340": 31*1234 + 2, "-100": -3100, "0": 0, "4294967296": 31 * 31} {
-		if got := hashOf("decimal(20,3)", text, 1); got != want {
+// The values are from ObjectInspectorUtils in Hive 3.0.0, for versions 1 and 2.
+func TestDecimalHashIsHives(t *testing.T) {
+	for text, want := range map[string][2]int32{
+		"12.340":                {38256, 1616447396},
+		"-100":                  {-3100, 1878954957},
+		"0":                     {0, 500407381},
+		"4294967296":            {961, 1600351396},
+		"1.280":                 {3970, -1144278644},
+		"-1.28":                 {-3966, 1104592682},
+		"-129":                  {-3999, 1591109748},
+		"0.001":                 {34, -1089647197},
+		"12345678901234567.891": {-1584216548, 544580826},
+	} {
+		if got := [2]int32{hashOf("decimal(20,3)", text, 1), hashOf("decimal(20,3)", text, 2)}; got != want {
 			t.Errorf("%s: got %d, want %d", text, got, want)
-		}
-	}
-	for text, digits := range map[string]string{"1.280": "\x00\x80", "-1.28": "\x80", "-129": "\xff\x7f", "0": "\x00"} {
-		if hashOf("decimal(20,3)", text, 2) != murmur3(digits) {
-			t.Errorf("%s is not hashed as %x", text, digits)
 		}
 	}
 }

@@ -36,6 +36,9 @@ type Dir struct {
 	looking chan struct{}
 	// retiredEarlier says that the table did not exist when this process started.
 	retiredEarlier bool
+	// exposed says that a metastore client has been told where this classic table lies,
+	// and confirmed that all its files have been found since the start.
+	exposed, confirmed atomic.Bool
 	// outage is the error of the last check, if it could not reach the store.
 	outage atomic.Pointer[error]
 	// moving says that the table is being moved. spareOf is for SpareOf.

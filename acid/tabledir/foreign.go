@@ -193,9 +193,12 @@ func (d *Dir) look(ctx context.Context, whole bool) error {
 	if err := errors.Join(d.setAsideOwn(ctx, store, ours), d.setAsideForeign(ctx, store, foreign)); err != nil {
 		return err
 	}
-	stoppedBy, err := findForeignDir(ctx, store)
+	stoppedBy, err := ForeignDir(ctx, store)
 	if err != nil {
 		return err
+	}
+	if stoppedBy != "" {
+		stoppedBy = store.URI(stoppedBy)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -303,15 +306,17 @@ func (d *Dir) setAsideForeign(ctx context.Context, store storage.Store, contents
 	return d.save(d.last)
 }
 
-// findForeignDir returns the URI of a directory with foreign files, or "".
-func findForeignDir(ctx context.Context, store storage.Store) (string, error) {
+// ForeignDir returns the name of a directory in which foreign writes have been set aside, or "".
+func ForeignDir(ctx context.Context, store storage.Store) (string, error) {
 	entries, err := store.List(ctx, "")
 	for _, e := range entries {
 		if !e.Dir || !strings.HasPrefix(e.Name, foreignDir) {
 			continue
 		}
-		if found, err := holdsFiles(ctx, store, e.Name); found || err != nil {
-			return store.URI(e.Name), err
+		if found, err := holdsFiles(ctx, store, e.Name); err != nil {
+			return "", err
+		} else if found {
+			return e.Name, nil
 		}
 	}
 	return "", table.StoreError(err)

@@ -107,13 +107,7 @@ func (d *Dir) AwaitHandover(ctx context.Context) (done func(), _ error) {
 	if err != nil {
 		return done, err
 	}
-	var token string
-	// In the middle of a renewal, only the second is there.
-	for _, name := range []string{ownerFile, nextOwnerFile, ownerFile} {
-		if token == "" && err == nil {
-			token, err = readToken(ctx, store, name)
-		}
-	}
+	token, err := anyToken(ctx, store)
 	if err != nil || !strings.HasPrefix(token, bufferingMark) || d.registry.issued(token) {
 		return done, table.StoreError(err)
 	}

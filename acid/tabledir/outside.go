@@ -10,6 +10,7 @@ import (
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
+	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
 
@@ -119,4 +120,44 @@ func (r *Registry) Vacancy(ctx context.Context, set *catalog.Set, db *catalog.Da
 		return nil, nil
 	}
 	return s.Store(ctx)
+}
+
+// Expose says that a metastore client has been told where a classic table lies.
+func (d *Dir) Expose() { d.exposed.Store(true) }
+
+// Confirm fails if a client has removed one of the files of a classic table without
+// partitions, as Trino's DELETE does without a word. The cache would go on giving its rows.
+func (d *Dir) Confirm(ctx context.Context, store storage.Store, t *catalog.Table, files []*table.File) error {
+	if len(files) == 0 || d.confirmed.Load() && !d.exposed.Load() {
+		return nil
+	}
+	present, err := table.PlainFiles(ctx, store, "")
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if !present[f.Path] {
+			return table.Missing(sqlerr.New(sqlerr.UndefinedFile, "file %q of table %q has been removed", store.URI(f.Path), t.Name))
+		}
+	}
+	d.confirmed.Store(true)
+	return nil
+}
+
+// Regain gives a classic table's directory a new token, if a client has removed the old
+// one along with the table's files.
+func (d *Dir) Regain(ctx context.Context) error {
+	if !d.site.Load().shared || d.Foreign() {
+		return nil
+	}
+	return d.withToken(ctx, func(ctx context.Context) error {
+		store, err := d.Store(ctx)
+		if err != nil {
+			return err
+		}
+		if token, err := anyToken(ctx, store); token != "" || err != nil {
+			return err
+		}
+		return d.renewToken(ctx, store, "")
+	})
 }

@@ -69,6 +69,16 @@ func readToken(ctx context.Context, store storage.Store, name string) (string, e
 	return string(token), errors.Join(err, r.Close())
 }
 
+// anyToken returns the token of whichever server has a directory, also in the middle of a renewal.
+func anyToken(ctx context.Context, store storage.Store) (string, error) {
+	for _, name := range []string{ownerFile, nextOwnerFile} {
+		if token, err := readToken(ctx, store, name); token != "" || err != nil {
+			return token, err
+		}
+	}
+	return readToken(ctx, store, ownerFile)
+}
+
 // withToken runs op while nothing else uses the token. Only op changes tokens
 // and renewed, so it may read them without d.mu.
 func (d *Dir) withToken(ctx context.Context, op func(context.Context) error) error {

@@ -220,6 +220,22 @@ func (st *Statement) Repair(ctx context.Context, t *catalog.Table, r Repair) (d 
 	return d, err
 }
 
+// Relist locks a classic table, and gives some of its partitions the files that find
+// returns for them. With dryRun it only names those partitions.
+func (st *Statement) Relist(ctx context.Context, t *catalog.Table, dryRun bool, find func(context.Context, *catalog.Table) (map[string][]*table.File, error)) (d Differences, err error) {
+	err = st.ddl(ctx, func(ctx context.Context) error {
+		if err := st.tx.lockPartitions(ctx, t, nil, lock.Exclusive); err != nil {
+			return err
+		}
+		found, err := find(ctx, t)
+		if d.Changed = slices.Sorted(maps.Keys(found)); err == nil && !dryRun && len(found) > 0 {
+			_, err = st.list(ctx, t, found)
+		}
+		return err
+	})
+	return d, err
+}
+
 func sameFiles(a, b []*table.File) bool {
 	byPath := func(x, y *table.File) int { return cmp.Compare(x.Path, y.Path) }
 	return slices.Equal(slices.SortedFunc(slices.Values(a), byPath), slices.SortedFunc(slices.Values(b), byPath))

@@ -41,6 +41,7 @@ func (tx *Txn) Commit(ctx context.Context) error {
 	if effect != nil {
 		err = tx.m.flushLate(ctx, effect)
 		tx.reportCommit(ctx, effect)
+		tx.m.cfg.Redefined(ctx, effect.Definitions)
 	}
 	return err
 }

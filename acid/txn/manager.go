@@ -53,6 +53,8 @@ type Config struct {
 	Log         *zap.Logger
 	// Defaults are what tables inherit from the server.
 	Defaults catalog.Defaults
+	// Redefined is called after each commit of definitions, and may wait.
+	Redefined func(context.Context, []catalog.Change)
 }
 
 // Manager owns all transactions. It is safe for concurrent use.

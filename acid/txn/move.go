@@ -46,6 +46,7 @@ func (tx *Txn) CommitMove(ctx context.Context, move *tabledir.Move, t *catalog.T
 	})
 	if err == nil {
 		tx.m.cfg.Dirs.Redefined(commit.Definitions, tx.m.State)
+		tx.m.cfg.Redefined(ctx, commit.Definitions)
 	}
 	return err
 }

@@ -107,6 +107,11 @@ func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []
 	if data = view.withListed(data); view.truncated {
 		data = state.Table{}
 	}
+	if dir := tx.m.cfg.Dirs.Dir(t.ID); dir != nil && !t.Transactional && !t.External {
+		if err := dir.Confirm(tx.ctx, store, t, data.Partitions.At("").Files); err != nil {
+			return nil, err
+		}
+	}
 	spec := table.ScanSpec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Buffer: data.Buffer, Valid: data.Valid, Pending: view.rows, Filters: filters}
 	partitions := data.Partitions
 	if names != nil {

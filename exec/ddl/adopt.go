@@ -111,11 +111,16 @@ func (a *attempt) repair(ctx context.Context, s *sql.Repair) error {
 	if t == nil {
 		return err
 	}
-	if !t.External {
-		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an external table`, t.Name).
-			WithDetail("The gateway knows all files of its own tables, and adoption finds the partitions by itself.")
+	var d txn.Differences
+	switch {
+	case t.Transactional || t.View != nil || t.Sequence != nil:
+		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an external table, nor a classic one`, t.Name).
+			WithDetail("The gateway knows all files of a transactional table, and adoption finds the partitions by itself.")
+	case t.External:
+		d, err = a.Statement.Repair(ctx, t, txn.Repair{Add: s.Add && !s.DryRun, Drop: s.Drop && !s.DryRun, Refresh: !s.DryRun})
+	default:
+		d, err = a.Statement.Relist(ctx, t, s.DryRun, a.Warehouse.Outside().Relist)
 	}
-	d, err := a.Statement.Repair(ctx, t, txn.Repair{Add: s.Add && !s.DryRun, Drop: s.Drop && !s.DryRun, Refresh: !s.DryRun})
 	if err != nil {
 		return err
 	}

@@ -59,6 +59,10 @@ func TestHivesLaterWriteStopsOursAndCanBeTakenIn(t *testing.T) {
 		}
 		g.want("SELECT v FROM t WHERE id >= 200 AND id < 2000", "ours")
 
+		if findings := g.rows("CHECK TABLE t"); len(findings) != 1 || !strings.Contains(findings[0], "_set_aside_foreign") {
+			t.Errorf("the findings are %q", findings)
+		}
+
 		found := takeOut(t, dir, late)
 		g.run("CREATE TABLE found "+events+" LOCATION '"+found+"' WITH (adopt)", "INSERT INTO t SELECT * FROM found", "DROP TABLE found")
 		g.want("SELECT * FROM t", append(slices.Clone(r.rows), "1000|ours")...)

@@ -74,10 +74,6 @@ func TestDefinitions(t *testing.T) {
 	expect(names, err, "other")
 	names, err = c.GetPartitionNamesPs(ctx, "public", "sales", []string{"", "a/b"}, -1)
 	expect(names, err, "day=2026-01-01/shop=a%2Fb")
-	newer, err := c.GetTableReq(ctx, &hms.GetTableRequest{DbName: "public", TblName: "sales"})
-	if c.OK(err); newer.Table.Parameters["presto_offline"] != "" || c.Table("public.sales").Parameters["presto_offline"] == "" {
-		t.Error("a transactional table should be offline for Presto's call, and for that alone")
-	}
 	p, err := c.GetPartition(ctx, "public", "sales", []string{"2026-01-01", "a/b"})
 	if c.OK(err); p.Parameters["numRows"] != "1" || p.Sd.Location != c.Table("public.sales").Sd.Location+"/"+names[0] {
 		t.Errorf("got %v", p)

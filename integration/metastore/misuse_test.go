@@ -39,6 +39,7 @@ func TestWhatTrinoWouldGetWrong(t *testing.T) {
 			w.dir, w.twin = directory(c, w.table), directory(c, w.table+"_twin")
 			w.begin()
 			w.copy(filepath.Join("p=0", delta2), filepath.Join("p=0", delta2))
+			w.copy(filepath.Join("p=0", delta2), filepath.Join("p=1", delta2))
 			c.OK(w.finish())
 			added := newTable("default", w.table, nil)
 			_, err := c.AddPartitions(t.Context(), []*hms.Partition{{DbName: "default", TableName: w.table, Values: []string{value}, Sd: added.Sd}})

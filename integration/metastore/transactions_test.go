@@ -174,7 +174,7 @@ func TestUnfinishedWriteLeavesNoRow(t *testing.T) {
 	w.begin()
 	w.copy(delta2, delta2)
 	w.OK(os.Remove(filepath.Join(w.dir, delta2, "_orc_acid_version")))
-	w.OK(w.Commit(w.txn))
+	fails[*hms.TxnAbortedException](t, w.Commit(w.txn), "was not finished")
 	w.leftNothing()
 	// Its tasks may still write, after the sweep.
 	if _, _, aborted := c.Snapshot(c.Open(), "default.failed"); !slices.Equal(aborted, []int64{2}) {
@@ -231,7 +231,7 @@ func TestMovedTable(t *testing.T) {
 	_, err := c.Ask(c.Open(), "default.t", hms.DataOperationType_SELECT)
 	fails[*hms.TxnAbortedException](t, err, "has been moved")
 
-	// Another client's look lets this one through. It still finds the files, and cannot commit there.
+	// A client that goes on with the former place still finds the files, and cannot commit there.
 	c.Table("default.t")
 	w.begin()
 	if _, err := os.Stat(filepath.Join(w.dir, "delta_0000001_0000001", "bucket_00000")); err != nil {

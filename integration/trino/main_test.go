@@ -35,11 +35,11 @@ func TestTrino(t *testing.T) {
 	server := metastoretest.Start(t)
 	trino := cluster.Hive(map[string]string{
 		"hive.metastore.uri": "thrift://" + metastoretest.Address(server), "hive.security": "allow-all", "hive.timestamp-precision": "MICROSECONDS",
-		"hive.s3.endpoint": s3.Endpoint, "hive.s3.aws-access-key": s3.AccessKey, "hive.s3.aws-secret-key": s3.SecretKey,
+		"fs.hadoop.enabled": "true", "hive.s3.endpoint": s3.Endpoint, "hive.s3.aws-access-key": s3.AccessKey, "hive.s3.aws-secret-key": s3.SecretKey,
 		"hive.s3.path-style-access": "true", "hive.s3.region": "us-east-1",
 		// A refusal is tried again, which by default takes 10 s.
 		"hive.metastore.thrift.client.min-backoff-delay": "10ms", "hive.metastore.thrift.client.max-backoff-delay": "10ms",
-		"hive.metastore-timeout": "1m",
+		"hive.metastore.thrift.client.read-timeout": "1m",
 	})
 	metastoretest.Connect(t, server).SQL(`CREATE DATABASE remote LOCATION 's3a://lake/remote'
 		WITH ('fs.s3a.endpoint'='%s', 'fs.s3a.access.key'='%s', 'fs.s3a.secret.key'='%s')`, s3.Endpoint, s3.AccessKey, s3.SecretKey)
@@ -53,6 +53,7 @@ func TestTrino(t *testing.T) {
 		run("SameRows/"+database+"/plain", func(p pair) { p.sameRows(database+".plain", false) })
 		run("SameRows/"+database+"/partitioned", func(p pair) { p.sameRows(database+".parted", true) })
 		run("TrinosOwnTables/"+database, func(p pair) { p.trinosOwnTables(database) })
+		run("SilentDelete/"+database, func(p pair) { p.silentDelete(database + ".emptied") })
 	}
 	run("Definitions", pair.definitions)
 	run("PartitionValues", pair.partitionValues)

@@ -83,6 +83,16 @@ func (p pair) trinosOwnTables(database string) {
 	}
 }
 
+// silentDelete has Trino empty a classic table, of which it tells no metastore.
+func (p pair) silentDelete(table string) {
+	p.SQL("CREATE TABLE %[1]s (id int) WITH (transactional=false); INSERT INTO %[1]s VALUES (1), (2)", table)
+	p.both("SELECT sum(id) FROM "+table, "3")
+	p.query("DELETE FROM %s", table)
+	p.Refuses("SELECT count(*) FROM "+table, "MSCK REPAIR TABLE")
+	p.SQL("MSCK REPAIR TABLE %[1]s; INSERT INTO %[1]s VALUES (5)", table)
+	p.both("SELECT sum(id) FROM "+table, "5")
+}
+
 func (p pair) definitions() {
 	p.query("CREATE SCHEMA shop")
 	const create = `CREATE TABLE shop.orders (id bigint COMMENT 'key', price real, tags map(varchar, array(row(a decimal(20,2)))), day date)
@@ -138,6 +148,10 @@ func (p pair) constraints() {
 	p.refused("INSERT INTO strict VALUES (1, NULL), (NULL, NULL)", "NOT NULL")
 	p.refused("INSERT INTO strict VALUES (1, 'none')", "no uuid")
 	p.refused("INSERT INTO strict_classic VALUES (NULL)", "")
+	p.SQL("CREATE TABLE defaulted (id int, v int DEFAULT 7)")
+	p.refused("INSERT INTO defaulted (id) VALUES (1)", "cannot apply that column's default")
+	p.query("INSERT INTO defaulted VALUES (2, 8)")
+	p.both("SELECT * FROM defaulted", "2|8")
 	p.query("INSERT INTO strict VALUES (2, '%s')", uuid)
 	p.both("SELECT id FROM checked UNION ALL SELECT id FROM strict UNION ALL SELECT id FROM strict_classic", "2")
 	p.Await("SELECT count(*) FROM sys.transactions WHERE user_name = 'tester'", "0")

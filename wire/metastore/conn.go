@@ -82,6 +82,10 @@ func (c *conn) answer(ctx context.Context, h *handler) error {
 	_ = c.socket.SetDeadline(time.Now().Add(messageTimeout))
 	c.bytesLeft, c.elementsLeft = maxMessageBytes, maxElements
 	name, kind, sequence, err := c.ReadMessageBegin(ctx)
+	// That is how Hive's library says that it leaves.
+	if err == nil && kind == thrift.ONEWAY && name == "shutdown" {
+		return io.EOF
+	}
 	if err == nil && kind != thrift.CALL {
 		err = errors.New("it is not a call")
 	}
@@ -93,6 +97,7 @@ func (c *conn) answer(ctx context.Context, h *handler) error {
 		return fmt.Errorf("cannot read a message in Thrift's unframed binary protocol: %w", err)
 	}
 
+	h.client.called(name)
 	reply, kind := call(ctx, h), thrift.REPLY
 	if _, failed := reply.(thrift.TApplicationException); failed {
 		kind = thrift.EXCEPTION

@@ -121,5 +121,10 @@ func (h *handler) dropDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreDr
 	if a.Cascade && !a.DeleteData && slices.ContainsFunc(reader.Tables(db.ID), ownsFiles) {
 		return errKeepFiles
 	}
+	for _, t := range reader.Tables(db.ID) {
+		if err := h.client.mayUse(t.Name, t.Transactional); err != nil {
+			return err
+		}
+	}
 	return h.define(ctx, &sql.DropDatabase{Databases: []sql.DatabaseName{db.sqlName()}, Cascade: a.Cascade})
 }

@@ -79,6 +79,11 @@ func (h *handler) lock(ctx context.Context, a *hms.ThriftHiveMetastoreLockArgs, 
 		}
 	}
 	uses, err := h.uses(a.Rqst.Component)
+	for t := range uses {
+		if since, known := h.client.lookUpTime(t, a.Rqst.AgentInfo); known && err == nil {
+			err = h.outside.CheckLookUp(t, since)
+		}
+	}
 	if err != nil {
 		return h.outside.Refuse(id, err)
 	}

@@ -104,7 +104,7 @@ func (h *handler) findTable(catalogField *string, databaseName, name string) (re
 	if t == nil || t.Sequence != nil {
 		return relation{}, sqlerr.New(sqlerr.UndefinedTable, "table %q does not exist", db.asked+"."+name)
 	}
-	return relation{t, db, name}, nil
+	return relation{t, db, name}, h.client.mayUse(t.Name, t.Transactional)
 }
 
 func (t relation) altered() sql.Altered { return sql.Altered{Table: t.db.relation(t.Name)} }

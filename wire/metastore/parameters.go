@@ -16,11 +16,8 @@ import (
 // gateway's file list knows better than the client.
 var computedKeys = []string{
 	"numfiles", "numrows", "totalsize", "rawdatasize", "numfileserasurecoded", "column_stats_accurate", "transient_lastddltime",
-	"stats_generated_via_stats_task", "stats_generated", "do_not_update_stats", offlineKey,
+	"stats_generated_via_stats_task", "stats_generated", "do_not_update_stats",
 }
-
-// offlineKey makes Presto refuse a table, with the value as the reason.
-const offlineKey = "presto_offline"
 
 func computed(key string) bool { return slices.Contains(computedKeys, strings.ToLower(key)) }
 

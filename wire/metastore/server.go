@@ -91,7 +91,6 @@ func (s *Server) Close() { _ = s.listener.Close() }
 // Their transactions stay open.
 func (s *Server) Serve(ctx context.Context, warehouse *acid.Warehouse) {
 	defer context.AfterFunc(ctx, s.Close)()
-	h := &handler{warehouse: warehouse, outside: warehouse.Outside()}
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	room := make(chan struct{}, maxConnections)
@@ -109,7 +108,7 @@ func (s *Server) Serve(ctx context.Context, warehouse *acid.Warehouse) {
 		case room <- struct{}{}:
 			clients.Go(func() {
 				defer func() { <-room }()
-				s.serve(ctx, socket, h)
+				s.serve(ctx, socket, &handler{warehouse: warehouse, outside: warehouse.Outside()})
 			})
 		default:
 			s.log.Warn("refused a metastore connection: there are too many", zap.Int("limit", maxConnections))
@@ -118,10 +117,11 @@ func (s *Server) Serve(ctx context.Context, warehouse *acid.Warehouse) {
 	}
 }
 
-// handler answers the calls of all connections.
+// handler answers the calls of one connection.
 type handler struct {
 	warehouse *acid.Warehouse
 	outside   *outside.Service
+	client    client
 }
 
 func (s *Server) serve(ctx context.Context, socket net.Conn, h *handler) {

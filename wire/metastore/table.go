@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	hms "github.com/beltran/gohive/hive_metastore"
 
@@ -23,6 +24,13 @@ const (
 	orcSerde  = "org.apache.hadoop.hive.ql.io.orc.OrcSerde"
 )
 
+// A table that Spark makes with USING has the first among its parameters. Spark finds
+// its files by the second, which is a parameter of its serde.
+const (
+	sparkProviderKey = "spark.sql.sources.provider"
+	sparkPathKey     = "path"
+)
+
 func init() {
 	serve("get_all_tables", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetAllTablesArgs, r *hms.ThriftHiveMetastoreGetAllTablesResult) error {
 		r.Success = h.tableNames(a.DbName, "")
@@ -39,13 +47,13 @@ func init() {
 	serve("get_table_names_by_filter", (*handler).tablesByParameter)
 	serve("get_table_meta", (*handler).tableMeta)
 	serve("get_table", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreGetTableArgs, r *hms.ThriftHiveMetastoreGetTableResult) (err error) {
-		// Presto makes this older call. It would read a transactional table as empty, and lose what it wrote there.
-		if r.Success, err = h.getTable(ctx, nil, a.Dbname, a.TblName); err == nil && r.Success.Parameters["transactional"] == "true" {
-			r.Success.Parameters[offlineKey] = "it is transactional, and this client knows nothing of transactions; use Trino"
-		}
+		// Spark and Presto make this older call.
+		h.client.shows(unaware)
+		r.Success, err = h.getTable(ctx, nil, a.Dbname, a.TblName)
 		return err
 	})
 	serve("get_table_req", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreGetTableReqArgs, r *hms.ThriftHiveMetastoreGetTableReqResult) error {
+		h.client.shows(h.client.knowledgeIn(a.Req))
 		t, err := h.getTable(ctx, a.Req.CatName, a.Req.DbName, a.Req.TblName)
 		r.Success = &hms.GetTableResult_{Table: t}
 		return err
@@ -166,14 +174,19 @@ func tableParameters(t *catalog.Table) map[string]string {
 }
 
 func (h *handler) getTable(ctx context.Context, catalogField *string, databaseName, name string) (*hms.Table, error) {
+	began := time.Now()
 	t, err := h.findTable(catalogField, databaseName, name)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.client.mayLookUp(t.Table); err != nil {
 		return nil, err
 	}
 	location, err := h.outside.Describe(ctx, t.Table)
 	if err != nil {
 		return nil, err
 	}
+	h.client.noteLookUp(t.Table, began)
 	out := hms.NewTable()
 	out.TableName, out.DbName, out.CatName, out.TableType = name, t.db.asked, &t.db.in.Name, tableType(t.Table)
 	out.Owner, out.CreateTime = catalog.OwnerName(h.warehouse.Catalog(), t.ID), int32(t.Created.Unix())
@@ -183,11 +196,18 @@ func (h *handler) getTable(ctx context.Context, catalogField *string, databaseNa
 		out.ViewOriginalText = t.View.Query
 		return out, nil
 	}
+	if t.Properties[sparkProviderKey] != "" {
+		out.Sd.SerdeInfo.Parameters = map[string]string{sparkPathKey: location}
+	}
 	if t.PartitionColumns == 0 {
 		var size state.Size
 		data := h.outside.Data(t.Table)
 		size.Add(data.Partitions.At(""))
 		size.Rows += data.Buffer.Rows()
+		if h.client.writesInPlace() {
+			// Spark reports a write only by withdrawing the statistics, and takes a size of 0 for none.
+			size.Bytes = max(size.Bytes, 1)
+		}
 		addStatistics(out.Parameters, size)
 	}
 	return out, nil

@@ -90,10 +90,13 @@ func (h *handler) createTable(ctx context.Context, sent *hms.Table) error {
 		return sqlerr.Unsupported("creating a table of type %.100s through the metastore", kind)
 	}
 	name, err := newName("table", sent.TableName)
-	if err := cmp.Or(err, checkFormat(sent.Sd)); err != nil {
+	if err := cmp.Or(err, checkFormat(sent.Sd), h.client.mayDefine(sent)); err != nil {
 		return err
 	}
 	s := &sql.CreateTable{Table: db.relation(name), Location: sent.Sd.Location, Clustering: clustering(sent.Sd)}
+	if s.Location == "" && sent.Sd.SerdeInfo != nil {
+		s.Location = sent.Sd.SerdeInfo.Parameters[sparkPathKey]
+	}
 	var dataErr, keyErr error
 	s.Columns, dataErr = columns(sent.Sd.Cols)
 	s.PartitionedBy, keyErr = columns(sent.PartitionKeys)
@@ -111,7 +114,7 @@ func (h *handler) createTable(ctx context.Context, sent *hms.Table) error {
 	byDefault("bucketing_version", "1")
 	if sent.TableType == externalTable {
 		byDefault("external", "true")
-	} else if sameLocation(s.Location, h.outside.Home(ctx, db.Database)+"/"+name) {
+	} else if s.Location == "" || sameLocation(s.Location, h.outside.Home(ctx, db.Database)+"/"+name) {
 		// A store that the table's own parameters set up cannot be listed yet, and gets the usual checks.
 		if filled, _ := h.outside.HoldsPlainFiles(ctx, db.Database, name); filled {
 			byDefault("adopt", "true")
@@ -154,7 +157,7 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 	if err != nil {
 		return err
 	}
-	if err := h.checkSameLayout(t, sent); err != nil {
+	if err := cmp.Or(h.checkSameLayout(t, sent), h.client.mayDefine(sent)); err != nil {
 		return err
 	}
 	if write > 0 {

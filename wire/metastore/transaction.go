@@ -25,8 +25,9 @@ func init() {
 		}
 		return nil
 	})
-	// A client says who it is, which changes nothing.
-	serve("set_ugi", func(_ *handler, _ context.Context, a *hms.ThriftHiveMetastoreSetUgiArgs, r *hms.ThriftHiveMetastoreSetUgiResult) error {
+	// A client says who it is, which gives it no other rights.
+	serve("set_ugi", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreSetUgiArgs, r *hms.ThriftHiveMetastoreSetUgiResult) error {
+		h.client.introduce(a.GroupNames)
 		r.Success = append(a.GroupNames, a.UserName)
 		return nil
 	})

@@ -4,6 +4,7 @@ package metastoretest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"acidgate/integration/harness"
 )
@@ -87,19 +89,30 @@ func (c *Client) Expect(query string, want ...string) {
 	}
 }
 
+// Refuses checks that a statement fails with some words in its message or its hint.
+func (c *Client) Refuses(statement, words string) {
+	c.tb.Helper()
+	_, err := c.Postgres.Exec(c.tb.Context(), statement)
+	if e, ok := errors.AsType[*pgconn.PgError](err); !ok || !strings.Contains(e.Message+e.Hint, words) {
+		c.tb.Errorf("%s\n got %v\nwant an error with %q", statement, err, words)
+	}
+}
+
 // Await waits until a query has those rows.
 func (c *Client) Await(query string, want ...string) {
 	c.tb.Helper()
 	harness.Eventually(c.tb, fmt.Sprintf("%s to give %q", query, want), func() bool { return slices.Equal(c.SQL("%s", query), want) })
 }
 
-// Table looks up "database.table".
+// Table looks up "database.table" as Trino does.
 func (c *Client) Table(name string) *hms.Table {
 	c.tb.Helper()
 	database, name, _ := strings.Cut(name, ".")
-	t, err := c.GetTable(c.tb.Context(), database, name)
+	reply, err := c.GetTableReq(c.tb.Context(), &hms.GetTableRequest{
+		DbName: database, TblName: name, Capabilities: &hms.ClientCapabilities{Values: []hms.ClientCapability{hms.ClientCapability_INSERT_ONLY_TABLES}},
+	})
 	c.OK(err)
-	return t
+	return reply.Table
 }
 
 // Open starts a transaction.
