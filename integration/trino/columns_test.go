@@ -37,6 +37,14 @@ func (p pair) changedColumns() {
 	p.refused("INSERT INTO changed (id, p) VALUES (4, 1)", misread)
 	p.Expect(all, "2|3|20|new|5|2", "3|4|30|own|5|1")
 
+	// A bare numeric has files of two scales once it has grown.
+	p.SQL("CREATE TABLE grown (n numeric); INSERT INTO grown VALUES (1.5)")
+	p.query("INSERT INTO grown VALUES (2.25)")
+	p.SQL("INSERT INTO grown VALUES (1 / 3.0)")
+	p.query("INSERT INTO grown VALUES (DECIMAL '0.00000000000000000001')")
+	p.both("SELECT CAST(sum(n) AS decimal(22,20)) FROM grown", "4.08333333333333333334")
+	p.both("SELECT count(*) FROM grown WHERE n = 1.5 OR n = 2.25", "2")
+
 	p.SQL(`CREATE TABLE classic (a int, b int) WITH ('transactional'='false'); INSERT INTO classic VALUES (1, 2);
 		ALTER TABLE classic ADD c int, ALTER b TYPE bigint`)
 	p.both("SELECT a, b FROM classic WHERE c IS NULL", "1|2")

@@ -12,6 +12,8 @@ CREATE TABLE people (
   tags text[] DEFAULT '{}'
 ) WITH (fillfactor = 70, autovacuum_enabled = false);
 INSERT INTO people (name, "user", born) VALUES ('O''Neil', 'on', '1990-01-01');
+CREATE TABLE ratios (r numeric CHECK (r > 0), big numeric);
+INSERT INTO ratios VALUES (1.5, 1), (20 / 7.0, 1234567890123456789012345678), (1 / 3.0, NULL);
 CREATE UNLOGGED TABLE scratch (n integer);
 CREATE VIEW shop.summary AS SELECT region, count(*) FILTER (WHERE paid) AS paid, sum(price * units) AS total
   FROM sales s JOIN orders o ON o.id = s.id * 10 WHERE extract(year FROM sold) > 2000 AND item !~~ 'x%' GROUP BY region;
