@@ -44,6 +44,10 @@ type binder struct {
 	relations map[string]catalog.ID
 	// unfenced has the relation of each view that fenceViews has yet to judge.
 	unfenced map[*plan.Relation]*catalog.Table
+	// home is set while stored text is bound, to the database of its object.
+	// resolver is set if a new definition is bound, to be stored.
+	home     *catalog.ID
+	resolver *resolver
 	// uses leaves out the table that is written, which is changed.
 	uses    []plan.Use
 	changed *target

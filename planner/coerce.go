@@ -75,9 +75,7 @@ func (b *binder) adopt(e plan.Expr, t types.Type) plan.Expr {
 	if t.Kind != types.Interval {
 		t = unmodified(t)
 	}
-	v, err := types.ParseTextAt(t, c.Value.Str(), b.env.Session.Zone, b.env.Session.TransactionStart)
-	check(int32(c.Position-1), err)
-	return b.given(t, v, int32(c.Position-1))
+	return b.readLiteral(c, t)
 }
 
 // unmodified returns t without lengths, precisions and scales.

@@ -134,16 +134,8 @@ func (b *binder) expandView(view *catalog.Table) *plan.Query {
 	outer := b.view
 	b.view = view
 	defer func() { b.view = outer }()
-	return stored(func() *plan.Query {
-		statements, err := sql.Parse(view.View.Query)
-		check(nowhere, err)
-		if len(statements) == 1 {
-			if stmt, ok := statements[0].(*sql.Postgres); ok && stmt.Node.GetSelectStmt() != nil {
-				return b.typedQuery(b.rootScope(), stmt.Node.GetSelectStmt())
-			}
-		}
-		panic(raise(nowhere, sqlerr.New(sqlerr.InvalidObjectDefinition, `view "%s" is not one SELECT`, view.Name)))
-	})
+	defer b.enterStored(view.Database)()
+	return stored(func() *plan.Query { return b.typedQuery(b.rootScope(), parseQuery(view.View.Query)) })
 }
 
 // functionItem binds a function, or ROWS FROM (...), in FROM.

@@ -150,10 +150,13 @@ func (b *binder) system(name *pg.RangeVar) *plan.Scan {
 	if b.env.System == nil {
 		return nil
 	}
+	if b.view != nil {
+		return b.systemInView(name)
+	}
 	cat, err := FindCatalog(b.env, name.Catalogname)
 	for _, database := range databasesFor(b.env, name) {
-		if rel := b.env.System(database, name.Relname); rel != nil {
-			return &plan.Scan{Name: database + "." + name.Relname, Columns: rel.Columns(), System: rel}
+		if scan := b.systemScan(database, name); scan != nil {
+			return scan
 		}
 		if err != nil {
 			continue

@@ -75,12 +75,6 @@ func PlanQueryInto(env *Env, query sql.Statement, table *catalog.Table) (*plan.S
 	})
 }
 
-// CheckDefault reports what is wrong with a column's default.
-func CheckDefault(env *Env, column catalog.Column) error {
-	_, err := guarded(func() plan.Expr { return newBinder(env).defaultOf(column) })
-	return err
-}
-
 // CheckConstraint reports what is wrong with a table's CHECK constraint.
 func CheckConstraint(env *Env, table *catalog.Table, check catalog.Check) error {
 	_, err := guarded(func() plan.Expr {

@@ -7,7 +7,6 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/planner/plan"
-	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -148,9 +147,7 @@ func (b *binder) defaultOf(c catalog.Column) plan.Expr {
 	if c.Default == "" {
 		return null(c.Type)
 	}
-	return stored(func() plan.Expr {
-		node, err := sql.ParseExpr(c.Default)
-		check(nowhere, err)
+	return b.storedExpr(c.Default, 0, func(node *pg.Node) plan.Expr {
 		return b.assign(b.expr(b.rootScope().in(inDefault), node), c, "default expression", at(node))
 	})
 }
@@ -176,9 +173,7 @@ func (b *binder) newRow(t *target, places []int, given []plan.Expr) []plan.Expr 
 
 // check binds a CHECK constraint over a row.
 func (b *binder) check(table *catalog.Table, constraint catalog.Check, row []plan.Expr) plan.Expr {
-	return stored(func() plan.Expr {
-		node, err := sql.ParseExpr(constraint.Expr)
-		check(nowhere, err)
+	return b.storedExpr(constraint.Expr, table.Database, func(node *pg.Node) plan.Expr {
 		return b.condition(b.rootScope().seeing(rowItem(table, table.Name, row)).in(inCheck), node, "CHECK")
 	})
 }

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -150,34 +149,4 @@ func (p *parser) bigint() *int64 {
 		fail(at, sqlerr.From(err))
 	}
 	return new(v.Int())
-}
-
-// sequenceFunctions take a sequence as their first argument.
-var sequenceFunctions = wordSet("nextval currval setval")
-
-// RenameSequences returns an expression in which each sequence that is named by a
-// constant, as in nextval('s'), has the name that rename gives for it.
-func RenameSequences(expr string, rename func(string) string) (renamed string, err error) {
-	defer catch(&err)
-	p := newParser(expr)
-	p.load()
-	copied := 0
-	for !p.done() {
-		if !sequenceFunctions[p.next().word] || !p.accept("(") || p.peek().kind != tokString {
-			continue
-		}
-		start := p.peek().start
-		name := p.stringValue()
-		p.accept("::", "regclass")
-		if p.isAny(",", ")") {
-			renamed += expr[copied:start] + QuoteString(rename(name)) + "::regclass"
-			copied = p.tokens[p.at-1].end
-		}
-	}
-	return renamed + expr[copied:], nil
-}
-
-// NextvalOf returns the stored form of the default of a serial column.
-func NextvalOf(oid uint32) string {
-	return "nextval('" + strconv.FormatUint(uint64(oid), 10) + "'::regclass)"
 }

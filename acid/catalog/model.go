@@ -150,7 +150,8 @@ type View struct {
 	Query string
 	// Relations pins each table or view that Query names, by the name as it
 	// is written there, so that the view reads the same ones under any search
-	// path, and so that they cannot be dropped from under it.
+	// path, and so that they cannot be dropped from under it. One in a regclass
+	// literal is there by its OID.
 	Relations map[string]ID
 	// Widths gives the number of columns that each of Relations had. Query
 	// does not see those added since.

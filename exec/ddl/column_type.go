@@ -44,9 +44,6 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	if err == nil {
 		err = define.CheckColumnUses(a.Planner, &d.Table, c)
 	}
-	for i := 0; err == nil && i < len(d.Checks); i++ {
-		err = planner.CheckConstraint(a.Planner, &d.Table, d.Checks[i])
-	}
 	if d.doubt(c.Name); err != nil || c.Identity == "" {
 		return err
 	}

@@ -60,7 +60,7 @@ func (a *attempt) describe(_ context.Context, s *sql.Describe) error {
 		a.detail("Table Type", "VIRTUAL_VIEW")
 		a.describeProperties(t)
 		a.section("View Information")
-		a.detail("Original Query", t.View.Query)
+		a.detail("Original Query", spellStored(a.Planner.Catalog, t.View.Query))
 		return nil
 	}
 	a.detail("Location", a.Warehouse.Resolve(t.Location))
@@ -121,7 +121,7 @@ func (a *attempt) describeConstraints(t *catalog.Table) {
 		}
 	}
 	for _, c := range t.Checks {
-		rows = append(rows, [2]string{c.Name, spellCheck(c)})
+		rows = append(rows, [2]string{c.Name, spellCheck(a.Planner.Catalog, c)})
 	}
 	for _, k := range t.Keys {
 		if k.IsConstraint() {

@@ -280,7 +280,7 @@ func spellColumn(r catalog.Reader, t *catalog.Table, c catalog.Column) (typeName
 	case owned != nil && c.NotNull && c.Default == sql.NextvalOf(owned.ID.OID()) && owned.Sequence.Type.Kind == c.Type.Kind && define.SpellOptions(owned.Sequence) == "":
 		typeName = map[string]string{" smallint": " smallserial", " int": " serial", " bigint": " bigserial"}[typeName]
 	case c.Default != "":
-		constraints += " DEFAULT " + define.SpellDefault(r, &c, func(s *catalog.Table) string { return quotedName(r, s) })
+		constraints += " DEFAULT " + spellStored(r, c.Default)
 	}
 	return typeName, constraints
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"acidgate/acid/catalog"
 	"acidgate/acid/tabledir"
 	"acidgate/planner"
@@ -31,7 +33,11 @@ func (a *attempt) showCreate(_ context.Context, s *sql.ShowCreate) error {
 		a.addRow("CREATE SEQUENCE " + name + " AS " + SpellType(t.Sequence.Type) + define.SpellOptions(t.Sequence))
 		return nil
 	}
-	a.addRow(createStatement(a.Planner.Catalog, name, t, namedLocation(tabledir.Home(c, db), t)))
+	statement := createStatement(a.Planner.Catalog, name, t, namedLocation(tabledir.Home(c, db), t))
+	if t.View != nil {
+		statement += "\nAS " + spellQuery(a.Planner, t.View)
+	}
+	a.addRow(statement)
 	return nil
 }
 
@@ -47,11 +53,11 @@ func namedLocation(home string, t *catalog.Table) string {
 	return t.Location
 }
 
-// createStatement returns the statement that creates t under that name.
+// createStatement returns the statement that creates t under that name, but for the query of a view.
 func createStatement(r catalog.Reader, name string, t *catalog.Table, location string) string {
 	elements := columnDefinitions(r, t, t.DataColumns())
 	for _, c := range t.Checks {
-		elements = append(elements, "CONSTRAINT "+sql.QuoteName(c.Name)+" "+spellCheck(c))
+		elements = append(elements, "CONSTRAINT "+sql.QuoteName(c.Name)+" "+spellCheck(r, c))
 	}
 	var indexes []string
 	for _, k := range t.Keys {
@@ -99,9 +105,6 @@ func createStatement(r catalog.Reader, name string, t *catalog.Table, location s
 	if t.OnCommit != "" {
 		lines = append(lines, "ON COMMIT "+strings.ToUpper(string(t.OnCommit)))
 	}
-	if t.View != nil {
-		lines = append(lines, "AS "+define.ViewText(r, t.View))
-	}
 	return strings.Join(slices.Insert(indexes, 0, strings.Join(lines, "\n")), ";\n")
 }
 
@@ -122,8 +125,23 @@ func columnDefinitions(r catalog.Reader, t *catalog.Table, columns []catalog.Col
 	return definitions
 }
 
-func spellCheck(c catalog.Check) string {
-	return "CHECK (" + c.Expr + ")" + define.SpellEnforcement(c.Unenforced, false)
+func spellStored(r catalog.Reader, text string) string {
+	return define.SpellStored(r, text, func(t *catalog.Table) string { return quotedName(r, t) })
+}
+
+// spellQuery returns a view's query, with a name put right if the session would take it for another table, or none.
+func spellQuery(env *planner.Env, view *catalog.View) string {
+	r := env.Catalog
+	return define.ViewText(r, view, func(t *catalog.Table) string { return quotedName(r, t) }, func(written *pg.RangeVar, t *catalog.Table) (schema, name string) {
+		if meant, _ := planner.FindTable(env, written); meant == t {
+			return "", ""
+		}
+		return r.DatabaseByID(t.Database).Name, t.Name
+	})
+}
+
+func spellCheck(r catalog.Reader, c catalog.Check) string {
+	return "CHECK (" + spellStored(r, c.Expr) + ")" + define.SpellEnforcement(c.Unenforced, false)
 }
 
 func spellKey(r catalog.Reader, t *catalog.Table, k *catalog.Key) string {

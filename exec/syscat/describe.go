@@ -4,9 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
-	"acidgate/planner"
 	"acidgate/planner/define"
-	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -117,8 +115,8 @@ func (o *Objects) definition(c class) types.Value {
 	if c.View == nil || c.Sequence != nil {
 		return types.Null
 	}
-	query, err := sql.Requalify(define.ViewText(o.env.Catalog, c.View), func(written *pg.RangeVar) (schemaName, name string) {
-		read, found := o.class(c.View.Relations[planner.NameAsWritten(written)].OID())
+	query := define.ViewText(o.env.Catalog, c.View, o.spell, func(written *pg.RangeVar, t *catalog.Table) (schemaName, name string) {
+		read, found := o.class(t.ID.OID())
 		switch meant, _ := o.classNamed(written.Schemaname, written.Relname); {
 		case !found || meant.oid == read.oid:
 			return "", ""
@@ -127,10 +125,11 @@ func (o *Objects) definition(c class) types.Value {
 		}
 		return read.schema.name, read.Name
 	})
-	if err != nil {
-		query = c.View.Query // It was parsed before it was stored.
-	}
 	return str(" " + query + ";")
+}
+
+func (o *Objects) spellStored(text string) string {
+	return define.SpellStored(o.env.Catalog, text, o.spell)
 }
 
 func viewDefinition(o *Objects, c class, _ []types.Value) types.Value { return o.definition(c) }
@@ -151,7 +150,7 @@ func constraintDefinition(o *Objects, args []types.Value) (types.Value, error) {
 	if !found {
 		return types.Null, nil
 	}
-	pretty, expr := len(args) == 2 && args[1].Bool(), p.check().Expr
+	pretty, expr := len(args) == 2 && args[1].Bool(), o.spellStored(p.check().Expr)
 	enforcement := define.SpellEnforcement(p.check().Unenforced, false)
 	return choose(pretty, "CHECK ("+expr+")"+enforcement, "CHECK (("+expr+"))"+enforcement), nil
 }

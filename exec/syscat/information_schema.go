@@ -109,7 +109,7 @@ func (o *Objects) namingCheck(c class, name string, r row) row {
 func (o *Objects) eachCheck(visit func(c class, name, clause string)) {
 	for _, c := range o.seen(o.userClasses()) {
 		for _, check := range c.Checks {
-			visit(c, check.Name, "(("+check.Expr+"))")
+			visit(c, check.Name, "(("+o.spellStored(check.Expr)+"))")
 		}
 		for i, column := range c.Columns {
 			if column.NotNull {

@@ -159,7 +159,7 @@ func listConstraints(o *Objects, add func(row)) {
 	for _, p := range o.parts(pgConstraintOID) {
 		add(row{
 			"oid": num(p.oid), "conname": str(p.check().Name), "connamespace": num(p.of.schema.oid), "conrelid": num(p.of.oid),
-			"conkey": listOf(p.checked(), num), "conbin": str("(" + p.check().Expr + ")"),
+			"conkey": listOf(p.checked(), num), "conbin": str("(" + o.spellStored(p.check().Expr) + ")"),
 		})
 	}
 }

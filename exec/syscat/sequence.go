@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"acidgate/acid/catalog"
-	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/types"
 )
@@ -77,7 +76,7 @@ func (o *Objects) sequences() (all []class) {
 }
 
 func (o *Objects) defaultOf(c *catalog.Column) string {
-	return define.SpellDefault(o.env.Catalog, c, o.spell)
+	return o.spellStored(c.Default)
 }
 
 var identityLetters = map[catalog.Identity]string{catalog.Always: "a", catalog.ByDefault: "d"}

@@ -22,9 +22,13 @@ func (b tableBuilder) checks() error {
 	copied := t.Checks
 	t.Checks = nil
 	for _, c := range copied {
-		if err := addCheck(b.env, t, c, -1); err != nil {
+		if HasConstraint(t, c.Name) {
+			return DuplicateConstraint(t, c.Name)
+		}
+		if err := planner.CheckConstraint(b.env, t, c); err != nil {
 			return err
 		}
+		t.Checks = append(t.Checks, c)
 	}
 	for _, c := range b.stmt.Checks {
 		if HasConstraint(t, c.Name) {
@@ -49,16 +53,14 @@ func AddCheck(env *planner.Env, t *catalog.Table, s sql.Check) error {
 			c.Name = objectName(t.Name, column, "check", n)
 		}
 	}
-	return addCheck(env, t, c, s.Expr.Location)
-}
-
-func addCheck(env *planner.Env, t *catalog.Table, c catalog.Check, offset int) (err error) {
 	if HasConstraint(t, c.Name) {
 		return DuplicateConstraint(t, c.Name)
 	}
-	if err := planner.CheckConstraint(env, t, c); err != nil {
-		return sqlerr.From(err).At(offset)
+	resolved, err := planner.ResolveCheck(env, t, c)
+	if err != nil {
+		return sqlerr.From(err).At(s.Expr.Location)
 	}
+	c.Expr = resolved.Text
 	// Where a column has the table's name, that name may be a struct's.
 	if t.ColumnIndex(t.Name) < 0 {
 		c.Expr, err = sql.Unqualify(c.Expr, t.Name)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/planner"
 	"acidgate/sql"
@@ -140,14 +138,24 @@ func DropColumn(t *catalog.Table, c catalog.Column) (failure error) {
 	return failure
 }
 
-// CheckColumnUses returns an error unless a column's type suits its default, its keys and SORTED BY.
+// CheckColumnUses returns an error unless a column's type suits its default, its checks,
+// its keys and SORTED BY. It resolves the literals that have taken that type.
 func CheckColumnUses(env *planner.Env, t *catalog.Table, c *catalog.Column) error {
 	if c.Identity != "" && highest[c.Type.Kind] == 0 {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
 	}
-	if err := planner.CheckDefault(env, *c); err != nil {
+	if c.Default != "" && SetDefault(env, c, &sql.Expr{Text: c.Default}) != nil {
 		return sqlerr.New(sqlerr.DatatypeMismatch, `default for column "%s" cannot be cast automatically to type %s`, c.Name, c.Type.Name()).
 			WithHint("Drop the default first.")
+	}
+	for i, check := range t.Checks {
+		if _, named, _ := RenamedIn(t, check.Expr, c.Name, c.Name); named {
+			resolved, err := planner.ResolveCheck(env, t, check)
+			if err != nil {
+				return err
+			}
+			t.Checks[i].Expr = resolved.Text
+		}
 	}
 	for _, k := range t.EnforcedKeys() {
 		if slices.Contains(k.Columns, c.ID) {
@@ -178,33 +186,15 @@ func Knowing(view, t *catalog.Table) *catalog.Table {
 	pinned, query := *view, *view.View
 	pinned.View, query.Known = &query, map[catalog.ID][]catalog.Column{}
 	maps.Copy(query.Known, view.View.Known)
-	for _, c := range t.Columns[:cmp.Or(query.Widths[t.ID], len(t.Columns))] {
+	for _, c := range knownColumns(view.View, t) {
 		query.Known[t.ID] = append(query.Known[t.ID], catalog.Column{ID: c.ID, Name: c.Name, Type: c.Type})
 	}
 	return &pinned
 }
 
-// ViewText returns a view's query, so that it means the same with its tables' present columns.
-func ViewText(r catalog.Reader, view *catalog.View) string {
-	if len(view.Known) == 0 {
-		return view.Query
-	}
-	text, err := sql.Recolumn(view.Query, func(written *pg.RangeVar) *sql.Former {
-		t := r.TableByID(view.Relations[planner.NameAsWritten(written)])
-		if t == nil {
-			return nil
-		}
-		return formerColumns(view.Known[t.ID], t)
-	})
-	if err != nil {
-		return view.Query // It was parsed before it was stored.
-	}
-	return text
-}
-
 func formerColumns(known []catalog.Column, t *catalog.Table) *sql.Former {
 	same := func(a, b catalog.Column) bool { return a.ID == b.ID && a.Name == b.Name }
-	if known == nil || slices.EqualFunc(known, t.Columns, same) {
+	if slices.EqualFunc(known, t.Columns, same) {
 		return nil
 	}
 	f := &sql.Former{}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 
 	"acidgate/acid/catalog"
 	"acidgate/planner"
@@ -120,45 +119,21 @@ func (b tableBuilder) copyIdentity(c catalog.Column) {
 	}})
 }
 
-// SetDefault gives a column a default, or with nil none. It names each sequence by
-// its OID, so that the default outlives a renaming and needs no search path.
-func SetDefault(env *planner.Env, c *catalog.Column, value *sql.Expr) (err error) {
+// SetDefault gives a column a default, or with nil none.
+func SetDefault(env *planner.Env, c *catalog.Column, value *sql.Expr) error {
 	if c.Default, c.Sequences = "", nil; value == nil {
 		return nil
 	}
 	c.Default = value.Text
-	if err := planner.CheckDefault(env, *c); err != nil {
+	resolved, err := planner.ResolveDefault(env, *c)
+	if err != nil {
 		return sqlerr.From(err).At(value.Location)
 	}
-	c.Default, err = sql.RenameSequences(c.Default, func(name string) string {
-		found, err := env.Session.Objects.Find(types.RegClass, name)
-		if err != nil {
-			return name
+	c.Default = resolved.Text
+	for _, id := range resolved.Relations {
+		if env.Catalog.TableByID(id).Sequence != nil {
+			c.Sequences = append(c.Sequences, id)
 		}
-		oid, _ := found.Reference()
-		if t := env.Catalog.TableByID(catalog.IDOf(oid)); t == nil || t.Sequence == nil {
-			return name
-		}
-		c.Sequences = append(c.Sequences, catalog.IDOf(oid))
-		return strconv.FormatUint(uint64(oid), 10)
-	})
-	return err
-}
-
-// SpellDefault returns a column's default with its sequences spelled by nameOf.
-func SpellDefault(r catalog.Reader, c *catalog.Column, nameOf func(*catalog.Table) string) string {
-	if c.Default == "" || len(c.Sequences) == 0 {
-		return c.Default
 	}
-	text, err := sql.RenameSequences(c.Default, func(name string) string {
-		oid, _ := strconv.ParseUint(name, 10, 32)
-		if t := r.TableByID(catalog.IDOf(uint32(oid))); t != nil {
-			return nameOf(t)
-		}
-		return name
-	})
-	if err != nil {
-		return c.Default // It was parsed before it was stored.
-	}
-	return text
+	return nil
 }

@@ -1,6 +1,7 @@
 package define
 
 import (
+	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -40,7 +41,8 @@ func ViewName(env *planner.Env, s *sql.CreateView) (name *pg.RangeVar, implied b
 	}
 	// What is wrong with the query is for View to say.
 	if bound, err := planner.Describe(env, s.Query, nil); err == nil {
-		for _, id := range bound.Relations {
+		resolved, _ := planner.ResolveQuery(env, s.Query.Text())
+		for _, id := range slices.AppendSeq(resolved.Relations, maps.Values(bound.Relations)) {
 			if v := s.View; env.Catalog.TableByID(id).Temporary {
 				return &pg.RangeVar{Catalogname: v.Catalogname, Schemaname: v.Schemaname, Relname: v.Relname, Relpersistence: sql.Temporary, Location: v.Location}, true
 			}

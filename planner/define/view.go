@@ -3,6 +3,7 @@ package define
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"acidgate/acid/catalog"
 	"acidgate/planner"
@@ -28,7 +29,15 @@ func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalo
 	if err := d.numberColumns(); err != nil {
 		return nil, err
 	}
-	d.Table.View = &catalog.View{Query: s.Query.Text(), Relations: bound.Relations, Widths: map[catalog.ID]int{}}
+	resolved, err := planner.ResolveQuery(&defining, s.Query.Text())
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range resolved.Relations {
+		// No table's name is written as a number.
+		bound.Relations[strconv.FormatUint(uint64(id.OID()), 10)] = id
+	}
+	d.Table.View = &catalog.View{Query: resolved.Text, Relations: bound.Relations, Widths: map[catalog.ID]int{}}
 	d.Reads = slices.Clone(bound.Views)
 	for _, id := range slices.Sorted(maps.Values(bound.Relations)) {
 		t := env.Catalog.TableByID(id)
