@@ -89,6 +89,9 @@ func (b *binder) namedRelation(s scope, name *pg.RangeVar) *item {
 	b.use(table, catalog.Select)
 	it := itemOf(s, table)
 	// A view's text may know the table by a former name.
+	if b.view != nil {
+		it.present = it.columns
+	}
 	it.name, it.columns = name.Relname, b.knownToView(table, it.columns)
 	return it
 }

@@ -69,6 +69,8 @@ type item struct {
 	// table is set for a table or view that is not known by an alias.
 	table   *catalog.Table
 	columns []column
+	// present, if set, are the table's columns now, where a view knows others. Its whole row has these.
+	present []column
 	// hidden columns are found by name, but are not part of *.
 	hidden []column
 	// qualifiedOnly is set inside a join, whose own item offers the columns.

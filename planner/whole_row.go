@@ -18,7 +18,11 @@ func (b *binder) wholeRow(it *item) plan.Expr {
 		check(nowhere, sqlerr.Unsupported(`the whole row of "%s", a table with column aliases`, it.name).
 			WithHint("Select the columns in a subquery, and use the row of that."))
 	}
-	row := b.makeStruct(it.columns)
+	columns := it.columns
+	if it.present != nil {
+		columns = it.present
+	}
+	row := b.makeStruct(columns)
 	b.noteNamed(row)
 	if !b.nullable[it.relation] {
 		return row

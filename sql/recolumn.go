@@ -100,10 +100,6 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 	}
 	byPlace := slices.ContainsFunc(nodesIn[*pg.Alias](tree), func(a *pg.Alias) bool { return len(a.Colnames) > 0 })
 	takesAll := byPlace || len(nodesIn[*pg.A_Star](tree)) > 0 || slices.ContainsFunc(nodesIn[*pg.JoinExpr](tree), (*pg.JoinExpr).GetIsNatural)
-	bare := map[string]bool{}
-	for _, ref := range nodesIn[*pg.ColumnRef](tree) {
-		bare[ref.Fields[len(ref.Fields)-1].GetString_().GetSval()] = true
-	}
 
 	var b strings.Builder
 	copied := 0
@@ -112,8 +108,8 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 		if table.changes != nil {
 			name, more = ChangesFunction, ", "+ChangeTypeColumn+", "+ChangeVersionColumn
 		}
-		f, wholeRow := former(table.RangeVar), bare[cmp.Or(table.Alias.GetAliasname(), name)]
-		if f == nil || !takesAll && !wholeRow && !slices.ContainsFunc(f.Changed, func(name string) bool { return names[name] }) {
+		f := former(table.RangeVar)
+		if f == nil || !takesAll && !slices.ContainsFunc(f.Changed, func(name string) bool { return names[name] }) {
 			continue
 		}
 		p.seek(table.Location)

@@ -28,6 +28,17 @@ func (a *attempt) viewsNaming(d *draft, column catalog.ColumnID) (views []*catal
 	return views, nil
 }
 
+// checkGroupedViews returns 2BP01 if a view groups by a primary key that the table no longer has.
+func (a *attempt) checkGroupedViews(d *draft) error {
+	for _, view := range a.viewsOn(d) {
+		if _, err := planner.ColumnsNamed(a.current(), view, d.ID); sqlerr.Is(err, sqlerr.GroupingError) {
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop constraint %s on table %s because other objects depend on it", d.old.PrimaryKey().Name, d.Name).
+				WithDetail("view %s depends on it", view.Name).WithHint("Drop the view first.")
+		}
+	}
+	return nil
+}
+
 func (d *draft) isReferenced(column catalog.ColumnID, by catalog.Key) bool {
 	return by.References != nil && by.References.Table == d.ID && slices.Contains(by.References.Columns, column)
 }

@@ -128,6 +128,9 @@ func (a *attempt) alter(ctx context.Context, old *catalog.Table, changes []sql.A
 		}
 	}
 	t, err := a.redefine(ctx, d)
+	if err == nil && old.PrimaryKey() != nil {
+		err = a.checkGroupedViews(d)
+	}
 	if err == nil {
 		err = a.Statement.FollowColumns(ctx, old, t)
 	}

@@ -20,7 +20,10 @@ func init() {
 		define(Scalar, name+"() name", ofSession(func(env *Env) types.Value { return types.NewString(env.Catalog) }))
 	}
 	define(Scalar, "current_schema() name", ofSession(func(env *Env) types.Value {
-		if len(env.SearchPath) == 0 {
+		switch {
+		case env.CreatesTemporary && env.Temporary == "":
+			return types.NewString("pg_temp")
+		case len(env.SearchPath) == 0:
 			return types.Null
 		}
 		return types.NewString(env.SearchPath[0])

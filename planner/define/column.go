@@ -25,6 +25,9 @@ func CheckColumnName(t *catalog.Table, name string) error {
 
 // StoredType returns the type that a column gets which is declared with t.
 func StoredType(column string, t types.Type) (types.Type, error) {
+	if t.Kind == types.Unknown {
+		return t, sqlerr.New(sqlerr.InvalidTableDefinition, `column "%s" has pseudo-type unknown`, column)
+	}
 	if t.Kind == types.Name { // as from current_user, or pg_catalog
 		t = types.Of(types.Text)
 	}

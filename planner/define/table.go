@@ -165,6 +165,9 @@ func (b tableBuilder) copyColumns(like sql.Like) (*catalog.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if source.Sequence != nil {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Name).At(int(like.Table.Location))
+	}
 	for _, c := range source.Columns {
 		if c.Identity != "" && like.Identity {
 			b.copyIdentity(c)
