@@ -140,7 +140,7 @@ func (s *Server) Serve(ctx context.Context, gateway *exec.Gateway) {
 func (s *Server) arrive(c *conn) (done func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.arriving = append(s.arriving, c); len(s.arriving) > s.maxArriving {
+	if s.arriving = append(s.arriving, c); len(s.arriving) > s.arrivingLimit() {
 		s.arriving[0].end(sqlerr.New(sqlerr.TooManyConnections, "too many clients are logging in"))
 		s.arriving = slices.Delete(s.arriving, 0, 1)
 	}
