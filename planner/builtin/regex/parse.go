@@ -14,6 +14,7 @@ import (
 const (
 	maxRepetitions = 255
 	maxDepth       = 1000
+	maxCharacter   = 0x7ffffffe
 )
 
 var (
@@ -253,7 +254,7 @@ func (p *parser) character() (rune, class, error) {
 			code, base = "0"+code, 8
 		}
 		n, err := strconv.ParseInt(code[1:], base, 32)
-		if err != nil {
+		if err != nil || n > maxCharacter {
 			return 0, nil, errEscape
 		}
 		return rune(n), nil, nil
