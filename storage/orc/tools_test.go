@@ -90,8 +90,21 @@ func TestOrcStatisticsAgrees(t *testing.T) {
 	}
 }
 
-// ORC 2.3.1 is the first whose C++ reader agrees with Java's here.
+// versionOfTools returns the version that ORC's tools put in a file.
+func versionOfTools(t *testing.T) []int {
+	written := filepath.Join(t.TempDir(), "imported.orc")
+	run(t, "csv-import", "struct<a:int>", save(t, []byte("1\n")), written)
+	_, text, _ := strings.Cut(string(run(t, "orc-metadata", written)), "ORC C++ ")
+	version := make([]int, 3)
+	_, err := fmt.Sscanf(text, "%d.%d.%d", &version[0], &version[1], &version[2])
+	check(t, err)
+	return version
+}
+
 func TestOrcContentsOnTheLastSecondOf1969(t *testing.T) {
+	if version := versionOfTools(t); slices.Compare(version, []int{2, 3, 1}) < 0 {
+		t.Skipf("ORC's C++ reader agrees with Java's here from 2.3.1 on, and this is %v", version)
+	}
 	micros := []any{int64(-1_500_000), int64(500_000), int64(-500_000), int64(-1_000_000), int64(-999_999), int64(-3600_250_000), int64(-3601_250_000)}
 	stamp := &Type{Kind: Timestamp}
 	for _, stride := range []int{2, 100} {
