@@ -84,3 +84,8 @@ WITH RECURSIVE r(n) AS (SELECT pay FROM emp UNION ALL SELECT n + 1 FROM r WHERE 
 WITH RECURSIVE r(t) AS (SELECT title FROM dept UNION ALL SELECT t || 'x' FROM r WHERE length(t) < 6) SELECT * FROM r
 WITH RECURSIVE r(t, p, n) AS (SELECT title, pay, 1 FROM dept, emp UNION ALL SELECT (t || 'x')::varchar(12), CASE WHEN n > 1 THEN p ELSE coalesce(pay, p) END, n + 1 FROM r JOIN emp ON id = n WHERE n < 3) SELECT * FROM r
 WITH RECURSIVE r AS (SELECT 1 n) MERGE INTO person p USING r ON p.n = r.n WHEN MATCHED THEN DELETE
+
+-- A FULL JOIN that has, or is in, a correlated subquery.
+SELECT x.id, y.id FROM emp x FULL JOIN dept y ON x.dept = y.id AND EXISTS (SELECT FROM emp WHERE boss = x.id)
+SELECT id, (SELECT count(*) FROM emp x FULL JOIN dept y ON x.dept = y.id AND x.id < e.id) FROM emp e
+SELECT id, (SELECT count(*) FROM (SELECT * FROM emp WHERE id < e.id) x FULL JOIN dept y ON x.dept = y.id) FROM emp e
