@@ -90,7 +90,25 @@ func (m *Manager) DefinitionAt(t *catalog.Table, v state.Version) (*catalog.Tabl
 	if err != nil {
 		return nil, err
 	}
-	return h.definitionAt(v), nil
+	return h.grownAt(v), nil
+}
+
+// grownAt is definitionAt with each elastic column as it later grew, even one
+// that was then dropped. A file of that version may also hold later commits.
+func (h *history) grownAt(v state.Version) *catalog.Table {
+	then := h.definitionAt(v)
+	t := then
+	for _, d := range h.definitions {
+		if d.Version > v {
+			// Types have no join only if the table was emptied in between, and then share no file.
+			t, _ = t.Grown(d.Columns)
+		}
+	}
+	if t != then {
+		// The next shapes belong to later definitions, which may have other columns.
+		t.Shape = then.Shape
+	}
+	return t
 }
 
 // definitionAt takes a version that is not before the first.
@@ -99,10 +117,6 @@ func (h *history) definitionAt(v state.Version) (t *catalog.Table) {
 		if d.Version <= v {
 			t = d.Table
 		}
-	}
-	if t != nil {
-		// A file of that version may also hold later commits. A column's types always have a join.
-		t, _ = t.Grown(h.definitions[len(h.definitions)-1].Columns)
 	}
 	return t
 }
