@@ -71,6 +71,8 @@ type Directory struct {
 	External bool `json:"external,omitempty"`
 	// Unwritten says that it was adopted, and has had no write id since.
 	Unwritten bool `json:"unwritten,omitempty"`
+	// Unlisted, unless it is 0, is the write id up to which an adoption found files that no record names.
+	Unlisted table.WriteID `json:"unlisted,omitempty"`
 	// SpareOf is set if this is a move's target, or a former place, of that table.
 	SpareOf catalog.ID `json:"spare_of,omitempty"`
 }

@@ -33,6 +33,8 @@ type Survey struct {
 	Highest WriteID
 	// Hidden counts the directories that were passed over.
 	Hidden int
+	// Unlisted is Highest if there are leftovers and no file for them to go with, and otherwise 0.
+	Unlisted WriteID
 
 	// levels and listing are for Confirm.
 	levels  int
@@ -92,6 +94,8 @@ func (s *surveyor) run(ctx context.Context) (err error) {
 	files := s.Files()
 	if len(files) > 0 {
 		files[0].Leftovers = append(files[0].Leftovers, s.homeless...)
+	} else if len(s.homeless) > 0 {
+		s.Unlisted = s.Highest
 	}
 	if err := s.matchOwn(ctx, files); err != nil {
 		return err

@@ -69,11 +69,12 @@ func (d *Dir) HasOwner() bool {
 	return len(d.tokens) > 0
 }
 
-// ContinueAfter makes the write ids of a directory from Attach start above w.
-func (d *Dir) ContinueAfter(w table.WriteID) {
+// ContinueAfter makes the write ids of a directory from Attach start above those that it holds.
+func (d *Dir) ContinueAfter(s *table.Survey) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.last, d.leased, d.unwritten, d.nextLook = w, w, true, time.Time{}
+	d.last, d.leased, d.unlisted = s.Highest, s.Highest, s.Unlisted
+	d.unwritten, d.nextLook = true, time.Time{}
 }
 
 // externalAt returns an external table of the set whose files overlap a place, or nil.

@@ -90,7 +90,7 @@ func (d *Dir) record(leased table.WriteID) *meta.Batch {
 	site := d.site.Load()
 	record := meta.Directory{
 		Location: site.location, Leased: leased, Unsettled: unsettled, Tokens: d.tokens, Instance: d.instance,
-		OwnParent: site.ownParent, Move: site.move, SpareOf: d.SpareOf(), External: site.external, Unwritten: d.unwritten,
+		OwnParent: site.ownParent, Move: site.move, SpareOf: d.SpareOf(), External: site.external, Unwritten: d.unwritten, Unlisted: d.unlisted,
 	}
 	if !site.local() {
 		record.Access = site.Chain()

@@ -46,6 +46,8 @@ type watch struct {
 	lookWanted bool
 	// stoppedBy is the URI of the foreign files that stop writes, if there are any.
 	stoppedBy string
+	// unlisted is meta.Directory's Unlisted.
+	unlisted table.WriteID
 	// collided has the write ids for which another writer had already made a file.
 	collided []table.WriteID
 	// clients has the write ids under which a metastore client has written, and whether it still may.
@@ -240,7 +242,8 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search table
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		w := u.Writer()
-		if d.announced[u.Top()] || t != nil && slices.Contains(t.AbortedWrites, int64(u.LastWriteID())) {
+		passedOver := d.unlisted > 0 && u.LastWriteID() <= d.unlisted || t != nil && slices.Contains(t.AbortedWrites, int64(u.LastWriteID()))
+		if d.announced[u.Top()] || passedOver {
 			return true
 		}
 		return !slices.Contains(collided, w) && (last < w && w <= d.last || slices.Contains(open, w) || inRanges(aborted, w) || d.clients[w])

@@ -120,7 +120,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 			d.instance = record.Instance
 		}
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
-		d.litter = flushing[id]
+		d.litter, d.unlisted = flushing[id], record.Unlisted
 		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
 		d.retiredEarlier, d.nextLook = d.retired, time.Time{}
 		d.past = past{History: histories[id], due: histories[id].Retained != 0}

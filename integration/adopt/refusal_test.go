@@ -115,6 +115,20 @@ func TestEmptyBases(t *testing.T) {
 	g.want("SELECT * FROM cleaned")
 }
 
+// A streaming writer's batch in which nothing has committed.
+func TestLeftoversOfAnEmptyTableAreNoForeignWrite(t *testing.T) {
+	const bucket = "delta_0000001_0000010/bucket_00000"
+	files, dir, g := map[string][]byte{bucket: []byte("ORC"), bucket + "_flush_length": make([]byte, 8)}, t.TempDir(), start(t)
+	peer.WriteFiles(t, dir, files)
+	g.run("CREATE TABLE t "+events+" LOCATION '"+dir+"' WITH (adopt)", "INSERT INTO t VALUES (1, 'a')")
+	g.crash()
+	g.run("INSERT INTO t VALUES (2, 'b')")
+	g.want("SELECT count(*) FROM t", "2")
+	peer.WriteFiles(t, dir, map[string][]byte{"delta_0009000_0009000_0000/bucket_00000": []byte("ORC")})
+	g.crash()
+	g.fails("INSERT INTO t VALUES (3, 'c')", "55006", "another system has written")
+}
+
 func TestOnlyAdministratorsTakeInFiles(t *testing.T) {
 	g := start(t)
 	g.run("CREATE ROLE ann", "GRANT CREATE ON SCHEMA public TO ann", "CREATE EXTERNAL TABLE e (k int) PARTITIONED BY (p int)", "ALTER TABLE e OWNER TO ann",
