@@ -200,6 +200,9 @@ func TestListingsAgreeWithConcurrentWork(t *testing.T) {
 				return err
 			}
 			got, err := l.list()
+			if sqlerr.Is(err, sqlerr.SerializationFailure) {
+				return nil // The table was moved after the look-up, and the client must start again.
+			}
 			var sum int64
 			for _, v := range got {
 				sum += v

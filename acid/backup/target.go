@@ -44,7 +44,7 @@ type target struct {
 // lockTarget takes the lock that Badger takes.
 func lockTarget(dir string) (*target, error) {
 	t := &target{dir: dir}
-	for _, name := range []string{"", tabledir.MetaDir, tabledir.InstanceFile} {
+	for _, name := range []string{"", tabledir.MetaDir, tabledir.InstanceFile, tabledir.NotesDir} {
 		if _, err := os.Lstat(t.path(name)); errors.Is(err, fs.ErrNotExist) {
 			t.made = append(t.made, t.path(name))
 		}

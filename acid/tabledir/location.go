@@ -88,7 +88,7 @@ func (r *Registry) newSite(location string, chain access.Chain) (*Site, error) {
 	}
 	own := func(dir string) string { return followLinks(path.Join(r.dataDir, dir)) + "/" }
 	if overlap(s.place, own(MetaDir)) || overlap(s.place, own(tempDir)) || overlap(s.place, own(secret.KeyFile)) ||
-		overlap(s.place, own(InstanceFile)) || overlap(s.place, own(notesDir)) || strings.HasPrefix(own(WarehouseDir), s.place) {
+		overlap(s.place, own(InstanceFile)) || overlap(s.place, own(NotesDir)) || strings.HasPrefix(own(WarehouseDir), s.place) {
 		return nil, sqlerr.New(sqlerr.InvalidObjectDefinition, "location %q overlaps the server's own directories", location).
 			WithHint("Name a directory of its own.")
 	}

@@ -23,8 +23,8 @@ import (
 	"acidgate/acid/table"
 )
 
-// notesDir is in the data directory.
-const notesDir = "unsettled"
+// NotesDir is in the data directory.
+const NotesDir = "unsettled"
 
 // notes is safe for concurrent use.
 type notes struct {
@@ -41,7 +41,7 @@ func loadNotes(dataDir, instance string) (*notes, error) {
 	if err != nil {
 		boot = rand.Text()
 	}
-	n := &notes{dir: filepath.Join(dataDir, notesDir), era: fmt.Sprintf("%.8x.", sha256.Sum256([]byte(boot+"/"+instance)))}
+	n := &notes{dir: filepath.Join(dataDir, NotesDir), era: fmt.Sprintf("%.8x.", sha256.Sum256([]byte(boot+"/"+instance)))}
 	if err := os.MkdirAll(n.dir, 0o700); err != nil {
 		return nil, err
 	}

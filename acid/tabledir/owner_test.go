@@ -23,7 +23,7 @@ func (silentStore) Open(_ context.Context, name string) (storage.Reader, error) 
 
 func TestWritersOfASilentStoreFailTogether(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &Dir{registry: new(Registry), owning: make(chan struct{}, 1)}
+		d := &Dir{registry: &Registry{now: time.Now}, owning: make(chan struct{}, 1)}
 		d.site.Store(&Site{shared: true, store: silentStore{}})
 		// The second round must ask the store afresh.
 		for range 2 {

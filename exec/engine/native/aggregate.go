@@ -344,7 +344,9 @@ func percentile(g group) string {
 		return ""
 	}
 	if f := fraction.Float(); !(f >= 0 && f <= 1) {
-		return Raise(sqlerr.NumericValueOutOfRange, fmt.Sprintf("percentile value %g is not between 0 and 1", f))
+		// The count keeps it an aggregate, which has a row even for no input.
+		return "CASE WHEN " + g.aggregate("count", g.operands[1].SQL) + " >= 0 THEN " +
+			Raise(sqlerr.NumericValueOutOfRange, fmt.Sprintf("percentile value %g is not between 0 and 1", f)) + " END"
 	}
 	sorted := Operand{SQL: "list_filter(" + g.aggregate("list", g.operands[1].SQL) + ", lambda v: v IS NOT NULL)"}
 	if g.Func.Name == "percentile_disc" {
