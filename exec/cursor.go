@@ -68,6 +68,7 @@ func (c *cursor) load(ctx context.Context, row int64) (err error) {
 
 // forward moves over some rows, at least one and at most limit, and returns them; or else past the end.
 func (c *cursor) forward(ctx context.Context, limit int64) (types.Batch, error) {
+	c.result.wanted = limit
 	if err := c.load(ctx, c.position); err != nil {
 		if c.ended {
 			c.position = max(c.position, c.computed+1)

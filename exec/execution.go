@@ -244,8 +244,10 @@ type Result struct {
 
 	execution *execution
 	next      batches
-	ended     bool
-	tag       string
+	// wanted, unless it is 0, is the most rows that a cursor will take from the next batch at once.
+	wanted int64
+	ended  bool
+	tag    string
 	// counted is true if the tag ends with the number of rows sent.
 	counted bool
 }

@@ -90,29 +90,13 @@ func (x *execution) perform(p *plan.Statement) (*Result, error) {
 		}
 	case len(p.RowLocks) > 0:
 		err = x.claimRows(p)
-		result.next = x.spool().next
+		result.next = x.claimedRows(p, result)
 	case p.Constant != nil:
 		result.next = once(*p.Constant)
 	default:
 		result.next, err = x.query(p.Query)
 	}
 	return result, err
-}
-
-// claimRows runs SELECT FOR UPDATE into the spool.
-func (x *execution) claimRows(p *plan.Statement) error {
-	rows, err := x.query(p.Query)
-	if err != nil {
-		return err
-	}
-	return rows.each(func(batch types.Batch) error {
-		for _, l := range p.RowLocks {
-			if err := x.statement.Claim(x.ctx, l.Table, columnRange(batch, l.Identity, len(plan.IdentityColumns)), l.NoWait); err != nil {
-				return err
-			}
-		}
-		return x.spool().add(columnRange(batch, 0, len(p.Columns)))
-	})
 }
 
 func columnRange(batch types.Batch, first, count int) types.Batch {

@@ -252,6 +252,15 @@ func (p *Pending) Hides(rows *RowSet) bool {
 	return p.deleted.Intersects(rows)
 }
 
+// HasDeleted reports whether any of the rows is deleted here. A scan may have named them
+// before a spill, so it gives them their final identities.
+func (p *Pending) HasDeleted(rows *RowSet) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.settle(rows)
+	return p.deleted.Intersects(rows)
+}
+
 // InsertedSince reports whether any of the rows, as a scan has just named them,
 // was inserted after the mark.
 func (p *Pending) InsertedSince(m Mark, rows *RowSet) bool {

@@ -1,6 +1,10 @@
 package txn
 
-import "acidgate/acid/catalog"
+import (
+	"acidgate/acid/catalog"
+	"acidgate/acid/table"
+	"acidgate/sql/types"
+)
 
 // Changed reports whether the transaction has created a table, or changed its
 // definition, its rows or its partitions.
@@ -12,4 +16,13 @@ func (tx *Txn) Changed(id catalog.ID) bool {
 	}
 	committed := tx.m.State().Catalog
 	return committed.Apply(tx.definitions()...).TableByID(id) != committed.TableByID(id)
+}
+
+// HasDeleted reports whether the transaction has updated or deleted any of
+// some rows of a table. The batch has the four identity columns.
+func (tx *Txn) HasDeleted(id catalog.ID, identities types.Batch) bool {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	w := tx.writes[id]
+	return w != nil && w.pending.HasDeleted(table.RowSetOf(identities))
 }
