@@ -59,7 +59,7 @@ func compare(sql string, want, got answer) verdict {
 	}
 	equalIn := func(columns []int) func(a, b []string) bool {
 		return func(a, b []string) bool {
-			return !slices.ContainsFunc(columns, func(i int) bool { return !closeEnough(want.columns[i].DataTypeOID, a[i], b[i]) })
+			return !slices.ContainsFunc(columns, func(i int) bool { return !closeEnough(want.columns[i], a[i], b[i]) })
 		}
 	}
 	if !slices.EqualFunc(want.rows, got.rows, equalIn(sortColumns(sql, want.columns))) {
@@ -116,16 +116,23 @@ var (
 	number   = regexp.MustCompile(`\d+(\.\d+)?(e[-+]\d+)?`)
 	// tolerance is the relative error that each inexact type may have.
 	tolerance = map[uint32]float64{pgtype.Float4OID: 1e-6, pgtype.Float4ArrayOID: 1e-6, pgtype.Float8OID: 1e-13, pgtype.Float8ArrayOID: 1e-13}
+	// hasNumerics lists the types whose text may hold a numeric.
+	hasNumerics = []uint32{pgtype.NumericOID, pgtype.NumericArrayOID, pgtype.RecordOID}
+	// variance matches the name of a column that has fewer right digits the closer together its values are.
+	variance = regexp.MustCompile(`^(var_pop|var_samp|variance|stddev(_pop|_samp)?)$`)
 )
 
 // closeEnough reports whether two values differ at most in precision: floats in their last digits, and
-// numerics in trailing zeros or beyond the sixteenth place.
-func closeEnough(oid uint32, a, b string) bool {
+// numerics in trailing zeros or beyond the sixteenth place or the 38th digit.
+func closeEnough(column pgconn.FieldDescription, a, b string) bool {
 	if a == b {
 		return true
 	}
-	relative, isFloat := tolerance[oid]
-	if !isFloat && oid != pgtype.NumericOID && oid != pgtype.NumericArrayOID || number.ReplaceAllString(a, "0") != number.ReplaceAllString(b, "0") {
+	relative, isFloat := tolerance[column.DataTypeOID]
+	if variance.MatchString(column.Name) {
+		relative = max(relative, 1e-8)
+	}
+	if !isFloat && !slices.Contains(hasNumerics, column.DataTypeOID) || number.ReplaceAllString(a, "0") != number.ReplaceAllString(b, "0") {
 		return false
 	}
 	return slices.EqualFunc(number.FindAllString(a, -1), number.FindAllString(b, -1), func(a, b string) bool {
@@ -134,6 +141,8 @@ func closeEnough(oid uint32, a, b string) bool {
 		allowed := big.NewRat(1, 1e16)
 		if isFloat {
 			allowed.Mul(x, new(big.Rat).SetFloat64(relative))
+		} else if lastDigit := new(big.Rat).Mul(x, new(big.Rat).SetFloat64(1e-37)); lastDigit.Cmp(allowed) > 0 {
+			allowed = lastDigit
 		}
 		return y.Abs(y.Sub(x, y)).Cmp(allowed) <= 0
 	})
@@ -157,6 +166,8 @@ func TestCompare(t *testing.T) {
 		{"", "1 1", "1 1.0", different},
 		{"", "1 a", "-1 a", different},
 		{"", "0.33333333333333 a", "0.3333333333 a", different},
+		{"", "1000000000000000000000000000.12345678901234 a", "1000000000000000000000000000.1234567890 a", sameButPrecision},
+		{"", "1000000000000000000000000000.12345678901234 a", "1000000000000000000000000000.12345679 a", different},
 		{"SELECT * FROM t ORDER BY n", "1 a,1 b", "1 b,1 a", same},
 		{"SELECT * FROM t ORDER BY n, 2", "1 a,1 b", "1 b,1 a", different},
 		{"SELECT n + 1, s FROM t ORDER BY n + 1", "1 a,2 b", "2 b,1 a", different},

@@ -57,6 +57,7 @@ var (
 	drops            = regexp.MustCompile(`(?i)^drop\s+(table|view)\b`)
 	createsTable     = regexp.MustCompile(`(?i)^create\s+(\w+\s+)?table\s+\w+\s*\(`)
 	unstoredColumn   = regexp.MustCompile(`(?i)([(,]\s*\w+\s+)(?:name|point|path)(\s*[,)])`)
+	namesPrepared    = regexp.MustCompile(`(?i)^(prepare|execute)\s+(\w+)`)
 	word             = regexp.MustCompile(`\w+`)
 )
 
@@ -140,10 +141,12 @@ func (s *side) try(st step) (a answer, end func(keep bool) *pgconn.PgError) {
 type lockstep struct {
 	postgres, gateway side
 	diverged          map[string]bool
+	// prepared has the text of each PREPARE, by name.
+	prepared map[string]string
 }
 
 func newLockstep(t *testing.T, postgresURL, gatewayURL string) *lockstep {
-	l := &lockstep{postgres: side{t: t, url: postgresURL}, gateway: side{t: t, url: gatewayURL}, diverged: map[string]bool{}}
+	l := &lockstep{postgres: side{t: t, url: postgresURL}, gateway: side{t: t, url: gatewayURL}, diverged: map[string]bool{}, prepared: map[string]string{}}
 	l.connect()
 	return l
 }
@@ -186,9 +189,15 @@ func (l *lockstep) run(st step) (verdict, string) {
 	} else if !kept && drawsNumbers.MatchString(st.text) {
 		l.alignSequences()
 	}
+	meaning := st.text
+	if named := namesPrepared.FindStringSubmatch(strings.ToLower(st.text)); named != nil && named[1] == "execute" {
+		meaning += " " + l.prepared[named[2]]
+	} else if named != nil && kept {
+		l.prepared[named[2]] = st.text
+	}
 	if v == different && tainted {
 		v = afterDiverge
-	} else if why := excuse(st.text); v == different && (want.failure == nil || why == catalog || why == explains) {
+	} else if why := excuse(meaning); v == different && (want.failure == nil || why == catalog || why == explains) {
 		v = why
 	}
 	return v, fmt.Sprintf("  PostgreSQL%s: %s\n  gateway%[1]s: %[3]s", subject, want.describe(got), got.describe(want))

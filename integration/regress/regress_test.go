@@ -119,6 +119,8 @@ func TestLockstep(t *testing.T) {
 	check("SELECT * FROM t", same)
 	check("COPY t TO PROGRAM 'true'", notSQL)
 	check("SELECT random()", volatile)
+	check("PREPARE draw AS SELECT random()", same)
+	check("EXECUTE draw", volatile)
 	l.gateway.do("INSERT INTO t VALUES (4)")
 	check("INSERT INTO t VALUES (5)", different)
 	check("SELECT * FROM t", afterDiverge)
