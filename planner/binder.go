@@ -65,7 +65,8 @@ type binder struct {
 	// CASE WHEN false THEN 1/0 END is no error.
 	failed map[plan.Expr]error
 
-	settings settingCalls
+	settings   settingCalls
+	collations collations
 
 	// outermost is the one SELECT that may have FOR UPDATE.
 	outermost *pg.SelectStmt

@@ -144,6 +144,12 @@ func (b *binder) recursiveUnion(s scope, c *cte, node *pg.SelectStmt) *plan.Quer
 	}
 	c.uses = 0
 	q := b.ordered(s, node, b.combine(node, left, right, common))
+	for i, own := range columns {
+		if overall := q.Columns[i].Collation; c.plan.Recursive && own.Collation.IsASCII() && own.Collation != overall {
+			fail(targetLocation(node.Larg, i), sqlerr.CollationMismatch,
+				`recursive query "%s" column %d has collation "%s" in non-recursive term but collation "%s" overall`, c.plan.Name, i+1, own.Collation, overall)
+		}
+	}
 	q.With = s.usedCTEs()
 	return q
 }

@@ -26,6 +26,7 @@ func (b *binder) expr(s scope, node *pg.Node) plan.Expr {
 	b.descend()
 	defer b.ascend()
 	e := b.rectangular(node, b.exprOfKind(s, node))
+	b.deriveCollation(node, e)
 	if t := e.Type(); t.IsNested() {
 		if err := t.CheckComplexity(); err != nil {
 			check(locationOf(node), err)
@@ -240,20 +241,4 @@ func (b *binder) booleanTest(s scope, node *pg.BooleanTest) plan.Expr {
 		test = isNull(e)
 	}
 	return notIf(strings.Contains(name, "NOT"), test)
-}
-
-// collate accepts the names of the one collation that there is.
-func (b *binder) collate(s scope, node *pg.CollateClause) plan.Expr {
-	e := b.expr(s, node.Arg)
-	if t := e.Type(); !t.IsString() && t.Kind != types.Unknown && t.Kind != types.Array {
-		fail(node.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t.Name())
-	}
-	names := stringsOf(node.Collname)
-	switch name := names[len(names)-1]; name {
-	case "default", "C", "POSIX", "ucs_basic", "C.utf8", "C.UTF-8":
-		return e
-	default:
-		panic(raise(node.Location, sqlerr.New(sqlerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name).
-			WithHint(`Text is ordered by code point, as under "C".`)))
-	}
 }

@@ -174,7 +174,7 @@ func (b *binder) functionItem(s scope, node *pg.RangeFunction) *item {
 		} else if len(results) == 1 && node.Alias != nil {
 			result.name = node.Alias.Aliasname
 		}
-		rel.Columns = append(rel.Columns, types.Field{Name: result.name, Type: result.expr.Type()})
+		rel.Columns = append(rel.Columns, types.Field{Name: result.name, Type: result.expr.Type(), Collation: b.collationOf(result.expr).name})
 	}
 	if node.Ordinality {
 		rel.Columns = append(rel.Columns, ordinalityColumn)

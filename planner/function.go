@@ -44,6 +44,9 @@ func (b *binder) funcCall(s scope, node *pg.FuncCall) plan.Expr {
 		}
 	}
 	call, operands := b.resolve(builtin.Resolve, name, node.Location, operands)
+	if node.FuncVariadic && (!call.Func.Variadic || len(node.Args)-1 != slices.Index(call.Func.Params, call.Func.Params[len(call.Func.Params)-1])) {
+		fail(node.Location, sqlerr.UndefinedFunction, "function %s does not exist with VARIADIC as argument %d", name, len(node.Args))
+	}
 	switch call.Func.Class {
 	case builtin.Aggregate, builtin.OrderedSet, builtin.Window:
 		return b.aggregate(s, node, &plan.Aggregate{Call: call, Operands: operands, OrderBy: within})

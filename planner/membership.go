@@ -64,6 +64,7 @@ func (b *binder) inList(values []plan.Expr, location int32) plan.Expr {
 
 // quantified binds x op ANY (array) and x op ALL (array).
 func (b *binder) quantified(symbol string, all bool, location int32, left, array plan.Expr) plan.Expr {
+	collation := b.collationOf(array)
 	if array.Type().Kind == types.Unknown {
 		elem := resolveOperator(symbol, location, left, array).Args[1]
 		array = b.adopt(array, types.ArrayOf(elem))
@@ -76,6 +77,7 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 		elem = *elem.Elem
 	}
 	stand := &plan.Bound{T: elem}
+	b.setCollation(stand, collation)
 	call, sides := b.resolve(builtin.ResolveOperator, symbol, location, []plan.Expr{left, stand})
 	if call.Result.Kind != types.Bool {
 		fail(location, sqlerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
@@ -93,7 +95,8 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 	for range depth {
 		arrayType = types.ArrayOf(arrayType)
 	}
-	return b.applyOwn(eachElement(call, all, depth), boolType, sides[0], b.convert(array, arrayType))
+	operands := []plan.Expr{sides[0], b.convert(array, arrayType)}
+	return b.apply(&builtin.Call{Func: eachElement(call, all, depth), Args: typesOf(operands), Result: boolType, ASCII: call.ASCII}, operands)
 }
 
 // elementsOf returns the elements of an array that is written out.

@@ -198,7 +198,7 @@ func typeOf(name *pg.TypeName) types.Type {
 func fieldsOf(columns []catalog.Column) []types.Field {
 	fields := make([]types.Field, len(columns))
 	for i, c := range columns {
-		fields[i] = types.Field{Name: c.Name, Type: c.Type}
+		fields[i] = types.Field{Name: c.Name, Type: c.Type, Collation: c.Collation}
 	}
 	return fields
 }

@@ -99,6 +99,7 @@ func (b *binder) resolve(
 ) (*builtin.Call, []plan.Expr) {
 	call, err := resolver(name, typesOf(operands))
 	check(location, err)
+	ascii := b.isASCII(call.Func, operands, location)
 	operands = slices.Clone(operands)
 	resized := false
 	for i, e := range operands {
@@ -119,7 +120,7 @@ func (b *binder) resolve(
 		}
 	}
 	settled := *call
-	settled.Args = typesOf(operands)
+	settled.Args, settled.ASCII = typesOf(operands), ascii
 	check(location, settled.Refine(constants))
 	return &settled, operands
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,7 +66,11 @@ func selectFrom(from plan.From, columns []column) *plan.Query {
 func addOutputs(q *plan.Query, columns ...column) {
 	for _, c := range columns {
 		q.Select.Outputs = append(q.Select.Outputs, c.expr)
-		q.Columns = append(q.Columns, types.Field{Name: c.name, Type: c.expr.Type()})
+		field := types.Field{Name: c.name, Type: c.expr.Type()}
+		if ref, ok := c.expr.(*plan.Ref); ok {
+			field.Collation = ref.Relation.Columns[ref.Column].Collation
+		}
+		q.Columns = append(q.Columns, field)
 	}
 }
 
@@ -109,11 +114,12 @@ func (b *binder) values(s scope, lists []*pg.Node) *plan.Query {
 		for r, row := range rel.Values {
 			cells[r] = row[c]
 		}
+		collation := b.commonCollation(cells, nowhere)
 		t := b.unify("VALUES", cells, func(r int) int32 { return locationOf(lists[r].GetList().Items[c]) })
 		for r, row := range rel.Values {
 			row[c] = cells[r]
 		}
-		rel.Columns = append(rel.Columns, types.Field{Name: "column" + strconv.Itoa(c+1), Type: t})
+		rel.Columns = append(rel.Columns, types.Field{Name: "column" + strconv.Itoa(c+1), Type: t, Collation: collation.name})
 	}
 	return selectFrom(rel, columnsOf(rel))
 }
@@ -168,13 +174,18 @@ func targetLocation(node *pg.SelectStmt, i int) int32 {
 }
 
 func (b *binder) combine(node *pg.SelectStmt, left, right *plan.Query, common []types.Type) *plan.Query {
+	collations := b.setOperationCollations(node, left, right)
 	op := &plan.SetOp{Op: setOperationName(node), All: node.All, Left: b.conform(left, common), Right: b.conform(right, common)}
 	if op.Op != "UNION" || !op.All {
 		for i, t := range common {
 			needComparable("=", t, func() int32 { return targetLocation(node, i) })
 		}
 	}
-	return &plan.Query{Columns: op.Left.Columns, SetOp: op}
+	q := &plan.Query{Columns: slices.Clone(op.Left.Columns), SetOp: op}
+	for i, c := range collations {
+		q.Columns[i].Collation = c
+	}
+	return q
 }
 
 // ordered applies ORDER BY and LIMIT to a set operation or VALUES.

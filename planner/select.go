@@ -17,6 +17,7 @@ func (b *binder) selectBlock(s scope, node *pg.SelectStmt) *plan.Query {
 	s, sel.From = b.fromClause(s, node.FromClause)
 	b.windowClause(s, node.WindowClause)
 	addOutputs(q, b.targetList(s.in(inSelect), node.TargetList)...)
+	b.collateOutputs(q)
 	sel.Where = b.filter(s.in(inWhere), node.WhereClause)
 	sel.Having = b.filter(s.in(inHaving), node.HavingClause)
 	q.OrderBy = b.sortKeys(node.SortClause, func(key *pg.Node) plan.Expr {
@@ -113,6 +114,7 @@ func (b *binder) sortKeys(nodes []*pg.Node, bind func(*pg.Node) plan.Expr) []pla
 		by := node.GetSortBy()
 		key := plan.SortKey{Expr: bind(by.Node), Descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC}
 		needComparable("<", key.Expr.Type(), at(by.Node))
+		b.needCollation(key.Expr)
 		if by.SortbyDir == pg.SortByDir_SORTBY_USING {
 			symbol := builtinName(by.UseOp, by.Location)
 			if symbol != "<" && symbol != ">" {

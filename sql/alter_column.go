@@ -32,8 +32,9 @@ type DropColumn struct {
 
 // SetType is ALTER COLUMN ... TYPE.
 type SetType struct {
-	Column Name
-	Type   types.Type
+	Column    Name
+	Type      types.Type
+	Collation types.Collation
 	// Using is nil if there is none, or if it only casts the column to Type.
 	Using *Expr
 	// Explicit says that there is a USING, so that any cast may be used.
@@ -135,7 +136,7 @@ func (p *parser) setType(column Name) SetType {
 	t, _ := p.columnType()
 	s := SetType{Column: column, Type: *t}
 	if at := p.peek().start; p.accept("collate") {
-		p.collation(at)
+		s.Collation = p.collation(at, s.Type)
 	}
 	if s.Explicit = p.accept("using"); !s.Explicit {
 		return s

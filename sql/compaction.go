@@ -39,14 +39,22 @@ type ShowTimeline struct {
 // Vacuum is VACUUM. With no Tables it is of all of them.
 type Vacuum struct {
 	source
-	Tables []*pg.RangeVar
-	Full   bool
+	Tables  []*pg.RangeVar
+	Columns []TableColumn
+	Full    bool
+}
+
+// TableColumn is a column in the list of those to analyze.
+type TableColumn struct {
+	Table  *pg.RangeVar
+	Column string
 }
 
 // Analyze is PostgreSQL's ANALYZE, or Hive's ANALYZE TABLE.
 type Analyze struct {
 	source
-	Tables []*pg.RangeVar
+	Tables  []*pg.RangeVar
+	Columns []TableColumn
 }
 
 // Call is CALL.
@@ -138,13 +146,18 @@ func (p *parser) vacuum() Statement {
 		}
 	}
 	var tables []*pg.RangeVar
+	var columns []TableColumn
 	for _, item := range node.Rels {
-		tables = append(tables, item.GetVacuumRelation().Relation)
+		rel := item.GetVacuumRelation()
+		tables = append(tables, rel.Relation)
+		for _, name := range rel.VaCols {
+			columns = append(columns, TableColumn{rel.Relation, name.GetString_().GetSval()})
+		}
 	}
 	if node.IsVacuumcmd {
-		return &Vacuum{Tables: tables, Full: full}
+		return &Vacuum{Tables: tables, Columns: columns, Full: full}
 	}
-	return &Analyze{Tables: tables}
+	return &Analyze{Tables: tables, Columns: columns}
 }
 
 func (p *parser) analyzeTable() *Analyze {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 func (p *parser) createTable() *CreateTable {
@@ -223,7 +224,7 @@ func (p *parser) column(s *CreateTable) Column {
 		case name == "" && !commented && p.accept("comment"):
 			c.Comment, commented = p.stringValue(), true
 		case name == "" && p.accept("collate"):
-			p.collation(at)
+			c.Collation = p.collation(at, *c.Type)
 		default:
 			p.syntaxError()
 		}
@@ -238,17 +239,23 @@ func (p *parser) column(s *CreateTable) Column {
 	return c
 }
 
-// collation passes a name for the one collation that there is.
-func (p *parser) collation(at int) {
+// collation parses the collation of a column of type t. The default one is "".
+func (p *parser) collation(at int, t types.Type) types.Collation {
 	p.accept("pg_catalog", ".")
-	if name := p.label().Name; name != "C" && name != "POSIX" && name != "default" {
+	switch name := types.Collation(p.label().Name); {
+	case !name.IsASCII() && name != types.DefaultCollation:
 		fail(at, sqlerr.Unsupported(`collation "%s"`, name).WithHint("Text is ordered by its bytes, as in the C collation."))
+	case !t.HasCollation():
+		fail(at, sqlerr.New(sqlerr.DatatypeMismatch, "collations are not supported by type %s", t.Name()))
+	case name.IsASCII():
+		return name
 	}
+	return ""
 }
 
-// afterDefault start whatever may follow a column's default.
+// afterDefault start whatever may follow a column's default. IN may not, but needs brackets to be part of it.
 var afterDefault = wordSet(`not null check constraint default comment collate primary unique references
-	generated enable enforced disable first after cascade restrict`)
+	generated enable enforced disable first after cascade restrict in`)
 
 // defaultEnd returns the place where the default at the cursor ends.
 func (p *parser) defaultEnd() int {
@@ -258,4 +265,13 @@ func (p *parser) defaultEnd() int {
 		operand := p.at == first || previous.kind == tokOperator || previous.word == "from" || previous.word == "is"
 		return p.is(",") || !operand && afterDefault[p.peek().word]
 	})
+}
+
+// SpellDefault returns a stored default, in brackets if a column's definition would end it too soon.
+func SpellDefault(expr string) string {
+	l := lexer{text: "DEFAULT " + expr}
+	if p := (parser{text: l.text, tokens: l.statement(nil), at: 1}); p.tokens[p.defaultEnd()].kind != tokEnd {
+		return "(" + expr + ")"
+	}
+	return expr
 }

@@ -74,11 +74,12 @@ type Column struct {
 	// Type is nil where only a name was given.
 	Type *types.Type
 	// HiveType is set if the type names float, which is real to Hive.
-	HiveType *types.Type
-	NotNull  bool
-	Default  *Expr
-	Comment  string
-	Like     *Like
+	HiveType  *types.Type
+	Collation types.Collation
+	NotNull   bool
+	Default   *Expr
+	Comment   string
+	Like      *Like
 }
 
 // Like is PostgreSQL's LIKE in a column list, and what it includes.

@@ -31,6 +31,7 @@ func newParser(text string) *parser {
 // load moves to the next statement.
 func (p *parser) load() {
 	p.tokens, p.edits = p.lexer.statement(p.tokens[:0]), nil
+	p.checkParams()
 	p.translate()
 	p.at = 0
 }
@@ -315,4 +316,13 @@ func (p *parser) partition(dynamic bool) []PartitionValue {
 		}
 		return v
 	})
+}
+
+// checkParams refuses $1a, which pg_query's scanner takes for a parameter and a name.
+func (p *parser) checkParams() {
+	for i, t := range p.tokens {
+		if t.kind == tokParam && t.end < len(p.text) && isLetter(p.text[t.end]) {
+			fail(t.start, sqlerr.New(sqlerr.SyntaxError, `trailing junk after parameter at or near "%s"`, p.text[t.start:p.tokens[i+1].end]))
+		}
+	}
 }

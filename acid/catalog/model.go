@@ -111,6 +111,8 @@ type Column struct {
 	Sequences []ID     `json:",omitempty"`
 	Identity  Identity `json:",omitempty"`
 	Comment   string
+	// Collation is C, POSIX or empty.
+	Collation types.Collation `json:",omitempty"`
 	// Since is the first Shape that has the column. Initial is its value in the
 	// rows from before, as text in UTC, or nil for NULL.
 	Since   Shape   `json:",omitempty"`

@@ -104,6 +104,9 @@ func (e *Env) vacuum(ctx context.Context, s *sql.Vacuum) error {
 	if e.InBlock {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
 	}
+	if err := e.findColumns(s.Columns); err != nil {
+		return err
+	}
 	var tables []*catalog.Table
 	for _, name := range s.Tables {
 		t, err := planner.FindTable(e.Planner, name)
@@ -142,6 +145,19 @@ func (e *Env) vacuum(ctx context.Context, s *sql.Vacuum) error {
 func (e *Env) analyze(_ context.Context, s *sql.Analyze) error {
 	for _, name := range s.Tables {
 		if _, err := planner.FindTable(e.Planner, name); err != nil {
+			return err
+		}
+	}
+	return e.findColumns(s.Columns)
+}
+
+func (e *Env) findColumns(columns []sql.TableColumn) error {
+	for _, c := range columns {
+		t, err := planner.FindTable(e.Planner, c.Table)
+		if err == nil {
+			_, err = define.ColumnOf(t, sql.Name{Name: c.Column, Location: -1})
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -201,9 +201,12 @@ func (a *attempt) changeColumn(ctx context.Context, d *draft, s sql.ChangeColumn
 	if to.Default != nil && c.Identity == "" {
 		c.Default, c.Sequences = "", nil
 	}
+	if to.Collation == "" && to.Type.HasCollation() {
+		to.Collation = c.Collation
+	}
 	// Hive's float is real, so it restates that type.
 	if to.HiveType == nil || !restates(types.ForColumn(*to.HiveType), c.Type) {
-		err = a.setType(ctx, d, sql.SetType{Column: s.Column, Type: *to.Type})
+		err = a.setType(ctx, d, sql.SetType{Column: s.Column, Type: *to.Type, Collation: to.Collation})
 	}
 	if err == nil && to.Name.Name != c.Name {
 		err = renameColumn(d, sql.RenameColumn{From: s.Column, To: to.Name})

@@ -21,7 +21,8 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 		return err
 	}
 	to, err := define.StoredType(c.Name, s.Type)
-	if err != nil || restates(to, c.Type) && s.Using == nil {
+	keepsValues := restates(to, c.Type) && s.Using == nil
+	if err != nil || keepsValues && s.Collation == c.Collation {
 		return err
 	}
 	if views, err := a.viewsNaming(d, c.ID); err != nil {
@@ -30,6 +31,10 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
 			WithDetail(`rule _RETURN on view %s depends on column "%s"`, views[0].Name, c.Name).
 			WithHint("Drop the view, and create it again afterwards.")
+	}
+	if c.Collation = s.Collation; keepsValues {
+		d.doubt(c.Name)
+		return nil
 	}
 	if d.isPartitionColumn(c) {
 		to = types.Rigid(to)

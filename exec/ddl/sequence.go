@@ -270,6 +270,9 @@ func spellColumn(r catalog.Reader, t *catalog.Table, c catalog.Column) (typeName
 	if typeName = " " + SpellType(c.Type); c.NotNull {
 		constraints = " NOT NULL"
 	}
+	if c.Collation != "" {
+		constraints = " COLLATE " + sql.QuoteName(string(c.Collation)) + constraints
+	}
 	owned := catalog.OwnedSequence(r, t, &c)
 	switch {
 	case c.Identity != "":
@@ -280,7 +283,7 @@ func spellColumn(r catalog.Reader, t *catalog.Table, c catalog.Column) (typeName
 	case owned != nil && c.NotNull && c.Default == sql.NextvalOf(owned.ID.OID()) && owned.Sequence.Type.Kind == c.Type.Kind && define.SpellOptions(owned.Sequence) == "":
 		typeName = map[string]string{" smallint": " smallserial", " int": " serial", " bigint": " bigserial"}[typeName]
 	case c.Default != "":
-		constraints += " DEFAULT " + spellStored(r, c.Default)
+		constraints += " DEFAULT " + sql.SpellDefault(spellStored(r, c.Default))
 	}
 	return typeName, constraints
 }

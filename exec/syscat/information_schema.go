@@ -1,6 +1,7 @@
 package syscat
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -129,8 +130,8 @@ func listColumns(o *Objects, add func(row)) {
 				"data_type":   choose(column.Type.Kind == types.Array, "ARRAY", t.shown),
 				"udt_catalog": str(o.session.Catalog), "udt_name": str(t.name),
 			})
-			if t.collation == cCollationOID {
-				r["collation_catalog"], r["collation_schema"], r["collation_name"] = str(o.session.Catalog), str(pgCatalog), str("C")
+			if t.collation == cCollationOID || column.Collation != "" {
+				r["collation_catalog"], r["collation_schema"], r["collation_name"] = str(o.session.Catalog), str(pgCatalog), str(cmp.Or(string(column.Collation), "C"))
 			}
 			addSizes(r, column.Type)
 			o.addIdentity(r, &column)

@@ -1,6 +1,7 @@
 package syscat
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,8 +127,9 @@ func listAttributes(o *Objects, add func(row)) {
 			add(row{
 				"attrelid": num(c.oid), "attname": str(column.Name), "attnum": num(i + 1), "atttypid": num(t.oid),
 				"attlen": num(t.length), "attndims": num(dimensions), "atttypmod": num(column.Type.Modifier()),
-				"attbyval": flag(t.byValue()), "attalign": str(t.align), "attstorage": str(t.storage), "attcollation": num(t.collation),
-				"attnotnull": flag(column.NotNull), "atthasdef": flag(column.Default != ""), "attidentity": str(identityLetters[column.Identity]),
+				"attbyval": flag(t.byValue()), "attalign": str(t.align), "attstorage": str(t.storage),
+				"attcollation": num(cmp.Or(collationOIDs[column.Collation], t.collation)),
+				"attnotnull":   flag(column.NotNull), "atthasdef": flag(column.Default != ""), "attidentity": str(identityLetters[column.Identity]),
 			})
 		}
 	}

@@ -29,6 +29,8 @@ type pgType struct {
 
 const defaultCollationOID, cCollationOID, posixCollationOID = 100, 950, 951
 
+var collationOIDs = map[types.Collation]uint32{types.CCollation: cCollationOID, types.POSIXCollation: posixCollationOID}
+
 func scalarType(oid, array uint32, name string, length int16, letters string, collation uint32, io string) pgType {
 	return pgType{
 		oid: oid, array: array, name: name, length: length,

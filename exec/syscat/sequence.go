@@ -76,7 +76,7 @@ func (o *Objects) sequences() (all []class) {
 }
 
 func (o *Objects) defaultOf(c *catalog.Column) string {
-	return o.spellStored(c.Default)
+	return sql.SpellDefault(o.spellStored(c.Default))
 }
 
 var identityLetters = map[catalog.Identity]string{catalog.Always: "a", catalog.ByDefault: "d"}

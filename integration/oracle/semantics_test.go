@@ -9,7 +9,7 @@ import (
 // A statement after a ! is one that PostgreSQL answers, and the gateway refuses.
 func TestSemantics(t *testing.T) {
 	p := withTables(t)
-	for _, name := range []string{"equality.sql", "aggregates.sql", "evaluation.sql", "draws.sql", "values.sql"} {
+	for _, name := range []string{"equality.sql", "aggregates.sql", "evaluation.sql", "draws.sql", "values.sql", "collations.sql"} {
 		t.Run(name, func(t *testing.T) {
 			for _, e := range entries(t, name) {
 				if sql, refused := strings.CutPrefix(e.text, "!"); refused {

@@ -106,6 +106,8 @@ type Func struct {
 	// Effect is true of a volatile function that changes something, or waits.
 	// It then matters for which rows it is called, and in what order.
 	Effect bool
+	// Classifies is true of a function that goes by the cases or classes of characters, and so heeds Call.ASCII.
+	Classifies bool
 	// Eval is nil where only the engine computes the function.
 	Eval Eval
 }
@@ -119,6 +121,8 @@ type Call struct {
 	Result types.Type
 	// Cuts lets a product drop the digits that Result has no room for, since it is rounded next.
 	Cuts bool
+	// ASCII says that the collation gives no other characters a case or a class.
+	ASCII bool
 
 	// constant is set when every argument is. A numeric result then takes the
 	// scale that its value needs, whatever Result says.

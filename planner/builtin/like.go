@@ -12,7 +12,7 @@ func init() {
 	for _, t := range []string{"text", "bpchar", "name"} {
 		for not, want := range map[string]bool{"": true, "!": false} {
 			define(Operator, not+"~~("+t+", text) bool", like(runeUnit, false, want))
-			define(Operator, not+"~~*("+t+", text) bool", like(runeUnit, true, want))
+			define(Operator, not+"~~*("+t+", text) bool", like(runeUnit, true, want)).Classifies = true
 		}
 	}
 	define(Operator, "~~(bytea, bytea) bool", like(byteUnit, false, true))
@@ -29,7 +29,7 @@ func like(u unit, fold, want bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		s, pattern := padded(call.Args[0], args[0].Str()), args[1].Str()
 		if fold {
-			s, pattern = strings.ToLower(s), strings.ToLower(pattern)
+			s, pattern = call.recase(s, strings.ToLower), call.recase(pattern, strings.ToLower)
 		}
 		matched, err := u.matchLike(s, pattern)
 		return types.NewBool(matched == want), err

@@ -51,16 +51,16 @@ var regexFunctions = []struct {
 func init() {
 	for _, f := range regexFunctions {
 		params, signature := strings.Fields(f.params), f.name+"(text, text"
-		eval := pure(func(args []types.Value) (types.Value, error) {
-			s, err := newSearch(f.name, params, args)
+		eval := func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+			s, err := newSearch(call, params, args)
 			if err != nil {
 				return types.Null, err
 			}
 			return f.eval(s)
-		})
+		}
 		for n := 0; ; n++ {
 			if n >= f.required {
-				define(f.class, signature+") "+f.returns, eval)
+				define(f.class, signature+") "+f.returns, eval).Classifies = true
 			}
 			if n == len(params) {
 				break
@@ -72,26 +72,26 @@ func init() {
 			}
 		}
 	}
-	define(Scalar, "substring(text, text, text) text", pure(similarSubstring))
+	define(Scalar, "substring(text, text, text) text", similarSubstring).Classifies = true
 	for _, t := range []string{"text", "bpchar", "name"} {
 		for _, symbol := range []string{"~", "~*", "!~", "!~*"} {
-			define(Operator, symbol+"("+t+", text) bool", matchRegex)
+			define(Operator, symbol+"("+t+", text) bool", matchRegex).Classifies = true
 		}
 	}
 }
 
 func matchRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	symbol := call.Func.Name
-	re, err := regex.Compile(args[1].Str(), regex.Options{Fold: strings.HasSuffix(symbol, "*")})
+	re, err := regex.Compile(args[1].Str(), regex.Options{Fold: strings.HasSuffix(symbol, "*"), ASCII: call.ASCII})
 	if err != nil {
 		return types.Null, err
 	}
 	return types.NewBool(re.Match(padded(call.Args[0], args[0].Str())) != (symbol[0] == '!')), nil
 }
 
-func newSearch(function string, params []string, args []types.Value) (s search, err error) {
+func newSearch(call *Call, params []string, args []types.Value) (s search, err error) {
 	s = search{text: args[0].Str(), start: 1, nth: 1}
-	var options regex.Options
+	options := regex.Options{ASCII: call.ASCII}
 	numbered := false
 	for i, v := range args[2:] {
 		name, valid := params[i], true
@@ -115,7 +115,7 @@ func newSearch(function string, params []string, args []types.Value) (s search, 
 				}
 			}
 			if s.global && name != "gflags" {
-				return s, sqlerr.New(sqlerr.InvalidParameterValue, `%s() does not support the "global" option`, function)
+				return s, sqlerr.New(sqlerr.InvalidParameterValue, `%s() does not support the "global" option`, call.Func.Name)
 			}
 		}
 		if !valid {
@@ -250,12 +250,12 @@ func splitAt(text string, matches iter.Seq2[int, int]) (types.Value, error) {
 }
 
 // similarSubstring is SUBSTRING(text SIMILAR pattern ESCAPE c).
-func similarSubstring(args []types.Value) (types.Value, error) {
+func similarSubstring(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	translated, err := similarToRegex(args[1:])
 	if err != nil {
 		return types.Null, err
 	}
-	s, err := newSearch("substring", nil, []types.Value{args[0], translated})
+	s, err := newSearch(call, nil, []types.Value{args[0], translated})
 	if err != nil {
 		return types.Null, err
 	}

@@ -31,11 +31,12 @@ func init() {
 			return nil
 		}
 	}
-	for name, f := range map[string]func(string) string{
-		"upper": strings.ToUpper, "lower": strings.ToLower, "initcap": initcap, "reverse": reverse,
-	} {
-		define(Scalar, name+"(text) text", textEval(f))
+	for name, f := range map[string]func(string) string{"upper": strings.ToUpper, "lower": strings.ToLower, "initcap": initcap} {
+		define(Scalar, name+"(text) text", func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+			return types.NewString(call.recase(args[0].Str(), f)), nil
+		}).Classifies = true
 	}
+	define(Scalar, "reverse(text) text", textEval(reverse))
 	for name, trim := range map[string]func(s, cutset string) string{"btrim": strings.Trim, "ltrim": strings.TrimLeft, "rtrim": strings.TrimRight} {
 		define(Scalar, name+"(text) text", textEval(func(s string) string { return trim(s, " ") }))
 		define(Scalar, name+"(text, text) text", total(func(a []types.Value) types.Value { return types.NewString(trim(a[0].Str(), a[1].Str())) }))
@@ -171,6 +172,21 @@ func (u unit) position(args []types.Value) types.Value {
 		return types.NewInt(0)
 	}
 	return types.NewInt(u.count(before) + 1)
+}
+
+// recase changes the case of s with f. If the collation knows only ASCII, f sees each run of that by itself.
+func (c *Call) recase(s string, f func(string) string) string {
+	if !c.ASCII {
+		return f(s)
+	}
+	out := []byte(s)
+	for start, end := 0, 0; start < len(s); start = end + 1 {
+		for end = start; end < len(s) && s[end] < utf8.RuneSelf; {
+			end++
+		}
+		copy(out[start:], f(s[start:end]))
+	}
+	return string(out)
 }
 
 func initcap(s string) string {

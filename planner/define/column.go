@@ -51,7 +51,9 @@ func AddColumn(env *planner.Env, t *catalog.Table, s sql.Column) (*catalog.Colum
 	}
 	place := len(t.DataColumns())
 	t.LastColumnID++
-	t.Columns = slices.Insert(t.Columns, place, catalog.Column{ID: t.LastColumnID, Name: s.Name.Name, Type: stored, NotNull: s.NotNull, Comment: s.Comment})
+	t.Columns = slices.Insert(t.Columns, place, catalog.Column{
+		ID: t.LastColumnID, Name: s.Name.Name, Type: stored, Collation: s.Collation, NotNull: s.NotNull, Comment: s.Comment,
+	})
 	return &t.Columns[place], SetDefault(env, &t.Columns[place], s.Default)
 }
 

@@ -8,6 +8,7 @@ import (
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 // describe binds the query of a CREATE TABLE AS or CREATE VIEW, and returns its
@@ -28,6 +29,12 @@ func describe(env *planner.Env, verb string, query *sql.Postgres, names []sql.Co
 	columns := make([]catalog.Column, len(bound.Columns))
 	for i, c := range bound.Columns {
 		columns[i] = catalog.Column{Name: c.Name, Type: c.Type}
+		if c.Collation == types.MixedCollation {
+			return nil, nil, sqlerr.New(sqlerr.IndeterminateCollation, `no collation was derived for column "%s" with collatable type %s`, c.Name, c.Type).
+				WithHint("Use the COLLATE clause to set the collation explicitly.")
+		} else if c.Collation.IsASCII() {
+			columns[i].Collation = c.Collation
+		}
 		if i < len(names) {
 			columns[i].Name, columns[i].Comment = names[i].Name.Name, names[i].Comment
 		}

@@ -152,7 +152,7 @@ func (b tableBuilder) declare(c sql.Column) error {
 	if c.Type == nil {
 		return sqlerr.New(sqlerr.SyntaxError, `column "%s" has no type`, c.Name.Name).At(c.Location)
 	}
-	column := catalog.Column{Name: c.Name.Name, Type: *c.Type, NotNull: c.NotNull, Comment: c.Comment}
+	column := catalog.Column{Name: c.Name.Name, Type: *c.Type, Collation: c.Collation, NotNull: c.NotNull, Comment: c.Comment}
 	if err := b.addStored(column, c.Location); err != nil || c.Default == nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package define
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 // View returns the definition of a view in db. It takes the place of old, if
@@ -75,6 +77,10 @@ func (d *Definition) replace(old *catalog.Table) error {
 		// Types that clients cannot tell apart, such as two computed numerics, are the same here.
 		if c.Type.String() != was.Type.String() {
 			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`, c.Name, was.Type, c.Type)
+		}
+		if c.Collation != was.Collation && was.Collation != "" {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change collation of view column "%s" from "%s" to "%s"`,
+				c.Name, was.Collation, cmp.Or(c.Collation, types.DefaultCollation))
 		}
 		if c.Comment == "" {
 			c.Comment = was.Comment

@@ -51,7 +51,9 @@ func (m matcher) sameNode(a, b Expr) bool {
 			return a.Column == b.Column && (a.Relation == b.Relation || m.twins[a.Relation] == b.Relation)
 		})
 	case *Call:
-		return sameAs(b, func(b *Call) bool { return a.Func.Name == b.Func.Name && a.Result.Equal(b.Result) })
+		return sameAs(b, func(b *Call) bool {
+			return a.Func.Name == b.Func.Name && a.ASCII == b.ASCII && a.Result.Equal(b.Result)
+		})
 	case *Cast:
 		return sameAs(b, func(b *Cast) bool { return a.T.Equal(b.T) })
 	case *Logic:

@@ -99,6 +99,8 @@ const (
 	InvalidObjectDefinition           Code = "42P17"
 	IndeterminateDatatype             Code = "42P18"
 	InvalidRecursion                  Code = "42P19"
+	CollationMismatch                 Code = "42P21"
+	IndeterminateCollation            Code = "42P22"
 	WindowingError                    Code = "42P20"
 	InsufficientResources             Code = "53000"
 	DiskFull                          Code = "53100"

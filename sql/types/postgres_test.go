@@ -204,7 +204,7 @@ func TestDescriptionsMatchPostgres(t *testing.T) {
 func TestRecordsAndQuotientsMatchPostgres(t *testing.T) {
 	o := connect(t)
 	o.ask("CREATE TYPE pair AS (n int4, s text, a text[])", 0)
-	pair := StructOf(Field{"n", Of(Int4)}, Field{"s", Of(Text)}, Field{"a", ArrayOf(Of(Text))})
+	pair := StructOf(Field{Name: "n", Type: Of(Int4)}, Field{Name: "s", Type: Of(Text)}, Field{Name: "a", Type: ArrayOf(Of(Text))})
 	for _, text := range []string{`(,,)`, ` (1,"",{}) `, `(1, a"b,""c"\\,"{x,""y z""}")`, `(1,a)`, `(1,a,{},)`, `(1,a,{})x`, `(x,,)`, `(1,"a`, `1`} {
 		v, err := ParseText(pair, text, nil)
 		if got, want := outcome(pair, v, err), o.ask("SELECT $1::pair", 0, text); got != want {

@@ -28,7 +28,7 @@ func randomType(r *rand.Rand, depth int) Type {
 	case k == Map:
 		return MapOf(Of(Int4), randomType(r, 0))
 	case k == Struct:
-		return StructOf(Field{"a", randomType(r, depth-1)}, Field{"b", randomType(r, depth-1)})
+		return StructOf(Field{Name: "a", Type: randomType(r, depth-1)}, Field{Name: "b", Type: randomType(r, depth-1)})
 	default:
 		return ForColumn(Of(k))
 	}
@@ -132,7 +132,7 @@ func TestCalendarMatchesGo(t *testing.T) {
 
 func TestOwnRules(t *testing.T) {
 	bare, lookup := Rigid(ForColumn(Of(Numeric))), MapOf(Of(Int4), Of(Text))
-	point := StructOf(Field{"x", Of(Int4)}, Field{"y", ArrayOf(Of(Date))})
+	point := StructOf(Field{Name: "x", Type: Of(Int4)}, Field{Name: "y", Type: ArrayOf(Of(Date))})
 	for _, c := range []struct {
 		t          Type
 		text, want string

@@ -52,7 +52,7 @@ func unfolded(t Type, v Value) Value {
 
 func unfoldedType(t Type) Type {
 	base, _ := t.base()
-	return StructOf(Field{"elements", ArrayOf(base)}, Field{"lengths", ArrayOf(Of(Int4))})
+	return StructOf(Field{Name: "elements", Type: ArrayOf(base)}, Field{Name: "lengths", Type: ArrayOf(Of(Int4))})
 }
 
 // Any reports whether t, or a type among its parts, passes a test.

@@ -34,7 +34,7 @@ func (t Type) MarshalJSON() ([]byte, error) {
 		Scale: t.Scale, MinScale: t.MinScale, Quotient: t.Quotient, Whole: t.Whole, Vector: t.Vector, Key: t.Key, Elem: t.Elem,
 	}
 	for _, f := range t.Fields {
-		s.Fields = append(s.Fields, storedField(f))
+		s.Fields = append(s.Fields, storedField{f.Name, f.Type})
 	}
 	return json.Marshal(s)
 }
@@ -61,7 +61,7 @@ func (t *Type) UnmarshalJSON(data []byte) error {
 		*t = ForColumn(*t)
 	}
 	for _, f := range s.Fields {
-		t.Fields = append(t.Fields, Field(f))
+		t.Fields = append(t.Fields, Field{Name: f.Name, Type: f.Type})
 	}
 	return nil
 }

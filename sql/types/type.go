@@ -138,6 +138,8 @@ type Type struct {
 type Field struct {
 	Name string
 	Type Type
+	// Collation is set only for a column.
+	Collation Collation
 }
 
 // Of returns the type of a scalar kind, without modifiers.

@@ -56,7 +56,7 @@ func spell(how speller, signatures ...string) {
 func Call(call *builtin.Call, operands []Operand, zone *time.Location) (sql string, ok bool) {
 	how := spellers[call.Func.Signature()]
 	switch {
-	case how == nil:
+	case how == nil, call.ASCII:
 	case !call.Func.CalledOnNull && slices.ContainsFunc(operands, func(o Operand) bool { return o.Const != nil && o.Const.IsNull() }):
 		// DuckDB would fold some such calls to a NULL of no type.
 		sql = Literal(call.Result, types.Null)

@@ -128,6 +128,12 @@ SELECT CASE WHEN id > 1 THEN generate_series(1, 2) END FROM emp
 SELECT $1
 SELECT name COLLATE "nope" FROM emp
 SELECT id COLLATE "C" FROM emp
+SELECT $2x
+SELECT concat('a', VARIADIC ARRAY['b'])
+SELECT upper(VARIADIC ARRAY['b'])
+ANALYZE emp (id, nope)
+VACUUM ANALYZE emp (nope)
+CREATE TABLE flags (b boolean DEFAULT 2 IN (2, 3))
 SELECT count(*) FROM emp FOR UPDATE
 SELECT * FROM emp FOR UPDATE OF nope
 SELECT * FROM emp e LEFT JOIN dept d ON d.id = e.dept FOR UPDATE

@@ -92,3 +92,5 @@ SELECT to_char(tz, 'TZ tz OF') FROM v
 SET TIME ZONE 'abc+1:30'
 SELECT to_char(tz, 'TZ tz OF') FROM v
 SET TIME ZONE 'UTC'
+-- VARIADIC stands for all of the repeated parameter.
+SELECT concat(VARIADIC ARRAY[1, 2]), concat_ws('-', VARIADIC ARRAY[1, 2]), format('%s%s', VARIADIC ARRAY[1, 2]), json_extract_path('{"a":{"b":1}}', VARIADIC ARRAY['a', 'b'])

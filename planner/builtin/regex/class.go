@@ -48,19 +48,30 @@ var classEscapes = map[rune]class{
 	'D': class(isDigit).complement(), 'S': class(isSpace).complement(), 'W': class(isWord).complement(),
 }
 
-// single is one character, or with fold its two cases.
-func single(c rune, fold bool) class {
+// beyondASCII returns c, which under the option ASCII has all other characters or none.
+func (o Options) beyondASCII(c class, all bool) class {
+	if !o.ASCII {
+		return c
+	}
+	return func(r rune) bool { return r > unicode.MaxASCII && all || r <= unicode.MaxASCII && c(r) }
+}
+
+// folds reports whether a character stands for its other case too.
+func (o Options) folds(c rune) bool { return o.Fold && (!o.ASCII || c <= unicode.MaxASCII) }
+
+// single is one character, or its two cases.
+func (o Options) single(c rune) class {
 	lower, upper := c, c
-	if fold {
+	if o.folds(c) {
 		lower, upper = unicode.ToLower(c), unicode.ToUpper(c)
 	}
 	return func(r rune) bool { return r == lower || r == upper }
 }
 
-// between is a range of characters, and with fold the other case of each too.
-func between(low, high rune, fold bool) class {
+// between is a range of characters, and the other case of each that folds.
+func (o Options) between(low, high rune) class {
 	return func(r rune) bool {
-		if r >= low && r <= high || !fold {
+		if r >= low && r <= high || !o.folds(r) {
 			return r >= low && r <= high
 		}
 		// The two forms of the Turkish i have a case that does not fold back to them.
@@ -69,7 +80,7 @@ func between(low, high rune, fold bool) class {
 			others = append(others, c)
 		}
 		for _, c := range others {
-			if c >= low && c <= high && (unicode.ToLower(c) == r || unicode.ToUpper(c) == r) {
+			if c >= low && c <= high && o.folds(c) && (unicode.ToLower(c) == r || unicode.ToUpper(c) == r) {
 				return true
 			}
 		}

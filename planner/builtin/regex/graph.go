@@ -13,6 +13,8 @@ type graph struct {
 	vertices []vertex
 	// constrained says that some arc has a constraint.
 	constrained bool
+	// ascii says that words have no other characters.
+	ascii bool
 }
 
 type vertex struct{ out, in []arc }

@@ -87,7 +87,7 @@ func (p *parser) pattern() (*node, error) {
 		}
 		n := combine(sequence, indifferent)
 		for _, r := range p.rest {
-			n.add(&node{class: single(r, p.Fold)})
+			n.add(&node{class: p.single(r)})
 		}
 		return n, nil
 	}
@@ -221,7 +221,7 @@ func (p *parser) atom() (*node, error) {
 	}
 	r, c, err := p.character()
 	if c == nil {
-		c = single(r, p.Fold)
+		c = p.single(r)
 	}
 	return &node{class: c}, err
 }
@@ -264,7 +264,7 @@ func (p *parser) character() (rune, class, error) {
 	}
 	switch r := p.next(); {
 	case classEscapes[r] != nil:
-		return 0, classEscapes[r], nil
+		return 0, p.beyondASCII(classEscapes[r], unicode.IsUpper(r)), nil
 	case characterEscapes[r] != 0:
 		return characterEscapes[r], nil, nil
 	case r == 'c' && p.rest != "":
@@ -302,9 +302,9 @@ func (p *parser) bracket() (class, error) {
 			} else if notCharacter != nil || high < low {
 				return nil, errRange
 			}
-			c = between(low, high, p.Fold)
+			c = p.between(low, high)
 		default:
-			c = single(low, p.Fold)
+			c = p.single(low)
 		}
 		members = append(members, c)
 	}
@@ -333,5 +333,8 @@ func (p *parser) member() (rune, class, error) {
 	} else if p.Fold && (name == "upper" || name == "lower") {
 		name = "alpha"
 	}
-	return 0, classes[name], nil
+	if name == "cntrl" { // PostgreSQL has one list of these for every collation.
+		return 0, classes[name], nil
+	}
+	return 0, p.beyondASCII(classes[name], false), nil
 }

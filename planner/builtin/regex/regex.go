@@ -22,7 +22,9 @@ import (
 // Options are PostgreSQL's flag letters, but for g.
 type Options struct {
 	// Fold ignores case.
-	Fold              bool
+	Fold bool
+	// ASCII gives no other characters a case or a class, as the C collation does.
+	ASCII             bool
 	literal, expanded bool
 	// lineStop keeps . and [^x] from a newline; lineAnchor makes ^ and $ match at one.
 	lineStop, lineAnchor bool
@@ -92,7 +94,7 @@ func Compile(pattern string, options Options) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &graph{}
+	g := &graph{ascii: options.ASCII}
 	from, to := g.vertex(), g.vertex()
 	re := &Regexp{Groups: p.groups, whole: g.piece(tree, from, to), anyEnd: g.forward(from, to), anyStart: g.backward(from, from, to)}
 	if g.full() {

@@ -112,6 +112,9 @@ func (s *scanner) sideOf(r rune) side {
 	if r < 0 || !s.graph.constrained {
 		return edge
 	}
+	if r >= utf8.RuneSelf && s.graph.ascii {
+		return otherCharacter
+	}
 	return sideOf(r)
 }
 
