@@ -180,11 +180,13 @@ func (c *Call) recase(s string, f func(string) string) string {
 		return f(s)
 	}
 	out := []byte(s)
-	for start, end := 0, 0; start < len(s); start = end + 1 {
-		for end = start; end < len(s) && s[end] < utf8.RuneSelf; {
+	for start := 0; start < len(s); {
+		end := start
+		for end < len(s) && s[end] < utf8.RuneSelf {
 			end++
 		}
 		copy(out[start:], f(s[start:end]))
+		start = end + 1
 	}
 	return string(out)
 }
