@@ -16,7 +16,8 @@ func (p *printer) aggregate(e *plan.Aggregate) string {
 	defer p.unguarded()()
 	clauses := native.Clauses{Distinct: e.Distinct, Filter: p.optional(e.Filter)}
 	if e.Over != nil {
-		clauses.Windowed, clauses.Over = true, p.window(e.Over)
+		clauses.Windowed = true
+		clauses.Over, clauses.OrderBy = p.over(e)
 	}
 	volatileFilter := e.Filter != nil && plan.Contains(e.Filter, plan.IsVolatile)
 	// DuckDB computes the arguments also for the rows that FILTER drops.
@@ -49,7 +50,7 @@ func (p *printer) aggregate(e *plan.Aggregate) string {
 	if e.Func.Name == "count" && e.Distinct {
 		operands[0].SQL, operands[0].Type = p.sortKey(operands[0].SQL, operands[0].Type), types.SortKeyType(operands[0].Type)
 	}
-	if clauses.Sort = sortByOperands(e); clauses.Sort == nil && showsOrder(e) {
+	if clauses.Sort = sortByOperands(e); clauses.Sort == nil && showsOrder(e) && len(e.OrderBy) > 0 {
 		clauses.OrderBy = p.sortKeys(e.OrderBy, func(key plan.Expr) string {
 			if i := plan.Index(e.Operands, key); i >= 0 {
 				return p.sortKey(operands[i].SQL, key.Type())

@@ -39,3 +39,11 @@ SELECT sum(random()) = sum(random()) FROM items
 SELECT count(*) BETWEEN 1000 AND 1500 FROM items WHERE random() < 0.5 AND random() < 0.5
 SELECT count(DISTINCT r) FROM (SELECT id, random() AS r FROM people) p JOIN items ON grp = id
 SELECT bool_and(k) FROM (SELECT random() < 0.5 AS k, count(*) FROM items GROUP BY 1) g WHERE k
+-- A frame that ends before the current row, or at its last peer.
+SELECT sum(c), sum(s) FROM (SELECT count(*) OVER w AS c, sum(n) OVER w AS s FROM items WINDOW w AS (ORDER BY n / 700 DESC RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) x
+SELECT id, rank() OVER w, first_value(dept) OVER w, last_value(dept) OVER w, nth_value(dept, 3) OVER w, array_agg(dept) OVER w, string_agg(dept::text, ',') OVER w, jsonb_agg(dept) OVER w FROM emp WINDOW w AS (ORDER BY dept NULLS FIRST RANGE BETWEEN UNBOUNDED PRECEDING AND 10 PRECEDING)
+SELECT id, last_value(hired) OVER w, max(tags) OVER w, sum(score) OVER w FROM emp WINDOW w AS (ORDER BY hired DESC RANGE BETWEEN UNBOUNDED PRECEDING AND '1 year' PRECEDING)
+CREATE TABLE ties AS SELECT n, nullif(n % 3, 2) AS g, nullif(n * 7 % 4, 3) AS y FROM generate_series(1, 48) n
+SELECT n, count(*) OVER (PARTITION BY g ORDER BY y DESC RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 4 = 2
+SELECT n, count(*) OVER (ORDER BY y RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 12 = 3
+SELECT n, count(*) OVER (ORDER BY y RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 6 = 0
