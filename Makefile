@@ -20,6 +20,8 @@ VERSION ?=
 # ACIDGATE_PEERS is where superset is installed, beside the peers of .ci/run.
 export ACIDGATE_PEERS ?= /opt/acidgate-peers
 GOLANGCI_LINT ?= golangci-lint
+# The linter's cache holds full paths. Shared with a checkout that is gone, it loses that one's nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 export CGO_ENABLED := 1
 export AWS_EC2_METADATA_DISABLED := true
