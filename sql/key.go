@@ -38,6 +38,8 @@ type CreateIndex struct {
 	Table       *pg.RangeVar
 	IfNotExists bool
 	Key         Key
+	// Node has the expressions that Key has as text.
+	Node *pg.IndexStmt
 }
 
 // AlterIndex is ALTER INDEX ... RENAME TO, or COMMENT ON INDEX if To is empty.
@@ -141,7 +143,7 @@ func (p *parser) enforcement() (e Enforcement) {
 func (p *parser) createIndex(start int) *CreateIndex {
 	resume := p.at
 	p.at = start
-	p.handOver("", p.last()) // The expressions are kept as text, so this is their only check.
+	node := p.handOver("", p.last()).GetIndexStmt()
 	p.at = resume
 
 	k := Key{Kind: "INDEX", Location: p.peek().start, Method: "btree"}
@@ -150,7 +152,7 @@ func (p *parser) createIndex(start int) *CreateIndex {
 	}
 	p.expect("index")
 	p.accept("concurrently")
-	s := &CreateIndex{IfNotExists: p.ifNotExists()}
+	s := &CreateIndex{IfNotExists: p.ifNotExists(), Node: node}
 	if !p.is("on") {
 		k.Name = p.label().Name
 	}

@@ -284,12 +284,20 @@ func (a *attempt) createIndex(ctx context.Context, s *sql.CreateIndex) error {
 	if s.Key.Name != "" && define.NameTaken(a.Planner.Catalog, t, s.Key.Name) {
 		return a.alreadyExists(s.Key.Name, s.IfNotExists)
 	}
+	unchecked, err := planner.CheckIndex(a.current(), t, s.Node)
+	if err != nil {
+		return err
+	}
 	if t, err = a.alter(ctx, t, []sql.Alteration{s.Key}, true); err != nil {
 		return err
 	}
 	if k := t.Keys[len(t.Keys)-1]; k.Kind == catalog.PlainIndex {
-		a.notices = append(a.notices, sqlerr.New(sqlerr.SuccessfulCompletion, `index "%s" is recorded, but nothing is built for it`, k.Name).
-			WithHint("Scans skip data by partitions, buckets, ranges and 'orc.bloom.filter.columns'."))
+		notice := sqlerr.New(sqlerr.SuccessfulCompletion, `index "%s" is recorded, but nothing is built for it`, k.Name).
+			WithHint("Scans skip data by partitions, buckets, ranges and 'orc.bloom.filter.columns'.")
+		if unchecked != nil {
+			notice = notice.WithDetail("Its definition could not be checked: %s.", unchecked)
+		}
+		a.notices = append(a.notices, notice)
 	}
 	return nil
 }

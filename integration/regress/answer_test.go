@@ -21,6 +21,8 @@ type answer struct {
 	count   int64
 	columns []pgconn.FieldDescription
 	rows    [][]string
+	// unchecked says that the statement made an index whose definition was not checked.
+	unchecked bool
 }
 
 const null = "<null>"
@@ -57,9 +59,10 @@ func compare(sql string, want, got answer) verdict {
 	if want.count != got.count || len(want.rows) != len(got.rows) || len(want.columns) != len(got.columns) {
 		return different
 	}
+	rounded := inexactCall.MatchString(sql)
 	equalIn := func(columns []int) func(a, b []string) bool {
 		return func(a, b []string) bool {
-			return !slices.ContainsFunc(columns, func(i int) bool { return !closeEnough(want.columns[i], a[i], b[i]) })
+			return !slices.ContainsFunc(columns, func(i int) bool { return !closeEnough(want.columns[i], a[i], b[i], rounded) })
 		}
 	}
 	if !slices.EqualFunc(want.rows, got.rows, equalIn(sortColumns(sql, want.columns))) {
@@ -118,19 +121,25 @@ var (
 	tolerance = map[uint32]float64{pgtype.Float4OID: 1e-6, pgtype.Float4ArrayOID: 1e-6, pgtype.Float8OID: 1e-13, pgtype.Float8ArrayOID: 1e-13}
 	// hasNumerics lists the types whose text may hold a numeric.
 	hasNumerics = []uint32{pgtype.NumericOID, pgtype.NumericArrayOID, pgtype.RecordOID}
+	// inexactCall matches the functions whose numerics PostgreSQL rounds to the places that it prints.
+	inexactCall = regexp.MustCompile(`(?i)\b(exp|ln|log|sqrt)\(`)
 	// variance matches the name of a column that has fewer right digits the closer together its values are.
 	variance = regexp.MustCompile(`^(var_pop|var_samp|variance|stddev(_pop|_samp)?)$`)
 )
 
 // closeEnough reports whether two values differ at most in precision: floats in their last digits, and
-// numerics in trailing zeros or beyond the sixteenth place or the 38th digit.
-func closeEnough(column pgconn.FieldDescription, a, b string) bool {
+// numerics in trailing zeros or beyond the sixteenth place or the 38th digit. If PostgreSQL has rounded
+// its value a, b may also have more places.
+func closeEnough(column pgconn.FieldDescription, a, b string, rounded bool) bool {
 	if a == b {
 		return true
 	}
 	relative, isFloat := tolerance[column.DataTypeOID]
 	if variance.MatchString(column.Name) {
 		relative = max(relative, 1e-8)
+	}
+	if rounded && column.DataTypeOID == pgtype.NumericOID && roundsTo(b, a) {
+		return true
 	}
 	if !isFloat && !slices.Contains(hasNumerics, column.DataTypeOID) || number.ReplaceAllString(a, "0") != number.ReplaceAllString(b, "0") {
 		return false
@@ -146,6 +155,15 @@ func closeEnough(column pgconn.FieldDescription, a, b string) bool {
 		}
 		return y.Abs(y.Sub(x, y)).Cmp(allowed) <= 0
 	})
+}
+
+// roundsTo reports whether a number is within half a unit of the last place of another, or of its twentieth.
+func roundsTo(exact, rounded string) bool {
+	_, places, _ := strings.Cut(rounded, ".")
+	x, okX := new(big.Rat).SetString(exact)
+	y, okY := new(big.Rat).SetString(rounded)
+	half, _ := new(big.Rat).SetString(fmt.Sprintf("0.5e-%d", min(len(places), 20)))
+	return okX && okY && places != "" && x.Abs(x.Sub(x, y)).Cmp(half) <= 0
 }
 
 func TestCompare(t *testing.T) {
@@ -168,6 +186,9 @@ func TestCompare(t *testing.T) {
 		{"", "0.33333333333333 a", "0.3333333333 a", different},
 		{"", "1000000000000000000000000000.12345678901234 a", "1000000000000000000000000000.1234567890 a", sameButPrecision},
 		{"", "1000000000000000000000000000.12345678901234 a", "1000000000000000000000000000.12345679 a", different},
+		{"", "0.00000001 a", "0.000000014 a", different},
+		{"SELECT exp(x)", "0.00000001 a,0.00 b", "0.000000014 a,-0.001 b", sameButPrecision},
+		{"SELECT exp(x)", "0.00000001 a", "0.000000016 a", different},
 		{"SELECT * FROM t ORDER BY n", "1 a,1 b", "1 b,1 a", same},
 		{"SELECT * FROM t ORDER BY n, 2", "1 a,1 b", "1 b,1 a", different},
 		{"SELECT n + 1, s FROM t ORDER BY n + 1", "1 a,2 b", "2 b,1 a", different},
