@@ -88,12 +88,26 @@ func recordsOf(s *Store) (map[string]string, error) {
 // image is the files of a data directory. That of an open store is what a kill would leave.
 type image map[string][]byte
 
-func imageOf(t *testing.T, root string) image {
+// imageOf reads until two passes agree, since Badger may be replacing files meanwhile.
+func imageOf(t *testing.T, root string) (last image) {
+	for {
+		next := readImage(t, root)
+		if last != nil && maps.EqualFunc(last, next, bytes.Equal) {
+			return next
+		}
+		last = next
+	}
+}
+
+func readImage(t *testing.T, root string) image {
 	files := image{}
 	for _, pattern := range []string{MarkFile, "meta/*"} {
 		names, _ := filepath.Glob(filepath.Join(root, pattern))
 		for _, name := range names {
 			content, err := os.ReadFile(name)
+			if os.IsNotExist(err) {
+				return nil
+			}
 			must(t, err)
 			// Badger's files are mostly empty at their ends.
 			files[name[len(root)+1:]] = content[:min(len(content), len(bytes.TrimRight(content, "\x00"))+64)]

@@ -2,11 +2,9 @@ package meta
 
 import (
 	"bytes"
-	"errors"
 	"maps"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"acidgate/acid/catalog"
@@ -54,32 +52,17 @@ func TestLargeValuesStayOutOfTheValueLog(t *testing.T) {
 
 func TestValueInPartsIsAtomicAtEveryWrite(t *testing.T) {
 	old, next := noise(txnBytes+1), noise(txnBytes+2)
-	for allowed, done := int64(0), false; !done; allowed++ {
-		dir := t.TempDir()
-		var left atomic.Int64
-		left.Store(1 << 30)
-		s := open(t, dir, Options{Faults: Faults{Write: func(write func() error) error {
-			if left.Add(-1) < 0 {
-				return errors.New("power lost")
-			}
-			return write()
-		}}})
-		put := func(value []byte) error {
-			b := new(Batch)
-			b.put(spaceTable.of(1), value)
-			return s.Write(b)
-		}
-		must(t, put(old))
-		left.Store(allowed)
-		done = put(next) == nil
-		s.Close()
-		s = open(t, dir, Options{})
+	put := func(s *Store, value []byte) error {
+		b := new(Batch)
+		b.put(spaceTable.of(1), value)
+		return s.Write(b)
+	}
+	cutAtEveryWrite(t, func(s *Store) { must(t, put(s, old)) }, func(s *Store) error { return put(s, next) }, func(s *Store, allowed int64, failure error) {
 		got, err := s.get(spaceTable.of(1))
-		if must(t, err); !bytes.Equal(got, next) && (done || !bytes.Equal(got, old)) || count(t, s, spacePart) != 2 {
+		if must(t, err); !bytes.Equal(got, next) && (failure == nil || !bytes.Equal(got, old)) || count(t, s, spacePart) != 2 {
 			t.Errorf("after %d writes the value has %d bytes, and there are %d parts", allowed, len(got), count(t, s, spacePart))
 		}
-		must(t, s.Close())
-	}
+	})
 }
 
 func TestSwitchAppliesOnlyItsOwnChunks(t *testing.T) {

@@ -92,15 +92,10 @@ func TestWaitingBatchesShareAWrite(t *testing.T) {
 	}
 }
 
-func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
-	const files = 8000
-	change := state.TableChange{Table: 1}
-	for i := range files {
-		change.Added = append(change.Added, &table.File{Path: fmt.Sprintf("delta_%07d/bucket_00000", i), Kind: table.Delta})
-	}
-	_, effect := (&state.State{Catalog: new(catalog.Set)}).Apply(&state.Commit{Tables: []state.TableChange{change}})
-	outcomes := map[int]int{}
-	for allowed := int64(0); ; allowed++ {
+// cutAtEveryWrite lets a change make ever more writes on a new store, until it succeeds.
+// Each time, check gets the store after a restart, and the change's error.
+func cutAtEveryWrite(t *testing.T, prepare func(*Store), change func(*Store) error, check func(s *Store, allowed int64, err error)) {
+	for allowed, done := int64(0), false; !done; allowed++ {
 		dir := t.TempDir()
 		var left atomic.Int64
 		left.Store(1 << 30)
@@ -110,26 +105,39 @@ func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
 			}
 			return write()
 		}}})
+		prepare(s)
 		left.Store(allowed)
-		err := s.Write(CommitBatch(effect))
-		if err != nil && !sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
+		err := change(s)
+		if done = err == nil; !done && !sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
 			t.Fatal(err)
 		}
 		s.Close()
-
 		s = open(t, dir, Options{})
+		check(s, allowed, err)
+		must(t, s.Close())
+	}
+}
+
+func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
+	const files = 8000
+	change := state.TableChange{Table: 1}
+	for i := range files {
+		change.Added = append(change.Added, &table.File{Path: fmt.Sprintf("delta_%07d/bucket_00000", i), Kind: table.Delta})
+	}
+	_, effect := (&state.State{Catalog: new(catalog.Set)}).Apply(&state.Commit{Tables: []state.TableChange{change}})
+	outcomes := map[int]int{}
+	write := func(s *Store) error { return s.Write(CommitBatch(effect)) }
+	cutAtEveryWrite(t, func(*Store) {}, write, func(s *Store, allowed int64, err error) {
 		loaded, loadErr := s.LoadState()
 		must(t, loadErr)
 		found := len(loaded.Tables.At(1).Partitions.At("").Files)
 		if found != files*int(loaded.Version) || err == nil && found == 0 || count(t, s, spaceStaged) > 0 {
 			t.Fatalf("after %d writes and error %v: version %d has %d files", allowed, err, loaded.Version, found)
 		}
-		must(t, s.Close())
-		if err == nil {
-			break
+		if err != nil {
+			outcomes[found]++
 		}
-		outcomes[found]++
-	}
+	})
 	if outcomes[0] < 2 || outcomes[files] < 2 {
 		t.Fatalf("the commit was not staged: %v", outcomes)
 	}
