@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"acidgate/integration/harness"
+	"acidgate/integration/peer"
 )
 
 // refuses starts the server, which must end with an error that has some phrases.
@@ -195,4 +198,86 @@ func TestDamagedTableOfBadger(t *testing.T) {
 	g.restart()
 	g.want(total, "40|820")
 	g.isSound()
+}
+
+func TestStartWithoutMetadataCostsNothing(t *testing.T) {
+	t.Parallel()
+	g := start(t, "")
+	elsewhere := filepath.Join(g.TempDir(), "far")
+	g.run("CREATE TABLE t (n int) TBLPROPERTIES ('history.retention'='1 day')", "CREATE TABLE far (n int) LOCATION '"+elsewhere+"' "+unattended,
+		"CREATE TABLE buffered (n int) TBLPROPERTIES ('write.buffer'='true')", "CREATE SEQUENCE s", "SELECT nextval('s')")
+	g.insert("t", 1, 3)
+	past := "SELECT sum(n) FROM t FOR SYSTEM_VERSION AS OF " + g.run("SELECT max(version) FROM sys.timeline")[0]
+	g.run("INSERT OVERWRITE TABLE t VALUES (10)")
+	g.insert("far", 1, 3)
+	g.insert("buffered", 1, 3)
+	archive := g.backup()
+	g.insert("buffered", 4, 4)
+	g.Kill()
+	dir, kept := filepath.Join(g.Dir, "meta"), filepath.Join(g.Dir, "meta.kept")
+	// The new metadata gives out the same ids and names again.
+	startEmpty := func() {
+		before := slices.Concat(filesIn(g.path("")), filesIn(elsewhere))
+		must(t, os.Rename(dir, kept))
+		g.restart()
+		says(t, g.Log(), "the metadata is gone")
+		g.run("CREATE TABLE t AS SELECT -1 AS n", "DROP TABLE t")
+		harness.Eventually(t, "the cleaner to remove that table", func() bool {
+			left, _ := filepath.Glob(g.path("t.*"))
+			return len(left) == 0
+		})
+		g.restart()
+		g.Stop()
+		after := slices.Concat(filesIn(g.path("")), filesIn(elsewhere))
+		if gone := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }); len(gone) > 0 {
+			t.Errorf("%q are gone", gone)
+		}
+	}
+	isWhole := func(buffered string) {
+		g.want("SELECT (SELECT sum(n) FROM t), (SELECT sum(n) FROM far), (SELECT sum(n) FROM buffered), nextval('s') > 1", "10|6|"+buffered+"|t")
+		g.want(past, "6")
+		g.run("INSERT INTO t VALUES (0)", "INSERT INTO far VALUES (0)")
+		g.isSound()
+		g.Stop()
+	}
+
+	startEmpty()
+	must(t, os.RemoveAll(dir))
+	must(t, os.Rename(kept, dir))
+	g.refuses("is not the metadata that this data directory last ran on", "--accept-data-loss")
+	g.acceptLoss()
+	isWhole("10")
+
+	startEmpty()
+	restore(t, g.Dir, archive)
+	g.restart()
+	isWhole("6")
+}
+
+func TestOlderCopyOfTheMetadataOnMinIO(t *testing.T) {
+	t.Parallel()
+	s3 := peer.MinIO(t, "access-key", "very-secret")
+	s3.MakeBucket("lake")
+	g := start(t, "")
+	g.run(fmt.Sprintf("CREATE TABLE t (n int) LOCATION 's3a://lake/t' WITH ('no_auto_compaction'='true', 'fs.s3a.endpoint'='%s', 'fs.s3a.access.key'='%s', 'fs.s3a.secret.key'='%s')",
+		s3.Endpoint, s3.AccessKey, s3.SecretKey))
+	g.insert("t", 1, 3)
+	dir, older := filepath.Join(g.Dir, "meta"), filepath.Join(t.TempDir(), "meta")
+	must(t, os.CopyFS(older, os.DirFS(dir)))
+	g.insert("t", 4, 6)
+	g.Kill()
+	must(t, os.RemoveAll(dir))
+	must(t, os.Rename(older, dir))
+	g.refuses("has lost acknowledged writes")
+
+	// Without the mark nothing shows the loss, and the cleaner still removes none of the later files.
+	must(t, os.Remove(filepath.Join(g.Dir, "last-write")))
+	g.restart()
+	harness.Eventually(t, "the cleaner to act, or to be kept out by a newer token", func() bool {
+		return strings.Contains(g.Log(), "set aside files") || strings.Contains(g.Log(), "does not belong to this server")
+	})
+	g.want("SELECT sum(n) FROM t", "6")
+	if left := slices.DeleteFunc(s3.Objects("lake"), func(key string) bool { return !strings.Contains(key, "bucket_") }); len(left) != 6 {
+		t.Errorf("%q are left of 6 files", left)
+	}
 }

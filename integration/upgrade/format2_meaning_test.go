@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"strings"
 	"testing"
 
 	"acidgate/integration/harness"
@@ -30,4 +31,28 @@ func TestFormat2Definitions(t *testing.T) {
 			"INSERT INTO moments (id, at) VALUES (3, '2026-01-01 08:59+00')", "23514",
 			"INSERT INTO moments (id) VALUES (3) RETURNING at = '2026-01-01 09:00+00'", "t")
 	}
+}
+
+// Format 2 accepted COLLATE "C" and did not store it. Such a column, and what is built on it, mean what they did.
+func TestFormat2Collations(t *testing.T) {
+	server := harness.StartWith(t, harness.Config{Dir: unpack(t, "testdata/failures.tar.gz")})
+	expect(t, server.URL(),
+		"SELECT c FROM loud ORDER BY c", "Z É",
+		"INSERT INTO words VALUES ('ü', 'ü')", "",
+		`ALTER TABLE words ALTER COLUMN plain TYPE text COLLATE "C"`, "")
+	server.Restart()
+	expect(t, server.URL(), "SELECT upper(plain), upper(c) FROM words ORDER BY c", "Z|Z é|É ü|Ü")
+}
+
+// Format 2 did not store why a compaction failed, so none of its failures passes for a shortage.
+func TestFormat2FailedCompactions(t *testing.T) {
+	server := harness.StartWith(t, harness.Config{Dir: unpack(t, "testdata/failures.tar.gz"), Args: []string{
+		"--set", "hive.compactor.delta.num.threshold=1", "--set", "hive.compactor.check.interval=10ms", "--set", "hive.compactor.initiator.failed.retry.time=0",
+	}})
+	harness.Eventually(t, "the initiator to give up", func() bool { return strings.Contains(server.Log(), "has stopped compacting") })
+	expect(t, server.URL(),
+		"SELECT state FROM sys.compactions WHERE error_message LIKE '%is in the way%'", "failed failed",
+		"ALTER TABLE words COMPACT 'major' AND WAIT", "",
+		"SELECT c FROM words ORDER BY c", "z é",
+		"CHECK ALL TABLES", "")
 }
