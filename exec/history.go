@@ -75,6 +75,9 @@ func (x *execution) restore() (*Result, error) {
 			err = x.acquireFor(p, accesses(p))
 		}
 		if err == nil {
+			err = x.checkOwnRows(p)
+		}
+		if err == nil {
 			err = x.statement.BeginRestore(x.ctx, p.Write.Table, state.Version(p.Scans[0].Past.Version))
 		}
 		if err != nil {

@@ -43,6 +43,9 @@ func (x *execution) newSink(p *plan.Statement) *sink {
 func (x *execution) write(p *plan.Statement) (int64, error) {
 	w := p.Write
 	if w.Overwrite {
+		if err := x.checkOwnRows(p); err != nil {
+			return 0, err
+		}
 		if err := x.statement.Overwrite(x.ctx, w.Table, w.StaticPartition); err != nil {
 			return 0, err
 		}
@@ -64,6 +67,24 @@ func (x *execution) write(p *plan.Statement) (int64, error) {
 		err = x.verifyKeys()
 	}
 	return s.rows, err
+}
+
+// checkOwnRows fails if a write that replaces its table's rows reads some of them
+// which it would not write back as they are.
+func (x *execution) checkOwnRows(p *plan.Statement) error {
+	for _, s := range p.Scans {
+		if s.Table == nil || s.Table.ID != p.Write.Table.ID || listsChanges(s) {
+			continue
+		}
+		scan, err := x.scanOf(s)
+		if err == nil {
+			err = scan.CheckRewritable(x.ctx, p.Write.Table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writtenRows starts the query of a Write. Nothing shows the order in which old

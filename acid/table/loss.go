@@ -4,11 +4,12 @@ package table
 //
 // A file with such a value enters the file list only if its table accepts that
 // loss. An entry that is not Audited got there without that check. Its file is
-// read as ever, and stays as it is: its rows are not compacted or updated until
-// the table accepts what they would lose.
+// read as ever, and stays as it is: its rows are not compacted, updated or copied
+// over themselves until the table accepts what they would lose.
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -111,6 +112,26 @@ func CheckRewritable(ctx context.Context, spec ScanSpec, files func(partition st
 			}
 		}
 		unchecked[name] = others
+	}
+	return nil
+}
+
+// CheckRewritable fails if the scan's rows would lose something by replacing those of
+// their table. The table's present definition says which losses it accepts.
+func (s *Scan) CheckRewritable(ctx context.Context, present *catalog.Table) error {
+	spec := s.ScanSpec
+	spec.Table = new(*s.Table)
+	spec.Table.Properties = maps.Collect(maps.All(s.Table.Properties))
+	spec.Table.Properties[acceptedLossKey] = present.Properties[acceptedLossKey]
+	for _, files := range s.Partitions {
+		for _, f := range files {
+			if !f.unaudited() {
+				continue
+			}
+			if err := checkRewritable(ctx, spec, f); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
