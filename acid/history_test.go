@@ -327,3 +327,13 @@ func TestTakingOverKeepsWhatIsLeftOfTheHistory(t *testing.T) {
 		}
 	}
 }
+
+// A commit that is on its way has its instant already, and may still become visible.
+func TestNoVersionIsChosenBesideACommitInDoubt(t *testing.T) {
+	s := newSimulatedSite(t, Options{})
+	s.each(create("t"), insert("t", rows{1: 1}))
+	s.onMetaWrite(func(write func() error) error { return errors.Join(write(), storetest.ErrInjected) })
+	s.fails(s.commit(insert("t", rows{2: 2})), sqlerr.TransactionResolutionUnknown)
+	_, err := s.VersionAt(find(s.Catalog(), "t"), time.Now(), "")
+	s.fails(err, sqlerr.IOError)
+}

@@ -126,7 +126,11 @@ func (m *Manager) VersionAt(t *catalog.Table, instant time.Time, spelled string)
 	if instant.After(m.cfg.Now()) {
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "cannot read table %q as of %s: that is in the future", t.Name, spelled)
 	}
-	h, err := m.history(m.settled(t.ID), t)
+	latest, err := m.settled(t.ID)
+	if err != nil {
+		return 0, err
+	}
+	h, err := m.history(latest, t)
 	if err != nil {
 		return 0, err
 	}
@@ -156,18 +160,21 @@ func (m *Manager) VersionAt(t *catalog.Table, instant time.Time, spelled string)
 
 // settled returns a visible state that has each commit to a table whose instant
 // has passed. So the rows as of an instant never change.
-func (m *Manager) settled(id catalog.ID) *state.State {
+func (m *Manager) settled(id catalog.ID) (*state.State, error) {
 	m.sequencer.Lock()
 	head := m.head
 	m.sequencer.Unlock()
-	if head.Tables.At(id).Changed > m.State().Version && m.cfg.Meta.Write(new(meta.Batch)) == nil {
+	if head.Tables.At(id).Changed > m.State().Version {
+		if err := m.cfg.Meta.Write(new(meta.Batch)); err != nil {
+			return nil, err
+		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if head.Version > m.State().Version {
 			m.visible.Store(head)
 		}
 	}
-	return m.State()
+	return m.State(), nil
 }
 
 // pinHistory keeps a locked table's versions readable until the statement ends,
@@ -180,6 +187,9 @@ func (st *Statement) pinHistory(t *catalog.Table, choose func(*history) state.Ve
 	st.see()
 	latest := m.pin()
 	st.releases = append(st.releases, func() { m.unpin(latest) })
+	if err := st.tx.checkScales(latest, t); err != nil {
+		return nil, err
+	}
 	h, err := m.history(latest, t)
 	if err != nil {
 		return nil, err
