@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
+	"acidgate/storage"
 	"acidgate/storage/storetest"
 )
 
@@ -200,7 +202,7 @@ func TestListingsAgreeWithConcurrentWork(t *testing.T) {
 				return err
 			}
 			got, err := l.list()
-			if sqlerr.Is(err, sqlerr.SerializationFailure) {
+			if errors.Is(err, outside.ErrAborted) && strings.Contains(err.Error(), "since it was looked up") {
 				return nil // The table was moved after the look-up, and the client must start again.
 			}
 			var sum int64
@@ -234,4 +236,58 @@ func TestListingsAgreeWithConcurrentWork(t *testing.T) {
 		return err
 	})
 	s.ok(group.Wait())
+}
+
+// The snapshot names the aborted write ids, so their files need not be gone.
+func TestListerPassesOverWhatCannotBeCleaned(t *testing.T) {
+	b := newBench(t, Options{})
+	b.each(create("t"), insert("t", rows{1: 1}))
+	b.onChange(func(action, path string, do func() error) error {
+		if (action == "remove" || action == "sync") && strings.HasPrefix(path, "delta_0000002") {
+			return storetest.ErrInjected
+		}
+		return do()
+	})
+	if b.commit(insert("t", rows{2: 2})) == nil || b.Clean(ctx) == nil {
+		t.Fatal("the commit or its cleaning succeeded")
+	}
+	b.each(insert("t", rows{3: 3}))
+	b.lister("t").finds(rows{1: 1, 3: 3})
+	if b.count("t/delta_") != 3 {
+		t.Errorf("the disk holds %q", b.disk.Paths())
+	}
+}
+
+func TestListerGetsADirectoryThatCannotBeChangedOnlyAsRecorded(t *testing.T) {
+	const own = "delta_0000001_0000001_0000/bucket_00000"
+	for name, test := range map[string]struct {
+		change func(storage.Store) error
+		served bool
+	}{
+		"as recorded": {func(storage.Store) error { return nil }, true},
+		"a file gone": {func(s storage.Store) error { return s.Remove(ctx, own) }, false},
+		"another's file": {func(s storage.Store) error {
+			return storage.WriteFile(ctx, s, "delta_0000001_0000001_0001/bucket_00000", []byte("Hive's"))
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, Options{})
+			b.each(create("t", at("/outside/t")), insert("t", rows{1: 1}))
+			store, err := b.dirs.Dir(find(b.Catalog(), "t").ID).Store(ctx)
+			b.ok(err)
+			b.ok(test.change(store))
+			b.clock.Add(int64(time.Hour))
+			b.onChange(func(action, path string, _ func() error) error {
+				return storage.Failure(action, path, storage.ErrDiskFull)
+			})
+			for range 2 {
+				l := b.lister("t")
+				if test.served {
+					l.finds(rows{1: 1})
+				} else if granted, err := b.Outside().Await(ctx, l.lock, time.Minute); granted || !errors.Is(err, outside.ErrAborted) {
+					t.Fatalf("granted is %v, with error %v", granted, err)
+				}
+			}
+		})
+	}
 }

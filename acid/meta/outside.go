@@ -28,8 +28,10 @@ type Outside struct {
 type OutsideLock struct {
 	ID int64 `json:"id"`
 	// Uses says of each table what the client means to do to it.
-	Uses    map[catalog.ID]string `json:"uses"`
-	Granted bool                  `json:"granted,omitempty"`
+	Uses map[catalog.ID]string `json:"uses"`
+	// Shapes has that of the definition by which the client goes.
+	Shapes  map[catalog.ID]catalog.Shape `json:"shapes,omitempty"`
+	Granted bool                         `json:"granted,omitempty"`
 }
 
 // OutsideWrite is a transaction's write to one table.

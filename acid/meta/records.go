@@ -65,6 +65,8 @@ type Directory struct {
 	Tokens []string `json:"tokens,omitempty"`
 	// Instance identifies the data directory whose server wrote the token.
 	Instance string `json:"instance"`
+	// Mount is where the file system was mounted that got the token, on local disk.
+	Mount string `json:"mount,omitempty"`
 	// Move is the catalog.Table.Move that stands for this location.
 	Move catalog.ID `json:"move,omitempty"`
 	// External says that the files are someone else's, and are only read.

@@ -164,13 +164,19 @@ func (s *Store) writeGroup(group []*Receipt) {
 	if errors.Is(err, ErrDamaged) {
 		err = sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the commit is unknown: %w", err)
 	} else if err != nil {
-		s.db.log.Error("a metadata write failed; writes are refused until the server is restarted", zap.Error(err))
-		const hint = "Repair the disk and restart the server."
-		s.stop(sqlerr.New(sqlerr.IOError, "the server accepts no writes since a metadata write failed: %w", err).WithHint(hint))
-		err = sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the commit is unknown: could not write metadata: %w", err).
-			WithHint(hint + " Then check whether the changes are there.")
+		err = s.Fail(err)
 	}
 	settle(group, err)
+}
+
+// Fail ends all writes, because the disk has refused one that belongs to a commit.
+// It returns the error for that commit.
+func (s *Store) Fail(cause error) error {
+	s.db.log.Error("a metadata write failed; writes are refused until the server is restarted", zap.Error(cause))
+	const hint = "Repair the disk and restart the server."
+	s.stop(sqlerr.New(sqlerr.IOError, "the server accepts no writes since a metadata write failed: %w", cause).WithHint(hint))
+	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the commit is unknown: could not write metadata: %w", cause).
+		WithHint(hint + " Then check whether the changes are there.")
 }
 
 // writeAll writes the batches in order, each atomically, in few transactions.

@@ -154,21 +154,18 @@ func (s *Service) check(ctx context.Context, store storage.Store, def *catalog.T
 		}
 	}
 	into.Tables = append(into.Tables, change)
-	return accept(ctx, store, def, change)
+	if err := checkDefaults(ctx, store, def, change.Added); err != nil {
+		return err
+	}
+	return accept(ctx, store, def, change.Added)
 }
 
 func inserts(f *table.File) bool { return f.Kind != table.DeleteDelta }
 
 // accept makes examined files durable, which their writer need not have done.
-func accept(ctx context.Context, store storage.Store, def *catalog.Table, change state.TableChange) error {
-	files := change.Added
+func accept(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
 	if slices.ContainsFunc(files, inserts) {
 		if err := CheckInsertable(def); err != nil {
-			return err
-		}
-	}
-	if change.Operation == "INSERT" {
-		if err := checkDefaults(ctx, store, def, files); err != nil {
 			return err
 		}
 	}
@@ -181,6 +178,7 @@ func accept(ctx context.Context, store storage.Store, def *catalog.Table, change
 
 // checkDefaults refuses new rows with NULL in a column that has a default. A client
 // knows nothing of defaults, and writes NULL for a column that its statement leaves out.
+// Nothing tells the rows that its MERGE inserts from those that it updates.
 func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
 	for i, c := range def.Columns {
 		if c.Default == "" || c.NotNull {
@@ -189,7 +187,7 @@ func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table,
 		if found, err := table.HasNull(ctx, table.ScanSpec{Table: def, Store: store, Partitions: table.ByPartition(files)}, i); err != nil {
 			return err
 		} else if found {
-			return refusal("write", def, "it has inserted NULL into column %q, and cannot apply that column's default", c.Name).
+			return refusal("write", def, "it has written NULL into column %q, and cannot apply that column's default", c.Name).
 				WithHint("Give the column a value, or write through the gateway.")
 		}
 	}

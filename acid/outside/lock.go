@@ -64,12 +64,12 @@ func (s *Service) Lock(id txn.ID, uses map[*catalog.Table]Use) (LockID, error) {
 	if err != nil {
 		return 0, err
 	}
-	l := meta.OutsideLock{ID: s.cfg.Meta.NewTxnID(), Uses: map[catalog.ID]string{}}
+	l := meta.OutsideLock{ID: s.cfg.Meta.NewTxnID(), Uses: map[catalog.ID]string{}, Shapes: map[catalog.ID]catalog.Shape{}}
 	for def, use := range uses {
 		if err := s.permit(def, use); err != nil {
 			return 0, s.Refuse(id, err)
 		}
-		l.Uses[def.ID] = string(use)
+		l.Uses[def.ID], l.Shapes[def.ID] = string(use), def.Shape
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -121,13 +121,15 @@ func (s *Service) acquire(t *transaction, l meta.OutsideLock, resuming bool) err
 		if Use(l.Uses[id]) == Insert {
 			continue
 		}
-		// An overwrite that aborted may have left a directory's only base, at which a reader gives up.
 		if dir := s.cfg.Dirs.Dir(id); !resuming && dir != nil {
-			// The cleaner and the next write report what fails.
+			// An overwrite that aborted may have left a directory's only base, at which a reader gives up.
+			// If this fails, the reader gets that error or the right rows: its snapshot names the aborted ids.
 			if dir.Unswept() {
 				_ = s.cfg.Clean(t.waits, id)
 			}
-			_ = dir.Look(t.waits)
+			if err := dir.Look(t.waits); err != nil {
+				return err
+			}
 		}
 		if err := s.enter(t, id); err != nil {
 			return err

@@ -74,6 +74,26 @@ func (s *Service) checkAsShown(def *catalog.Table) error {
 	return nil
 }
 
+// checkAsLocked refuses a snapshot while a reader goes by a former definition of a table.
+// Its lock does not keep a commit from giving an elastic column more places, which it
+// would round away. The call for a snapshot does not tell that reader from others.
+func (s *Service) checkAsLocked(def *catalog.Table) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.txns {
+		if t.inside[def.ID] == nil {
+			continue
+		}
+		for _, l := range t.Locks {
+			if shape, known := l.Shapes[def.ID]; known && shape != def.Shape {
+				return sqlerr.New(sqlerr.SerializationFailure, "a numeric column of table %q has grown since transaction %d locked the table", def.Name, t.ID).
+					WithHint("Run the statement again once that transaction has ended.")
+			}
+		}
+	}
+	return nil
+}
+
 // CheckLookUp fails if a look-up at or after some time may have given a former definition of a table.
 func (s *Service) CheckLookUp(def *catalog.Table, since time.Time) error {
 	if !since.After(s.lastShown(def).outdated(def)) {

@@ -105,7 +105,10 @@ func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tab
 		}
 		change.Added = slices.Concat(change.Added, files)
 	}
-	return change, accept(ctx, store, def, change)
+	if err := checkDefaults(ctx, store, def, change.Added); err != nil {
+		return change, err
+	}
+	return change, accept(ctx, store, def, change.Added)
 }
 
 // examine returns the entries of the fresh files.
@@ -152,7 +155,7 @@ func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]
 		}
 		fresh, err := d.examine(ctx, store, def)
 		if err == nil {
-			err = accept(ctx, store, def, state.TableChange{Added: fresh})
+			err = accept(ctx, store, def, fresh)
 		}
 		if err != nil {
 			return nil, err

@@ -34,9 +34,8 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.Valid
 	if err != nil {
 		return table.ValidWriteIDs{}, err
 	}
-	// The lock does not keep a commit from giving an elastic column more places, which the client would round away.
 	if now := s.cfg.Txns.State().Catalog.TableByID(def.ID); now != nil {
-		if err := s.checkAsShown(now); err != nil {
+		if err := s.checkAsLocked(now); err != nil {
 			return table.ValidWriteIDs{}, err
 		}
 	}

@@ -89,7 +89,7 @@ func (d *Dir) record(leased table.WriteID) *meta.Batch {
 	d.recorded = true
 	site := d.site.Load()
 	record := meta.Directory{
-		Location: site.location, Leased: leased, Unsettled: unsettled, Tokens: d.tokens, Instance: d.instance,
+		Location: site.location, Leased: leased, Unsettled: unsettled, Tokens: d.tokens, Instance: d.instance, Mount: d.mount,
 		OwnParent: site.ownParent, Move: site.move, SpareOf: d.SpareOf(), External: site.external, Unwritten: d.unwritten, Unlisted: d.unlisted,
 	}
 	if !site.local() {
@@ -168,11 +168,6 @@ func (d *Dir) close(ids []table.WriteID) {
 
 // Committed takes note of what a durable commit did to the table.
 func (d *Dir) Committed(o *state.Outcome, v state.Version) {
-	if o.Buffered == nil {
-		for _, w := range o.WriteIDs {
-			d.registry.notes.remove(d.writeNote(w))
-		}
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.close(o.WriteIDs)

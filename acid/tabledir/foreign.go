@@ -80,15 +80,55 @@ func (d *Dir) Stopped() error {
 }
 
 // Look is for a reader that is about to list the directory. It sets foreign writes
-// aside, if a look is due and the directory is this server's.
+// aside, if a look is due. A directory that cannot be changed, because it is another
+// server's or its disk is full, passes if it needs no change.
 func (d *Dir) Look(ctx context.Context) error {
 	if !d.lookDue() || d.site.Load().external {
 		return nil
 	}
-	if err := d.Own(ctx); err != nil {
+	cause := d.Own(ctx)
+	if cause == nil {
+		cause = d.lookIfDue(ctx)
+	}
+	if cause == nil {
+		return nil
+	}
+	d.Suspect()
+	if same, err := d.isAsRecorded(ctx); same || err != nil {
 		return err
 	}
-	return d.lookIfDue(ctx)
+	e := *sqlerr.From(cause)
+	e.Message = "the directory does not hold exactly the table's files, so it cannot be listed: " + e.Message
+	return &e
+}
+
+// isAsRecorded reports whether the directory has all the table's files, and no unknown write.
+func (d *Dir) isAsRecorded(ctx context.Context) (bool, error) {
+	done, err := d.beginLook(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer done()
+	site := d.site.Load()
+	store, err := site.Store(ctx)
+	if err != nil {
+		return false, err
+	}
+	if unknown, err := d.findUnknown(ctx, store, table.Search{Partitions: true, Inside: site.local()}, nil); err != nil || len(unknown) > 0 {
+		return false, err
+	}
+	missing, err := firstMissing(ctx, store, d.currentFiles())
+	return missing == nil && err == nil, err
+}
+
+// beginLook waits until no other look is under way.
+func (d *Dir) beginLook(ctx context.Context) (done func(), _ error) {
+	select {
+	case d.looking <- struct{}{}:
+		return func() { <-d.looking }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // Suspect makes the next write look first.
@@ -104,10 +144,8 @@ func (d *Dir) Collided(ctx context.Context, ids []table.WriteID, cause error) er
 	d.mu.Lock()
 	d.collided, d.nextLook, d.lookWanted = append(d.collided, ids...), time.Time{}, true
 	d.mu.Unlock()
-	for _, w := range ids {
-		d.registry.notes.remove(d.writeNote(w))
-	}
-	return cmp.Or(d.look(ctx, true), d.Stopped(), cause)
+	noteErr := d.removeWriteNotes(ids...)
+	return cmp.Or(d.look(ctx, true), noteErr, d.Stopped(), cause)
 }
 
 // Publishing comes after the record that names the directories which a flush or a
@@ -155,12 +193,11 @@ func (d *Dir) lookIfDue(ctx context.Context) error {
 
 // look sets aside the foreign writes in the whole directory, or those in its root.
 func (d *Dir) look(ctx context.Context, whole bool) error {
-	select {
-	case d.looking <- struct{}{}:
-		defer func() { <-d.looking }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	done, err := d.beginLook(ctx)
+	if err != nil {
+		return err
 	}
+	defer done()
 	site, began := d.site.Load(), d.registry.now()
 	store, err := site.Store(ctx)
 	if err != nil {

@@ -100,9 +100,8 @@ func (d *Dir) unregister() error {
 	if err := d.registry.meta.ForgetTable(d.id); err != nil {
 		return err
 	}
-	d.registry.notes.remove(d.spareNote())
 	d.registry.remove(d)
-	return nil
+	return d.registry.notes.remove(d.spareNote())
 }
 
 func (d *Dir) forget(g *Garbage) error {
@@ -119,7 +118,9 @@ func (d *Dir) forget(g *Garbage) error {
 	}
 	for _, r := range g.aborted {
 		for w := r.First; w <= r.Last; w++ {
-			d.registry.notes.remove(d.writeNote(w))
+			if err := d.removeWriteNotes(w); err != nil {
+				return err
+			}
 		}
 	}
 	maps.DeleteFunc(d.clients, func(w table.WriteID, writing bool) bool { return !writing && inRanges(g.aborted, w) })

@@ -10,6 +10,7 @@ package tabledir
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -128,10 +129,13 @@ func (m *Move) Switch(ctx context.Context, commit func() (state.Version, error))
 			v, err := commit()
 			// If the outcome is unknown, the next start decides which place is spare.
 			m.settled = err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
-			if err == nil {
-				m.dir.swap(m.target, v, slices.Concat(current, m.dir.currentFiles()))
+			if err != nil {
+				return err
 			}
-			return err
+			if err := m.dir.swap(m.target, v, slices.Concat(current, m.dir.currentFiles())); err != nil {
+				return m.dir.registry.meta.Fail(err)
+			}
+			return nil
 		})
 	})
 }
@@ -146,10 +150,10 @@ func (m *Move) End() {
 }
 
 // swap gives d the site of a spare, which keeps d's for snapshots before a version.
-// The table has those files there, and its obsolete ones.
-func (d *Dir) swap(spare *Dir, v state.Version, current []*table.File) {
+// The table has those files there, and its obsolete ones. Even with an error, they have been swapped.
+func (d *Dir) swap(spare *Dir, v state.Version, current []*table.File) (err error) {
 	if notes, target := d.registry.notes, spare.spareNote(); notes.has(target) {
-		notes.remove(target)
+		err = notes.remove(target)
 		notes.add(spareNote(spare.id, d.site.Load()))
 	}
 	d.mu.Lock()
@@ -169,6 +173,7 @@ func (d *Dir) swap(spare *Dir, v state.Version, current []*table.File) {
 	spare.review()
 	// If the metadata store has stopped, the next start makes the swap again.
 	_ = r.meta.Defer(d.record(d.leased).Join(spare.record(0)))
+	return err
 }
 
 // SpareOf returns the table whose target or former place this is, or 0.
@@ -214,10 +219,11 @@ func (r *Registry) Store(ctx context.Context, t *catalog.Table) (storage.Store, 
 }
 
 // finishMoves makes the swaps that a crash came before.
-func (r *Registry) finishMoves(set *catalog.Set) {
+func (r *Registry) finishMoves(set *catalog.Set) (err error) {
 	for _, spare := range slices.DeleteFunc(r.all(), func(d *Dir) bool { return d.SpareOf() == 0 }) {
 		if t := set.TableByID(spare.SpareOf()); t != nil && t.Move == spare.site.Load().move {
-			r.Dir(t.ID).swap(spare, 0, nil)
+			err = errors.Join(err, r.Dir(t.ID).swap(spare, 0, nil))
 		}
 	}
+	return err
 }

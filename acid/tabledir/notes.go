@@ -6,6 +6,8 @@ package tabledir
 // the metadata may be an older copy. So each write and each move has a note, an
 // empty file outside the metadata, from before its first file until it has
 // committed or been cleaned away. The note goes before the commit is acknowledged.
+// If it cannot, the commit fails as if the metadata could not be written, and the
+// server does not start again until the note is gone.
 //
 // Notes are never synced. After a loss of power, or on a clone of the disk, one
 // may be there that had been removed. So they count only until the machine is next
@@ -14,12 +16,15 @@ package tabledir
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/state"
 	"acidgate/acid/table"
 )
 
@@ -53,16 +58,17 @@ func loadNotes(dataDir, instance string) (*notes, error) {
 }
 
 // keep removes all notes but some.
-func (n *notes) keep(wanted []string) {
+func (n *notes) keep(wanted []string) (err error) {
 	kept := map[string]bool{}
 	for _, name := range wanted {
 		kept[n.era+name] = true
 	}
 	for file := range n.held.Range {
 		if !kept[file.(string)] {
-			n.removeFile(file.(string))
+			err = errors.Join(err, n.removeFile(file.(string)))
 		}
 	}
+	return err
 }
 
 // add cannot fail: a note without its file is only lost in a crash.
@@ -76,13 +82,37 @@ func (n *notes) has(name string) bool {
 	return held
 }
 
-func (n *notes) remove(name string) { n.removeFile(n.era + name) }
+func (n *notes) remove(name string) error { return n.removeFile(n.era + name) }
 
-func (n *notes) removeFile(file string) {
-	if _, held := n.held.LoadAndDelete(file); held {
-		// A disk that refuses this takes no commit either.
-		_ = os.Remove(filepath.Join(n.dir, file))
+func (n *notes) removeFile(file string) error {
+	if _, held := n.held.LoadAndDelete(file); !held {
+		return nil
 	}
+	if err := os.Remove(filepath.Join(n.dir, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("could not remove a note of unfinished work: %w", err)
+	}
+	return nil
+}
+
+// removeWriteNotes is for writes whose names no longer prove a file to be uncommitted.
+func (d *Dir) removeWriteNotes(ids ...table.WriteID) (err error) {
+	for _, w := range ids {
+		err = errors.Join(err, d.registry.notes.remove(d.writeNote(w)))
+	}
+	return err
+}
+
+// RemoveNotes comes once a commit is durable, and before it is acknowledged. It fails with 08007.
+func (r *Registry) RemoveNotes(effect *state.Effect) error {
+	for i := range effect.Outcomes {
+		o := &effect.Outcomes[i]
+		if d := r.Dir(o.Table); d != nil && o.Buffered == nil {
+			if err := d.removeWriteNotes(o.WriteIDs...); err != nil {
+				return r.meta.Fail(err)
+			}
+		}
+	}
+	return nil
 }
 
 // writeNote says that a write has not committed.

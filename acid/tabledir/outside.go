@@ -3,7 +3,9 @@ package tabledir
 import (
 	"context"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
@@ -131,22 +133,38 @@ func (d *Dir) Confirm(ctx context.Context, store storage.Store, t *catalog.Table
 	if len(files) == 0 || d.confirmed.Load() && !d.exposed.Load() {
 		return nil
 	}
-	present, err := table.PlainFiles(ctx, store, "")
-	if err != nil {
+	if f, err := firstMissing(ctx, store, files); err != nil {
 		return err
-	}
-	for _, f := range files {
-		if !present[f.Path] {
-			return table.Missing(sqlerr.New(sqlerr.UndefinedFile, "file %q of table %q has been removed", store.URI(f.Path), t.Name))
-		}
+	} else if f != nil {
+		return table.Missing(sqlerr.New(sqlerr.UndefinedFile, "file %q of table %q has been removed", store.URI(f.Path), t.Name))
 	}
 	d.confirmed.Store(true)
 	return nil
 }
 
+// firstMissing returns one of some files that a listing does not find, or nil.
+func firstMissing(ctx context.Context, store storage.Store, files []*table.File) (_ *table.File, err error) {
+	listed := map[string]map[string]bool{}
+	for _, f := range files {
+		dir, _ := path.Split(f.Path)
+		if listed[dir] == nil {
+			if listed[dir], err = table.PlainFiles(ctx, store, strings.TrimSuffix(dir, "/")); err != nil {
+				return nil, err
+			}
+		}
+		if !listed[dir][f.Path] {
+			return f, nil
+		}
+	}
+	return nil, nil
+}
+
 // Regain gives a classic table's directory a new token, if a client has removed the old
-// one along with the table's files.
+// one along with the table's files. It fails if it may be their disk that is gone.
 func (d *Dir) Regain(ctx context.Context) error {
+	if err := d.checkPresent(); err != nil {
+		return err
+	}
 	if !d.site.Load().shared || d.Foreign() {
 		return nil
 	}
@@ -156,6 +174,9 @@ func (d *Dir) Regain(ctx context.Context) error {
 			return err
 		}
 		if token, err := anyToken(ctx, store); token != "" || err != nil {
+			return err
+		}
+		if err := d.checkMount(); err != nil {
 			return err
 		}
 		return d.renewToken(ctx, store, "")

@@ -42,6 +42,8 @@ type ownership struct {
 	instance string
 	// tokens are those that count as ours. With "", so does none.
 	tokens []string
+	// mount is meta.Directory's Mount.
+	mount string
 	// renewed is when this process last renewed the token, if it has.
 	renewed time.Time
 	// staleUploads says that an earlier process may have left unfinished files.
@@ -79,8 +81,8 @@ func anyToken(ctx context.Context, store storage.Store) (string, error) {
 	return readToken(ctx, store, ownerFile)
 }
 
-// withToken runs op while nothing else uses the token. Only op changes tokens
-// and renewed, so it may read them without d.mu.
+// withToken runs op while nothing else uses the token. Only op changes tokens,
+// mount and renewed, so it may read them without d.mu.
 func (d *Dir) withToken(ctx context.Context, op func(context.Context) error) error {
 	select {
 	case d.owning <- struct{}{}:
@@ -185,9 +187,10 @@ func (d *Dir) renewToken(ctx context.Context, store storage.Store, found string)
 			return err
 		}
 	}
+	mount := d.site.Load().mount()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.tokens, d.renewed = []string{token}, d.registry.now()
+	d.tokens, d.renewed, d.mount = []string{token}, d.registry.now(), mount
 	return d.registry.meta.Defer(d.record(d.leased))
 }
 

@@ -117,7 +117,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 		d.spareOf.Store(uint64(record.SpareOf))
 		d.recorded, d.tokens, d.staleUploads, d.unwritten = true, record.Tokens, true, record.Unwritten
 		if site.shared {
-			d.instance = record.Instance
+			d.instance, d.mount = record.Instance, record.Mount
 		}
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
 		d.litter, d.unlisted = flushing[id], record.Unlisted
@@ -126,14 +126,18 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 		d.past = past{History: histories[id], due: histories[id].Retained != 0}
 		d.review()
 	}
-	r.finishMoves(tables)
+	if err := r.finishMoves(tables); err != nil {
+		return nil, err
+	}
 	// The last change of settings may not have reached the records.
 	var noted []string
 	for _, d := range r.all() {
 		d.follow(d.chainIn(tables))
 		noted = append(noted, d.unsettledNotes()...)
 	}
-	r.notes.keep(noted)
+	if err := r.notes.keep(noted); err != nil {
+		return nil, err
+	}
 	return r, r.loadHolds()
 }
 

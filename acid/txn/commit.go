@@ -7,8 +7,8 @@ package txn
 //  2. Under the sequencer, reads are validated against the head state, the
 //     commit gets the next version, and its record is queued. So records reach
 //     the disk in the order of their versions.
-//  3. Once the record is durable, and so all before it, its state is published
-//     unless a later one has been.
+//  3. Once the record is durable, and so all before it, the notes of its writes
+//     are removed. Its state is published unless a later one has been.
 //  4. The rows that it removed are remembered, and its locks are released.
 //
 // Then the observer is told, which may compact a table before Commit returns.
@@ -169,6 +169,9 @@ func (m *Manager) commit(c *state.Commit, with *meta.Batch, check func(head *sta
 		return nil, err
 	}
 	if err := receipt.Wait(); err != nil {
+		return nil, err
+	}
+	if err := m.cfg.Dirs.RemoveNotes(effect); err != nil {
 		return nil, err
 	}
 	m.mu.Lock()

@@ -65,8 +65,7 @@ func TestLockUnderAFormerDefinitionIsRefused(t *testing.T) {
 	server := metastoretest.Start(t)
 	slow, other := metastoretest.Connect(t, server), metastoretest.Connect(t, server)
 	// Trino's calls share no connection, and its agent is the id of its query.
-	asTrino := func(began time.Time) error {
-		c := metastoretest.Connect(t, server)
+	asQuery := func(c *metastoretest.Client, began time.Time) error {
 		txn := c.Open()
 		_, err := c.Lock(t.Context(), &hms.LockRequest{Txnid: &txn, AgentInfo: began.UTC().Format("20060102_150405") + "_00007_abcde", Component: []*hms.LockComponent{{
 			Type: hms.LockType_SHARED_READ, Level: hms.LockLevel_TABLE, Dbname: "default", Tablename: new("t"), OperationType: hms.DataOperationType_SELECT,
@@ -74,6 +73,7 @@ func TestLockUnderAFormerDefinitionIsRefused(t *testing.T) {
 		c.OK(c.AbortTxn(t.Context(), &hms.AbortTxnRequest{Txnid: txn}))
 		return err
 	}
+	asTrino := func(began time.Time) error { return asQuery(metastoretest.Connect(t, server), began) }
 	other.SQL("CREATE TABLE t (a int, b int)")
 	for _, change := range []string{"DROP TABLE t; CREATE TABLE t (b int, a int)", "ALTER TABLE t MOVE TO 'elsewhere'"} {
 		began := time.Now()
@@ -84,6 +84,9 @@ func TestLockUnderAFormerDefinitionIsRefused(t *testing.T) {
 		fails[*hms.TxnAbortedException](t, err, "since it was looked up")
 		fails[*hms.TxnAbortedException](t, asTrino(began), "since it was looked up")
 		other.OK(asTrino(time.Now()))
+		// In a pool, the look-ups of a connection may be those of other queries.
+		other.OK(asQuery(slow, time.Now()))
+		fails[*hms.TxnAbortedException](t, asQuery(other, began), "since it was looked up")
 	}
 
 	// The change commits while the lock is waited for.

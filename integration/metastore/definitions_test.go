@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	hms "github.com/beltran/gohive/hive_metastore"
+	"github.com/minio/minio-go/v7"
 
 	"acidgate/integration/peer"
 	"acidgate/wire/metastore/metastoretest"
@@ -113,4 +115,28 @@ func TestDefinitions(t *testing.T) {
 	c.OK(c.DropTable(ctx, "default", "t", true))
 	_, err = c.GetTable(ctx, "default", "t")
 	fails[*hms.NoSuchObjectException](t, err, "default.t")
+}
+
+// CREATE TABLE AS writes its files first. A table that is made without them would be empty.
+func TestCreateFailsIfItsPlaceCannotBeListed(t *testing.T) {
+	s3, c := peer.FakeS3(t, "access", "secret"), metastoretest.Connect(t, metastoretest.Start(t))
+	s3.MakeBucket("lake")
+	proxy, settings := peer.NewProxy(t, s3.Endpoint), s3.Properties()
+	settings["fs.s3a.endpoint"], settings["fs.s3a.retry.limit"], settings["fs.s3a.retry.throttle.limit"] = proxy.Endpoint, "0", "0"
+	c.OK(c.CreateDatabase(t.Context(), &hms.Database{Name: "remote", LocationUri: "s3a://lake/db", Parameters: settings}))
+	c.OK(c.CreateTable(t.Context(), newTable("remote", "twin", nil)))
+	c.SQL("INSERT INTO remote.twin VALUES (1, 1.5)")
+	_, err := s3.Client().Client.CopyObject(t.Context(),
+		minio.CopyDestOptions{Bucket: "lake", Object: "db/t/written"}, minio.CopySrcOptions{Bucket: "lake", Object: "db/twin/000000_0"})
+	c.OK(err)
+	var failed atomic.Bool
+	proxy.FailIf(func(r peer.Request) peer.Fault {
+		if r.Query.Get("prefix") == "db/t/" && !failed.Swap(true) {
+			return peer.Unavailable
+		}
+		return peer.Healthy
+	})
+	fails[*hms.MetaException](t, c.CreateTable(t.Context(), newTable("remote", "t", nil)), "db/t")
+	c.OK(c.CreateTable(t.Context(), newTable("remote", "t", nil)))
+	c.Expect("SELECT * FROM remote.t", "1|1.5")
 }

@@ -3,6 +3,8 @@ package metastore
 import (
 	"testing"
 
+	hms "github.com/beltran/gohive/hive_metastore"
+
 	"acidgate/wire/metastore/metastoretest"
 )
 
@@ -20,4 +22,27 @@ func TestClientFillsABareNumeric(t *testing.T) {
 		t.Error("the column took a quotient beside a large integer")
 	}
 	c.Expect("SELECT n FROM t ORDER BY n", "1", "1000000000000000000000000000")
+}
+
+// A client reads a decimal at the scale that it was told, whatever others have been told since.
+func TestNoSnapshotIsFinerThanALockedDefinition(t *testing.T) {
+	server := metastoretest.Start(t)
+	c := metastoretest.Connect(t, server)
+	c.SQL("CREATE TABLE t (n numeric); INSERT INTO t VALUES (1)")
+	c.Table("default.t")
+	early := c.Open()
+	c.Granted(c.Ask(early, "default.t", hms.DataOperationType_SELECT))
+	c.SQL("INSERT INTO t VALUES (1 / 3.0)")
+	for range 2 {
+		metastoretest.Connect(t, server).Table("default.t")
+		_, err := c.GetValidWriteIds(t.Context(), &hms.GetValidWriteIdsRequest{FullTableNames: []string{"default.t"}})
+		fails[*hms.MetaException](t, err, "has grown")
+		server.Restart()
+		c = metastoretest.Connect(t, server)
+	}
+	c.OK(c.Commit(early))
+	c.Table("default.t")
+	if highest, _, _ := c.Snapshot(c.Open(), "default.t"); highest != 2 {
+		t.Errorf("the snapshot ends at write id %d", highest)
+	}
 }

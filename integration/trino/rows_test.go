@@ -151,6 +151,8 @@ func (p pair) constraints() {
 	p.SQL("CREATE TABLE defaulted (id int, v int DEFAULT 7)")
 	p.refused("INSERT INTO defaulted (id) VALUES (1)", "cannot apply that column's default")
 	p.query("INSERT INTO defaulted VALUES (2, 8)")
+	p.refused("MERGE INTO defaulted t USING (VALUES 2, 3) s (id) ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = 9 WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)",
+		"cannot apply that column's default")
 	p.both("SELECT * FROM defaulted", "2|8")
 	p.query("INSERT INTO strict VALUES (2, '%s')", uuid)
 	p.both("SELECT id FROM checked UNION ALL SELECT id FROM strict UNION ALL SELECT id FROM strict_classic", "2")

@@ -127,11 +127,12 @@ func (c *client) noteLookUp(t *catalog.Table, at time.Time) {
 
 // lookUpTime returns a time before which the client cannot have looked a table up, if
 // one is known. Trino's agent is the id of its query, which starts with the second at which that began.
+// It comes first, since the look-ups of a pooled connection may be those of other queries.
 func (c *client) lookUpTime(t *catalog.Table, agent string) (_ time.Time, known bool) {
-	if at, ok := c.lookedUp[tableKey{t.Database, t.Name}]; ok {
+	const layout = "20060102_150405_"
+	if at, err := time.Parse(layout, agent[:min(len(agent), len(layout))]); err == nil {
 		return at, true
 	}
-	const layout = "20060102_150405_"
-	at, err := time.Parse(layout, agent[:min(len(agent), len(layout))])
-	return at, err == nil
+	at, known := c.lookedUp[tableKey{t.Database, t.Name}]
+	return at, known
 }

@@ -11,6 +11,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/catalog/access"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql"
@@ -115,8 +116,12 @@ func (h *handler) createTable(ctx context.Context, sent *hms.Table) error {
 	if sent.TableType == externalTable {
 		byDefault("external", "true")
 	} else if s.Location == "" || sameLocation(s.Location, h.outside.Home(ctx, db.Database)+"/"+name) {
+		filled, err := h.outside.HoldsPlainFiles(ctx, db.Database, name)
 		// A store that the table's own parameters set up cannot be listed yet, and gets the usual checks.
-		if filled, _ := h.outside.HoldsPlainFiles(ctx, db.Database, name); filled {
+		if err != nil && !slices.ContainsFunc(s.Properties, func(p sql.Property) bool { return access.IsSetting(strings.ToLower(p.Key)) }) {
+			return err
+		}
+		if filled {
 			byDefault("adopt", "true")
 		}
 	}
