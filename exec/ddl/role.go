@@ -154,7 +154,7 @@ func (a *attempt) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error
 		}
 		role.ValidUntil = new(until.Int())
 	}
-	if assign(&role.Verifier, o.Password); o.Password != nil && *o.Password != "" {
+	if o.Password != nil {
 		role.Verifier, err = auth.NewVerifier(*o.Password)
 	}
 	return err

@@ -113,6 +113,8 @@ func (s securable) eval(withRole bool) builtin.Eval {
 			return types.Null, err
 		}
 		switch c, _ := o.class(oid); {
+		case s.function == "has_sequence_privilege" && c.Sequence == nil:
+			return types.Null, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a sequence`, c.Name)
 		case s.columnTypes == nil:
 			return flag(held), nil
 		case given[1].IsString():

@@ -9,18 +9,20 @@ import (
 	"acidgate/sql/types"
 )
 
+const mask = "********"
+
 // The relations that list roles. None shows a verifier, even to an administrator.
 func init() {
 	const attributes = `rolname name, rolsuper bool, rolinherit bool, rolcreaterole bool, rolcreatedb bool, rolcanlogin bool,
 		rolreplication bool f`
-	systemView(pgCatalog, "pg_roles", attributes+`, rolconnlimit int4, rolpassword text ********, rolvaliduntil timestamptz,
-		rolbypassrls bool f, rolconfig text[], oid oid`, eachRole(func(role *catalog.Role, r row) { r["rolconfig"] = configOf(role) }))
-	catalogTable("pg_authid", 1260, "oid oid, "+attributes+`, rolbypassrls bool f, rolconnlimit int4, rolpassword text ********,
-		rolvaliduntil timestamptz`, eachRole(func(*catalog.Role, row) {}))
-	for _, name := range []string{"pg_user", "pg_shadow"} {
-		systemView(pgCatalog, name, `usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool f,
-			usebypassrls bool f, passwd text ********, valuntil timestamptz, useconfig text[]`, listUsers)
-	}
+	systemView(pgCatalog, "pg_roles", attributes+`, rolconnlimit int4, rolpassword text `+mask+`, rolvaliduntil timestamptz,
+		rolbypassrls bool f, rolconfig text[], oid oid`, eachRole(func(_ *Objects, role *catalog.Role, r row) { r["rolconfig"] = configOf(role) }))
+	catalogTable("pg_authid", 1260, "oid oid, "+attributes+`, rolbypassrls bool f, rolconnlimit int4, rolpassword text,
+		rolvaliduntil timestamptz`, eachRole(func(o *Objects, role *catalog.Role, r row) { r["rolpassword"] = o.passwordOf(role) }))
+	const userColumns = `usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool f,
+		usebypassrls bool f, passwd text, valuntil timestamptz, useconfig text[]`
+	systemView(pgCatalog, "pg_user", userColumns, eachUser(func(*Objects, *catalog.Role) types.Value { return str(mask) }))
+	systemView(pgCatalog, "pg_shadow", userColumns, eachUser((*Objects).passwordOf))
 	systemView(pgCatalog, "pg_group", "groname name, grosysid oid, grolist oid[]", listGroups)
 	catalogTable("pg_auth_members", 1261, "roleid oid, member oid, grantor oid, admin_option bool", func(o *Objects, add func(row)) {
 		o.eachMembership(func(member *catalog.Role, m catalog.Membership) {
@@ -57,7 +59,7 @@ func init() {
 }
 
 // eachRole lists the roles with the columns of pg_authid, and those that more adds.
-func eachRole(more func(*catalog.Role, row)) lister {
+func eachRole(more func(*Objects, *catalog.Role, row)) lister {
 	return func(o *Objects, add func(row)) {
 		for _, role := range o.env.Catalog.Roles() {
 			r := row{
@@ -65,10 +67,18 @@ func eachRole(more func(*catalog.Role, row)) lister {
 				"rolcreaterole": flag(role.CreateRole), "rolcreatedb": flag(role.CreateDB), "rolcanlogin": flag(role.Login),
 				"rolconnlimit": num(role.ConnectionLimit), "rolvaliduntil": expiryOf(role),
 			}
-			more(role, r)
+			more(o, role, r)
 			add(r)
 		}
 	}
+}
+
+// passwordOf tells only an administrator that a role has no password.
+func (o *Objects) passwordOf(role *catalog.Role) types.Value {
+	if role.Verifier == "" && o.env.Subject.IsAdministrator() {
+		return types.Null
+	}
+	return str(mask)
 }
 
 func expiryOf(role *catalog.Role) types.Value {
@@ -82,13 +92,15 @@ func configOf(role *catalog.Role) types.Value {
 	return listOf(role.Settings, func(s catalog.Setting) types.Value { return str(s.Name + "=" + s.Value) })
 }
 
-func listUsers(o *Objects, add func(row)) {
-	for _, role := range o.env.Catalog.Roles() {
-		if role.Login {
-			add(row{
-				"usename": str(role.Name), "usesysid": num(role.ID), "usecreatedb": flag(role.CreateDB), "usesuper": flag(role.Superuser),
-				"valuntil": expiryOf(role), "useconfig": configOf(role),
-			})
+func eachUser(password func(*Objects, *catalog.Role) types.Value) lister {
+	return func(o *Objects, add func(row)) {
+		for _, role := range o.env.Catalog.Roles() {
+			if role.Login {
+				add(row{
+					"usename": str(role.Name), "usesysid": num(role.ID), "usecreatedb": flag(role.CreateDB), "usesuper": flag(role.Superuser),
+					"passwd": password(o, role), "valuntil": expiryOf(role), "useconfig": configOf(role),
+				})
+			}
 		}
 	}
 }

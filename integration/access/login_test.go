@@ -89,6 +89,11 @@ func TestPasswords(t *testing.T) {
 	for _, relation := range []string{"pg_roles", "pg_authid", "pg_shadow", "pg_user"} {
 		shown += watcher.run("SELECT * FROM " + relation)
 	}
+	admin.run("CREATE ROLE unset; SET ROLE ann")
+	if got := admin.run("SELECT count(*) FROM pg_authid WHERE rolpassword IS NULL"); got != watcher.run("SELECT 0::bigint") {
+		t.Errorf("an ordinary role learns which roles have no password: %s", got)
+	}
+	admin.run("RESET ROLE")
 	for _, mistake := range []string{"CREATE USER x PASSWORD hunter2", "CREATE USER x PASSWORD 'hunter2", "CREATE USER x PASWORD 'a' 'hunter2'", "ALTER USER ann 'hunter2'"} {
 		shown += admin.try(mistake).Err.Message
 	}

@@ -34,18 +34,20 @@ var (
 // so has whatever is made from it.
 type lockstep struct {
 	postgres, gateway side
-	diverged          map[string]bool
+	// privileged says that PostgreSQL's role is a superuser.
+	privileged bool
+	diverged   map[string]bool
 	// computing has the tables with an index on an expression, which only PostgreSQL computes for each new row.
 	computing map[string]bool
 	// prepared has the text of each PREPARE, by name.
 	prepared map[string]string
 }
 
-func newLockstep(t *testing.T, postgresURL, gatewayURL string) *lockstep {
+func newLockstep(t *testing.T, postgresURL, gatewayURL string, privileged bool) *lockstep {
 	l := &lockstep{
 		postgres: side{t: t, url: postgresURL, bare: []*regexp.Regexp{controlsTransaction, concurrent}},
 		gateway:  side{t: t, url: gatewayURL, bare: []*regexp.Regexp{controlsTransaction}},
-		diverged: map[string]bool{}, computing: map[string]bool{}, prepared: map[string]string{},
+		diverged: map[string]bool{}, computing: map[string]bool{}, prepared: map[string]string{}, privileged: privileged,
 	}
 	l.connect()
 	return l
@@ -103,7 +105,9 @@ func (l *lockstep) run(st step) (verdict, string) {
 	} else if named != nil && kept {
 		l.prepared[named[2]] = st.text
 	}
-	if v == different && tainted {
+	if v == different && !l.privileged && want.failure != nil && want.failure.Code == "42501" {
+		v = notPermitted
+	} else if v == different && tainted {
 		v = afterDiverge
 	} else if why := excuse(meaning); v == different && (want.failure == nil || why == catalog || why == explains) {
 		v = why
@@ -114,7 +118,7 @@ func (l *lockstep) run(st step) (verdict, string) {
 // apply runs a statement on both servers, and keeps its effects if both accept it.
 func (l *lockstep) apply(st step) (want, got answer) {
 	got, endGateway := l.gateway.try(st)
-	if got.unchecked || got.failure != nil && (outlastsRollback.MatchString(st.text) || l.postgres.cannotUndo(st)) {
+	if got.unchecked || got.failure != nil && (l.privileged || outlastsRollback.MatchString(st.text) || l.postgres.cannotUndo(st)) {
 		_ = endGateway(false)
 	} else {
 		var endPostgres func(bool) *pgconn.PgError

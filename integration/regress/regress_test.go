@@ -1,8 +1,8 @@
 // Package regress runs PostgreSQL's own regression files on the gateway and on a real PostgreSQL, and
 // reports each statement that silently differs: both succeed with other rows, or only PostgreSQL fails.
 //
-// PostgreSQL is a server of the test's own, and the files run there as a role with no special rights,
-// so they can start no program and reach no file.
+// PostgreSQL is a server of the test's own, where the files can start no program and reach no file. They run as a
+// role with no special rights. One that creates roles needs a superuser, who runs only what the gateway has accepted.
 package regress
 
 import (
@@ -31,6 +31,8 @@ var needs = map[string][]string{
 	"select_views": {"create_view"},
 }
 
+var createsRole = regexp.MustCompile(`(?i)^create\s+(role|user|group)\s+regress`)
+
 // tally counts statements by verdict.
 type tally map[verdict]int
 
@@ -44,18 +46,22 @@ func (t tally) String() string {
 }
 
 // servers starts a PostgreSQL, and returns a function that gives an empty database there and a new gateway.
-func servers(t *testing.T) func(*testing.T) *lockstep {
+func servers(t *testing.T) func(t *testing.T, privileged bool) *lockstep {
 	url := peer.StartPostgres(t, "temp_file_limit=1GB", "max_parallel_workers=0", "autovacuum=off")
 	superuser := harness.Connect(t, url)
-	return func(t *testing.T) *lockstep {
-		for _, sql := range []string{
-			"DROP DATABASE IF EXISTS hive WITH (FORCE)", "DROP ROLE IF EXISTS admin", "CREATE ROLE admin LOGIN", "CREATE DATABASE hive OWNER admin",
-		} {
+	return func(t *testing.T, privileged bool) *lockstep {
+		const dropRoles = `DO $$ DECLARE r name; BEGIN
+			FOR r IN SELECT rolname FROM pg_roles WHERE oid >= 16384 LOOP EXECUTE format('DROP OWNED BY %I; DROP ROLE %1$I', r); END LOOP; END $$`
+		create := "CREATE ROLE admin LOGIN"
+		if privileged {
+			create += " SUPERUSER"
+		}
+		for _, sql := range []string{"DROP DATABASE IF EXISTS hive WITH (FORCE)", dropRoles, create, "CREATE DATABASE hive OWNER admin"} {
 			if _, err := superuser.Exec(t.Context(), sql); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return newLockstep(t, url+"&user=admin&dbname=hive", harness.Start(t).URL())
+		return newLockstep(t, url+"&user=admin&dbname=hive", harness.Start(t).URL(), privileged)
 	}
 }
 
@@ -76,7 +82,9 @@ func TestRegressionFiles(t *testing.T) {
 	for _, name := range names {
 		counts := tally{}
 		t.Run(name, func(t *testing.T) {
-			l, before := fresh(t), slices.Clone(setup)
+			steps := read(t, *dir, name)
+			l := fresh(t, slices.ContainsFunc(steps, func(st step) bool { return createsRole.MatchString(st.text) }))
+			before := slices.Clone(setup)
 			for _, needed := range needs[name] {
 				before = append(before, read(t, *dir, needed)...)
 			}
@@ -84,7 +92,7 @@ func TestRegressionFiles(t *testing.T) {
 				l.run(st)
 			}
 			l.connect()
-			for _, st := range read(t, *dir, name) {
+			for _, st := range steps {
 				v, answers := l.run(st)
 				counts[v]++
 				total[v]++
@@ -102,7 +110,7 @@ func TestRegressionFiles(t *testing.T) {
 }
 
 func TestLockstep(t *testing.T) {
-	l := servers(t)(t)
+	l := servers(t)(t, false)
 	check := func(sql string, want verdict) {
 		t.Helper()
 		if got, answers := l.run(step{text: sql}); got != want {
@@ -129,5 +137,15 @@ func TestLockstep(t *testing.T) {
 	check("SELECT * FROM t", afterDiverge)
 	if a := l.postgres.do("SELECT pg_read_file('PG_VERSION')"); a.failure == nil || a.failure.Code != "42501" {
 		t.Errorf("PostgreSQL let the files' role read a file: %+v", a)
+	}
+}
+
+func TestSuperuserRunsOnlyWhatTheGatewayAccepts(t *testing.T) {
+	l := servers(t)(t, true)
+	if v, answers := l.run(step{text: "CREATE ROLE r"}); v != same {
+		t.Errorf("CREATE ROLE: %q\n%s", v, answers)
+	}
+	if want, got := l.apply(step{text: "SELECT pg_read_file('PG_VERSION')"}); got.failure == nil || want.rows != nil {
+		t.Errorf("PostgreSQL gave %+v, and the gateway %+v", want, got)
 	}
 }

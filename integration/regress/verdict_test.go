@@ -19,7 +19,8 @@ const (
 	internalError    verdict = "INTERNAL ERROR"
 
 	notSQL       verdict = "left out: psql command or server file"
-	notPermitted verdict = "left out: needs a superuser, or too slow"
+	tooCostly    verdict = "left out: too costly for PostgreSQL"
+	notPermitted verdict = "left out: needs a superuser"
 	unchecked    verdict = "left out: an index that the gateway says it could not check"
 	afterDiverge verdict = "left out: uses a table that has diverged"
 	explains     verdict = "left out: EXPLAIN or SHOW"
@@ -35,8 +36,8 @@ var excuses = []struct {
 }{
 	{explains, regexp.MustCompile(`(?i)^(explain|show)\b`)},
 	{catalog, regexp.MustCompile(`(?i)\b((from|join|update|table|,)\s+(pg_catalog\.)?pg_\w+|pg_get_\w+|pg_\w+_size|information_schema|ctid|xmin|xmax|tableoid|version\(|reg(class|proc|namespace)\b)` +
-		// The gateway's role is a superuser, and its columns are numbered without gaps.
-		`|\bhas_table_privilege\(.*'pg_\w+'|\bhas_column_privilege\(.*::int2`)},
+		// The gateway numbers columns without gaps.
+		`|\bhas_column_privilege\(.*::int2`)},
 	{volatile, regexp.MustCompile(`(?i)\b(random|gen_random_uuid|now|\w+_timestamp|pg_backend_pid)\(\)|\b(current_time(stamp)?|localtime(stamp)?|tablesample)\b|'now'`)},
 	{unordered, regexp.MustCompile(`(?i)\b(limit|offset|fetch|distinct\s+on|(array|string|jsonb?|jsonb?_object)_agg|row_number|ntile|lag|lead|(first|last|nth)_value|rows\s+(between|unbounded|current|\d+))\b`)},
 }
@@ -65,8 +66,8 @@ func judge(sql string, want, got answer) verdict {
 		return refused
 	case want.failure == nil:
 		return compare(sql, want, got)
-	case slices.Contains([]string{"42501", "57014", "53400"}, want.failure.Code), strings.HasSuffix(want.failure.Message, "is too complex"):
-		return notPermitted
+	case slices.Contains([]string{"57014", "53400"}, want.failure.Code), strings.HasSuffix(want.failure.Message, "is too complex"):
+		return tooCostly
 	}
 	for _, e := range extensions {
 		if e.statement.MatchString(sql) && e.failure.MatchString(want.failure.Message) {

@@ -26,12 +26,14 @@ var (
 )
 
 // NewVerifier returns what is stored for a password. Text that is already a
-// verifier is kept as it is. No error repeats the password.
+// verifier is kept as it is. An empty password, in either form, is none. No error repeats the password.
 func NewVerifier(password string) (string, error) {
-	if _, ok := ParseVerifier(password); ok {
+	switch c, ok := ParseVerifier(password); {
+	case password == "", ok && Matches(c, ""):
+		return "", nil
+	case ok:
 		return password, nil
-	}
-	if md5Form.MatchString(password) {
+	case md5Form.MatchString(password):
 		return "", sqlerr.Unsupported("a password hashed with MD5").WithHint("Give the password itself, or its SCRAM-SHA-256 verifier.")
 	}
 	c, err := Derive(password)

@@ -7,6 +7,10 @@ admin> CREATE ROLE @root SUPERUSER NOINHERIT IN ROLE @staff
 admin> CREATE ROLE "@Odd ""name"""
 admin> SELECT rolname, rolsuper, rolinherit, rolcreaterole, rolcreatedb, rolcanlogin, rolconnlimit, rolpassword, rolvaliduntil, rolconfig, oid::regrole FROM pg_roles WHERE rolname LIKE '@%' ORDER BY 1
 admin> SELECT usename, usesuper, passwd, valuntil FROM pg_user WHERE usename LIKE '@%' ORDER BY 1
+admin> CREATE USER @empty PASSWORD 'SCRAM-SHA-256$4096:MDEyMzQ1Njc4OWFiY2RlZg==$mmkwNZ9eys8fShBg9Gi0cHaAWDhEYEQs4PGPNGcYlXQ=:qj1hXa9eECTbbMf9gtR7DG8VdCLM+e8doWyKh7MSojY='
+admin> SELECT rolname, rolpassword IS NULL, passwd IS NULL, usename FROM pg_authid LEFT JOIN pg_shadow ON usesysid = oid WHERE rolname LIKE '@%' ORDER BY 1
+admin> DROP USER @empty
+admin> SELECT has_sequence_privilege('pg_class', 'select')
 admin> SELECT groname, cardinality(grolist) FROM pg_group WHERE groname LIKE '@%' ORDER BY 1
 admin> SELECT roleid::regrole::text, member::regrole::text, grantor::regrole, admin_option FROM pg_auth_members WHERE roleid = '@staff'::regrole ORDER BY 1, 2
 admin> CREATE ROLE @ann
