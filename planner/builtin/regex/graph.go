@@ -158,7 +158,7 @@ func (p *piece) split(text string, from, to int, offsets []int) {
 		for i, part := range p.inner {
 			end := to
 			if i < len(p.inner)-1 {
-				end = part.ends.pick(text, from, to, part.prefers, p.rests[i].all(text, to, from))
+				end = part.endBefore(p.rests[i], text, from, to)
 			}
 			part.split(text, from, end, offsets)
 			from = end
@@ -168,6 +168,14 @@ func (p *piece) split(text string, from, to int, offsets []int) {
 	case p.inner[0].prefers != shortest && p.inner[0].matches(text, from, to):
 		p.inner[0].split(text, from, to, offsets)
 	}
+}
+
+// endBefore returns where a piece ends, given that it and the rest together match text[from:to].
+func (p *piece) endBefore(rest *scanner, text string, from, to int) int {
+	if p.prefers == indifferent {
+		return p.ends.pick(text, from, to, shortest, nil)
+	}
+	return p.ends.pick(text, from, to, p.prefers, rest.all(text, to, from))
 }
 
 func (p *piece) matches(text string, from, to int) bool {

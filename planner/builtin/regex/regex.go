@@ -60,6 +60,8 @@ type Regexp struct {
 	whole  *piece
 	// anyEnd finds where matches end, wherever they start, and anyStart the reverse.
 	anyEnd, anyStart *scanner
+	// anchored says that a match can start only where the text does.
+	anchored bool
 }
 
 type cacheKey struct {
@@ -100,7 +102,8 @@ func Compile(pattern string, options Options) (*Regexp, error) {
 	if g.full() {
 		return nil, errTooComplex
 	}
-	re.anyEnd.restarts, re.anyStart.restarts = true, true
+	re.anchored = re.anyEnd.startsAtEdge()
+	re.anyEnd.restarts, re.anyStart.restarts = !re.anchored, true
 	charge(len(pattern) + vertexBytes*len(g.vertices))
 	cache.Store(cacheKey{strings.Clone(pattern), options}, re)
 	return re, nil
@@ -114,6 +117,12 @@ func (re *Regexp) Match(text string) bool {
 // Spans gives the start and end of each match that starts at or after an offset, without overlaps.
 func (re *Regexp) Spans(text string, from int) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
+		if re.anchored {
+			if end := re.whole.ends.pick(text, from, len(text), re.whole.prefers, nil); end >= 0 {
+				yield(from, end)
+			}
+			return
+		}
 		starts := re.anyStart.all(text, len(text), from)
 		for start := starts.next(from); start >= 0; {
 			end := re.whole.ends.pick(text, start, len(text), re.whole.prefers, nil)

@@ -41,8 +41,10 @@ type state struct {
 	passed   side
 	// arrives says, for each kind of next character, whether the goal is reached before it.
 	arrives [sides]bool
-	ascii   [utf8.RuneSelf]atomic.Pointer[state]
-	others  sync.Map
+	// underway says that the walk has neither reached its goal nor died out.
+	underway bool
+	ascii    [utf8.RuneSelf]atomic.Pointer[state]
+	others   sync.Map
 }
 
 // transitionBytes is a guess at the size of an entry in state.others.
@@ -77,6 +79,18 @@ func (s *scanner) spread(st *state, ahead side) (arrives bool, onward []arc) {
 	return arrives, onward
 }
 
+// startsAtEdge reports whether the walk can begin nowhere but at the edge of a text.
+func (s *scanner) startsAtEdge() bool {
+	for passed := edge + 1; passed < sides; passed++ {
+		for ahead := range sides {
+			if arrives, onward := s.spread(&state{vertices: []int32{s.start}, passed: passed}, ahead); arrives || len(onward) > 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // stateOf returns the one state for those vertices.
 func (s *scanner) stateOf(vertices []int32, passed side) *state {
 	slices.Sort(vertices)
@@ -102,6 +116,7 @@ func (s *scanner) stateOf(vertices []int32, passed side) *state {
 			st.arrives[ahead], _ = s.spread(st, ahead)
 		}
 	}
+	st.underway = len(vertices) > 0 && st.arrives == [sides]bool{}
 	s.states[string(key)] = st
 	charge(int(unsafe.Sizeof(*st)) + len(key) + 4*cap(vertices))
 	return st
@@ -165,6 +180,7 @@ func (s *scanner) scan(text string, at, limit int, report func(at int) (more boo
 		s.first[st.passed].Store(st)
 	}
 	for len(st.vertices) > 0 {
+		st, at = s.hurry(st, text, at, limit)
 		r, beyond := read(text, at, s.backwards)
 		if st.arrives != [sides]bool{} && st.arrives[s.sideOf(r)] && !report(at) || at == limit {
 			return
@@ -178,6 +194,22 @@ func (s *scanner) scan(text string, at, limit int, report func(at int) (more boo
 		}
 		st, at = next, beyond
 	}
+}
+
+// hurry passes over the ASCII characters whose next state is known, while there is nothing to report.
+func (s *scanner) hurry(st *state, text string, at, limit int) (*state, int) {
+	behind, stride := 0, 1
+	if s.backwards {
+		behind, stride = 1, -1
+	}
+	for ; st.underway && at != limit && text[at-behind] < utf8.RuneSelf; at += stride {
+		next := st.ascii[text[at-behind]].Load()
+		if next == nil {
+			break
+		}
+		st = next
+	}
+	return st, at
 }
 
 // pick returns the preferred end of a match among those allowed, which nil makes all, or -1 if there is none.
