@@ -88,6 +88,9 @@ func resolveOperator(symbol string, location int32, operands ...plan.Expr) *buil
 
 // operator applies an operator to one or two operands.
 func (b *binder) operator(symbol string, location int32, operands ...plan.Expr) plan.Expr {
+	if _, compares := comparisons[symbol]; compares {
+		operands = withHugeAsInfinity(operands)
+	}
 	return b.apply(b.resolve(builtin.ResolveOperator, symbol, location, operands))
 }
 

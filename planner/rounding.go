@@ -1,6 +1,10 @@
 package planner
 
 import (
+	"math"
+	"slices"
+	"strconv"
+
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -42,7 +46,7 @@ func (b *binder) roundedOperands(name string, operands []plan.Expr) []plan.Expr 
 	return operands
 }
 
-// hugeLiteral returns a numeric literal of over 38 digits. It is an error unless it is used as a float.
+// hugeLiteral returns a numeric literal of over 38 digits. It is an error unless it is used as a float, or as a bound.
 func (b *binder) hugeLiteral(digits string, c *plan.Const, overflow error) plan.Expr {
 	c.Value, c.T = types.NewString(digits), textType
 	cast := &plan.Cast{Arg: c, T: types.Decimal(types.MaxDigits, 0), Literal: true}
@@ -50,11 +54,34 @@ func (b *binder) hugeLiteral(digits string, c *plan.Const, overflow error) plan.
 	return cast
 }
 
+func isHuge(e plan.Expr) bool {
+	cast, ok := e.(*plan.Cast)
+	return ok && cast.Literal
+}
+
+// withHugeAsInfinity returns the operands of a comparison, with an infinite float for a literal that
+// is beyond all values of the other's type.
+func withHugeAsInfinity(operands []plan.Expr) []plan.Expr {
+	for i, e := range operands {
+		if !isHuge(e) || len(operands) != 2 || isHuge(operands[1-i]) {
+			continue
+		}
+		other := operands[1-i].Type()
+		// Beyond the range of floats it comes back infinite, with an error.
+		f, _ := strconv.ParseFloat(e.(*plan.Cast).Arg.(*plan.Const).Value.Str(), 64)
+		if math.Abs(f) > math.Pow10(types.MaxDigits) && other.IsNumber() && !other.IsFloat() {
+			operands = slices.Clone(operands)
+			operands[i] = &plan.Const{Value: types.NewFloat(math.Copysign(math.Inf(1), f)), T: types.Of(types.Float8)}
+		}
+	}
+	return operands
+}
+
 // castOperand returns what a cast of e to a type has to convert.
 func (b *binder) castOperand(e plan.Expr, to types.Type) plan.Expr {
 	rounds := to.IsInteger() || to.Kind == types.Numeric && to.Declared
-	if cast, ok := e.(*plan.Cast); ok && cast.Literal && (to.IsFloat() || rounds && !to.IsInteger()) {
-		return cast.Arg
+	if isHuge(e) && (to.IsFloat() || rounds && !to.IsInteger()) {
+		return e.(*plan.Cast).Arg
 	}
 	if rounds {
 		return b.beforeRounding(e, int64(to.Scale))

@@ -94,3 +94,7 @@ SELECT to_char(tz, 'TZ tz OF') FROM v
 SET TIME ZONE 'UTC'
 -- VARIADIC stands for all of the repeated parameter.
 SELECT concat(VARIADIC ARRAY[1, 2]), concat_ws('-', VARIADIC ARRAY[1, 2]), format('%s%s', VARIADIC ARRAY[1, 2]), json_extract_path('{"a":{"b":1}}', VARIADIC ARRAY['a', 'b'])
+
+-- A literal beyond 38 digits can bound any exact number.
+SELECT id, pay < 1e40, -1e100 < pay, id = 1e39, id <> 1e400, pay BETWEEN -1e50 AND 1e50 FROM emp
+SELECT id FROM emp WHERE pay <= 1e308
