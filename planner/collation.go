@@ -4,6 +4,8 @@ package planner
 // a COLLATE clause outranks a column's collation, and that outranks the default.
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/planner/builtin"
@@ -29,6 +31,9 @@ var collationNames = map[string]types.Collation{
 	"default": types.DefaultCollation, "C.utf8": types.DefaultCollation, "C.UTF-8": types.DefaultCollation,
 	"C": types.CCollation, "ucs_basic": types.CCollation, "POSIX": types.POSIXCollation,
 }
+
+// takeCatalogName are the functions of text whose second parameter is a name, which lends them its collation.
+var takeCatalogName = []string{"obj_description", "shobj_description"}
 
 const collateHint = "Use the COLLATE clause to set the collation explicitly."
 
@@ -67,6 +72,7 @@ func (b *binder) deriveCollation(node *pg.Node, e plan.Expr) {
 	if !e.Type().HasCollation() {
 		return
 	}
+	given := b.collations.ofExpr[e]
 	delete(b.collations.ofNode, node)
 	delete(b.collations.ofExpr, e)
 	var c collation
@@ -76,15 +82,16 @@ func (b *binder) deriveCollation(node *pg.Node, e plan.Expr) {
 	case *pg.Node_ColumnRef, *pg.Node_SubLink:
 		c = b.collationOf(e)
 	case *pg.Node_AIndirection:
-		if c = b.collations.ofNode[n.AIndirection.Arg]; c.name == "" {
-			c = b.collationOf(e)
-		}
+		c = given
 	default:
 		for _, operand := range collatingOperands(node) {
 			if its := b.collations.ofNode[operand]; its.name != "" {
 				c = c.with(its, locationOf(operand))
 			}
 		}
+	}
+	if call := node.GetFuncCall(); c.name == "" && len(call.GetArgs()) == 2 && slices.Contains(takeCatalogName, lastName(call.Funcname)) {
+		c.name = types.CCollation
 	}
 	if c.name == "" && e.Type().Kind == types.Name {
 		// The type name has the collation C, but text that is cast to it keeps its own.
@@ -148,6 +155,8 @@ func (b *binder) collationOf(e plan.Expr) collation {
 	switch e := e.(type) {
 	case *plan.Ref:
 		column = e.Relation.Columns[e.Column]
+	case *plan.FieldOf:
+		column = e.Arg.Type().Fields[e.Field]
 	case *plan.Subquery:
 		column = e.Query.Columns[0]
 	case *plan.Cast, *plan.Choice:

@@ -81,7 +81,7 @@ func (b *binder) makeStruct(columns []column) plan.Expr {
 	parts := make([]plan.Expr, len(columns))
 	for i, c := range columns {
 		parts[i] = b.typed(c.expr)
-		fields[i] = types.Field{Name: c.name, Type: parts[i].Type()}
+		fields[i] = types.Field{Name: c.name, Type: parts[i].Type(), Collation: b.collationOf(c.expr).name}
 	}
 	return construct(types.StructOf(fields...), parts)
 }
@@ -93,20 +93,22 @@ func (b *binder) fields(e plan.Expr) []plan.Expr {
 	}
 	parts := make([]plan.Expr, len(e.Type().Fields))
 	for i := range parts {
-		parts[i] = fieldOf(b.again(e), i)
+		parts[i] = b.fieldOf(b.again(e), i)
 	}
 	return parts
 }
 
-func fieldOf(e plan.Expr, i int) plan.Expr {
+func (b *binder) fieldOf(e plan.Expr, i int) plan.Expr {
 	c, ok := e.(*plan.Const)
-	switch {
-	case !ok:
+	if !ok {
 		return &plan.FieldOf{Arg: e, Field: i}
-	case c.Value.IsNull():
-		return null(c.T.Fields[i].Type)
 	}
-	return &plan.Const{Value: c.Value.List()[i], T: c.T.Fields[i].Type}
+	part := &plan.Const{Value: types.Null, T: c.T.Fields[i].Type}
+	if !c.Value.IsNull() {
+		part.Value = c.Value.List()[i]
+	}
+	b.setCollation(part, collation{name: c.T.Fields[i].Collation})
+	return part
 }
 
 func (b *binder) field(e plan.Expr, name string, location int32) plan.Expr {
@@ -116,7 +118,7 @@ func (b *binder) field(e plan.Expr, name string, location int32) plan.Expr {
 	}
 	for i, f := range t.Fields {
 		if f.Name == name {
-			return fieldOf(e, i)
+			return b.fieldOf(e, i)
 		}
 	}
 	panic(raise(location, sqlerr.New(sqlerr.UndefinedColumn, `could not identify column "%s" in record data type`, name)))
@@ -125,7 +127,7 @@ func (b *binder) field(e plan.Expr, name string, location int32) plan.Expr {
 // indirection applies subscripts and field names to an expression.
 func (b *binder) indirection(s scope, arg *pg.Node, steps []*pg.Node) plan.Expr {
 	e, location := b.expr(s, arg), locationOf(arg)
-	sliced := false
+	sliced, collation := false, b.collationOf(e)
 	for i, step := range steps {
 		index := step.GetAIndices()
 		switch {
@@ -133,6 +135,7 @@ func (b *binder) indirection(s scope, arg *pg.Node, steps []*pg.Node) plan.Expr 
 			unsupported(location, `row expansion via "*" in this place`)
 		case index == nil:
 			e = b.field(e, step.GetString_().Sval, location)
+			collation = b.collationOf(e)
 		case sliced, index.IsSlice && i > 0 && steps[i-1].GetAIndices() != nil:
 			unsupported(location, "a slice of more than one dimension")
 		default:
@@ -142,6 +145,7 @@ func (b *binder) indirection(s scope, arg *pg.Node, steps []*pg.Node) plan.Expr 
 			}
 		}
 	}
+	b.setCollation(e, collation)
 	return e
 }
 

@@ -2,6 +2,7 @@ package syscat
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"acidgate/planner/plan"
@@ -24,19 +25,36 @@ type lister func(o *Objects, add func(row))
 // Each of the columns, between commas, is a name, a type, and perhaps the value
 // that it has in a row that gives none. A nil list makes an empty relation.
 func catalogTable(name string, oid uint32, columns string, list lister) {
-	systemView(pgCatalog, name, fmt.Sprintf("%s, %s oid %d", columns, plan.TableOIDColumn, oid), list).oid = oid
+	r := systemView(pgCatalog, name, fmt.Sprintf("%s, %s oid %d", columns, plan.TableOIDColumn, oid), list)
+	r.oid = oid
+	r.collateAsC(func(string) bool { return true })
 }
 
 // systemView is catalogTable for a relation that is a view in PostgreSQL.
 func systemView(database, name, columns string, list lister) *Relation {
 	fields, constants := parseColumns(columns)
 	r := &Relation{columns: fields}
+	r.collateAsC(func(column string) bool {
+		return database == informationSchema || slices.Contains(storedInCatalogs, column)
+	})
 	r.read = func(env Env) (types.Batch, error) { return collect(env.objects, list, r.columns, constants) }
 	if relations[database] == nil {
 		relations[database] = map[string]*Relation{}
 	}
 	relations[database][name] = r
 	return r
+}
+
+// storedInCatalogs are the text columns that the views of pg_catalog take from a catalog, with its collation.
+var storedInCatalogs = []string{"installed_version", "passwd", "rolconfig", "useconfig"}
+
+// collateAsC gives some columns of text the collation C, which PostgreSQL's catalogs and information schema have.
+func (r *Relation) collateAsC(chosen func(column string) bool) {
+	for i, c := range r.columns {
+		if c.Type.HasCollation() && chosen(c.Name) {
+			r.columns[i].Collation = types.CCollation
+		}
+	}
 }
 
 func parseColumns(columns string) (fields []types.Field, constants []types.Value) {

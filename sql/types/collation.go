@@ -16,10 +16,10 @@ const (
 // IsASCII reports whether c is C or POSIX.
 func (c Collation) IsASCII() bool { return c == CCollation || c == POSIXCollation }
 
-// HasCollation reports whether t is a string, or an array of strings.
+// HasCollation reports whether t is a string or a pg_node_tree, or an array of those.
 func (t Type) HasCollation() bool {
 	for t.Kind == Array {
 		t = *t.Elem
 	}
-	return t.IsString() || t.Kind == Name || t.Kind == Unknown
+	return t.IsString() || t.Kind == NodeTree || t.Kind == Unknown
 }

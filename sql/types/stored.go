@@ -23,8 +23,9 @@ type storedType struct {
 }
 
 type storedField struct {
-	Name string `json:"name"`
-	Type Type   `json:"type"`
+	Name      string    `json:"name"`
+	Type      Type      `json:"type"`
+	Collation Collation `json:"collation,omitempty"`
 }
 
 // MarshalJSON writes the form in which types are stored.
@@ -34,7 +35,7 @@ func (t Type) MarshalJSON() ([]byte, error) {
 		Scale: t.Scale, MinScale: t.MinScale, Quotient: t.Quotient, Whole: t.Whole, Vector: t.Vector, Key: t.Key, Elem: t.Elem,
 	}
 	for _, f := range t.Fields {
-		s.Fields = append(s.Fields, storedField{f.Name, f.Type})
+		s.Fields = append(s.Fields, storedField(f))
 	}
 	return json.Marshal(s)
 }
@@ -61,7 +62,7 @@ func (t *Type) UnmarshalJSON(data []byte) error {
 		*t = ForColumn(*t)
 	}
 	for _, f := range s.Fields {
-		t.Fields = append(t.Fields, Field{Name: f.Name, Type: f.Type})
+		t.Fields = append(t.Fields, Field(f))
 	}
 	return nil
 }

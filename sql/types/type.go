@@ -138,7 +138,7 @@ type Type struct {
 type Field struct {
 	Name string
 	Type Type
-	// Collation is set only for a column.
+	// Collation is that of a column, or of the value that a struct's field was made of.
 	Collation Collation
 }
 

@@ -34,3 +34,13 @@ SELECT c COLLATE "C" FROM words UNION SELECT posix FROM words
 ^CREATE OR REPLACE VIEW shouted AS SELECT c COLLATE "POSIX" FROM words
 ^CREATE TABLE dated (d date COLLATE "POSIX")
 ^SELECT ARRAY[k] COLLATE "C" FROM words
+-- The fields of a row keep their collations.
+SELECT k, upper((words).c), upper((words).plain), upper((ROW(c, plain)).f1), upper((ROW('é'::text COLLATE "C")).f1) FROM words
+SELECT k, upper((r).c), upper((r).plain), upper(((ARRAY[r])[1]).posix), upper((a).f1[1]) FROM (SELECT k, words AS r, ROW(ARRAY[c]) AS a FROM words) s
+SELECT upper(c), upper(plain) FROM (SELECT (r).* FROM (SELECT words AS r FROM words) s) expanded
+-- The catalogs and the information schema have the collation C.
+CREATE TABLE noted (x text DEFAULT 'é')
+COMMENT ON TABLE noted IS 'été'
+SELECT upper(description), upper(obj_description(objoid, 'pg_class')), upper(obj_description(objoid)) FROM pg_description WHERE objoid = 'noted'::regclass
+SELECT upper(column_default) LIKE '%é%' FROM information_schema.columns WHERE table_name = 'noted'
+SELECT upper(pg_get_expr(adbin, adrelid)) LIKE '%é%' FROM pg_attrdef WHERE adrelid = 'noted'::regclass
