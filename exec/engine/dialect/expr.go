@@ -43,7 +43,7 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.Cast:
 		return p.cast(e)
 	case *plan.Logic:
-		return p.logic(e)
+		return p.logic(e, false)
 	case *plan.Not:
 		return "(NOT " + p.expr(e.Arg) + ")"
 	case *plan.IsNull:
@@ -82,7 +82,7 @@ func (p *printer) choice(e *plan.Choice) string {
 	texts, found := []string{p.expr(e.Operands[0])}, []plan.Expr(nil)
 	for i, operand := range e.Operands[1:] {
 		found = append(found, &plan.Not{Arg: &plan.IsNull{Arg: e.Operands[i]}})
-		texts = append(texts, p.under(guard{unless: found}, operand))
+		texts = append(texts, p.under(guard{unless: found}, operand, p.expr))
 	}
 	return "coalesce(" + list(texts) + ")"
 }

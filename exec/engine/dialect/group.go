@@ -21,10 +21,10 @@ func (p *printer) grouped(q *plan.Query) string {
 	s := q.Select
 	g := &grouping{name: p.newName("t"), block: s}
 	sources := each(s.From, p.from)
-	where := p.optional(s.Where)
+	where := p.condition(s.Where)
 	p.groupings = append(p.groupings, g)
 	head, tail := p.results(q)
-	having := p.optional(s.Having)
+	having := p.condition(s.Having)
 	p.groupings = p.groupings[:len(p.groupings)-1]
 
 	// DuckDB cannot group by a set-returning function, so those keys move to FROM.

@@ -13,10 +13,10 @@ func (p *printer) join(join *plan.Join) string {
 	}
 	if join.Kind != "LEFT" && join.Kind != "RIGHT" || !needsLateral(join, optional) {
 		left, right := p.from(join.Left), p.from(join.Right)
-		return "(" + left + " " + join.Kind + " JOIN " + right + " ON " + p.expr(join.On) + ")"
+		return "(" + left + " " + join.Kind + " JOIN " + right + " ON " + p.condition(join.On) + ")"
 	}
 	// The condition moves into a lateral subquery, whose columns stand for the optional side's.
-	left, right, on := p.from(kept), p.from(optional), p.expr(join.On)
+	left, right, on := p.from(kept), p.from(optional), p.condition(join.On)
 	name, outputs := p.newName("t"), []string{"true"}
 	for _, rel := range plan.RelationsIn(optional) {
 		prefix := p.newName("r")

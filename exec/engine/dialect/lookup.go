@@ -130,36 +130,6 @@ func (p *printer) holds(l *lookup) string {
 	return p.host.Function(f, p.exprs(l.matches[0].keys))
 }
 
-func (p *printer) logic(e *plan.Logic) string {
-	keyword, negation := " AND ", "NOT "
-	if e.Or {
-		keyword, negation = " OR ", ""
-	}
-	matches := make([]match, len(e.Operands))
-	for i := 0; len(matches) >= longList && i < len(matches); i++ {
-		matches[i] = matchOf(e.Operands[i], !e.Or)
-	}
-	var terms []string
-	eachRun(matches,
-		func(_ int, run []match) { terms = append(terms, "("+negation+p.holds(newLookup(run))+")") },
-		func(place int) {
-			var g guard
-			if e.Or {
-				g.unless = e.Operands[:place]
-			}
-			terms = append(terms, p.under(g, e.Operands[place]))
-		})
-	if len(terms) <= 10*longList {
-		return "(" + strings.Join(terms, keyword) + ")"
-	}
-	// The casts keep the optimizer from joining the groups into one list again.
-	var groups []string
-	for group := range slices.Chunk(terms, longList) {
-		groups = append(groups, "CAST(CAST(("+strings.Join(group, keyword)+") AS TINYINT) AS BOOLEAN)")
-	}
-	return "(" + strings.Join(groups, keyword) + ")"
-}
-
 func (p *printer) caseExpr(e *plan.Case) string {
 	matches, conditions := make([]match, len(e.Whens)), make([]plan.Expr, len(e.Whens))
 	for i, w := range e.Whens {
@@ -183,10 +153,10 @@ func (p *printer) caseExpr(e *plan.Case) string {
 		arm(p.holds(l), p.host.Function(result, p.exprs(run[0].keys)))
 	}, func(place int) {
 		w, earlier := e.Whens[place], conditions[:place]
-		arm(p.under(guard{unless: earlier}, w.Condition), p.under(guard{earlier, w.Condition}, w.Result))
+		arm(p.under(guard{unless: earlier}, w.Condition, p.condition), p.under(guard{earlier, w.Condition}, w.Result, p.expr))
 	})
 	if len(arms) > maxArms {
 		return p.fail(sqlerr.New(sqlerr.StatementTooComplex, "CASE can have at most %d arms that do not map constants to constants", maxArms))
 	}
-	return "(CASE" + strings.Join(arms, "") + " ELSE " + p.under(guard{unless: conditions}, e.Else) + " END)"
+	return "(CASE" + strings.Join(arms, "") + " ELSE " + p.under(guard{unless: conditions}, e.Else, p.expr) + " END)"
 }

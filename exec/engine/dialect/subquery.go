@@ -22,13 +22,13 @@ type guard struct {
 }
 
 // under prints e, which is needed only if g holds.
-func (p *printer) under(g guard, e plan.Expr) string {
+func (p *printer) under(g guard, e plan.Expr, text func(plan.Expr) string) string {
 	if g.when == nil && len(g.unless) == 0 {
-		return p.expr(e)
+		return text(e)
 	}
 	p.guards = append(p.guards, g)
 	defer func() { p.guards = p.guards[:len(p.guards)-1] }()
-	return p.expr(e)
+	return text(e)
 }
 
 // unguarded is for what is computed whichever guards hold. The caller defers restore.
@@ -137,7 +137,7 @@ func (p *printer) neededIf(q *plan.Query) plan.Expr {
 // isBoundToPlace reports whether e cannot be computed once more, inside a subquery.
 func isBoundToPlace(e plan.Expr) bool {
 	_, bound := e.(*plan.Bound)
-	return bound || hasQuery(e) || plan.IsVolatile(e) || plan.IsWindow(e) || plan.IsSetReturning(e)
+	return bound || isComputedOnce(e) || plan.IsWindow(e) || plan.IsSetReturning(e)
 }
 
 // mayFail reports whether e does more than to read, compare and choose values.
@@ -166,25 +166,3 @@ type volatileTruth struct{}
 
 // Type implements plan.Expr.
 func (volatileTruth) Type() types.Type { return types.Of(types.Bool) }
-
-// tellsEqualValuesApart reports whether q may give different results for equal values of an outer
-// row, such as 1 month and 30 days, or 0 and -0. DuckDB runs a query once for all equal values,
-// unless it is volatile.
-func tellsEqualValuesApart(q *plan.Query) (found bool) {
-	own, compared := map[*plan.Relation]bool{}, map[plan.Expr]bool{}
-	plan.Visitor{
-		Relation: func(rel *plan.Relation) { own[rel] = true },
-		Expr: func(e plan.Expr) bool {
-			if isComparison(e) {
-				for _, operand := range plan.Operands(e) {
-					compared[operand] = true
-				}
-			}
-			if ref, ok := e.(*plan.Ref); ok && !own[ref.Relation] && !compared[e] {
-				found = found || e.Type().Holds(types.Interval) || e.Type().Holds(types.Float4) || e.Type().Holds(types.Float8)
-			}
-			return !found
-		},
-	}.WalkQuery(q)
-	return found
-}

@@ -50,7 +50,12 @@ func (s *stage) windowLate(q *plan.Query) *stage {
 	}
 	keys := s.inner.Select.Outputs
 	for _, e := range slices.Concat(q.Select.Outputs, sortExprs(q), q.Select.DistinctOn) {
-		if !share(e, keys) {
+		switch {
+		case share(e, keys):
+		case plan.Contains(e, hasQuery) && !has(e, s.late):
+			// The subquery stays with the conditions that guard it.
+			s.lift(e)
+		default:
 			s.liftParts(e)
 		}
 	}

@@ -89,3 +89,21 @@ WITH RECURSIVE r AS (SELECT 1 n) MERGE INTO person p USING r ON p.n = r.n WHEN M
 SELECT x.id, y.id FROM emp x FULL JOIN dept y ON x.dept = y.id AND EXISTS (SELECT FROM emp WHERE boss = x.id)
 SELECT id, (SELECT count(*) FROM emp x FULL JOIN dept y ON x.dept = y.id AND x.id < e.id) FROM emp e
 SELECT id, (SELECT count(*) FROM (SELECT * FROM emp WHERE id < e.id) x FULL JOIN dept y ON x.dept = y.id) FROM emp e
+
+-- AND and OR stop at the first operand that decides them, wherever they stand.
+CREATE TABLE ratio (k int, x int, s text, CHECK (x = 0 OR 10 / x > 0))
+INSERT INTO ratio SELECT * FROM (VALUES (1, 0, 'a'), (2, 2, '7'), (3, NULL, NULL), (4, 20 / 2, '1')) given
+SELECT k, x <> 0 AND 10 / x > 1, x = 0 OR 10 / x > 1, s ~ '^\d+$' AND s::int > 3 AND k > 0, x > 0 AND k / 3 = 1, x > 0 OR k / 3 = 0 FROM ratio
+SELECT k, k > 0 AND (x = 0 OR 10 / x > 1) AND (k = 1 OR s::int > 3 AND 10 / x > 0) FROM ratio
+SELECT k FROM ratio WHERE NOT (x <> 0 AND 10 / x > 1) ORDER BY x = 0 OR 10 / x > 1, k
+SELECT count(*) FILTER (WHERE x <> 0 AND 10 / x > 1), bool_and(x = 0 OR 10 / x > 1) FROM ratio
+SELECT x, x <> 0 AND sum(k) / x > 0 FROM ratio GROUP BY x
+SELECT k, x <> 0 AND (SELECT 10 / x FROM emp WHERE id = 1) > 1, k > 9 AND (SELECT id FROM emp WHERE id > k) > 0, k < 9 OR (SELECT id FROM emp) > 0 FROM ratio
+UPDATE ratio SET x = 0, s = (x <> 0 AND 10 / x > 1)::text RETURNING *
+SELECT k, CASE WHEN k <> 2 THEN (SELECT 10 / (k - 2)) END, row_number() OVER (ORDER BY k + 1) FROM ratio
+
+-- A subquery tells 0 from -0 of its outer row wherever that shows.
+CREATE TABLE zero AS SELECT * FROM (VALUES (1, 0::float8), (2, '-0'), (3, 0), (4, '-0')) given (k, f)
+SELECT k, (SELECT nullif(f, 1)::text), (SELECT (f * 2)::text), (SELECT greatest(f, -1)::text), (SELECT max(f * id)::text FROM emp) FROM zero
+SELECT k, (SELECT f::real::text WHERE f BETWEEN -1 AND 1), (SELECT ARRAY[f]::text), (SELECT abs(f)::text), (SELECT (f * 2)::int) FROM zero
+SELECT k, EXISTS (SELECT FROM emp WHERE atan2(f, -id) > 0), EXISTS (SELECT FROM emp WHERE abs(score - f) < 1), (SELECT f * 2 = 0) FROM zero
