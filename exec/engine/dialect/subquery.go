@@ -39,40 +39,71 @@ func (p *printer) unguarded() (restore func()) {
 }
 
 func (p *printer) subquery(e *plan.Subquery) string {
-	left, query, guarded := p.optional(e.Left), e.Query, len(p.guards) > 0
-	if guarded && query.HasEffect() {
+	guarded := len(p.guards) > 0
+	if guarded && e.Query.HasEffect() {
 		return p.fail(sqlerr.Unsupported("a subquery that calls a function with an effect, and that a condition may skip,").
 			WithHint("Call the function without a subquery."))
 	}
-	needed, around := p.neededIf(query), p.needed
+	counts := e.Kind == plan.ScalarSubquery && (guarded || p.unchecked[e]) && !hasOneRow(e.Query)
+	var text string
+	if needed := p.neededIf(e.Query); needed != nil && mayShareRuns(e, needed) {
+		text = p.flagged(e, needed, counts)
+	} else {
+		text = p.subqueryIf(e, p.optional(e.Left), needed, counts)
+	}
+	if counts && !p.unchecked[e] {
+		return onlyRow(text)
+	}
+	return text
+}
+
+// subqueryIf prints a subquery that reads rows only if needed holds, or is nil. If counts is set, the
+// value comes with the number of rows.
+func (p *printer) subqueryIf(e *plan.Subquery, left string, needed plan.Expr, counts bool) string {
+	query, around := e.Query, p.needed
 	defer p.unguarded()()
 	if needed != nil {
 		query, p.needed = filtered(query, needed), needed
 	}
-	if tellsEqualValuesApart(e.Query) {
+	if tellsEqualValuesApart(query) {
 		query = filtered(query, volatileTruth{})
 	}
 	p.subqueries++
 	q := "(" + p.query(query) + ")"
 	p.subqueries--
 	p.needed = around
-	switch e.Kind {
-	case plan.ExistsSubquery:
+	switch {
+	case e.Kind == plan.ExistsSubquery:
 		return "(EXISTS " + q + ")"
-	case plan.ArraySubquery:
+	case e.Kind == plan.ArraySubquery:
 		return "(ARRAY" + q + ")"
-	case plan.AnySubquery:
+	case e.Kind == plan.AnySubquery:
 		return "(" + left + " " + e.Comparison + " ANY " + q + ")"
+	case counts:
+		name := p.newName("t")
+		return "(SELECT struct_pack(n := count(*), v := first(" + name + ".c0)) FROM " + q + " AS " + name + "(c0))"
 	}
-	if !guarded && !p.unchecked[e] || hasOneRow(e.Query) {
-		return q
+	return q
+}
+
+// flagged computes needed in a query around the subquery, which then reads only the result. DuckDB runs
+// a subquery once for each distinct set of the outer values that it reads, and the columns of a
+// guard could make that once for each row.
+func (p *printer) flagged(e *plan.Subquery, needed plan.Expr, counts bool) string {
+	defer p.unguarded()()
+	name, flag := p.newName("t"), &plan.Ref{Relation: &plan.Relation{Columns: []types.Field{{Type: needed.Type()}}}}
+	p.prefixes[flag.Relation] = name + "."
+	left := ""
+	if e.Left != nil {
+		left = "(CASE WHEN " + p.expr(flag) + " THEN " + p.expr(e.Left) + " END)"
 	}
-	name := p.newName("t")
-	counted := "(SELECT struct_pack(n := count(*), v := first(" + name + ".c0)) FROM " + q + " AS " + name + "(c0))"
-	if p.unchecked[e] {
-		return counted
-	}
-	return onlyRow(counted)
+	return "(SELECT " + p.subqueryIf(e, left, flag, counts) + " FROM (SELECT " + p.expr(needed) + ") AS " + name + "(c0))"
+}
+
+// mayShareRuns reports whether outer rows with equal values may share one result of a guarded subquery.
+func mayShareRuns(e *plan.Subquery, needed plan.Expr) bool {
+	return !plan.IsVolatile(e) && (e.Left == nil || !plan.Contains(e.Left, isBoundToPlace)) &&
+		!tellsEqualValuesApart(&plan.Query{Select: &plan.Select{Outputs: []plan.Expr{e, needed}}})
 }
 
 // onlyRow returns the value of a scalar subquery whose rows have been counted.

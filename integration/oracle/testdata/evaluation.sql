@@ -107,3 +107,11 @@ CREATE TABLE zero AS SELECT * FROM (VALUES (1, 0::float8), (2, '-0'), (3, 0), (4
 SELECT k, (SELECT nullif(f, 1)::text), (SELECT (f * 2)::text), (SELECT greatest(f, -1)::text), (SELECT max(f * id)::text FROM emp) FROM zero
 SELECT k, (SELECT f::real::text WHERE f BETWEEN -1 AND 1), (SELECT ARRAY[f]::text), (SELECT abs(f)::text), (SELECT (f * 2)::int) FROM zero
 SELECT k, EXISTS (SELECT FROM emp WHERE atan2(f, -id) > 0), EXISTS (SELECT FROM emp WHERE abs(score - f) < 1), (SELECT f * 2 = 0) FROM zero
+SELECT k, CASE WHEN f::text = '0' THEN (SELECT count(*) FROM emp WHERE id > f + 1) END FROM zero
+
+-- Outer rows that differ only in what a guard reads share the runs of its subquery.
+CREATE TABLE spread AS SELECT n, n % 3 AS part FROM generate_series(1, 12) n
+SELECT n, CASE WHEN n % 6 > 2 THEN (SELECT sum(60 / (id + part)) FROM emp WHERE id > part) END, CASE WHEN n % 3 > 0 THEN ARRAY(SELECT id / part FROM emp ORDER BY id DESC) END FROM spread
+SELECT n, CASE WHEN n % 3 > 0 THEN 6 / part IN (SELECT boss * part FROM emp) END, n % 3 = 0 OR EXISTS (SELECT FROM emp WHERE id / part > 4) FROM spread
+SELECT part, CASE WHEN sum(n) < 30 THEN (SELECT id / part FROM emp WHERE id = part) END FROM spread GROUP BY part
+SELECT n, CASE WHEN n > 6 THEN (SELECT id + 1 FROM emp WHERE id > part) END FROM spread
