@@ -85,7 +85,7 @@ var builtins = sync.OnceValue(func() *builtinObjects {
 			}
 			for _, f := range r.columns {
 				if f.Name != plan.TableOIDColumn {
-					c.Columns = append(c.Columns, catalog.Column{Name: f.Name, Type: f.Type})
+					c.Columns = append(c.Columns, catalog.Column{Name: f.Name, Type: f.Type, Collation: f.Collation})
 				}
 			}
 			b.classes, b.classByOID[c.oid], b.classOfRelation[r] = append(b.classes, c), c, c

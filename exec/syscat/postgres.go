@@ -35,7 +35,7 @@ func systemView(database, name, columns string, list lister) *Relation {
 	fields, constants := parseColumns(columns)
 	r := &Relation{columns: fields}
 	r.collateAsC(func(column string) bool {
-		return database == informationSchema || slices.Contains(storedInCatalogs, column)
+		return database == informationSchema || slices.Contains(storedInCatalogs, name+"."+column)
 	})
 	r.read = func(env Env) (types.Batch, error) { return collect(env.objects, list, r.columns, constants) }
 	if relations[database] == nil {
@@ -46,7 +46,11 @@ func systemView(database, name, columns string, list lister) *Relation {
 }
 
 // storedInCatalogs are the text columns that the views of pg_catalog take from a catalog, with its collation.
-var storedInCatalogs = []string{"installed_version", "passwd", "rolconfig", "useconfig"}
+var storedInCatalogs = []string{
+	"pg_available_extensions.installed_version", "pg_policies.qual", "pg_policies.with_check", "pg_roles.rolconfig",
+	"pg_seclabels.label", "pg_seclabels.objname", "pg_seclabels.provider", "pg_shadow.passwd", "pg_shadow.useconfig",
+	"pg_user.useconfig", "pg_user_mappings.umoptions",
+}
 
 // collateAsC gives some columns of text the collation C, which PostgreSQL's catalogs and information schema have.
 func (r *Relation) collateAsC(chosen func(column string) bool) {

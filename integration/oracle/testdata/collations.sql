@@ -44,3 +44,4 @@ COMMENT ON TABLE noted IS 'été'
 SELECT upper(description), upper(obj_description(objoid, 'pg_class')), upper(obj_description(objoid)) FROM pg_description WHERE objoid = 'noted'::regclass
 SELECT upper(column_default) LIKE '%é%' FROM information_schema.columns WHERE table_name = 'noted'
 SELECT upper(pg_get_expr(adbin, adrelid)) LIKE '%é%' FROM pg_attrdef WHERE adrelid = 'noted'::regclass
+SELECT attname, attcollation FROM pg_attribute WHERE attrelid IN ('pg_description'::regclass, 'pg_views'::regclass, 'pg_user'::regclass, 'pg_shadow'::regclass) AND attnum > 0
