@@ -63,7 +63,13 @@ func productType(args []types.Type) types.Type {
 	if integer+scale > types.MaxDigits && scale > roundedScale {
 		scale = min(scale, max(roundedScale, factorScale(a, b), factorScale(b, a)))
 	}
-	return computedFrom(numericType(integer, scale, int(a.MinScale)+int(b.MinScale)), args)
+	t := computedFrom(numericType(integer, scale, int(a.MinScale)+int(b.MinScale)), args)
+	for _, arg := range args {
+		if arg.HasGrown() {
+			t.Whole = max(t.Whole, arg.Whole)
+		}
+	}
+	return t
 }
 
 // factorScale is the least scale of a product of t and other that cannot have all the digits of both.

@@ -38,6 +38,9 @@ func (t Type) IsElastic() bool {
 		slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.IsElastic() })
 }
 
+// HasGrown reports whether t is an elastic numeric that has more places than a new column.
+func (t Type) HasGrown() bool { return t.Whole > 0 && t.Scale > columnDigits }
+
 // ForColumn returns the type that a new column stores for t. An undeclared numeric becomes elastic.
 func ForColumn(t Type) Type {
 	switch {

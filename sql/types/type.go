@@ -118,7 +118,7 @@ type Type struct {
 	Inexact bool
 	// Whole is the most digits before the point that a value of an elastic
 	// Numeric column has had. Sums of such values inherit it, as a mark and not
-	// as a bound. It is 0 for any other type.
+	// as a bound, and so do products once the column has grown. It is 0 for any other type.
 	Whole int8
 	// Vector marks an Array as int2vector or oidvector, which is written with
 	// spaces and counts from 0.

@@ -98,3 +98,13 @@ SELECT concat(VARIADIC ARRAY[1, 2]), concat_ws('-', VARIADIC ARRAY[1, 2]), forma
 -- A literal beyond 38 digits can bound any exact number.
 SELECT id, pay < 1e40, -1e100 < pay, id = 1e39, id <> 1e400, pay BETWEEN -1e50 AND 1e50 FROM emp
 SELECT id FROM emp WHERE pay <= 1e308
+
+-- A column that holds quotients can be multiplied several times over.
+CREATE TABLE priced (k int, rate numeric, amount numeric(16,2), units int)
+INSERT INTO priced VALUES (1, 1 / 3.0, 10.01, 3), (2, 100 / 7.0, 5000.55, 2), (3, 1.1, 1, 1)
+~SELECT k, amount * rate * 1.2, amount * units * rate * (1 - 0.05), rate * 1.0825 * 0.95 * amount FROM priced
+~SELECT sum(amount * rate * 1.19), sum(amount * rate) * 1.19 FROM priced
+CREATE TABLE taxed AS SELECT k, amount * rate * 1.19 AS total FROM priced
+~SELECT * FROM taxed
+UPDATE priced SET amount = 200000000000 WHERE k = 3
+SELECT k, round(amount * rate * 1.0825, 2), (amount * rate * 1.0825)::numeric(18,2) FROM priced
