@@ -6,6 +6,15 @@ import (
 	"acidgate/planner/plan"
 )
 
+// sources returns the items of a block's FROM. A block with only a WHERE is given one: once DuckDB finds that
+// the condition always holds, it drops its own stand-in for the row, but goes on counting that one's column.
+func (p *printer) sources(sel *plan.Select) []string {
+	if len(sel.From) == 0 && sel.Where != nil {
+		return []string{"(SELECT true) AS " + p.newName("t")}
+	}
+	return each(sel.From, p.from)
+}
+
 func (p *printer) from(from plan.From) string {
 	if join, ok := from.(*plan.Join); ok {
 		return p.join(join)

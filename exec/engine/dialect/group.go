@@ -20,7 +20,7 @@ type grouping struct {
 func (p *printer) grouped(q *plan.Query) string {
 	s := q.Select
 	g := &grouping{name: p.newName("t"), block: s}
-	sources := each(s.From, p.from)
+	sources := p.sources(s)
 	where := p.condition(s.Where)
 	p.groupings = append(p.groupings, g)
 	head, tail := p.results(q)

@@ -25,7 +25,7 @@ func (p *printer) query(q *plan.Query) string {
 	if q.Select.Grouped {
 		return with + p.grouped(q)
 	}
-	from := clause("FROM", list(each(q.Select.From, p.from))) + clause("WHERE", p.condition(q.Select.Where))
+	from := clause("FROM", list(p.sources(q.Select))) + clause("WHERE", p.condition(q.Select.Where))
 	head, tail := p.results(q)
 	return with + head + from + tail
 }

@@ -47,3 +47,8 @@ CREATE TABLE ties AS SELECT n, nullif(n % 3, 2) AS g, nullif(n * 7 % 4, 3) AS y 
 SELECT n, count(*) OVER (PARTITION BY g ORDER BY y DESC RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 4 = 2
 SELECT n, count(*) OVER (ORDER BY y RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 12 = 3
 SELECT n, count(*) OVER (ORDER BY y RANGE BETWEEN UNBOUNDED PRECEDING AND 0 PRECEDING) FROM ties WHERE n % 6 = 0
+
+-- A block with no FROM, whose WHERE always holds, around a correlated subquery.
+SELECT id, (SELECT (SELECT title FROM dept WHERE dept.id = emp.dept) WHERE true) FROM emp
+SELECT id, l.* FROM emp, LATERAL (SELECT (SELECT title FROM dept WHERE dept.id = emp.dept) WHERE id = id OR true) l
+SELECT id, CASE WHEN id = id OR true THEN (SELECT (SELECT budget + 1 FROM dept WHERE dept.id = emp.dept)) END FROM emp
