@@ -36,13 +36,13 @@ func revealsNothing(e plan.Expr) bool {
 		_, compares := comparisons[e.Func.Name]
 		return compares && compareSafely(e.Operands)
 	case *plan.Cast:
-		return hasRoomFor(e.T, e.Arg.Type())
+		return e.T.HasRoomFor(e.Arg.Type())
 	case *plan.Subquery:
 		return e.Kind == plan.ExistsSubquery || e.Kind == plan.AnySubquery && compareSafely([]plan.Expr{e.Left, standIn(e.Query, 0)})
 	case *plan.Aggregate:
 		name := e.Func.Name
 		return e.Over == nil && (name == "count" || (name == "min" || name == "max") && compareSafely(e.Operands) ||
-			name == "sum" && hasRoomFor(summable(e.Operands[0].Type()), e.Operands[0].Type()))
+			name == "sum" && summable(e.Operands[0].Type()).HasRoomFor(e.Operands[0].Type()))
 	}
 	return false
 }
@@ -65,22 +65,8 @@ func compareSafely(operands []plan.Expr) bool {
 		t := e.Type()
 		if t.Kind == types.Numeric && first.Kind == types.Numeric {
 			common := types.Decimal(types.MaxDigits, int(max(t.Scale, first.Scale)))
-			return !hasRoomFor(common, t) || !hasRoomFor(common, first)
+			return !common.HasRoomFor(t) || !common.HasRoomFor(first)
 		}
 		return t.Kind != first.Kind || !slices.Contains(plainKinds, t.Kind)
 	})
-}
-
-// hasRoomFor reports whether every value of from is one of to.
-func hasRoomFor(to, from types.Type) bool {
-	const integerDigits = 19
-	switch {
-	case from.IsInteger() && to.IsInteger():
-		return from.Kind <= to.Kind
-	case from.IsInteger() && to.Kind == types.Numeric:
-		return to.Precision-to.Scale >= integerDigits
-	case from.Kind == types.Numeric && to.Kind == types.Numeric:
-		return from.Precision > 0 && from.Scale <= to.Scale && from.Precision-from.Scale <= to.Precision-to.Scale
-	}
-	return from.IsString() && to.Kind == types.Text
 }

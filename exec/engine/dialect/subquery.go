@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"acidgate/exec/engine/native"
-	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -169,27 +168,6 @@ func (p *printer) neededIf(q *plan.Query) plan.Expr {
 func isBoundToPlace(e plan.Expr) bool {
 	_, bound := e.(*plan.Bound)
 	return bound || isComputedOnce(e) || plan.IsWindow(e) || plan.IsSetReturning(e)
-}
-
-// mayFail reports whether e does more than to read, compare and choose values.
-func mayFail(e plan.Expr) bool {
-	return queryMayFail(&plan.Query{Select: &plan.Select{Outputs: []plan.Expr{e}}}) || plan.Contains(e, hasQuery)
-}
-
-func queryMayFail(q *plan.Query) (found bool) {
-	plan.Visitor{Expr: func(e plan.Expr) bool {
-		switch e.(type) {
-		case *plan.Call, *plan.Cast:
-			found = found || !isComparison(e)
-		}
-		return !found
-	}}.WalkQuery(q)
-	return found
-}
-
-func isComparison(e plan.Expr) bool {
-	call, ok := e.(*plan.Call)
-	return ok && call.Func.Class == builtin.Operator && slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, call.Func.Name)
 }
 
 // volatileTruth is a condition that always holds, but that DuckDB has to test for each row.

@@ -115,3 +115,9 @@ SELECT n, CASE WHEN n % 6 > 2 THEN (SELECT sum(60 / (id + part)) FROM emp WHERE 
 SELECT n, CASE WHEN n % 3 > 0 THEN 6 / part IN (SELECT boss * part FROM emp) END, n % 3 = 0 OR EXISTS (SELECT FROM emp WHERE id / part > 4) FROM spread
 SELECT part, CASE WHEN sum(n) < 30 THEN (SELECT id / part FROM emp WHERE id = part) END FROM spread GROUP BY part
 SELECT n, CASE WHEN n > 6 THEN (SELECT id + 1 FROM emp WHERE id > part) END FROM spread
+
+-- A guard holds for a pattern that may be invalid, a cast that may not fit, and a further subquery.
+CREATE TABLE pattern AS SELECT * FROM (VALUES (1, '%a%', 1), (2, '%\', 70000)) given (k, p, n)
+SELECT k, k = 2 OR EXISTS (SELECT FROM emp WHERE lower(name) LIKE p), k = 2 OR EXISTS (SELECT FROM emp WHERE id = n::int2) FROM pattern
+SELECT k, CASE WHEN k = 1 THEN (SELECT max(id) FROM emp WHERE id = (SELECT e.id FROM emp e WHERE e.id <= k)) END FROM pattern
+SELECT k, k = 2 OR EXISTS (SELECT FROM emp WHERE id = n::int8 AND upper(name) NOT LIKE '%X%') FROM pattern

@@ -1,0 +1,48 @@
+package dialect
+
+// What cannot fail needs no guard, and a guarded subquery takes many times as long as a bare one.
+
+import (
+	"slices"
+	"strings"
+
+	"acidgate/planner/builtin"
+	"acidgate/planner/plan"
+)
+
+// mayFail reports whether e is not known to give a value for any row.
+func mayFail(e plan.Expr) bool {
+	return queryMayFail(&plan.Query{Select: &plan.Select{Outputs: []plan.Expr{e}}}) || plan.Contains(e, hasQuery)
+}
+
+func queryMayFail(q *plan.Query) (found bool) {
+	plan.Visitor{Expr: func(e plan.Expr) bool {
+		switch e := e.(type) {
+		case *plan.Call:
+			found = found || !neverFails(e)
+		case *plan.Cast:
+			found = found || !e.T.HasRoomFor(e.Arg.Type())
+		case *plan.Subquery:
+			found = found || e.Kind == plan.ScalarSubquery && !hasOneRow(e.Query)
+		}
+		return !found
+	}}.WalkQuery(q)
+	return found
+}
+
+// totalOnText are the functions that take any text.
+var totalOnText = strings.Fields("lower upper length char_length octet_length btrim ltrim rtrim left right starts_with strpos position md5")
+
+func neverFails(call *plan.Call) bool {
+	if strings.Trim(call.Func.Name, "!*") == "~~" {
+		// LIKE fails only on an escape character at the end of its pattern.
+		pattern, constant := call.Operands[1].(*plan.Const)
+		return constant && !strings.HasSuffix(pattern.Value.Str(), `\`)
+	}
+	return isComparison(call) || slices.Contains(totalOnText, call.Func.Name) && call.Operands[0].Type().IsString()
+}
+
+func isComparison(e plan.Expr) bool {
+	call, ok := e.(*plan.Call)
+	return ok && call.Func.Class == builtin.Operator && slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, call.Func.Name)
+}
