@@ -21,7 +21,7 @@ func (b *binder) in(s scope, node *pg.A_Expr, symbol string) plan.Expr {
 		list[i] = b.operand(s, item)
 		values = append(values, list[i].value)
 	}
-	if len(items) > 1 && !slices.Contains(values, nil) {
+	if len(items) > 1 && !slices.Contains(values, nil) && !slices.ContainsFunc(values, isHuge) {
 		if e := b.inList(values, node.Location); e != nil {
 			return notIf(symbol == "<>", e)
 		}

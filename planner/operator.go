@@ -159,7 +159,7 @@ func (b *binder) isNotDistinct(s scope, node *pg.A_Expr) plan.Expr {
 	}
 	tests := make([]plan.Expr, len(left.row))
 	for i := range tests {
-		call, sides := b.resolve(builtin.ResolveOperator, "=", node.Location, []plan.Expr{left.row[i], right.row[i]})
+		call, sides := b.resolve(builtin.ResolveOperator, "=", node.Location, withHugeAsInfinity([]plan.Expr{left.row[i], right.row[i]}))
 		if b.alike(sides) {
 			tests[i] = notDistinct(sides[0], sides[1])
 		} else {

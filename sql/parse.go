@@ -35,6 +35,15 @@ func ParseExpr(text string) (node *pg.Node, err error) {
 	return p.expr(p.last()).Node, nil
 }
 
+// IsNull reports whether an expression is NULL, with or without casts.
+func IsNull(expr string) bool {
+	node, err := ParseExpr(expr)
+	for node.GetTypeCast() != nil {
+		node = node.GetTypeCast().Arg
+	}
+	return err == nil && node.GetAConst().GetIsnull()
+}
+
 // ParseTableName parses text that names a table, as an argument of a procedure
 // does. Neither the name nor an error has a position.
 func ParseTableName(text string) (*pg.RangeVar, error) {

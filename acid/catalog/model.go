@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
@@ -121,6 +122,9 @@ type Column struct {
 	// type or its default while the table had none, in place of a rewrite.
 	Unfilled bool `json:",omitempty"`
 }
+
+// DefaultsToValue reports whether the column has a default other than NULL.
+func (c *Column) DefaultsToValue() bool { return c.Default != "" && !sql.IsNull(c.Default) }
 
 // Bucketing is a table's CLUSTERED BY clause.
 type Bucketing struct {

@@ -181,7 +181,7 @@ func accept(ctx context.Context, store storage.Store, def *catalog.Table, files 
 // Nothing tells the rows that its MERGE inserts from those that it updates.
 func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
 	for i, c := range def.Columns {
-		if c.Default == "" || c.NotNull {
+		if c.NotNull || !c.DefaultsToValue() {
 			continue
 		}
 		if found, err := table.HasNull(ctx, table.ScanSpec{Table: def, Store: store, Partitions: table.ByPartition(files)}, i); err != nil {

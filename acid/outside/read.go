@@ -65,6 +65,9 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 	if dir == nil || def.Transactional || def.External {
 		return s.URI(def.Location), nil
 	}
+	if err := dir.LearnMount(ctx); err != nil {
+		return "", err
+	}
 	if dir.Expose(); littered(dir) {
 		if err := s.cfg.Clean(ctx, def.ID); err != nil || littered(dir) {
 			return "", cmp.Or(err, error(sqlerr.New(sqlerr.ObjectInUse, "the directory of classic table %q still holds files that are not part of it", def.Name).

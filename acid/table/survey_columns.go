@@ -115,7 +115,7 @@ func (s *surveyor) matchFile(f ownFile, row *orc.Type) (err error) {
 		return inFile(err, s.store.URI(f.Path))
 	}
 	for _, c := range s.table.DataColumns() {
-		if _, found := f.Fields[c.ID]; !found && c.Default != "" && f.Rows > 0 {
+		if _, found := f.Fields[c.ID]; !found && c.DefaultsToValue() && f.Rows > 0 {
 			return doubt("file %q is from before column %q was added, and does not say what its rows had there", s.store.URI(f.Path), c.Name).
 				WithHint("Declare the column without DEFAULT and NOT NULL. Those rows then have NULL, which an UPDATE can replace.")
 		}

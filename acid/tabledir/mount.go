@@ -6,10 +6,12 @@ package tabledir
 // client leaves the directory, and leaves it on the file system where it was.
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -45,12 +47,42 @@ func (d *Dir) checkPresent() error {
 		WithHint("Check that its disk is mounted. If its files are gone for good, make the directory again and run MSCK REPAIR TABLE.")
 }
 
-// checkMount fails if the directory is on another file system than its last token was.
-func (d *Dir) checkMount() error {
+// LearnMount records on which file system the token is. That is unknown for a table of
+// format 2, and changes if the disk is moved. It comes before a client can remove the token.
+func (d *Dir) LearnMount(ctx context.Context) error {
 	site := d.site.Load()
-	if d.mount == "" || site.mount() == d.mount {
+	if !site.shared || !site.local() || d.Foreign() {
 		return nil
 	}
-	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "directory %q has no %s file, and is not on the disk that was mounted at %q", site.at.Path, ownerFile, d.mount).
-		WithHint("Mount that disk. If it is gone for good, drop the table.")
+	return d.withToken(ctx, func(ctx context.Context) error {
+		mount := site.mount()
+		if mount == d.mount || mount == "" {
+			return nil
+		}
+		store, err := d.Store(ctx)
+		if err != nil {
+			return err
+		}
+		if token, err := anyToken(ctx, store); err != nil || token == "" || !slices.Contains(d.tokens, token) {
+			return err
+		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.mount = mount
+		return d.registry.meta.Defer(d.record(d.leased))
+	})
+}
+
+// checkMount fails unless a directory that has lost its token is on the file system that had it.
+func (d *Dir) checkMount() error {
+	site := d.site.Load()
+	if !site.local() || len(d.tokens) == 0 || d.mount != "" && site.mount() == d.mount {
+		return nil
+	}
+	doubt := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "directory %q has no %s file, and its disk may not be mounted", site.at.Path, ownerFile).
+		WithHint("Mount the disk. If the table's files are gone for good, drop the table and create it again.")
+	if d.mount != "" {
+		return doubt.WithDetail("The table was last on the file system at %q.", d.mount)
+	}
+	return doubt
 }

@@ -33,6 +33,15 @@ func TestMergeCannotPassOverADefault(t *testing.T) {
 	}
 }
 
+func TestDefaultOfNullRefusesNothing(t *testing.T) {
+	c := metastoretest.Connect(t, metastoretest.Start(t))
+	c.SQL("CREATE TABLE t (id int, v int DEFAULT NULL, s varchar(5) DEFAULT NULL::character varying) WITH (transactional=false)")
+	c.SQL("CREATE TABLE twin (LIKE t) WITH (transactional=false); INSERT INTO twin (id) VALUES (2); INSERT INTO t VALUES (1, 1, 'a')")
+	c.OK(os.Link(filepath.Join(directory(c, "twin"), "000000_0"), filepath.Join(directory(c, "t"), "new")))
+	c.OK(c.AlterTable(t.Context(), "default", "t", c.Table("default.t")))
+	c.Expect("SELECT id FROM t WHERE v IS NULL AND s IS NULL", "2")
+}
+
 func TestOverwriteCannotPassOverADefault(t *testing.T) {
 	c := metastoretest.Connect(t, metastoretest.Start(t))
 	c.SQL("CREATE TABLE t (id int, v int DEFAULT 7) WITH (transactional=false); CREATE TABLE twin (id int, v int) WITH (transactional=false)")

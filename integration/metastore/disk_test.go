@@ -49,4 +49,15 @@ func TestAbsentDiskIsNoEmptiedTable(t *testing.T) {
 	bare := t.TempDir()
 	mounted := create("mounted", "LOCATION '"+disk+"/t'")
 	keepsItsRows("mounted", mounted, func() { c.OK(os.Symlink(bare, mounted)) })
+
+	// A table that has been moved to another disk can be emptied there.
+	moved := create("moved", "LOCATION '"+t.TempDir()+"/moved'")
+	c.OK(os.CopyFS(disk+"/moved", os.DirFS(moved)))
+	c.OK(os.RemoveAll(moved))
+	c.OK(os.Symlink(disk+"/moved", moved))
+	c.Table("default.moved")
+	c.OK(os.RemoveAll(disk + "/moved"))
+	c.OK(os.Mkdir(disk+"/moved", 0o700))
+	c.SQL("MSCK REPAIR TABLE moved; INSERT INTO moved VALUES (6)")
+	c.Expect("SELECT id FROM moved", "6")
 }

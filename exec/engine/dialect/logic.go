@@ -44,24 +44,25 @@ func (p *printer) logic(e *plan.Logic, picksRows bool) string {
 	var terms []string
 	// tests has an arm for each operand so far, and needed those before the last operand that may fail.
 	var tests, needed string
+	add := func(text string, operand plan.Expr) {
+		if terms = append(terms, text); picksRows {
+			return
+		}
+		if needed != tests && mayFail(operand) {
+			needed = tests
+		}
+		if len(tests)+len(text) <= longestTests && !plan.Contains(operand, isComputedOnce) {
+			tests += " WHEN " + negation + text + " THEN " + decided
+		}
+	}
 	eachRun(matches,
-		func(_ int, run []match) { terms = append(terms, "("+negation+p.holds(newLookup(run))+")") },
+		func(first int, run []match) { add("("+negation+p.holds(newLookup(run))+")", e.Operands[first]) },
 		func(place int) {
-			operand := e.Operands[place]
 			var g guard
 			if e.Or || !picksRows {
 				g.unless = deciding[:place]
 			}
-			text := p.under(g, operand, printOperand)
-			if terms = append(terms, text); picksRows {
-				return
-			}
-			if needed != tests && mayFail(operand) {
-				needed = tests
-			}
-			if len(tests)+len(text) <= longestTests && !plan.Contains(operand, isComputedOnce) {
-				tests += " WHEN " + negation + text + " THEN " + decided
-			}
+			add(p.under(g, e.Operands[place], printOperand), e.Operands[place])
 		})
 	if needed == "" {
 		return joined(terms, keyword)

@@ -108,3 +108,4 @@ CREATE TABLE taxed AS SELECT k, amount * rate * 1.19 AS total FROM priced
 ~SELECT * FROM taxed
 UPDATE priced SET amount = 200000000000 WHERE k = 3
 SELECT k, round(amount * rate * 1.0825, 2), (amount * rate * 1.0825)::numeric(18,2) FROM priced
+SELECT id, pay IN (1e300, 2), id NOT IN (1, -1e50), pay IS DISTINCT FROM 1e300, nullif(pay, 1e40), score IN (1e300, 2) FROM emp
