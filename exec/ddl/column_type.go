@@ -36,7 +36,7 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 		d.doubt(c.Name)
 		return nil
 	}
-	if d.isPartitionColumn(c) {
+	if to = define.TypeIn(&d.Table, to); d.isPartitionColumn(c) {
 		to = types.Rigid(to)
 	}
 	// If the old values cannot all be held, that is a reason for a rewrite.

@@ -37,6 +37,15 @@ func StoredType(column string, t types.Type) (types.Type, error) {
 	return t, nil
 }
 
+// TypeIn returns a stored type as a data column of t has it. Other systems read a table that is not
+// transactional without a lock, and would round away any places that a column had gained meanwhile.
+func TypeIn(t *catalog.Table, stored types.Type) types.Type {
+	if t.Transactional {
+		return stored
+	}
+	return types.Rigid(stored)
+}
+
 // AddColumn puts a new column after t's other data columns, and returns it.
 func AddColumn(env *planner.Env, t *catalog.Table, s sql.Column) (*catalog.Column, error) {
 	if err := CheckColumnName(t, s.Name.Name); err != nil {
@@ -52,7 +61,7 @@ func AddColumn(env *planner.Env, t *catalog.Table, s sql.Column) (*catalog.Colum
 	place := len(t.DataColumns())
 	t.LastColumnID++
 	t.Columns = slices.Insert(t.Columns, place, catalog.Column{
-		ID: t.LastColumnID, Name: s.Name.Name, Type: stored, Collation: s.Collation, NotNull: s.NotNull, Comment: s.Comment,
+		ID: t.LastColumnID, Name: s.Name.Name, Type: TypeIn(t, stored), Collation: s.Collation, NotNull: s.NotNull, Comment: s.Comment,
 	})
 	return &t.Columns[place], SetDefault(env, &t.Columns[place], s.Default)
 }

@@ -100,6 +100,9 @@ func Table(env *planner.Env, db *catalog.Database, s *sql.CreateTable) (*Definit
 	if err := b.settleLayout(s.Transactional); err != nil {
 		return nil, err
 	}
+	for i, c := range b.Table.Columns {
+		b.Table.Columns[i].Type = TypeIn(&b.Table, c.Type)
+	}
 	return b.Definition, b.checkPolicy(nil)
 }
 
