@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
-	"acidgate/acid/backup"
 	"acidgate/acid/catalog"
-	"acidgate/acid/check"
+	"acidgate/acid/maintain/backup"
+	"acidgate/acid/maintain/check"
 	"acidgate/acid/tabledir"
 	"acidgate/storage"
 	"acidgate/storage/hdfs"

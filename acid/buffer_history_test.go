@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/state"
 	"acidgate/acid/txn"
 	"acidgate/sql/types"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -326,7 +326,7 @@ func TestFullBufferPushesBack(t *testing.T) {
 		t.Fatalf("after %d commits: %v", len(want), err)
 	}
 	s.reads("t", want)
-	_, err = s.Outside().Snapshot(ctx, find(s.Catalog(), "t"))
+	_, err = s.Metastore().Snapshot(ctx, find(s.Catalog(), "t"))
 	s.fails(err, sqlerr.IOError)
 	s.disk.Heal()
 	want[-1] = 0
@@ -381,7 +381,7 @@ func TestSnapshotsOutlastLaterFlushes(t *testing.T) {
 	var shown []rows
 	for done[0].Load() < 40 && len(shown) < 30 {
 		acknowledged := done[1].Load()
-		valid, err := s.Outside().Snapshot(ctx, find(s.Catalog(), "t"))
+		valid, err := s.Metastore().Snapshot(ctx, find(s.Catalog(), "t"))
 		s.ok(err)
 		got, err := s.byName("t", valid)
 		if s.ok(err); len(got)%20 != 3 || got[1] < acknowledged {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/txn"
 	"acidgate/sql/types"
 )

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/txn"
 	"acidgate/storage"
 	"acidgate/storage/storetest"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/storage"

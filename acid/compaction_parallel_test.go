@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 )
 
 func TestBucketsAreMergedSideBySide(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"

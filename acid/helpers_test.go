@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/txn"
 )
 

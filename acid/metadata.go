@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"acidgate/acid/backup"
+	"acidgate/acid/maintain/backup"
 	"acidgate/acid/meta"
 	"acidgate/acid/tabledir"
 )

@@ -3,7 +3,7 @@ package acid
 import (
 	"context"
 
-	"acidgate/acid/move"
+	"acidgate/acid/maintain/move"
 	"acidgate/acid/tabledir"
 )
 

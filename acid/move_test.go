@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
-	"acidgate/acid/move"
+	"acidgate/acid/maintain/compact"
+	"acidgate/acid/maintain/move"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"

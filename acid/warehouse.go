@@ -17,13 +17,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"acidgate/acid/backup"
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/lock"
+	"acidgate/acid/maintain/backup"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
-	"acidgate/acid/outside"
 	"acidgate/acid/secret"
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
@@ -88,7 +87,7 @@ type Warehouse struct {
 	counters  *sequence.Counters
 	txns      *txn.Manager
 	compactor *compact.Service
-	outside   *outside.Service
+	metastore *hms.Service
 
 	instruments instruments
 
@@ -143,12 +142,12 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults,
-		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.outside.Redefined(ctx, changes) },
+		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.metastore.Redefined(ctx, changes) },
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
 	timeout := cmp.Or(max(opts.TxnTimeout, 0), defaultTxnTimeout)
-	gate := listing.NewGate(min(timeout, planningTime))
-	w.outside, err = outside.Load(outside.Config{
+	gate := hms.NewGate(min(timeout, planningTime))
+	w.metastore, err = hms.Load(hms.Config{
 		Meta: w.meta, Dirs: w.dirs, Txns: w.txns, Listing: gate, Cache: cache, Timeout: timeout, Log: log, Now: opts.Now,
 		Clean: func(ctx context.Context, id catalog.ID) error { return w.compactor.CleanDirectory(ctx, id) },
 	})
@@ -164,7 +163,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	}
 
 	w.txns.StartFlushing()
-	w.outside.Resume()
+	w.metastore.Resume()
 	ctx, stop := context.WithCancel(context.Background())
 	w.stop, w.close = stop, sync.OnceValue(w.shutDown)
 	w.dropLeftTemporaries(ctx, log)
@@ -201,7 +200,7 @@ func (w *Warehouse) keepHouse(ctx context.Context, timeout time.Duration, log *z
 		for _, id := range w.txns.AbortSilent(timeout) {
 			log.Warn("aborted a transaction that was idle for longer than hive.txn.timeout", zap.Int64("transaction", int64(id)))
 		}
-		w.outside.Forget()
+		w.metastore.Forget()
 	}
 }
 
@@ -211,7 +210,7 @@ func (w *Warehouse) Close() error { return w.close() }
 
 func (w *Warehouse) shutDown() error {
 	w.txns.Close()
-	w.outside.Close()
+	w.metastore.Close()
 	w.txns.StopFlushing()
 	w.compactor.Close()
 	w.stop()
@@ -250,8 +249,8 @@ func (w *Warehouse) Counters() *sequence.Counters { return w.counters }
 // Compactor returns the service that plans, executes and lists compactions.
 func (w *Warehouse) Compactor() *compact.Service { return w.compactor }
 
-// Outside returns the service that runs the transactions of metastore clients.
-func (w *Warehouse) Outside() *outside.Service { return w.outside }
+// Metastore returns the service that runs the transactions of metastore clients.
+func (w *Warehouse) Metastore() *hms.Service { return w.metastore }
 
 // Resolve returns the location of a table or database as an absolute path or a URI.
 func (w *Warehouse) Resolve(location string) string { return w.dirs.Resolve(location) }

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"acidgate/acid/backup"
 	"acidgate/acid/catalog"
+	"acidgate/acid/maintain/backup"
 	"acidgate/acid/secret"
 	"acidgate/exec/syscat"
 	"acidgate/planner"

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/move"
+	"acidgate/acid/maintain/move"
 	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/define"

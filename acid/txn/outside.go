@@ -3,7 +3,7 @@ package txn
 // Outside transactions.
 //
 // A metastore client writes its own files, and its transaction outlives both
-// its connection and the process. Package outside keeps its record. Here it is
+// its connection and the process. Package hms keeps its record. Here it is
 // a transaction like any other, that holds locks and commits files.
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
-	"acidgate/acid/backup"
+	"acidgate/acid/maintain/backup"
 )
 
 // standardStream is the name of standard input or output, where a flag takes a file.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acidgate/acid"
-	"acidgate/acid/backup"
+	"acidgate/acid/maintain/backup"
 	"acidgate/acid/secret"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/exec"
 	session "acidgate/exec/settings"
 	"acidgate/sql/sqlerr"

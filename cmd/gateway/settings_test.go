@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog/policy"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 )
 
 func configFile(t *testing.T, text string) source {

@@ -10,7 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
 	"acidgate/sql"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/table"
 	"acidgate/exec/syscat"
 	"acidgate/planner"

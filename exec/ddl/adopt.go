@@ -119,7 +119,7 @@ func (a *attempt) repair(ctx context.Context, s *sql.Repair) error {
 	case t.External:
 		d, err = a.Statement.Repair(ctx, t, txn.Repair{Add: s.Add && !s.DryRun, Drop: s.Drop && !s.DryRun, Refresh: !s.DryRun})
 	default:
-		d, err = a.Statement.Relist(ctx, t, s.DryRun, a.Warehouse.Outside().Relist)
+		d, err = a.Statement.Relist(ctx, t, s.DryRun, a.Warehouse.Metastore().Relist)
 	}
 	if err != nil {
 		return err

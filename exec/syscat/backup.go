@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"acidgate/acid/check"
+	"acidgate/acid/maintain/check"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/types"
 )

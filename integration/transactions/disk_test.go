@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"acidgate/acid"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/integration/harness"
 	"acidgate/storage"
 	"acidgate/storage/storetest"

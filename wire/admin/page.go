@@ -12,7 +12,7 @@ import (
 
 	"acidgate/acid"
 	"acidgate/acid/catalog/auth"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 )

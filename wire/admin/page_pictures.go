@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 )

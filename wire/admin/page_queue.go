@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
 	"acidgate/acid/lock"
+	"acidgate/acid/maintain/compact"
 )
 
 const maxQueueRows = 20

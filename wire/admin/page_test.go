@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"acidgate/acid"
-	"acidgate/acid/compact"
+	"acidgate/acid/maintain/compact"
 	"acidgate/acid/state"
 	"acidgate/acid/tabledir"
 	"acidgate/exec/syscat"

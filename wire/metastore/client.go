@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
 	"acidgate/sql/sqlerr"
 )
 
@@ -67,8 +67,8 @@ func (c *client) shows(k knowledge) { c.knows = max(c.knows, k) }
 // knowledgeIn goes by the capabilities that a look-up declares. Hive 3's library
 // declares the same for every program that uses it, be that Hive or Spark. It always
 // names a catalog, and Hive itself has made a call about transactions by then.
-func (c *client) knowledgeIn(r *hms.GetTableRequest) knowledge {
-	declared := r.Capabilities != nil && slices.Contains(r.Capabilities.Values, hms.ClientCapability_INSERT_ONLY_TABLES)
+func (c *client) knowledgeIn(r *api.GetTableRequest) knowledge {
+	declared := r.Capabilities != nil && slices.Contains(r.Capabilities.Values, api.ClientCapability_INSERT_ONLY_TABLES)
 	if slices.Contains(r.ProcessorCapabilities, "HIVEFULLACIDREAD") || declared && len(r.ProcessorCapabilities) == 0 && (!c.introduced || r.CatName == nil) {
 		return aware
 	}
@@ -98,7 +98,7 @@ func (c *client) mayLookUp(t *catalog.Table) error {
 		what = "partitions"
 	case t.Bucketing != nil:
 		what = "buckets"
-	case !t.External && outside.CheckInsertable(t) != nil:
+	case !t.External && hms.CheckInsertable(t) != nil:
 		what = "constraints"
 	default:
 		return nil
@@ -107,7 +107,7 @@ func (c *client) mayLookUp(t *catalog.Table) error {
 }
 
 // mayDefine is mayUse for the parameters that a client gives a table.
-func (c *client) mayDefine(sent *hms.Table) error {
+func (c *client) mayDefine(sent *api.Table) error {
 	for key, value := range sent.Parameters {
 		if strings.EqualFold(key, "transactional") {
 			if err := c.mayUse(sent.TableName, !strings.EqualFold(value, "false")); err != nil {

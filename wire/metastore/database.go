@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/catalog"
 	"acidgate/sql"
@@ -13,11 +13,11 @@ import (
 )
 
 func init() {
-	serve("get_all_databases", func(h *handler, _ context.Context, _ *hms.ThriftHiveMetastoreGetAllDatabasesArgs, r *hms.ThriftHiveMetastoreGetAllDatabasesResult) (err error) {
+	serve("get_all_databases", func(h *handler, _ context.Context, _ *api.ThriftHiveMetastoreGetAllDatabasesArgs, r *api.ThriftHiveMetastoreGetAllDatabasesResult) (err error) {
 		r.Success, err = h.databaseNames("")
 		return err
 	})
-	serve("get_databases", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetDatabasesArgs, r *hms.ThriftHiveMetastoreGetDatabasesResult) (err error) {
+	serve("get_databases", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetDatabasesArgs, r *api.ThriftHiveMetastoreGetDatabasesResult) (err error) {
 		r.Success, err = h.databaseNames(a.Pattern)
 		return err
 	})
@@ -57,20 +57,20 @@ func each[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
-func (h *handler) getDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreGetDatabaseArgs, r *hms.ThriftHiveMetastoreGetDatabaseResult) error {
+func (h *handler) getDatabase(ctx context.Context, a *api.ThriftHiveMetastoreGetDatabaseArgs, r *api.ThriftHiveMetastoreGetDatabaseResult) error {
 	reader := h.warehouse.Catalog()
 	db, err := findDatabase(reader, nil, a.Name)
 	if err != nil {
 		return err
 	}
-	r.Success = &hms.Database{
-		Name: db.asked, Description: db.Comment, LocationUri: h.outside.Home(ctx, db.Database), Parameters: parametersOf(db.Properties),
-		OwnerName: new(catalog.OwnerName(reader, db.ID)), OwnerType: new(hms.PrincipalType_USER), CatalogName: &db.in.Name,
+	r.Success = &api.Database{
+		Name: db.asked, Description: db.Comment, LocationUri: h.txns.Home(ctx, db.Database), Parameters: parametersOf(db.Properties),
+		OwnerName: new(catalog.OwnerName(reader, db.ID)), OwnerType: new(api.PrincipalType_USER), CatalogName: &db.in.Name,
 	}
 	return nil
 }
 
-func (h *handler) createDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreCreateDatabaseArgs, _ *hms.ThriftHiveMetastoreCreateDatabaseResult) (err error) {
+func (h *handler) createDatabase(ctx context.Context, a *api.ThriftHiveMetastoreCreateDatabaseArgs, _ *api.ThriftHiveMetastoreCreateDatabaseResult) (err error) {
 	sent := a.Database
 	s := &sql.CreateDatabase{Comment: sent.Description, Location: sent.LocationUri}
 	s.Database.Catalog, s.Database.Name = splitCatalog(sent.CatalogName, sent.Name)
@@ -86,7 +86,7 @@ func (h *handler) createDatabase(ctx context.Context, a *hms.ThriftHiveMetastore
 	return h.define(ctx, s)
 }
 
-func (h *handler) alterDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreAlterDatabaseArgs, _ *hms.ThriftHiveMetastoreAlterDatabaseResult) error {
+func (h *handler) alterDatabase(ctx context.Context, a *api.ThriftHiveMetastoreAlterDatabaseArgs, _ *api.ThriftHiveMetastoreAlterDatabaseResult) error {
 	db, err := findDatabase(h.warehouse.Catalog(), nil, a.Dbname)
 	if err != nil {
 		return err
@@ -106,13 +106,13 @@ func (h *handler) alterDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreA
 		set = append(set, sql.Property{Key: "comment", Value: sent.Description})
 	}
 	setting := &sql.AlterDatabase{Database: db.sqlName(), PropertyChange: sql.PropertyChange{Properties: set}}
-	if !sameLocation(sent.LocationUri, h.outside.Home(ctx, db.Database)) {
+	if !sameLocation(sent.LocationUri, h.txns.Home(ctx, db.Database)) {
 		setting.Location = sent.LocationUri
 	}
 	return h.define(ctx, setting, &sql.AlterDatabase{Database: db.sqlName(), PropertyChange: sql.PropertyChange{Properties: unset, Unset: true, IfExists: true}})
 }
 
-func (h *handler) dropDatabase(ctx context.Context, a *hms.ThriftHiveMetastoreDropDatabaseArgs, _ *hms.ThriftHiveMetastoreDropDatabaseResult) error {
+func (h *handler) dropDatabase(ctx context.Context, a *api.ThriftHiveMetastoreDropDatabaseArgs, _ *api.ThriftHiveMetastoreDropDatabaseResult) error {
 	reader := h.warehouse.Catalog()
 	db, err := findDatabase(reader, nil, a.Name)
 	if err != nil {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 )
@@ -18,42 +18,42 @@ const pollTime = 500 * time.Millisecond
 
 func init() {
 	serve("lock", (*handler).lock)
-	serve("check_lock", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreCheckLockArgs, r *hms.ThriftHiveMetastoreCheckLockResult) (err error) {
-		r.Success, err = h.await(ctx, outside.LockID(a.Rqst.Lockid))
+	serve("check_lock", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreCheckLockArgs, r *api.ThriftHiveMetastoreCheckLockResult) (err error) {
+		r.Success, err = h.await(ctx, hms.LockID(a.Rqst.Lockid))
 		return err
 	})
 	// A transaction cannot go on without a lock that it asked for, so it ends.
-	serve("unlock", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreUnlockArgs, _ *hms.ThriftHiveMetastoreUnlockResult) error {
-		id, err := h.outside.Owner(outside.LockID(a.Rqst.Lockid))
+	serve("unlock", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreUnlockArgs, _ *api.ThriftHiveMetastoreUnlockResult) error {
+		id, err := h.txns.Owner(hms.LockID(a.Rqst.Lockid))
 		if err != nil {
 			return err
 		}
-		return h.outside.Abort(id)
+		return h.txns.Abort(id)
 	})
 	serve("show_locks", (*handler).showLocks)
 }
 
 // useOf goes by the operation first, since Trino asks for every lock as SHARED_READ.
-func useOf(c *hms.LockComponent) outside.Use {
+func useOf(c *api.LockComponent) hms.Use {
 	switch {
-	case c.Type == hms.LockType_EXCLUSIVE:
-		return outside.Exclusive
-	case c.OperationType == hms.DataOperationType_INSERT:
-		return outside.Insert
-	case c.OperationType == hms.DataOperationType_DELETE:
-		return outside.Delete
-	case c.OperationType == hms.DataOperationType_UPDATE || c.Type != hms.LockType_SHARED_READ:
-		return outside.Update
+	case c.Type == api.LockType_EXCLUSIVE:
+		return hms.Exclusive
+	case c.OperationType == api.DataOperationType_INSERT:
+		return hms.Insert
+	case c.OperationType == api.DataOperationType_DELETE:
+		return hms.Delete
+	case c.OperationType == api.DataOperationType_UPDATE || c.Type != api.LockType_SHARED_READ:
+		return hms.Update
 	}
-	return outside.Read
+	return hms.Read
 }
 
-func (h *handler) uses(components []*hms.LockComponent) (map[*catalog.Table]outside.Use, error) {
-	uses, first := map[*catalog.Table]outside.Use{}, map[catalog.ID]*catalog.Table{}
+func (h *handler) uses(components []*api.LockComponent) (map[*catalog.Table]hms.Use, error) {
+	uses, first := map[*catalog.Table]hms.Use{}, map[catalog.ID]*catalog.Table{}
 	for _, c := range components {
 		if c.GetTablename() == "" {
 			// SHARED_READ on a table keeps its database too.
-			if useOf(c) == outside.Read {
+			if useOf(c) == hms.Read {
 				continue
 			}
 			return nil, sqlerr.Unsupported("locking a database through the metastore")
@@ -71,34 +71,34 @@ func (h *handler) uses(components []*hms.LockComponent) (map[*catalog.Table]outs
 }
 
 // lock gives a request that names no transaction one of its own, which unlock ends.
-func (h *handler) lock(ctx context.Context, a *hms.ThriftHiveMetastoreLockArgs, r *hms.ThriftHiveMetastoreLockResult) (err error) {
+func (h *handler) lock(ctx context.Context, a *api.ThriftHiveMetastoreLockArgs, r *api.ThriftHiveMetastoreLockResult) (err error) {
 	id := txn.ID(a.Rqst.GetTxnid())
 	if id <= 0 {
-		if id, err = h.outside.Open(label(a.Rqst.User), label(a.Rqst.Hostname), label(a.Rqst.AgentInfo)); err != nil {
+		if id, err = h.txns.Open(label(a.Rqst.User), label(a.Rqst.Hostname), label(a.Rqst.AgentInfo)); err != nil {
 			return err
 		}
 	}
 	uses, err := h.uses(a.Rqst.Component)
 	for t := range uses {
 		if since, known := h.client.lookUpTime(t, a.Rqst.AgentInfo); known && err == nil {
-			err = h.outside.CheckLookUp(t, since)
+			err = h.txns.CheckLookUp(t, since)
 		}
 	}
 	if err != nil {
-		return h.outside.Refuse(id, err)
+		return h.txns.Refuse(id, err)
 	}
-	request, err := h.outside.Lock(id, uses)
+	request, err := h.txns.Lock(id, uses)
 	if err == nil {
 		r.Success, err = h.await(ctx, request)
 	}
 	return err
 }
 
-func (h *handler) await(ctx context.Context, id outside.LockID) (*hms.LockResponse, error) {
-	reply := &hms.LockResponse{Lockid: int64(id), State: hms.LockState_WAITING}
-	granted, err := h.outside.Await(ctx, id, pollTime)
+func (h *handler) await(ctx context.Context, id hms.LockID) (*api.LockResponse, error) {
+	reply := &api.LockResponse{Lockid: int64(id), State: api.LockState_WAITING}
+	granted, err := h.txns.Await(ctx, id, pollTime)
 	if granted {
-		reply.State = hms.LockState_ACQUIRED
+		reply.State = api.LockState_ACQUIRED
 	}
 	return reply, err
 }
@@ -120,21 +120,21 @@ func millis(t time.Time) *int64 {
 }
 
 // showLocks leaves out waits for rows, for which Hive has no type.
-func (h *handler) showLocks(_ context.Context, a *hms.ThriftHiveMetastoreShowLocksArgs, r *hms.ThriftHiveMetastoreShowLocksResult) error {
+func (h *handler) showLocks(_ context.Context, a *api.ThriftHiveMetastoreShowLocksArgs, r *api.ThriftHiveMetastoreShowLocksResult) error {
 	wanted := func(filter, name string) bool { return filter == "" || strings.EqualFold(filter, name) }
 	databaseName := a.Rqst.GetDbname()
 	if databaseName == catalog.DefaultDatabaseAlias {
 		databaseName = catalog.DefaultDatabase
 	}
-	r.Success = &hms.ShowLocksResponse{}
+	r.Success = &api.ShowLocksResponse{}
 	for _, l := range h.warehouse.Locks() {
-		kind, err := hms.LockTypeFromString(l.Type)
+		kind, err := api.LockTypeFromString(l.Type)
 		if err != nil || !wanted(databaseName, l.Database) || !wanted(a.Rqst.GetTablename(), l.Table) || !wanted(a.Rqst.GetPartname(), l.Partition) ||
 			a.Rqst.GetTxnid() > 0 && a.Rqst.GetTxnid() != l.Txn {
 			continue
 		}
-		state, _ := hms.LockStateFromString(l.State())
-		r.Success.Locks = append(r.Success.Locks, &hms.ShowLocksResponseElement{
+		state, _ := api.LockStateFromString(l.State())
+		r.Success.Locks = append(r.Success.Locks, &api.ShowLocksResponseElement{
 			Lockid: int64(l.ID), Dbname: l.Database, Tablename: optional(l.Table), Partname: optional(l.Partition), State: state, Type: kind,
 			Txnid: &l.Txn, Lastheartbeat: l.LastHeartbeat.UnixMilli(), Acquiredat: millis(l.Acquired),
 			User: l.User, Hostname: l.Host, AgentInfo: optional(l.Agent), BlockedByExtId: optional(int64(l.BlockedBy)),

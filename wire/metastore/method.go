@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/apache/thrift/lib/go/thrift"
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 )
@@ -64,7 +64,7 @@ func readCall(ctx context.Context, in thrift.TProtocol, name string) (call, erro
 func checkArguments(args thrift.TStruct) error {
 	fields := reflect.ValueOf(args).Elem()
 	for i := range fields.NumField() {
-		if f := fields.Field(i); f.Kind() == reflect.Pointer && f.IsNil() && f.Type() != reflect.TypeFor[*hms.EnvironmentContext]() {
+		if f := fields.Field(i); f.Kind() == reflect.Pointer && f.IsNil() && f.Type() != reflect.TypeFor[*api.EnvironmentContext]() {
 			return invalid("the call lacks its argument of type %s", f.Type().Elem().Name())
 		}
 	}
@@ -77,25 +77,25 @@ func invalid(format string, args ...any) error {
 
 // exceptions returns those that could stand for an error, the best first.
 func exceptions(err error) (all []error) {
-	text := outside.Explain(err)
+	text := hms.Explain(err)
 	is := func(codes ...sqlerr.Code) bool { return slices.Contains(codes, sqlerr.From(err).Code) }
 	switch {
-	case errors.Is(err, outside.ErrNoTxn):
-		all = []error{&hms.NoSuchTxnException{Message: text}}
-	case errors.Is(err, outside.ErrNoLock):
-		all = []error{&hms.NoSuchLockException{Message: text}}
-	case errors.Is(err, outside.ErrAborted):
-		all = []error{&hms.TxnAbortedException{Message: text}}
+	case errors.Is(err, hms.ErrNoTxn):
+		all = []error{&api.NoSuchTxnException{Message: text}}
+	case errors.Is(err, hms.ErrNoLock):
+		all = []error{&api.NoSuchLockException{Message: text}}
+	case errors.Is(err, hms.ErrAborted):
+		all = []error{&api.TxnAbortedException{Message: text}}
 	case is(sqlerr.UndefinedTable, sqlerr.UndefinedObject):
-		all = []error{&hms.NoSuchObjectException{Message: text}, &hms.UnknownTableException{Message: text}}
+		all = []error{&api.NoSuchObjectException{Message: text}, &api.UnknownTableException{Message: text}}
 	case is(sqlerr.InvalidSchemaName, sqlerr.InvalidCatalogName):
-		all = []error{&hms.NoSuchObjectException{Message: text}, &hms.UnknownDBException{Message: text}}
+		all = []error{&api.NoSuchObjectException{Message: text}, &api.UnknownDBException{Message: text}}
 	case is(sqlerr.DuplicateTable, sqlerr.DuplicateSchema, sqlerr.DuplicateObject):
-		all = []error{&hms.AlreadyExistsException{Message: text}}
+		all = []error{&api.AlreadyExistsException{Message: text}}
 	case is(sqlerr.DependentObjectsStillExist):
-		all = []error{&hms.InvalidOperationException{Message: text}}
+		all = []error{&api.InvalidOperationException{Message: text}}
 	}
-	return append(all, &hms.MetaException{Message: text})
+	return append(all, &api.MetaException{Message: text})
 }
 
 // failure puts an error in an empty result, as an exception that its method declares.
@@ -109,6 +109,6 @@ func failure(result thrift.TStruct, err error) thrift.TStruct {
 			}
 		}
 	}
-	general, _ := errors.AsType[*hms.MetaException](errors.Join(candidates...))
+	general, _ := errors.AsType[*api.MetaException](errors.Join(candidates...))
 	return thrift.NewTApplicationException(thrift.INTERNAL_ERROR, general.Message)
 }

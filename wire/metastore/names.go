@@ -143,7 +143,7 @@ func matches(pattern, name string) bool {
 
 // define runs DDL statements as one transaction of the administrator's.
 func (h *handler) define(ctx context.Context, statements ...sql.Statement) error {
-	return h.outside.Run(ctx, ddl.Operation(statements[0]), func(st *txn.Statement) error { return h.run(ctx, st, statements) })
+	return h.txns.Run(ctx, ddl.Operation(statements[0]), func(st *txn.Statement) error { return h.run(ctx, st, statements) })
 }
 
 func (h *handler) run(ctx context.Context, st *txn.Statement, statements []sql.Statement) error {

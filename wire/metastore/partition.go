@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/state"
 	"acidgate/acid/table"
@@ -14,22 +14,22 @@ import (
 )
 
 func init() {
-	serve("get_partition_names", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetPartitionNamesArgs, r *hms.ThriftHiveMetastoreGetPartitionNamesResult) (err error) {
+	serve("get_partition_names", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetPartitionNamesArgs, r *api.ThriftHiveMetastoreGetPartitionNamesResult) (err error) {
 		_, r.Success, err = h.partitionNames(a.DbName, a.TblName, nil, a.MaxParts)
 		return err
 	})
-	serve("get_partition_names_ps", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetPartitionNamesPsArgs, r *hms.ThriftHiveMetastoreGetPartitionNamesPsResult) (err error) {
+	serve("get_partition_names_ps", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetPartitionNamesPsArgs, r *api.ThriftHiveMetastoreGetPartitionNamesPsResult) (err error) {
 		_, r.Success, err = h.partitionNames(a.DbName, a.TblName, a.PartVals, a.MaxParts)
 		return err
 	})
-	serve("get_partitions", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetPartitionsArgs, r *hms.ThriftHiveMetastoreGetPartitionsResult) error {
+	serve("get_partitions", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetPartitionsArgs, r *api.ThriftHiveMetastoreGetPartitionsResult) error {
 		t, names, err := h.partitionNames(a.DbName, a.TblName, nil, a.MaxParts)
 		if err == nil {
 			r.Success = h.partitions(t, names...)
 		}
 		return err
 	})
-	serve("get_partitions_by_names", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetPartitionsByNamesArgs, r *hms.ThriftHiveMetastoreGetPartitionsByNamesResult) error {
+	serve("get_partitions_by_names", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetPartitionsByNamesArgs, r *api.ThriftHiveMetastoreGetPartitionsByNamesResult) error {
 		t, err := h.findTable(nil, a.DbName, a.TblName)
 		if err == nil {
 			r.Success = h.partitions(t, a.Names...)
@@ -37,19 +37,19 @@ func init() {
 		return err
 	})
 	serve("get_partition", (*handler).getPartition)
-	serve("add_partition", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAddPartitionArgs, r *hms.ThriftHiveMetastoreAddPartitionResult) error {
+	serve("add_partition", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAddPartitionArgs, r *api.ThriftHiveMetastoreAddPartitionResult) error {
 		r.Success = a.NewPart_
 		return h.addPartitions(ctx, a.NewPart_)
 	})
-	serve("add_partitions", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAddPartitionsArgs, r *hms.ThriftHiveMetastoreAddPartitionsResult) error {
+	serve("add_partitions", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAddPartitionsArgs, r *api.ThriftHiveMetastoreAddPartitionsResult) error {
 		r.Success = new(int32(len(a.NewParts_)))
 		return h.addPartitions(ctx, a.NewParts_...)
 	})
-	serve("alter_partition", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAlterPartitionArgs, _ *hms.ThriftHiveMetastoreAlterPartitionResult) error {
+	serve("alter_partition", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAlterPartitionArgs, _ *api.ThriftHiveMetastoreAlterPartitionResult) error {
 		return h.alterPartitions(ctx, nil, a.DbName, a.TblName, 0, a.NewPart_)
 	})
-	serve("alter_partitions_req", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAlterPartitionsReqArgs, r *hms.ThriftHiveMetastoreAlterPartitionsReqResult) error {
-		r.Success = &hms.AlterPartitionsResponse{}
+	serve("alter_partitions_req", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAlterPartitionsReqArgs, r *api.ThriftHiveMetastoreAlterPartitionsReqResult) error {
+		r.Success = &api.AlterPartitionsResponse{}
 		return h.alterPartitions(ctx, a.Req.CatName, a.Req.DbName, a.Req.TableName, a.Req.WriteId, a.Req.Partitions...)
 	})
 	serve("drop_partition", (*handler).dropPartition)
@@ -65,7 +65,7 @@ func (h *handler) partitionNames(databaseName, tableName string, values []string
 		return t, nil, invalid("table %q has only %d partition columns", t.Name, t.PartitionColumns)
 	}
 	names := []string{}
-	for name := range h.outside.Data(t.Table).Partitions.All() {
+	for name := range h.txns.Data(t.Table).Partitions.All() {
 		if name != "" && slices.EqualFunc(values, table.PartitionTexts(name)[:len(values)], func(wanted, text string) bool { return wanted == "" || wanted == text }) {
 			names = append(names, name)
 		}
@@ -80,19 +80,19 @@ func (h *handler) partitionLocation(t relation, name string, p state.Partition) 
 			name = path.Dir(name)
 		}
 	}
-	return h.outside.URI(t.Location) + "/" + name
+	return h.txns.URI(t.Location) + "/" + name
 }
 
 // partitions returns those of the names that exist, or that the open write adds.
-func (h *handler) partitions(t relation, names ...string) []*hms.Partition {
-	found, data := []*hms.Partition{}, h.outside.Data(t.Table)
+func (h *handler) partitions(t relation, names ...string) []*api.Partition {
+	found, data := []*api.Partition{}, h.txns.Data(t.Table)
 	buffered := data.Buffer.PartitionRows()
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		p, exists := data.Partitions.Get(name)
-		if name == "" || !exists && !h.outside.Adding(t.Table, name) {
+		if name == "" || !exists && !h.txns.Adding(t.Table, name) {
 			continue
 		}
-		out := hms.NewPartition()
+		out := api.NewPartition()
 		out.Values, out.DbName, out.TableName, out.CatName = table.PartitionTexts(name), t.db.asked, t.asked, &t.db.in.Name
 		out.Sd, out.Parameters = descriptor(t.Table, h.partitionLocation(t, name, p)), map[string]string{}
 		size := state.Size{Rows: buffered[name]}
@@ -103,7 +103,7 @@ func (h *handler) partitions(t relation, names ...string) []*hms.Partition {
 	return found
 }
 
-func (h *handler) getPartition(_ context.Context, a *hms.ThriftHiveMetastoreGetPartitionArgs, r *hms.ThriftHiveMetastoreGetPartitionResult) error {
+func (h *handler) getPartition(_ context.Context, a *api.ThriftHiveMetastoreGetPartitionArgs, r *api.ThriftHiveMetastoreGetPartitionResult) error {
 	t, err := h.findTable(nil, a.DbName, a.TblName)
 	if err != nil {
 		return err
@@ -121,8 +121,8 @@ func (h *handler) getPartition(_ context.Context, a *hms.ThriftHiveMetastoreGetP
 }
 
 // placed returns the names of partitions, which must be where the table has them.
-func (h *handler) placed(t relation, sent []*hms.Partition) ([]string, error) {
-	names, data := make([]string, len(sent)), h.outside.Data(t.Table)
+func (h *handler) placed(t relation, sent []*api.Partition) ([]string, error) {
+	names, data := make([]string, len(sent)), h.txns.Data(t.Table)
 	for i, p := range sent {
 		name, err := table.PartitionOfTexts(t.Table, p.Values)
 		if err := cmp.Or(err, checkText(name), checkFormat(p.Sd)); err != nil {
@@ -136,12 +136,12 @@ func (h *handler) placed(t relation, sent []*hms.Partition) ([]string, error) {
 	return names, nil
 }
 
-func (h *handler) addPartitions(ctx context.Context, sent ...*hms.Partition) error {
+func (h *handler) addPartitions(ctx context.Context, sent ...*api.Partition) error {
 	if len(sent) == 0 {
 		return nil
 	}
 	first := sent[0]
-	if slices.ContainsFunc(sent, func(p *hms.Partition) bool { return p.DbName != first.DbName || p.TableName != first.TableName }) {
+	if slices.ContainsFunc(sent, func(p *api.Partition) bool { return p.DbName != first.DbName || p.TableName != first.TableName }) {
 		return invalid("the partitions of one call must be of one table")
 	}
 	t, err := h.findTable(first.CatName, first.DbName, first.TableName)
@@ -152,12 +152,12 @@ func (h *handler) addPartitions(ctx context.Context, sent ...*hms.Partition) err
 	if err != nil {
 		return err
 	}
-	return h.outside.AddPartitions(ctx, t.Table, names)
+	return h.txns.AddPartitions(ctx, t.Table, names)
 }
 
 // alterPartitions changes nothing: a partition has only its table's definition,
 // and statistics from the file list. The call says that a write is complete.
-func (h *handler) alterPartitions(ctx context.Context, catalogField *string, databaseName, tableName string, write int64, sent ...*hms.Partition) error {
+func (h *handler) alterPartitions(ctx context.Context, catalogField *string, databaseName, tableName string, write int64, sent ...*api.Partition) error {
 	t, err := h.findTable(catalogField, databaseName, tableName)
 	if err != nil {
 		return err
@@ -169,12 +169,12 @@ func (h *handler) alterPartitions(ctx context.Context, catalogField *string, dat
 	case len(h.partitions(t, names...)) < len(names):
 		return sqlerr.New(sqlerr.UndefinedObject, "a partition of table %q does not exist", t.Name)
 	case write > 0:
-		return h.outside.Finish(t.Table, table.WriteID(write))
+		return h.txns.Finish(t.Table, table.WriteID(write))
 	}
-	return h.outside.Touch(ctx, t.Table, names)
+	return h.txns.Touch(ctx, t.Table, names)
 }
 
-func (h *handler) dropPartition(ctx context.Context, a *hms.ThriftHiveMetastoreDropPartitionArgs, r *hms.ThriftHiveMetastoreDropPartitionResult) error {
+func (h *handler) dropPartition(ctx context.Context, a *api.ThriftHiveMetastoreDropPartitionArgs, r *api.ThriftHiveMetastoreDropPartitionResult) error {
 	t, err := h.findTable(nil, a.DbName, a.TblName)
 	if err != nil {
 		return err
@@ -184,5 +184,5 @@ func (h *handler) dropPartition(ctx context.Context, a *hms.ThriftHiveMetastoreD
 		return err
 	}
 	r.Success = new(true)
-	return h.outside.DropPartition(ctx, t.Table, name, a.DeleteData || t.External)
+	return h.txns.DropPartition(ctx, t.Table, name, a.DeleteData || t.External)
 }

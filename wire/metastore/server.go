@@ -1,7 +1,7 @@
 // Package metastore serves the Hive Metastore's Thrift API, so that Trino can
 // read and write the gateway's tables.
 //
-// It only translates: DDL goes to exec/ddl, and transactions to acid/outside.
+// It only translates: DDL goes to exec/ddl, and transactions to acid/hms.
 // Every client acts as an administrator. No reply holds the settings of a store.
 // A malformed or oversized message, or a panic, ends that connection alone.
 package metastore
@@ -20,7 +20,7 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid"
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
 	"acidgate/wire/internal/account"
 )
 
@@ -108,7 +108,7 @@ func (s *Server) Serve(ctx context.Context, warehouse *acid.Warehouse) {
 		case room <- struct{}{}:
 			clients.Go(func() {
 				defer func() { <-room }()
-				s.serve(ctx, socket, &handler{warehouse: warehouse, outside: warehouse.Outside()})
+				s.serve(ctx, socket, &handler{warehouse: warehouse, txns: warehouse.Metastore()})
 			})
 		default:
 			s.log.Warn("refused a metastore connection: there are too many", zap.Int("limit", maxConnections))
@@ -120,7 +120,7 @@ func (s *Server) Serve(ctx context.Context, warehouse *acid.Warehouse) {
 // handler answers the calls of one connection.
 type handler struct {
 	warehouse *acid.Warehouse
-	outside   *outside.Service
+	txns      *hms.Service
 	client    client
 }
 

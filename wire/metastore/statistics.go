@@ -3,7 +3,7 @@ package metastore
 import (
 	"context"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 )
 
 // Row counts are parameters of tables and partitions. Statistics of columns are
@@ -11,19 +11,19 @@ import (
 // get, and those that Trino sends after each write are dropped. The generated
 // structs demand a field that Hive 3's clients do not send.
 func init() {
-	serve("get_table_statistics_req", func(_ *handler, _ context.Context, _ *unread, r *hms.ThriftHiveMetastoreGetTableStatisticsReqResult) error {
-		r.Success = &hms.TableStatsResult_{}
+	serve("get_table_statistics_req", func(_ *handler, _ context.Context, _ *unread, r *api.ThriftHiveMetastoreGetTableStatisticsReqResult) error {
+		r.Success = &api.TableStatsResult_{}
 		return nil
 	})
-	serve("get_partitions_statistics_req", func(_ *handler, _ context.Context, _ *unread, r *hms.ThriftHiveMetastoreGetPartitionsStatisticsReqResult) error {
-		r.Success = &hms.PartitionsStatsResult_{}
+	serve("get_partitions_statistics_req", func(_ *handler, _ context.Context, _ *unread, r *api.ThriftHiveMetastoreGetPartitionsStatisticsReqResult) error {
+		r.Success = &api.PartitionsStatsResult_{}
 		return nil
 	})
-	serve("update_table_column_statistics", func(_ *handler, _ context.Context, _ *unread, r *hms.ThriftHiveMetastoreUpdateTableColumnStatisticsResult) error {
+	serve("update_table_column_statistics", func(_ *handler, _ context.Context, _ *unread, r *api.ThriftHiveMetastoreUpdateTableColumnStatisticsResult) error {
 		r.Success = new(true)
 		return nil
 	})
-	serve("update_partition_column_statistics", func(_ *handler, _ context.Context, _ *unread, r *hms.ThriftHiveMetastoreUpdatePartitionColumnStatisticsResult) error {
+	serve("update_partition_column_statistics", func(_ *handler, _ context.Context, _ *unread, r *api.ThriftHiveMetastoreUpdatePartitionColumnStatisticsResult) error {
 		r.Success = new(true)
 		return nil
 	})

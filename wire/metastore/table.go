@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
@@ -32,40 +32,40 @@ const (
 )
 
 func init() {
-	serve("get_all_tables", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetAllTablesArgs, r *hms.ThriftHiveMetastoreGetAllTablesResult) error {
+	serve("get_all_tables", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetAllTablesArgs, r *api.ThriftHiveMetastoreGetAllTablesResult) error {
 		r.Success = h.tableNames(a.DbName, "")
 		return nil
 	})
-	serve("get_tables", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetTablesArgs, r *hms.ThriftHiveMetastoreGetTablesResult) error {
+	serve("get_tables", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetTablesArgs, r *api.ThriftHiveMetastoreGetTablesResult) error {
 		r.Success = h.tableNames(a.DbName, a.Pattern)
 		return nil
 	})
-	serve("get_tables_by_type", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetTablesByTypeArgs, r *hms.ThriftHiveMetastoreGetTablesByTypeResult) error {
+	serve("get_tables_by_type", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetTablesByTypeArgs, r *api.ThriftHiveMetastoreGetTablesByTypeResult) error {
 		r.Success = h.tableNames(a.DbName, a.Pattern, a.TableType)
 		return nil
 	})
 	serve("get_table_names_by_filter", (*handler).tablesByParameter)
 	serve("get_table_meta", (*handler).tableMeta)
-	serve("get_table", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreGetTableArgs, r *hms.ThriftHiveMetastoreGetTableResult) (err error) {
+	serve("get_table", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreGetTableArgs, r *api.ThriftHiveMetastoreGetTableResult) (err error) {
 		// Spark and Presto make this older call.
 		h.client.shows(unaware)
 		r.Success, err = h.getTable(ctx, nil, a.Dbname, a.TblName)
 		return err
 	})
-	serve("get_table_req", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreGetTableReqArgs, r *hms.ThriftHiveMetastoreGetTableReqResult) error {
+	serve("get_table_req", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreGetTableReqArgs, r *api.ThriftHiveMetastoreGetTableReqResult) error {
 		h.client.shows(h.client.knowledgeIn(a.Req))
 		t, err := h.getTable(ctx, a.Req.CatName, a.Req.DbName, a.Req.TblName)
-		r.Success = &hms.GetTableResult_{Table: t}
+		r.Success = &api.GetTableResult_{Table: t}
 		return err
 	})
-	serve("get_fields", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetFieldsArgs, r *hms.ThriftHiveMetastoreGetFieldsResult) error {
+	serve("get_fields", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetFieldsArgs, r *api.ThriftHiveMetastoreGetFieldsResult) error {
 		t, err := h.findTable(nil, a.DbName, a.TableName)
 		if err == nil {
 			r.Success = each(t.DataColumns(), field)
 		}
 		return err
 	})
-	serve("get_schema", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetSchemaArgs, r *hms.ThriftHiveMetastoreGetSchemaResult) error {
+	serve("get_schema", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetSchemaArgs, r *api.ThriftHiveMetastoreGetSchemaResult) error {
 		t, err := h.findTable(nil, a.DbName, a.TableName)
 		if err == nil {
 			r.Success = each(t.Columns, field)
@@ -106,7 +106,7 @@ func (h *handler) tableNames(databaseName, pattern string, kinds ...string) []st
 }
 
 // tablesByParameter takes the one filter that Trino sends, which finds its own views.
-func (h *handler) tablesByParameter(_ context.Context, a *hms.ThriftHiveMetastoreGetTableNamesByFilterArgs, r *hms.ThriftHiveMetastoreGetTableNamesByFilterResult) error {
+func (h *handler) tablesByParameter(_ context.Context, a *api.ThriftHiveMetastoreGetTableNamesByFilterArgs, r *api.ThriftHiveMetastoreGetTableNamesByFilterResult) error {
 	test, ok := strings.CutPrefix(a.Filter, "hive_filter_field_params__")
 	words := strings.SplitN(test, " ", 3)
 	if !ok || len(words) != 3 || words[1] != "=" && words[1] != "LIKE" || strings.Count(words[2], `"`) != 2 {
@@ -130,27 +130,27 @@ func limited[T any](items []T, most int) []T {
 	return items[:min(len(items), most)]
 }
 
-func (h *handler) tableMeta(_ context.Context, a *hms.ThriftHiveMetastoreGetTableMetaArgs, r *hms.ThriftHiveMetastoreGetTableMetaResult) error {
+func (h *handler) tableMeta(_ context.Context, a *api.ThriftHiveMetastoreGetTableMetaArgs, r *api.ThriftHiveMetastoreGetTableMetaResult) error {
 	reader := h.warehouse.Catalog()
 	found, err := databases(reader, a.DbPatterns)
-	r.Success = []*hms.TableMeta{}
+	r.Success = []*api.TableMeta{}
 	for _, db := range found {
 		for _, t := range tables(reader, db, a.TblPatterns, a.TblTypes) {
-			r.Success = append(r.Success, &hms.TableMeta{DbName: db.asked, TableName: t.Name, TableType: tableType(t), Comments: &t.Comment, CatName: &db.in.Name})
+			r.Success = append(r.Success, &api.TableMeta{DbName: db.asked, TableName: t.Name, TableType: tableType(t), Comments: &t.Comment, CatName: &db.in.Name})
 		}
 	}
 	return err
 }
 
-func field(c catalog.Column) *hms.FieldSchema {
-	return &hms.FieldSchema{Name: strings.ToLower(c.Name), Type: c.Type.HiveName(), Comment: c.Comment}
+func field(c catalog.Column) *api.FieldSchema {
+	return &api.FieldSchema{Name: strings.ToLower(c.Name), Type: c.Type.HiveName(), Comment: c.Comment}
 }
 
 // descriptor leaves out SORTED BY, since a compacted bucket is not in that order.
-func descriptor(t *catalog.Table, location string) *hms.StorageDescriptor {
-	sd := &hms.StorageDescriptor{
+func descriptor(t *catalog.Table, location string) *api.StorageDescriptor {
+	sd := &api.StorageDescriptor{
 		Cols: each(t.DataColumns(), field), Location: location, NumBuckets: -1, InputFormat: orcInput, OutputFormat: orcOutput,
-		SerdeInfo: &hms.SerDeInfo{Name: t.Name, SerializationLib: orcSerde},
+		SerdeInfo: &api.SerDeInfo{Name: t.Name, SerializationLib: orcSerde},
 	}
 	if b := t.Bucketing; b != nil {
 		sd.NumBuckets = int32(b.Count)
@@ -173,7 +173,7 @@ func tableParameters(t *catalog.Table) map[string]string {
 	return parameters
 }
 
-func (h *handler) getTable(ctx context.Context, catalogField *string, databaseName, name string) (*hms.Table, error) {
+func (h *handler) getTable(ctx context.Context, catalogField *string, databaseName, name string) (*api.Table, error) {
 	began := time.Now()
 	t, err := h.findTable(catalogField, databaseName, name)
 	if err != nil {
@@ -182,12 +182,12 @@ func (h *handler) getTable(ctx context.Context, catalogField *string, databaseNa
 	if err := h.client.mayLookUp(t.Table); err != nil {
 		return nil, err
 	}
-	location, err := h.outside.Describe(ctx, t.Table)
+	location, err := h.txns.Describe(ctx, t.Table)
 	if err != nil {
 		return nil, err
 	}
 	h.client.noteLookUp(t.Table, began)
-	out := hms.NewTable()
+	out := api.NewTable()
 	out.TableName, out.DbName, out.CatName, out.TableType = name, t.db.asked, &t.db.in.Name, tableType(t.Table)
 	out.Owner, out.CreateTime = catalog.OwnerName(h.warehouse.Catalog(), t.ID), int32(t.Created.Unix())
 	out.Sd, out.PartitionKeys, out.Parameters = descriptor(t.Table, location), each(t.PartitionKey(), field), tableParameters(t.Table)
@@ -201,7 +201,7 @@ func (h *handler) getTable(ctx context.Context, catalogField *string, databaseNa
 	}
 	if t.PartitionColumns == 0 {
 		var size state.Size
-		data := h.outside.Data(t.Table)
+		data := h.txns.Data(t.Table)
 		size.Add(data.Partitions.At(""))
 		size.Rows += data.Buffer.Rows()
 		if h.client.writesInPlace() {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
@@ -19,26 +19,26 @@ import (
 )
 
 func init() {
-	serve("create_table", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreCreateTableArgs, _ *hms.ThriftHiveMetastoreCreateTableResult) error {
+	serve("create_table", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreCreateTableArgs, _ *api.ThriftHiveMetastoreCreateTableResult) error {
 		return h.createTable(ctx, a.Tbl)
 	})
-	serve("create_table_with_environment_context", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreCreateTableWithEnvironmentContextArgs, _ *hms.ThriftHiveMetastoreCreateTableWithEnvironmentContextResult) error {
+	serve("create_table_with_environment_context", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreCreateTableWithEnvironmentContextArgs, _ *api.ThriftHiveMetastoreCreateTableWithEnvironmentContextResult) error {
 		return h.createTable(ctx, a.Tbl)
 	})
-	serve("drop_table", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreDropTableArgs, _ *hms.ThriftHiveMetastoreDropTableResult) error {
+	serve("drop_table", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreDropTableArgs, _ *api.ThriftHiveMetastoreDropTableResult) error {
 		return h.dropTable(ctx, a.Dbname, a.Name, a.DeleteData)
 	})
-	serve("drop_table_with_environment_context", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreDropTableWithEnvironmentContextArgs, _ *hms.ThriftHiveMetastoreDropTableWithEnvironmentContextResult) error {
+	serve("drop_table_with_environment_context", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreDropTableWithEnvironmentContextArgs, _ *api.ThriftHiveMetastoreDropTableWithEnvironmentContextResult) error {
 		return h.dropTable(ctx, a.Dbname, a.Name, a.DeleteData)
 	})
-	serve("alter_table", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAlterTableArgs, _ *hms.ThriftHiveMetastoreAlterTableResult) error {
+	serve("alter_table", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAlterTableArgs, _ *api.ThriftHiveMetastoreAlterTableResult) error {
 		return h.alterTable(ctx, nil, a.Dbname, a.TblName, a.NewTbl_, 0)
 	})
-	serve("alter_table_with_environment_context", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAlterTableWithEnvironmentContextArgs, _ *hms.ThriftHiveMetastoreAlterTableWithEnvironmentContextResult) error {
+	serve("alter_table_with_environment_context", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAlterTableWithEnvironmentContextArgs, _ *api.ThriftHiveMetastoreAlterTableWithEnvironmentContextResult) error {
 		return h.alterTable(ctx, nil, a.Dbname, a.TblName, a.NewTbl_, 0)
 	})
-	serve("alter_table_req", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreAlterTableReqArgs, r *hms.ThriftHiveMetastoreAlterTableReqResult) error {
-		r.Success = &hms.AlterTableResponse{}
+	serve("alter_table_req", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreAlterTableReqArgs, r *api.ThriftHiveMetastoreAlterTableReqResult) error {
+		r.Success = &api.AlterTableResponse{}
 		return h.alterTable(ctx, a.Req.CatName, a.Req.DbName, a.Req.TableName, a.Req.Table, a.Req.WriteId)
 	})
 	serve("truncate_table", (*handler).truncateTable)
@@ -46,7 +46,7 @@ func init() {
 
 var errKeepFiles = sqlerr.Unsupported("dropping a managed table and keeping its files")
 
-func checkFormat(sd *hms.StorageDescriptor) error {
+func checkFormat(sd *api.StorageDescriptor) error {
 	switch {
 	case sd == nil:
 		return invalid("the call lacks a storage descriptor")
@@ -58,7 +58,7 @@ func checkFormat(sd *hms.StorageDescriptor) error {
 	return nil
 }
 
-func columns(fields []*hms.FieldSchema) ([]sql.Column, error) {
+func columns(fields []*api.FieldSchema) ([]sql.Column, error) {
 	parsed := make([]sql.Column, len(fields))
 	for i, f := range fields {
 		name, nameErr := newName("column", f.Name)
@@ -71,18 +71,18 @@ func columns(fields []*hms.FieldSchema) ([]sql.Column, error) {
 	return parsed, nil
 }
 
-func clustering(sd *hms.StorageDescriptor) *sql.Clustering {
+func clustering(sd *api.StorageDescriptor) *sql.Clustering {
 	if sd.NumBuckets <= 0 || len(sd.BucketCols) == 0 {
 		return nil
 	}
 	name := func(column string) sql.Name { return sql.Name{Name: strings.ToLower(column)} }
 	return &sql.Clustering{
 		Buckets: int64(sd.NumBuckets), Columns: each(sd.BucketCols, name),
-		SortedBy: each(sd.SortCols, func(o *hms.Order) sql.SortKey { return sql.SortKey{Name: name(o.Col), Descending: o.Order == 0} }),
+		SortedBy: each(sd.SortCols, func(o *api.Order) sql.SortKey { return sql.SortKey{Name: name(o.Col), Descending: o.Order == 0} }),
 	}
 }
 
-func (h *handler) createTable(ctx context.Context, sent *hms.Table) error {
+func (h *handler) createTable(ctx context.Context, sent *api.Table) error {
 	db, err := findDatabase(h.warehouse.Catalog(), sent.CatName, sent.DbName)
 	if err != nil {
 		return err
@@ -115,8 +115,8 @@ func (h *handler) createTable(ctx context.Context, sent *hms.Table) error {
 	byDefault("bucketing_version", "1")
 	if sent.TableType == externalTable {
 		byDefault("external", "true")
-	} else if s.Location == "" || sameLocation(s.Location, h.outside.Home(ctx, db.Database)+"/"+name) {
-		filled, err := h.outside.HoldsPlainFiles(ctx, db.Database, name)
+	} else if s.Location == "" || sameLocation(s.Location, h.txns.Home(ctx, db.Database)+"/"+name) {
+		filled, err := h.txns.HoldsPlainFiles(ctx, db.Database, name)
 		// A store that the table's own parameters set up cannot be listed yet, and gets the usual checks.
 		if err != nil && !slices.ContainsFunc(s.Properties, func(p sql.Property) bool { return access.IsSetting(strings.ToLower(p.Key)) }) {
 			return err
@@ -144,8 +144,8 @@ func (h *handler) dropTable(ctx context.Context, databaseName, name string, with
 	return nil
 }
 
-func (h *handler) truncateTable(ctx context.Context, a *hms.ThriftHiveMetastoreTruncateTableArgs, _ *hms.ThriftHiveMetastoreTruncateTableResult) error {
-	return h.outside.Run(ctx, "TRUNCATE TABLE", func(st *txn.Statement) error {
+func (h *handler) truncateTable(ctx context.Context, a *api.ThriftHiveMetastoreTruncateTableArgs, _ *api.ThriftHiveMetastoreTruncateTableResult) error {
+	return h.txns.Run(ctx, "TRUNCATE TABLE", func(st *txn.Statement) error {
 		t, err := h.findTable(nil, a.DbName, a.TableName)
 		if err != nil {
 			return err
@@ -157,7 +157,7 @@ func (h *handler) truncateTable(ctx context.Context, a *hms.ThriftHiveMetastoreT
 
 // alterTable applies whatever differs in the table that a client has sent.
 // Mostly nothing does, and the call says that a write is complete.
-func (h *handler) alterTable(ctx context.Context, catalogField *string, databaseName, name string, sent *hms.Table, write int64) error {
+func (h *handler) alterTable(ctx context.Context, catalogField *string, databaseName, name string, sent *api.Table, write int64) error {
 	t, err := h.findTable(catalogField, databaseName, name)
 	if err != nil {
 		return err
@@ -167,7 +167,7 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 	}
 	if write > 0 {
 		// What came with it is as old as the client's look at the table.
-		return h.outside.Finish(t.Table, table.WriteID(write))
+		return h.txns.Finish(t.Table, table.WriteID(write))
 	}
 	statements, err := h.alterations(t, sent)
 	if err != nil {
@@ -182,14 +182,14 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 	}
 	sameComments := slices.EqualFunc(t.Columns, commented.Columns, func(a, b catalog.Column) bool { return a.Comment == b.Comment })
 	if !t.Transactional && t.PartitionColumns == 0 {
-		if err := h.outside.Touch(ctx, t.Table, nil); err != nil {
+		if err := h.txns.Touch(ctx, t.Table, nil); err != nil {
 			return err
 		}
 	}
 	if len(statements) == 0 && sameComments {
 		return nil
 	}
-	return h.outside.Run(ctx, "ALTER TABLE", func(st *txn.Statement) error {
+	return h.txns.Run(ctx, "ALTER TABLE", func(st *txn.Statement) error {
 		if st.Catalog().TableByID(t.ID) != t.Table {
 			return sqlerr.New(sqlerr.SerializationFailure, "table %q was altered by another transaction", t.Name)
 		}
@@ -202,18 +202,18 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 	})
 }
 
-func (h *handler) checkSameLayout(t relation, sent *hms.Table) error {
+func (h *handler) checkSameLayout(t relation, sent *api.Table) error {
 	if t.View != nil {
 		return sqlerr.Unsupported("altering a view through the metastore")
 	}
 	if err := checkFormat(sent.Sd); err != nil {
 		return err
 	}
-	sd := descriptor(t.Table, h.outside.URI(t.Location))
+	sd := descriptor(t.Table, h.txns.URI(t.Location))
 	if !sameLocation(sent.Sd.Location, sd.Location) {
 		return invalid("table %q lies at %q, and only ALTER TABLE ... MOVE TO can change that", t.Name, sd.Location)
 	}
-	same := func(a, b *hms.FieldSchema) bool {
+	same := func(a, b *api.FieldSchema) bool {
 		return strings.EqualFold(a.Name, b.Name) && strings.EqualFold(a.Type, b.Type)
 	}
 	if !slices.EqualFunc(sent.Sd.Cols, sd.Cols, same) || !slices.EqualFunc(sent.PartitionKeys, each(t.PartitionKey(), field), same) ||
@@ -224,7 +224,7 @@ func (h *handler) checkSameLayout(t relation, sent *hms.Table) error {
 }
 
 // alterations returns the statements that give a table the parameters and the name that were sent.
-func (h *handler) alterations(t relation, sent *hms.Table) (statements []sql.Statement, err error) {
+func (h *handler) alterations(t relation, sent *api.Table) (statements []sql.Statement, err error) {
 	shown, wanted := tableParameters(t.Table), maps.Collect(maps.All(sent.Parameters))
 	// Leaving these out changes nothing.
 	for _, key := range []string{"transactional", "bucketing_version", "EXTERNAL"} {

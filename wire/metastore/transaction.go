@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	hms "github.com/beltran/gohive/hive_metastore"
+	api "github.com/beltran/gohive/hive_metastore"
 
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql"
@@ -19,24 +19,24 @@ import (
 const maxTransactions = 1000
 
 func init() {
-	serve("get_config_value", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreGetConfigValueArgs, r *hms.ThriftHiveMetastoreGetConfigValueResult) error {
+	serve("get_config_value", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreGetConfigValueArgs, r *api.ThriftHiveMetastoreGetConfigValueResult) error {
 		if r.Success = &a.DefaultValue; a.Name == "metastore.txn.timeout" || a.Name == "hive.txn.timeout" {
-			r.Success = new(fmt.Sprintf("%dms", h.outside.Timeout().Milliseconds()))
+			r.Success = new(fmt.Sprintf("%dms", h.txns.Timeout().Milliseconds()))
 		}
 		return nil
 	})
 	// A client says who it is, which gives it no other rights.
-	serve("set_ugi", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreSetUgiArgs, r *hms.ThriftHiveMetastoreSetUgiResult) error {
+	serve("set_ugi", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreSetUgiArgs, r *api.ThriftHiveMetastoreSetUgiResult) error {
 		h.client.introduce(a.GroupNames)
 		r.Success = append(a.GroupNames, a.UserName)
 		return nil
 	})
 	serve("open_txns", (*handler).openTransactions)
-	serve("commit_txn", func(h *handler, ctx context.Context, a *hms.ThriftHiveMetastoreCommitTxnArgs, _ *hms.ThriftHiveMetastoreCommitTxnResult) error {
-		return h.outside.Commit(ctx, txn.ID(a.Rqst.Txnid))
+	serve("commit_txn", func(h *handler, ctx context.Context, a *api.ThriftHiveMetastoreCommitTxnArgs, _ *api.ThriftHiveMetastoreCommitTxnResult) error {
+		return h.txns.Commit(ctx, txn.ID(a.Rqst.Txnid))
 	})
-	serve("abort_txn", func(h *handler, _ context.Context, a *hms.ThriftHiveMetastoreAbortTxnArgs, _ *hms.ThriftHiveMetastoreAbortTxnResult) error {
-		return h.outside.Abort(txn.ID(a.Rqst.Txnid))
+	serve("abort_txn", func(h *handler, _ context.Context, a *api.ThriftHiveMetastoreAbortTxnArgs, _ *api.ThriftHiveMetastoreAbortTxnResult) error {
+		return h.txns.Abort(txn.ID(a.Rqst.Txnid))
 	})
 	serve("heartbeat", (*handler).heartbeat)
 	serve("heartbeat_txn_range", (*handler).heartbeatRange)
@@ -53,13 +53,13 @@ func label(text string) string {
 	return sql.ClipName(strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?"), maxBytes)
 }
 
-func (h *handler) openTransactions(_ context.Context, a *hms.ThriftHiveMetastoreOpenTxnsArgs, r *hms.ThriftHiveMetastoreOpenTxnsResult) error {
+func (h *handler) openTransactions(_ context.Context, a *api.ThriftHiveMetastoreOpenTxnsArgs, r *api.ThriftHiveMetastoreOpenTxnsResult) error {
 	if a.Rqst.NumTxns < 1 || a.Rqst.NumTxns > maxTransactions {
 		return invalid("a call can open 1 to %d transactions", maxTransactions)
 	}
-	r.Success = &hms.OpenTxnsResponse{}
+	r.Success = &api.OpenTxnsResponse{}
 	for range a.Rqst.NumTxns {
-		id, err := h.outside.Open(label(a.Rqst.User), label(a.Rqst.Hostname), label(a.Rqst.AgentInfo))
+		id, err := h.txns.Open(label(a.Rqst.User), label(a.Rqst.Hostname), label(a.Rqst.AgentInfo))
 		if err != nil {
 			return err
 		}
@@ -68,24 +68,24 @@ func (h *handler) openTransactions(_ context.Context, a *hms.ThriftHiveMetastore
 	return nil
 }
 
-func (h *handler) heartbeat(_ context.Context, a *hms.ThriftHiveMetastoreHeartbeatArgs, _ *hms.ThriftHiveMetastoreHeartbeatResult) (err error) {
+func (h *handler) heartbeat(_ context.Context, a *api.ThriftHiveMetastoreHeartbeatArgs, _ *api.ThriftHiveMetastoreHeartbeatResult) (err error) {
 	id := txn.ID(a.Ids.GetTxnid())
 	if id <= 0 {
-		if id, err = h.outside.Owner(outside.LockID(a.Ids.GetLockid())); err != nil {
+		if id, err = h.txns.Owner(hms.LockID(a.Ids.GetLockid())); err != nil {
 			return err
 		}
 	}
-	return h.outside.Heartbeat(id)
+	return h.txns.Heartbeat(id)
 }
 
-func (h *handler) heartbeatRange(_ context.Context, a *hms.ThriftHiveMetastoreHeartbeatTxnRangeArgs, r *hms.ThriftHiveMetastoreHeartbeatTxnRangeResult) error {
+func (h *handler) heartbeatRange(_ context.Context, a *api.ThriftHiveMetastoreHeartbeatTxnRangeArgs, r *api.ThriftHiveMetastoreHeartbeatTxnRangeResult) error {
 	first, last := a.Txns.Min, a.Txns.Max
 	if first < 0 || last < first || last-first >= maxTransactions {
 		return invalid("a range has 1 to %d transactions", maxTransactions)
 	}
-	r.Success = &hms.HeartbeatTxnRangeResponse{}
+	r.Success = &api.HeartbeatTxnRangeResponse{}
 	for i := range last - first + 1 {
-		if err := h.outside.Heartbeat(txn.ID(first + i)); errors.Is(err, outside.ErrAborted) {
+		if err := h.txns.Heartbeat(txn.ID(first + i)); errors.Is(err, hms.ErrAborted) {
 			r.Success.Aborted = append(r.Success.Aborted, first+i)
 		} else if err != nil {
 			r.Success.Nosuch = append(r.Success.Nosuch, first+i)
@@ -105,12 +105,12 @@ func bits[T any](items []T, set func(T) bool) []byte {
 	return packed
 }
 
-func hasAborted(info txn.Info) bool { return info.State == hms.TxnState_ABORTED.String() }
+func hasAborted(info txn.Info) bool { return info.State == api.TxnState_ABORTED.String() }
 
-func (h *handler) openList(_ context.Context, _ *hms.ThriftHiveMetastoreGetOpenTxnsArgs, r *hms.ThriftHiveMetastoreGetOpenTxnsResult) error {
+func (h *handler) openList(_ context.Context, _ *api.ThriftHiveMetastoreGetOpenTxnsArgs, r *api.ThriftHiveMetastoreGetOpenTxnsResult) error {
 	open := h.warehouse.Transactions()
-	r.Success = &hms.GetOpenTxnsResponse{
-		TxnHighWaterMark: int64(h.outside.Watermark()), AbortedBits: bits(open, hasAborted),
+	r.Success = &api.GetOpenTxnsResponse{
+		TxnHighWaterMark: int64(h.txns.Watermark()), AbortedBits: bits(open, hasAborted),
 		OpenTxns: each(open, func(info txn.Info) int64 { return int64(info.ID) }),
 	}
 	if i := slices.IndexFunc(open, func(info txn.Info) bool { return !hasAborted(info) }); i >= 0 {
@@ -119,33 +119,33 @@ func (h *handler) openList(_ context.Context, _ *hms.ThriftHiveMetastoreGetOpenT
 	return nil
 }
 
-func (h *handler) openInfo(_ context.Context, _ *hms.ThriftHiveMetastoreGetOpenTxnsInfoArgs, r *hms.ThriftHiveMetastoreGetOpenTxnsInfoResult) error {
-	open := each(h.warehouse.Transactions(), func(info txn.Info) *hms.TxnInfo {
-		state, _ := hms.TxnStateFromString(info.State)
-		return &hms.TxnInfo{
+func (h *handler) openInfo(_ context.Context, _ *api.ThriftHiveMetastoreGetOpenTxnsInfoArgs, r *api.ThriftHiveMetastoreGetOpenTxnsInfoResult) error {
+	open := each(h.warehouse.Transactions(), func(info txn.Info) *api.TxnInfo {
+		state, _ := api.TxnStateFromString(info.State)
+		return &api.TxnInfo{
 			ID: int64(info.ID), State: state, User: info.User, Hostname: info.Host, AgentInfo: info.Agent,
 			StartedTime: new(info.Started.UnixMilli()), LastHeartbeatTime: new(info.LastHeartbeat.UnixMilli()),
 		}
 	})
-	r.Success = &hms.GetOpenTxnsInfoResponse{TxnHighWaterMark: int64(h.outside.Watermark()), OpenTxns: open}
+	r.Success = &api.GetOpenTxnsInfoResponse{TxnHighWaterMark: int64(h.txns.Watermark()), OpenTxns: open}
 	return nil
 }
 
 // validWriteIDs gives the latest, whatever list of transactions comes with the
 // call: the directories may hold a compaction of all that has committed.
-func (h *handler) validWriteIDs(ctx context.Context, a *hms.ThriftHiveMetastoreGetValidWriteIdsArgs, r *hms.ThriftHiveMetastoreGetValidWriteIdsResult) error {
-	r.Success = &hms.GetValidWriteIdsResponse{}
+func (h *handler) validWriteIDs(ctx context.Context, a *api.ThriftHiveMetastoreGetValidWriteIdsArgs, r *api.ThriftHiveMetastoreGetValidWriteIdsResult) error {
+	r.Success = &api.GetValidWriteIdsResponse{}
 	for _, name := range a.Rqst.FullTableNames {
 		t, err := h.findFullName(name)
 		if err != nil {
 			return err
 		}
-		valid, err := h.outside.Snapshot(ctx, t.Table)
+		valid, err := h.txns.Snapshot(ctx, t.Table)
 		if err != nil {
 			return err
 		}
 		ids := slices.Sorted(slices.Values(slices.Concat(valid.Open, valid.Aborted)))
-		list := &hms.TableValidWriteIds{
+		list := &api.TableValidWriteIds{
 			FullTableName: name, WriteIdHighWaterMark: int64(valid.HighWatermark),
 			InvalidWriteIds: each(ids, func(w table.WriteID) int64 { return int64(w) }),
 			AbortedBits:     bits(ids, func(w table.WriteID) bool { return !slices.Contains(valid.Open, w) }),
@@ -169,7 +169,7 @@ func (h *handler) findFullName(name string) (t relation, err error) {
 	return t, err
 }
 
-func (h *handler) allocateWriteIDs(ctx context.Context, a *hms.ThriftHiveMetastoreAllocateTableWriteIdsArgs, r *hms.ThriftHiveMetastoreAllocateTableWriteIdsResult) error {
+func (h *handler) allocateWriteIDs(ctx context.Context, a *api.ThriftHiveMetastoreAllocateTableWriteIdsArgs, r *api.ThriftHiveMetastoreAllocateTableWriteIdsResult) error {
 	t, err := h.findTable(nil, a.Rqst.DbName, a.Rqst.TableName)
 	if err != nil {
 		return err
@@ -178,13 +178,13 @@ func (h *handler) allocateWriteIDs(ctx context.Context, a *hms.ThriftHiveMetasto
 		return invalid("only one transaction at a time can write table %q", t.Name)
 	}
 	id := a.Rqst.TxnIds[0]
-	w, err := h.outside.WriteID(ctx, txn.ID(id), t.Table)
-	r.Success = &hms.AllocateTableWriteIdsResponse{TxnToWriteIds: []*hms.TxnToWriteId{{TxnId: id, WriteId: int64(w)}}}
+	w, err := h.txns.WriteID(ctx, txn.ID(id), t.Table)
+	r.Success = &api.AllocateTableWriteIdsResponse{TxnToWriteIds: []*api.TxnToWriteId{{TxnId: id, WriteId: int64(w)}}}
 	return err
 }
 
 // addDynamicPartitions only finishes the write: its commit finds the partitions by their files.
-func (h *handler) addDynamicPartitions(_ context.Context, a *hms.ThriftHiveMetastoreAddDynamicPartitionsArgs, _ *hms.ThriftHiveMetastoreAddDynamicPartitionsResult) error {
+func (h *handler) addDynamicPartitions(_ context.Context, a *api.ThriftHiveMetastoreAddDynamicPartitionsArgs, _ *api.ThriftHiveMetastoreAddDynamicPartitionsResult) error {
 	// Trino's CREATE TABLE AS has no transaction, and makes the call all the same.
 	if a.Rqst.Writeid <= 0 {
 		return nil
@@ -193,8 +193,8 @@ func (h *handler) addDynamicPartitions(_ context.Context, a *hms.ThriftHiveMetas
 	if err != nil {
 		return err
 	}
-	if err := h.outside.Heartbeat(txn.ID(a.Rqst.Txnid)); err != nil {
+	if err := h.txns.Heartbeat(txn.ID(a.Rqst.Txnid)); err != nil {
 		return err
 	}
-	return h.outside.Finish(t.Table, table.WriteID(a.Rqst.Writeid))
+	return h.txns.Finish(t.Table, table.WriteID(a.Rqst.Writeid))
 }

@@ -1,10 +1,4 @@
-// Package listing keeps readers that list a table's directory apart from the
-// work that would mislead them: publishing a compaction, and removing files.
-//
-// Any number of readers are inside a table's gate, or else any number of such
-// jobs. Readers that never pause cannot starve a job, since it holds new ones
-// back; and it cannot starve them, since it does so for a bounded time.
-package listing
+package hms
 
 import (
 	"context"
@@ -18,20 +12,26 @@ import (
 // ErrListed says that readers kept a job out.
 var ErrListed = errors.New("metastore clients are reading the table")
 
-// Gate is the gates of all tables. It is safe for concurrent use.
+// Gate keeps readers that list a table's directory apart from the work that
+// would mislead them: publishing a compaction, and removing files. It is safe for
+// concurrent use.
+//
+// Any number of readers are inside a table's gate, or else any number of such
+// jobs. Readers that never pause cannot starve a job, since it holds new ones
+// back; and it cannot starve them, since it does so for a bounded time.
 type Gate struct {
 	// grace is how long after Shown a location may still get a reader.
 	grace time.Duration
 	left  chan struct{}
 
 	mu     sync.Mutex
-	tables map[catalog.ID]*entry
+	tables map[catalog.ID]*tableGate
 	// changed is closed, and replaced, when a wait may have ended.
 	changed chan struct{}
 	shown   map[string]*time.Timer
 }
 
-type entry struct {
+type tableGate struct {
 	// readers has the time at which each came in.
 	readers map[*time.Time]bool
 	// busy counts the jobs inside, and holders those that hold new readers
@@ -44,12 +44,12 @@ type entry struct {
 func NewGate(grace time.Duration) *Gate {
 	return &Gate{
 		grace: grace, left: make(chan struct{}, 1),
-		tables: map[catalog.ID]*entry{}, changed: make(chan struct{}), shown: map[string]*time.Timer{},
+		tables: map[catalog.ID]*tableGate{}, changed: make(chan struct{}), shown: map[string]*time.Timer{},
 	}
 }
 
 // oldest returns when the first of the readers came in, or now.
-func (e *entry) oldest(now time.Time) time.Time {
+func (e *tableGate) oldest(now time.Time) time.Time {
 	for since := range e.readers {
 		if since.Before(now) {
 			now = *since
@@ -59,15 +59,15 @@ func (e *entry) oldest(now time.Time) time.Time {
 }
 
 // look returns a table's entry, which must not be changed.
-func (g *Gate) look(id catalog.ID) *entry {
+func (g *Gate) look(id catalog.ID) *tableGate {
 	if e := g.tables[id]; e != nil {
 		return e
 	}
-	return &entry{readers: map[*time.Time]bool{}}
+	return &tableGate{readers: map[*time.Time]bool{}}
 }
 
 // change edits a table's entry, and wakes those who wait.
-func (g *Gate) change(id catalog.ID, edit func(*entry)) {
+func (g *Gate) change(id catalog.ID, edit func(*tableGate)) {
 	e := g.look(id)
 	edit(e)
 	if g.tables[id] = e; len(e.readers)+e.busy+e.holders == 0 {
@@ -78,7 +78,7 @@ func (g *Gate) change(id catalog.ID, edit func(*entry)) {
 }
 
 // later returns a function that makes a change, the first time that it is called.
-func (g *Gate) later(id catalog.ID, edit func(*entry)) func() {
+func (g *Gate) later(id catalog.ID, edit func(*tableGate)) func() {
 	return sync.OnceFunc(func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
@@ -116,8 +116,8 @@ func (g *Gate) Enter(ctx context.Context, id catalog.ID, yields bool) (leave fun
 	for {
 		e, now := g.look(id), time.Now()
 		if e.busy == 0 && (e.holders == 0 || !now.Before(until)) {
-			g.change(id, func(e *entry) { e.readers[&now] = true })
-			return g.later(id, func(e *entry) {
+			g.change(id, func(e *tableGate) { e.readers[&now] = true })
+			return g.later(id, func(e *tableGate) {
 				delete(e.readers, &now)
 				g.signal()
 			}), nil
@@ -139,7 +139,7 @@ func (g *Gate) Quiet(ctx context.Context, id catalog.ID, patience time.Duration)
 		if holds == held {
 			return
 		}
-		g.change(id, func(e *entry) {
+		g.change(id, func(e *tableGate) {
 			if e.holders += holds - held; deadline.After(e.holdUntil) {
 				e.holdUntil = deadline
 			}
@@ -175,8 +175,8 @@ func (g *Gate) Shut(id catalog.ID) (done func()) {
 }
 
 func (g *Gate) shut(id catalog.ID) func() {
-	g.change(id, func(e *entry) { e.busy++ })
-	return g.later(id, func(e *entry) { e.busy-- })
+	g.change(id, func(e *tableGate) { e.busy++ })
+	return g.later(id, func(e *tableGate) { e.busy-- })
 }
 
 // Readers returns how many readers are inside, and for how long the first has been.

@@ -14,7 +14,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/policy"
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
@@ -31,7 +31,7 @@ type Config struct {
 	Txns  *txn.Manager
 	Cache *table.Cache
 	// Listing has the readers that list directories.
-	Listing *listing.Gate
+	Listing *hms.Gate
 	Log     *zap.Logger
 	Now     func() time.Time
 	// MemoryBytes is about what one compaction may buffer.
@@ -233,7 +233,7 @@ func (s observer) Committed(ctx context.Context, effect *state.Effect) (warnings
 		if t == nil || !t.Transactional || len(o.Added) == 0 && o.Buffered == nil || o.Flush {
 			continue
 		}
-		if err := s.afterCommit(ctx, t, effect.User); err != nil && !errors.Is(err, listing.ErrListed) {
+		if err := s.afterCommit(ctx, t, effect.User); err != nil && !errors.Is(err, hms.ErrListed) {
 			warnings = append(warnings, sqlerr.New(sqlerr.Warning, "the commit succeeded, but compacting table %q after it failed: %w", t.Name, err).
 				WithHint("The next commit to the table tries again."))
 		}

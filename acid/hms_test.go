@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/compact"
-	"acidgate/acid/move"
-	"acidgate/acid/outside"
+	"acidgate/acid/hms"
+	"acidgate/acid/maintain/compact"
+	"acidgate/acid/maintain/move"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -29,7 +29,7 @@ type lister struct {
 	*site
 	txn  txn.ID
 	name string
-	lock outside.LockID
+	lock hms.LockID
 	// valid is the snapshot that its first listing took.
 	valid table.ValidWriteIDs
 }
@@ -37,15 +37,15 @@ type lister struct {
 // askToList opens a transaction, and asks for its lock.
 func (s *site) askToList(name string) (l *lister, err error) {
 	l = &lister{site: s, name: name}
-	if l.txn, err = s.Outside().Open("ann", "node1", ""); err == nil {
-		l.lock, err = s.Outside().Lock(l.txn, map[*catalog.Table]outside.Use{find(s.Catalog(), name): outside.Read})
+	if l.txn, err = s.Metastore().Open("ann", "node1", ""); err == nil {
+		l.lock, err = s.Metastore().Lock(l.txn, map[*catalog.Table]hms.Use{find(s.Catalog(), name): hms.Read})
 	}
 	return l, err
 }
 
 // list reads the table by listing its directory.
 func (l *lister) list() (rows, error) {
-	if granted, err := l.Outside().Await(ctx, l.lock, time.Minute); !granted {
+	if granted, err := l.Metastore().Await(ctx, l.lock, time.Minute); !granted {
 		return nil, fmt.Errorf("no lock: %w", err)
 	}
 	t := find(l.Catalog(), l.name)
@@ -54,7 +54,7 @@ func (l *lister) list() (rows, error) {
 		return nil, err
 	}
 	if l.valid.HighWatermark == 0 {
-		if l.valid, err = l.Outside().Snapshot(ctx, t); err != nil {
+		if l.valid, err = l.Metastore().Snapshot(ctx, t); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +85,7 @@ func (l *lister) finds(want rows) {
 	}
 }
 
-func (l *lister) end() { l.ok(l.Outside().Commit(ctx, l.txn)) }
+func (l *lister) end() { l.ok(l.Metastore().Commit(ctx, l.txn)) }
 
 func TestListerKeepsItsSnapshotThroughACrash(t *testing.T) {
 	s := newBench(t, Options{})
@@ -139,7 +139,7 @@ func TestNoListingOfAHalfPublishedCompaction(t *testing.T) {
 	}
 	l := s.lister("t")
 	for range 2 {
-		if granted, err := s.Outside().Await(ctx, l.lock, 20*time.Millisecond); granted || err != nil {
+		if granted, err := s.Metastore().Await(ctx, l.lock, 20*time.Millisecond); granted || err != nil {
 			t.Fatalf("a reader was let in: %v", err)
 		}
 		s.restart()
@@ -202,7 +202,7 @@ func TestListingsAgreeWithConcurrentWork(t *testing.T) {
 				return err
 			}
 			got, err := l.list()
-			if errors.Is(err, outside.ErrAborted) && strings.Contains(err.Error(), "since it was looked up") {
+			if errors.Is(err, hms.ErrAborted) && strings.Contains(err.Error(), "since it was looked up") {
 				return nil // The table was moved after the look-up, and the client must start again.
 			}
 			var sum int64
@@ -212,7 +212,7 @@ func TestListingsAgreeWithConcurrentWork(t *testing.T) {
 			if listings.Add(1); err == nil && (sum != 0 || len(got) != len(full)) {
 				err = fmt.Errorf("a listing gives %v", got)
 			}
-			return errors.Join(err, s.Outside().Commit(ctx, l.txn))
+			return errors.Join(err, s.Metastore().Commit(ctx, l.txn))
 		})
 	}
 	repeat(func() (err error) {
@@ -284,7 +284,7 @@ func TestListerGetsADirectoryThatCannotBeChangedOnlyAsRecorded(t *testing.T) {
 				l := b.lister("t")
 				if test.served {
 					l.finds(rows{1: 1})
-				} else if granted, err := b.Outside().Await(ctx, l.lock, time.Minute); granted || !errors.Is(err, outside.ErrAborted) {
+				} else if granted, err := b.Metastore().Await(ctx, l.lock, time.Minute); granted || !errors.Is(err, hms.ErrAborted) {
 					t.Fatalf("granted is %v, with error %v", granted, err)
 				}
 			}

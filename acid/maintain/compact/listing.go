@@ -12,7 +12,7 @@ import (
 	"context"
 	"time"
 
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/tabledir"
 )
 
@@ -89,10 +89,10 @@ func (s *Service) published(ctx context.Context, j *job, a *attempt) {
 }
 
 // quietForCleaning shuts the gate of a directory's table, or fails with
-// listing.ErrListed. It is called in the table's turn.
+// hms.ErrListed. It is called in the table's turn.
 func (s *Service) quietForCleaning(ctx context.Context, l *ledger, d *tabledir.Dir) (done func(), err error) {
 	if d.SpareOf() != 0 && s.cfg.Listing.Expected(d.Location()) {
-		return nil, listing.ErrListed
+		return nil, hms.ErrListed
 	}
 	var patience time.Duration
 	if !l.keptOut.IsZero() && time.Since(l.keptOut) > starvation {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/meta"
 	"acidgate/sql/sqlerr"
 )
@@ -237,7 +237,7 @@ func (s *Service) finish(ctx context.Context, j *job, c caller) error {
 			// A commit does not wait for them, so the workers take over.
 			s.enqueue(j)
 			s.mu.Unlock()
-			return listing.ErrListed
+			return hms.ErrListed
 		}
 		a, pending, changed := j.attempt, j.pending(), s.changed
 		_, workers := s.servingPool(j.Pool)
@@ -267,7 +267,7 @@ func (s *Service) finish(ctx context.Context, j *job, c caller) error {
 		s.mu.Lock()
 		pending = j.pending()
 		s.mu.Unlock()
-		if own && pending && (c.inline || !errors.Is(a.err, listing.ErrListed)) {
+		if own && pending && (c.inline || !errors.Is(a.err, hms.ErrListed)) {
 			return a.err
 		}
 	}

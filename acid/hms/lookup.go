@@ -1,4 +1,4 @@
-package outside
+package hms
 
 // Definitions that a client may still go by.
 //

@@ -27,7 +27,7 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table"
@@ -247,7 +247,7 @@ func (s *Service) conclude(j *job, a *attempt) {
 	switch {
 	case errors.Is(a.err, errShutdown):
 		s.broadcast()
-	case errors.Is(a.err, listing.ErrListed):
+	case errors.Is(a.err, hms.ErrListed):
 		j.State, j.Worker = string(Initiated), ""
 		s.note(j)
 		s.enqueue(j)

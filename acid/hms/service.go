@@ -1,4 +1,4 @@
-// Package outside runs the transactions of metastore clients, who list and
+// Package hms runs the transactions of metastore clients, who list and
 // write the directories of tables themselves.
 //
 // Such a transaction is one of the transaction manager's, with a record that is
@@ -10,7 +10,7 @@
 // The record of an end goes to disk before the locks are released, and is kept
 // for a while: a client repeats a call whose reply was lost, and the tasks of a
 // failed query may write files after it has ended.
-package outside
+package hms
 
 import (
 	"cmp"
@@ -25,7 +25,6 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/listing"
 	"acidgate/acid/meta"
 	"acidgate/acid/table"
 	"acidgate/acid/tabledir"
@@ -48,7 +47,7 @@ type Config struct {
 	Meta    *meta.Store
 	Dirs    *tabledir.Registry
 	Txns    *txn.Manager
-	Listing *listing.Gate
+	Listing *Gate
 	Cache   *table.Cache
 	// Clean removes from a table's directory what can be removed now.
 	Clean func(context.Context, catalog.ID) error

@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/listing"
+	"acidgate/acid/hms"
 	"acidgate/acid/state"
 	"acidgate/acid/txn"
 )
@@ -178,7 +178,7 @@ func (s *Service) cleanTable(ctx context.Context, id catalog.ID) error {
 		return nil
 	}
 	if dir := s.cfg.Dirs.Dir(id); dir != nil {
-		if err := s.cleanExpired(ctx, l, dir, oldest); errors.Is(err, listing.ErrListed) {
+		if err := s.cleanExpired(ctx, l, dir, oldest); errors.Is(err, hms.ErrListed) {
 			// The cleaner comes back when a reader leaves.
 			ready = nil
 		} else if err != nil {
