@@ -23,14 +23,14 @@ type Key struct {
 	Kind KeyKind
 	// Columns has 0 for an expression in a plain index.
 	Columns          []ColumnID
-	NullsNotDistinct bool `json:",omitempty"`
+	NullsNotDistinct bool
 	// Unenforced is true for every foreign key. Rely is Hive's RELY.
-	Unenforced bool       `json:",omitempty"`
-	Rely       bool       `json:",omitempty"`
-	References *Reference `json:",omitempty"`
-	Index      *Index     `json:",omitempty"`
+	Unenforced bool
+	Rely       bool
+	References *Reference
+	Index      *Index
 	// Comment is the constraint's, and IndexComment that of its index.
-	Comment, IndexComment string `json:",omitempty"`
+	Comment, IndexComment string
 }
 
 // Reference is what a foreign key points to.
@@ -45,7 +45,7 @@ type Index struct {
 	// Elements has, for each of Key.Columns, what follows the column's name, or
 	// else the whole expression.
 	Elements  []string
-	Predicate string `json:",omitempty"`
+	Predicate string
 }
 
 // IsConstraint reports whether the key was declared as one, and not as an index.

@@ -55,7 +55,7 @@ type Database struct {
 	Properties Properties
 	Secrets    Secrets
 	// Temporary is true for the database that holds one session's temporary tables.
-	Temporary bool `json:",omitempty"`
+	Temporary bool
 }
 
 // Table is a table, or a view if View is set. A sequence has Sequence, and an empty View.
@@ -71,14 +71,14 @@ type Table struct {
 	// Bucketing is nil for an unbucketed table.
 	Bucketing *Bucketing
 	Checks    []Check
-	Keys      []Key `json:",omitempty"`
+	Keys      []Key
 	// Transactional is false for a classic table.
 	Transactional bool
 	// External says that the files are someone else's, and are only read.
-	External bool `json:",omitempty"`
+	External bool
 	// AbortedWrites are the write ids that had aborted when the table was
 	// adopted. Their directories may still be there.
-	AbortedWrites []int64 `json:",omitempty"`
+	AbortedWrites []int64
 	// Location is a URI, or a path relative to the data directory, so that
 	// the data directory can be moved.
 	Location   string
@@ -87,17 +87,17 @@ type Table struct {
 	Created    time.Time
 	// Move names the move that gave the table its Location, or is 0. Two
 	// endpoints can spell a location alike.
-	Move ID `json:",omitempty"`
+	Move ID
 	// Temporary is that of its database. Only such a table has an OnCommit.
-	Temporary bool     `json:",omitempty"`
-	OnCommit  OnCommit `json:",omitempty"`
+	Temporary bool
+	OnCommit  OnCommit
 	// LastColumnID is the highest ColumnID that the table ever had.
 	LastColumnID ColumnID
 	// Shape counts the changes to the table's columns. PlainShape is the first
 	// whose files can be read rightly without knowing of those changes.
-	Shape, PlainShape Shape `json:",omitempty"`
+	Shape, PlainShape Shape
 	View              *View
-	Sequence          *Sequence `json:",omitempty"`
+	Sequence          *Sequence
 }
 
 // Column is a column of a table or view.
@@ -109,18 +109,18 @@ type Column struct {
 	// Default is the text of an expression, or empty.
 	Default string
 	// Sequences are those that Default names, by their OIDs, or an identity column's own.
-	Sequences []ID     `json:",omitempty"`
-	Identity  Identity `json:",omitempty"`
+	Sequences []ID
+	Identity  Identity
 	Comment   string
 	// Collation is C, POSIX or empty.
-	Collation types.Collation `json:",omitempty"`
+	Collation types.Collation
 	// Since is the first Shape that has the column. Initial is its value in the
 	// rows from before, as text in UTC, or nil for NULL.
-	Since   Shape   `json:",omitempty"`
-	Initial *string `json:",omitempty"`
+	Since   Shape
+	Initial *string
 	// Unfilled says that those rows have no value for it, not even NULL: it got its
 	// type or its default while the table had none, in place of a rewrite.
-	Unfilled bool `json:",omitempty"`
+	Unfilled bool
 }
 
 // DefaultsToValue reports whether the column has a default other than NULL.
@@ -146,8 +146,8 @@ type Check struct {
 	Name string
 	// Expr is the text of a boolean expression over the table's columns.
 	Expr       string
-	Unenforced bool   `json:",omitempty"`
-	Comment    string `json:",omitempty"`
+	Unenforced bool
+	Comment    string
 }
 
 // View is a stored query. Its Table's Columns name the results.
@@ -164,7 +164,7 @@ type View struct {
 	Widths map[ID]int
 	// Known gives those columns as they were, with ID, Name and Type, for each of
 	// Relations whose columns have changed since. Query goes on seeing them so.
-	Known map[ID][]Column `json:",omitempty"`
+	Known map[ID][]Column
 }
 
 // DataColumns returns the columns that files hold.

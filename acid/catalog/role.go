@@ -36,17 +36,17 @@ type Role struct {
 	Login, Superuser, Inherit, CreateDB, CreateRole bool
 	ConnectionLimit                                 int
 	// Verifier is the password as PostgreSQL stores it for SCRAM, or empty.
-	Verifier string `json:",omitempty"`
+	Verifier string
 	// ValidUntil, if set, is when the password expires, as a timestamptz is stored.
-	ValidUntil *int64 `json:",omitempty"`
+	ValidUntil *int64
 	// DecoySeed is set on Admin. It yields the salts of names that have no password.
-	DecoySeed string `json:",omitempty"`
+	DecoySeed string
 
-	MemberOf []Membership `json:",omitempty"`
+	MemberOf []Membership
 	// Settings are those with which the role's sessions start.
-	Settings []Setting `json:",omitempty"`
+	Settings []Setting
 	// Defaults are the grants on what the role will create.
-	Defaults []DefaultACL `json:",omitempty"`
+	Defaults []DefaultACL
 }
 
 // Membership makes a role a member of another.

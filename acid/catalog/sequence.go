@@ -24,10 +24,10 @@ type Sequence struct {
 	// Counter names the counter. RESTART makes a new one, so that it can be undone.
 	Counter ID
 	// Owner is the table with which the sequence is dropped, or 0.
-	Owner  ID       `json:",omitempty"`
-	Column ColumnID `json:",omitempty"`
+	Owner  ID
+	Column ColumnID
 	// Identity is true if that column is an identity column.
-	Identity bool `json:",omitempty"`
+	Identity bool
 }
 
 // NewSequence returns the relation that stands for a sequence. Like a view it

@@ -24,9 +24,9 @@ const (
 // Definition is a table's definition from a version on.
 type Definition struct {
 	*catalog.Table
-	Version state.Version `json:"-"`
+	Version state.Version
 	// Instant is that of the commit. Format 1 did not record it.
-	Instant time.Time `json:"Committed,omitzero"`
+	Instant time.Time
 }
 
 // Definitions returns all that a table has had, oldest first.
@@ -34,9 +34,9 @@ func (s *Store) Definitions(id catalog.ID) (all []Definition, err error) {
 	prefix := spaceSchema.of(id)
 	err = s.scan(prefix, nil, true, func(key, value []byte) error {
 		version, err := parseNumber(key[len(prefix):])
-		d := Definition{Version: state.Version(version)}
-		err = errors.Join(err, json.Unmarshal(value, &d))
-		all = append(all, d)
+		var r schemaRecord
+		err = errors.Join(err, json.Unmarshal(value, &r))
+		all = append(all, Definition{r.live(), state.Version(version), r.Committed})
 		return err
 	})
 	return all, err

@@ -81,11 +81,11 @@ func (s *Store) LoadState() (*state.State, error) {
 	var defs []catalog.Change
 	partitions := map[catalog.ID]map[string][]state.File{}
 	err = errors.Join(
-		scanJSON(s, spaceCatalog.key(), func(c *catalog.Catalog) { defs = append(defs, catalog.Change{Catalog: c}) }),
-		scanJSON(s, spaceDatabase.key(), func(d *catalog.Database) { defs = append(defs, catalog.Change{Database: d}) }),
-		scanJSON(s, spaceTable.key(), func(t *catalog.Table) { defs = append(defs, catalog.Change{Table: t}) }),
-		scanJSON(s, spaceRole.key(), func(r *catalog.Role) { defs = append(defs, catalog.Change{Role: r}) }),
-		scanJSON(s, spaceRights.key(), func(r *catalog.Rights) { defs = append(defs, catalog.Change{Rights: r}) }),
+		scanJSON(s, spaceCatalog.key(), func(c *catalogRecord) { defs = append(defs, catalog.Change{Catalog: (*catalog.Catalog)(c)}) }),
+		scanJSON(s, spaceDatabase.key(), func(d *databaseRecord) { defs = append(defs, catalog.Change{Database: (*catalog.Database)(d)}) }),
+		scanJSON(s, spaceTable.key(), func(t *tableRecord) { defs = append(defs, catalog.Change{Table: t.live()}) }),
+		scanJSON(s, spaceRole.key(), func(r *roleRecord) { defs = append(defs, catalog.Change{Role: r.live()}) }),
+		scanJSON(s, spaceRights.key(), func(r *rightsRecord) { defs = append(defs, catalog.Change{Rights: r.live()}) }),
 		s.scanSpace(spacePartition, func(id catalog.ID, name, _ []byte) error {
 			if partitions[id] == nil {
 				partitions[id] = map[string][]state.File{}

@@ -5,9 +5,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/catalog/access"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
 	"acidgate/sql/sqlerr"
 )
 
@@ -41,44 +39,6 @@ type Event struct {
 	Compaction int64 `json:"compaction,omitempty"`
 }
 
-// WriteRange is the write ids from First to Last.
-type WriteRange struct {
-	First table.WriteID `json:"first"`
-	Last  table.WriteID `json:"last"`
-}
-
-// Directory is the record of a table's directory. It is written before the
-// first file, and outlives the table until the last file is gone.
-type Directory struct {
-	Location string `json:"location"`
-	// OwnParent says that the server also named the directory above it.
-	OwnParent bool `json:"own_parent,omitempty"`
-	// Access is how a location that is not on local disk is reached once the
-	// table, its database or its catalog is gone.
-	Access access.Chain `json:"access,omitempty"`
-	// Leased is the highest write id that may have been handed out.
-	Leased table.WriteID `json:"leased"`
-	// Unsettled holds every write id that may have left files without having
-	// committed. It may hold committed ones too.
-	Unsettled []WriteRange `json:"unsettled,omitempty"`
-	// Tokens are the values of the owner token that count as this server's.
-	Tokens []string `json:"tokens,omitempty"`
-	// Instance identifies the data directory whose server wrote the token.
-	Instance string `json:"instance"`
-	// Mount is where the file system was mounted that got the token, on local disk.
-	Mount string `json:"mount,omitempty"`
-	// Move is the catalog.Table.Move that stands for this location.
-	Move catalog.ID `json:"move,omitempty"`
-	// External says that the files are someone else's, and are only read.
-	External bool `json:"external,omitempty"`
-	// Unwritten says that it was adopted, and has had no write id since.
-	Unwritten bool `json:"unwritten,omitempty"`
-	// Unlisted, unless it is 0, is the write id up to which an adoption found files that no record names.
-	Unlisted table.WriteID `json:"unlisted,omitempty"`
-	// SpareOf is set if this is a move's target, or a former place, of that table.
-	SpareOf catalog.ID `json:"spare_of,omitempty"`
-}
-
 type lockRecord struct {
 	Txn       int64      `json:"txn"`
 	Catalog   catalog.ID `json:"catalog"`
@@ -105,7 +65,7 @@ func (b *Batch) putEncoded(key, value []byte, err error) {
 func (b *Batch) putFile(s space, id catalog.ID, f *state.File) { b.putFileAt(s.named(id, f.Path), f) }
 
 func (b *Batch) putFileAt(key []byte, f *state.File) {
-	entry, err := json.Marshal(f.File)
+	entry, err := json.Marshal(recordOfFile(f.File))
 	value := append(append(number(f.Added), number(f.Removed)...), entry...)
 	b.putEncoded(key, value, err)
 }
@@ -114,8 +74,9 @@ func parseFile(value []byte) (f state.File, err error) {
 	if f.Added, f.Removed, err = parseLifetime(value); err != nil {
 		return f, err
 	}
-	f.File = new(table.File)
-	err = json.Unmarshal(value[2*numberSize:], f.File)
+	var record fileRecord
+	err = json.Unmarshal(value[2*numberSize:], &record)
+	f.File = record.live()
 	return f, err
 }
 
@@ -126,18 +87,18 @@ func CommitBatch(e *state.Effect) *Batch {
 	for _, d := range e.Definitions {
 		switch {
 		case d.Catalog != nil:
-			b.putJSON(spaceCatalog.of(d.Catalog.ID), d.Catalog)
+			b.putJSON(spaceCatalog.of(d.Catalog.ID), (*catalogRecord)(d.Catalog))
 		case d.Database != nil:
-			b.putJSON(spaceDatabase.of(d.Database.ID), d.Database)
+			b.putJSON(spaceDatabase.of(d.Database.ID), (*databaseRecord)(d.Database))
 		case d.Table != nil:
-			b.putJSON(spaceTable.of(d.Table.ID), d.Table)
+			b.putJSON(spaceTable.of(d.Table.ID), recordOfTable(d.Table))
 			if d.Table.View == nil {
-				b.putJSON(spaceSchema.numbered(d.Table.ID, int64(e.Version)), Definition{Table: d.Table, Instant: e.Instant.UTC()})
+				b.putJSON(spaceSchema.numbered(d.Table.ID, int64(e.Version)), schemaRecord{*recordOfTable(d.Table), e.Instant.UTC()})
 			}
 		case d.Role != nil:
-			b.putJSON(spaceRole.of(catalog.ID(d.Role.ID)), d.Role)
+			b.putJSON(spaceRole.of(catalog.ID(d.Role.ID)), recordOfRole(d.Role))
 		case d.Rights != nil:
-			b.putJSON(spaceRights.of(d.Rights.Object), d.Rights)
+			b.putJSON(spaceRights.of(d.Rights.Object), recordOfRights(d.Rights))
 		case d.DropRole != 0:
 			b.remove(spaceRole.of(catalog.ID(d.DropRole)))
 		case d.DropCatalog != 0:

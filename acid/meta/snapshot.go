@@ -120,7 +120,7 @@ func Import(dir string, fill func(add func(chunk []byte) error) error) error {
 // PutDefinition replaces a table's record outside any commit.
 func (s *Store) PutDefinition(t *catalog.Table) error {
 	b := new(Batch)
-	b.putJSON(spaceTable.of(t.ID), t)
+	b.putJSON(spaceTable.of(t.ID), recordOfTable(t))
 	return s.Write(b)
 }
 

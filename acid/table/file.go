@@ -33,70 +33,70 @@ const (
 )
 
 // File is an entry of a table's file list. It never changes once it has been
-// handed out. Its JSON form is stored, so the tags are fixed.
+// handed out.
 type File struct {
 	// Path is relative to the table's location.
-	Path string `json:"path"`
+	Path string
 	// Partition is the partition's name, or empty if the table has none.
-	Partition string `json:"partition,omitempty"`
-	Kind      Kind   `json:"kind"`
+	Partition string
+	Kind      Kind
 	// Bucket is the number in the file's name.
-	Bucket int `json:"bucket,omitempty"`
+	Bucket int
 	// MinWriteID and MaxWriteID bound the writes whose events the file holds.
-	MinWriteID WriteID `json:"min_write_id,omitempty"`
-	MaxWriteID WriteID `json:"max_write_id,omitempty"`
+	MinWriteID WriteID
+	MaxWriteID WriteID
 	// Statement is the last number in a delta's name, or 0 if it has none.
-	Statement int `json:"statement,omitempty"`
+	Statement int
 	// Rows counts events: in a delete delta, the rows that it deletes.
-	Rows int64 `json:"rows"`
-	Size int64 `json:"size"`
+	Rows int64
+	Size int64
 	// Checksums has the CRC-32C of each checksumBlock bytes, as big-endian
 	// numbers. Of a file that another system wrote, it is what an examination found.
-	Checksums []byte `json:"crc32c,omitempty"`
+	Checksums []byte
 	// Ranges bound the values of those columns for which that is known.
-	Ranges []Range `json:"ranges,omitempty"`
+	Ranges []Range
 	// Sequence gives the rows' identities without reading them, if it is set.
-	Sequence *Sequence `json:"sequence,omitempty"`
+	Sequence *Sequence
 
 	// Compacted says that a compaction wrote the file, and not a transaction.
-	Compacted bool `json:"compacted,omitempty"`
+	Compacted bool
 	// Commits is set if a flush of the buffer wrote the file; see Writes. It has
 	// varints: for each commit, the steps from the last write id and version.
-	Commits []byte `json:"commits,omitempty"`
+	Commits []byte
 	// Plain says that the file holds bare rows, not events. It has a Sequence.
-	Plain bool `json:"plain,omitempty"`
+	Plain bool
 	// Streaming says that Size is a flushed length, and that more may follow.
-	Streaming bool `json:"streaming,omitempty"`
+	Streaming bool
 	// Fields gives the place of each column among the fields of a file that
 	// does not carry column ids. A column that is left out has its initial value.
-	Fields map[catalog.ColumnID]int `json:"fields,omitempty"`
+	Fields map[catalog.ColumnID]int
 	// Shape is the table's, when the file was written or examined.
-	Shape catalog.Shape `json:"shape,omitempty"`
+	Shape catalog.Shape
 
 	// Audited says that an examination has compared the file's statistics and
 	// bloom filters with its values, and Misindexed lists the columns for which
 	// they could skip a wanted row. Another writer's are used only after that.
-	Audited    bool               `json:"audited,omitempty"`
-	Misindexed []catalog.ColumnID `json:"misindexed,omitempty"`
+	Audited    bool
+	Misindexed []catalog.ColumnID
 
 	// StatementBits says that the bucket field of some row has a statement
 	// other than 0. Trino's UPDATE loses or repeats rows beside such a one.
-	StatementBits bool `json:"statement_bits,omitempty"`
+	StatementBits bool
 	// StrayDeletes says that it deletes a row of another bucket than its own,
 	// which Trino would go on showing.
-	StrayDeletes bool `json:"stray_deletes,omitempty"`
+	StrayDeletes bool
 	// Aborted are the writes that have events in the file, and never committed.
-	Aborted []WriteID `json:"aborted,omitempty"`
+	Aborted []WriteID
 	// Leftovers are the paths of files that came with an adopted table and hold
 	// none of its rows. They stay for as long as this file does.
-	Leftovers []string `json:"leftovers,omitempty"`
+	Leftovers []string
 }
 
 // Sequence says that all rows of a file have its MaxWriteID and one bucket
 // field, and that their row ids count up by one.
 type Sequence struct {
-	Bucket   int32 `json:"bucket"`
-	FirstRow int64 `json:"first_row,omitempty"`
+	Bucket   int32
+	FirstRow int64
 }
 
 // ByPartition groups files by the name of their partition.

@@ -25,16 +25,16 @@ const (
 
 // Range bounds the values of one column in a file.
 type Range struct {
-	Column catalog.ColumnID `json:"column"`
+	Column catalog.ColumnID
 	// Order names the encoding of Min and Max; see appendSortKey. A range is
 	// of no use once its column's type has another.
-	Order string `json:"order"`
+	Order string
 	// Min and Max compare as bytes. They are unset if all values are NULL.
-	Min []byte `json:"min,omitempty"`
-	Max []byte `json:"max,omitempty"`
+	Min []byte
+	Max []byte
 	// Nulls says that some value may be NULL, and OnlyNulls that all are.
-	Nulls     bool `json:"nulls,omitempty"`
-	OnlyNulls bool `json:"only_nulls,omitempty"`
+	Nulls     bool
+	OnlyNulls bool
 }
 
 // order is a way to encode values as bytes that compare as the values do.

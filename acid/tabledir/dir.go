@@ -93,7 +93,7 @@ func (d *Dir) record(leased table.WriteID) *meta.Batch {
 		OwnParent: site.ownParent, Move: site.move, SpareOf: d.SpareOf(), External: site.external, Unwritten: d.unwritten, Unlisted: d.unlisted,
 	}
 	if !site.local() {
-		record.Access = site.Chain()
+		record.Access = meta.StoreSettings(site.Chain())
 	}
 	return meta.DirectoryBatch(d.id, record)
 }

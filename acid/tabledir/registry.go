@@ -105,7 +105,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 		return nil, err
 	}
 	for id, record := range records {
-		site, err := r.siteAt(record.Location, record.Access)
+		site, err := r.siteAt(record.Location, access.Chain(record.Access))
 		if err != nil {
 			return nil, err
 		}

@@ -13,10 +13,10 @@ import (
 
 // Level is the settings of one table, database or catalog, or of the server.
 type Level struct {
-	ID catalog.ID `json:"id"`
+	ID catalog.ID
 	// Settings have keys in lower case. The value of one in Secrets is Mask.
-	Settings map[string]string `json:"settings,omitempty"`
-	Secrets  catalog.Secrets   `json:"secrets,omitempty"`
+	Settings map[string]string
+	Secrets  catalog.Secrets
 }
 
 // Chain is the levels from which an object takes its settings, its own first.

@@ -1,0 +1,70 @@
+package meta
+
+import (
+	"acidgate/acid/catalog"
+	"acidgate/acid/table"
+)
+
+// fileRecord is an entry of a file list.
+type fileRecord struct {
+	Path          string                   `json:"path"`
+	Partition     string                   `json:"partition,omitempty"`
+	Kind          table.Kind               `json:"kind"`
+	Bucket        int                      `json:"bucket,omitempty"`
+	MinWriteID    table.WriteID            `json:"min_write_id,omitempty"`
+	MaxWriteID    table.WriteID            `json:"max_write_id,omitempty"`
+	Statement     int                      `json:"statement,omitempty"`
+	Rows          int64                    `json:"rows"`
+	Size          int64                    `json:"size"`
+	Checksums     []byte                   `json:"crc32c,omitempty"`
+	Ranges        []rangeRecord            `json:"ranges,omitempty"`
+	Sequence      *rowSequenceRecord       `json:"sequence,omitempty"`
+	Compacted     bool                     `json:"compacted,omitempty"`
+	Commits       []byte                   `json:"commits,omitempty"`
+	Plain         bool                     `json:"plain,omitempty"`
+	Streaming     bool                     `json:"streaming,omitempty"`
+	Fields        map[catalog.ColumnID]int `json:"fields,omitempty"`
+	Shape         catalog.Shape            `json:"shape,omitempty"`
+	Audited       bool                     `json:"audited,omitempty"`
+	Misindexed    []catalog.ColumnID       `json:"misindexed,omitempty"`
+	StatementBits bool                     `json:"statement_bits,omitempty"`
+	StrayDeletes  bool                     `json:"stray_deletes,omitempty"`
+	Aborted       []table.WriteID          `json:"aborted,omitempty"`
+	Leftovers     []string                 `json:"leftovers,omitempty"`
+}
+
+type rangeRecord struct {
+	Column    catalog.ColumnID `json:"column"`
+	Order     string           `json:"order"`
+	Min       []byte           `json:"min,omitempty"`
+	Max       []byte           `json:"max,omitempty"`
+	Nulls     bool             `json:"nulls,omitempty"`
+	OnlyNulls bool             `json:"only_nulls,omitempty"`
+}
+
+type rowSequenceRecord struct {
+	Bucket   int32 `json:"bucket"`
+	FirstRow int64 `json:"first_row,omitempty"`
+}
+
+func recordOfFile(f *table.File) *fileRecord {
+	return &fileRecord{
+		Path: f.Path, Partition: f.Partition, Kind: f.Kind, Bucket: f.Bucket, MinWriteID: f.MinWriteID, MaxWriteID: f.MaxWriteID,
+		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
+		Ranges: each(f.Ranges, func(r table.Range) rangeRecord { return rangeRecord(r) }), Sequence: (*rowSequenceRecord)(f.Sequence),
+		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
+		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
+		Aborted: f.Aborted, Leftovers: f.Leftovers,
+	}
+}
+
+func (f *fileRecord) live() *table.File {
+	return &table.File{
+		Path: f.Path, Partition: f.Partition, Kind: f.Kind, Bucket: f.Bucket, MinWriteID: f.MinWriteID, MaxWriteID: f.MaxWriteID,
+		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
+		Ranges: each(f.Ranges, func(r rangeRecord) table.Range { return table.Range(r) }), Sequence: (*table.Sequence)(f.Sequence),
+		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
+		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
+		Aborted: f.Aborted, Leftovers: f.Leftovers,
+	}
+}
