@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/state"
 	"acidgate/acid/table"
 	"acidgate/acid/txn"
 )
@@ -14,6 +15,17 @@ func (w *Warehouse) Checkpoint(ctx context.Context) error { return w.txns.Checkp
 // Flush is Checkpoint for one table.
 func (w *Warehouse) Flush(ctx context.Context, t *catalog.Table) error {
 	return w.txns.Flush(ctx, t.ID)
+}
+
+// Size measures the files that a new snapshot of a table would read.
+func (w *Warehouse) Size(t *catalog.Table) (size state.Size) {
+	w.txns.FlushToReport(t)
+	data := w.txns.State().Tables.At(t.ID)
+	for _, p := range data.Partitions.All() {
+		size.Add(p)
+	}
+	size.Rows += data.Buffer.Rows()
+	return size
 }
 
 // Buffer returns the commits to a table that lie in no file yet.

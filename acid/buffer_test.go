@@ -170,7 +170,7 @@ func TestWhatReachesIntoTheBufferFlushesIt(t *testing.T) {
 	withLarge[2] = 2
 	turnOff := on("t", func(st *txn.Statement, t *catalog.Table) error {
 		plain := *t
-		plain.Properties = nil
+		plain.Properties = catalog.Properties{catalog.BufferKey: "false"}
 		_, err := st.AlterTable(ctx, t, plain)
 		return err
 	})

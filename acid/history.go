@@ -32,6 +32,7 @@ func (w *Warehouse) OldestRetained(t *catalog.Table) (int64, error) {
 
 // AllFiles is Files, with those that the table's retention keeps.
 func (w *Warehouse) AllFiles(t *catalog.Table) ([]FileInfo, error) {
+	w.txns.FlushToReport(t)
 	now := w.txns.State()
 	var files []FileInfo
 	for _, p := range now.Tables.At(t.ID).Partitions.All() {

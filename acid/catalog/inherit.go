@@ -1,12 +1,24 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
 // BufferKey is the property that lets a table's small commits rest in the write buffer.
 const BufferKey = "write.buffer"
+
+// BufferMode is a value of that property.
+type BufferMode string
+
+// A table buffers its small commits while they come quickly, always, or never.
+const (
+	BufferAuto   BufferMode = "auto"
+	BufferAlways BufferMode = "true"
+	BufferNever  BufferMode = "false"
+)
 
 // inheritable has the properties that a table takes from its database, its catalog
 // or the server. Each tests a value, and says what one must be.
@@ -18,7 +30,12 @@ var inheritable = map[string]struct {
 		func(value string) bool { _, ok := ParseRetention(value); return ok },
 		"an interval of up to 100 years with its unit, such as '7 days' or '90 minutes', or 'none'",
 	},
-	BufferKey: {func(value string) bool { return value == "true" || value == "false" }, "true or false"},
+	BufferKey: {
+		func(value string) bool {
+			return slices.Contains([]BufferMode{BufferAuto, BufferAlways, BufferNever}, BufferMode(value))
+		},
+		"auto, true or false",
+	},
 }
 
 // IsInherited reports whether tables inherit the property with that key, in lower case.
@@ -70,5 +87,11 @@ func (d Defaults) Retention(r Reader, t *Table) (retention time.Duration) {
 	return retention
 }
 
-// Buffers reports whether a table's small commits go to its write buffer.
-func (d Defaults) Buffers(r Reader, t *Table) bool { return d.of(r, t, BufferKey) == "true" }
+// BufferMode returns when a table's small commits go to its write buffer. Other
+// systems read a classic table's files without asking, so it never buffers.
+func (d Defaults) BufferMode(r Reader, t *Table) BufferMode {
+	if t == nil || !t.Transactional {
+		return BufferNever
+	}
+	return cmp.Or(BufferMode(d.of(r, t, BufferKey)), BufferAuto)
+}

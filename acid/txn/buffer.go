@@ -2,7 +2,7 @@ package txn
 
 // Buffered commits.
 //
-// A small commit to a table with write.buffer writes no file: its rows are in
+// A small commit that write.buffer lets in writes no file: its rows are in
 // its record. Its write id is taken under the sequencer, so buffered ids ascend
 // with their versions, and a commit that fails its checks leaves no gap.
 //
@@ -24,12 +24,17 @@ import (
 // to files. If the table's buffer is full, it waits for a flush.
 func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*table.BufferedWrite, error) {
 	m := tx.m
-	if !m.buffers(m.State().Catalog, t) || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
+	mode := m.cfg.Defaults.BufferMode(m.State().Catalog, t)
+	if mode == catalog.BufferNever || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
 		return nil, nil
 	}
 	write, err := w.pending.Buffered()
 	if err != nil || write == nil {
 		return nil, err
+	}
+	// No one asked for the buffer, so it does not hide a store that fails.
+	if mode == catalog.BufferAuto && (!m.rates.buffers(t.ID, m.cfg.Now()) || m.flushFails(t.ID)) {
+		return nil, nil
 	}
 	for m.State().Tables.At(t.ID).Buffer.Bytes() >= m.cfg.BufferBytes/tableShare {
 		if err := m.Flush(ctx, t.ID); ctx.Err() != nil {
@@ -85,7 +90,8 @@ func (tx *Txn) flushRedefined(ctx context.Context, changes []catalog.Change) err
 	for _, old := range redefined(before, changes) {
 		after := tx.catalog()
 		t := after.TableByID(old.ID)
-		if t == nil || reflect.DeepEqual(old.Columns, t.Columns) && (m.buffers(after, t) || !m.buffers(before, old)) {
+		stops := m.cfg.Defaults.BufferMode(after, t) == catalog.BufferNever && m.cfg.Defaults.BufferMode(before, old) != catalog.BufferNever
+		if t == nil || !stops && reflect.DeepEqual(old.Columns, t.Columns) {
 			continue
 		}
 		if err := m.Flush(ctx, t.ID); err != nil {
@@ -125,6 +131,9 @@ func (m *Manager) accountBuffers(before, after *state.State, effect *state.Effec
 			was, is := before.Tables.At(o.Table).Buffer, after.Tables.At(o.Table).Buffer
 			m.bufferBytes.Add(is.Bytes() - was.Bytes())
 			m.bufferCommits.Add(int64(is.Len() - was.Len()))
+			if o.Dropped {
+				m.rates.forget(o.Table)
+			}
 		}
 	}
 }

@@ -41,6 +41,8 @@ const (
 	flushShare = 8
 	// lastFlushTime bounds the flush before the server stops.
 	lastFlushTime = 10 * time.Second
+	// reportFlushTime bounds the wait of FlushToReport.
+	reportFlushTime = 5 * time.Second
 )
 
 var errTableGone = sqlerr.New(sqlerr.UndefinedTable, "the table has been dropped")
@@ -163,6 +165,27 @@ func (m *Manager) Flush(ctx context.Context, id catalog.ID) error {
 	wait := m.request(id, m.State().Tables.At(id).Buffer, false)
 	m.flusher.mu.Unlock()
 	return wait(ctx)
+}
+
+// flushFails reports whether a table's last flush failed.
+func (m *Manager) flushFails(id catalog.ID) bool {
+	m.flusher.mu.Lock()
+	defer m.flusher.mu.Unlock()
+	l := m.flusher.lanes[id]
+	return l != nil && l.failure != nil
+}
+
+// FlushToReport comes before a table's files or their sizes are reported. Under
+// write.buffer=auto the report must not depend on how quickly the commits came. If
+// the store fails or is slow, the report has the files that there are.
+func (m *Manager) FlushToReport(t *catalog.Table) {
+	now := m.State()
+	if now.Tables.At(t.ID).Buffer.Len() == 0 || m.cfg.Defaults.BufferMode(now.Catalog, t) != catalog.BufferAuto || m.flushFails(t.ID) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(m.flusher.ctx, reportFlushTime)
+	defer cancel()
+	_ = m.Flush(ctx, t.ID)
 }
 
 // Checkpoint is Flush for all tables. One that fails holds up no other.

@@ -29,10 +29,6 @@ func (m *Manager) Expired(id catalog.ID, retention time.Duration) (state.Version
 	return m.cfg.Meta.LastEventBy(id, began, dir.History().Oldest, m.State().Version)
 }
 
-func (m *Manager) buffers(r catalog.Reader, t *catalog.Table) bool {
-	return m.cfg.Defaults.Buffers(r, t)
-}
-
 // redefined returns the tables of a set that the changes are about, or that inherit from one of their objects.
 func redefined(set *catalog.Set, changes []catalog.Change) (tables []*catalog.Table) {
 	for _, c := range changes {

@@ -66,6 +66,7 @@ type Manager struct {
 	// bufferBytes and bufferCommits sum the write buffers of head.
 	bufferBytes, bufferCommits atomic.Int64
 	flusher                    flusher
+	rates                      commitRates
 
 	// sequencer orders commits. head is the state after the last of them,
 	// which may not be durable yet.
@@ -85,6 +86,7 @@ type Manager struct {
 func NewManager(cfg Config, current *state.State) *Manager {
 	m := &Manager{cfg: cfg, head: current, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
+	m.rates.tables = map[catalog.ID]*commitRate{}
 	m.flusher.lanes = map[catalog.ID]*lane{}
 	m.flusher.ctx, m.flusher.stop = context.WithCancel(context.Background())
 	for _, data := range current.Tables.All() {

@@ -2,7 +2,6 @@ package syscat
 
 import (
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -54,16 +53,8 @@ func (o *Objects) size(t *catalog.Table) (bytes, rows int64) {
 	if t.ID == 0 {
 		return 0, 0
 	}
-	for _, f := range o.env.Warehouse.Files(t) {
-		switch {
-		case f.Obsolete:
-		case f.Kind == table.DeleteDelta:
-			bytes, rows = bytes+f.Size, rows-f.Rows
-		default:
-			bytes, rows = bytes+f.Size, rows+f.Rows
-		}
-	}
-	return bytes, max(rows+o.env.Warehouse.Buffer(t).Rows(), 0)
+	size := o.env.Warehouse.Size(t)
+	return size.Bytes, max(size.Rows, 0)
 }
 
 // sizeOf returns the bytes in a regclass's data, or else in all the rest, which is nothing.

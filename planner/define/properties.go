@@ -34,7 +34,7 @@ var rules = map[string]rule{
 	keyAdopt:             oneOf("true", "false"),
 	keyAborted:           checkWriteIDs,
 	keyColumnsBy:         oneOf("id", "name"),
-	keyBuffer:            oneOf("true", "false"),
+	keyBuffer:            oneOf("auto", "true", "false"),
 
 	keyImmutable: onlyIf("false", "an immutable table"),
 	"format":     onlyIf("ORC", "a format other than ORC"),
