@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
 	"acidgate/acid/txn"
 )
 
@@ -29,7 +29,7 @@ func (w *Warehouse) Size(t *catalog.Table) (size state.Size) {
 }
 
 // Buffer returns the commits to a table that lie in no file yet.
-func (w *Warehouse) Buffer(t *catalog.Table) table.Buffer {
+func (w *Warehouse) Buffer(t *catalog.Table) memtable.Memtable {
 	return w.txns.State().Tables.At(t.ID).Buffer
 }
 

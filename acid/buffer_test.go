@@ -13,7 +13,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -57,9 +58,9 @@ func (s *site) reads(name string, want rows) {
 
 // byName reads a table as Trino does: it takes a delta whole unless the
 // watermark is below it or each of its ids is listed as invalid.
-func (s *site) byName(name string, valid table.ValidWriteIDs) (rows, error) {
+func (s *site) byName(name string, valid manifest.ValidWriteIDs) (rows, error) {
 	t := find(s.Catalog(), name)
-	var files []*table.File
+	var files []*manifest.File
 	for _, f := range s.Files(t) {
 		for w := f.MinWriteID; w <= f.MaxWriteID && f.MinWriteID <= valid.HighWatermark; w++ {
 			if !slices.Contains(valid.Open, w) && !slices.Contains(valid.Aborted, w) {
@@ -72,7 +73,7 @@ func (s *site) byName(name string, valid table.ValidWriteIDs) (rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	scan, err := table.NewScan(table.ScanSpec{Table: t, Store: store, Partitions: table.ByPartition(files)})
+	scan, err := scan.New(scan.Spec{Table: t, Store: store, Partitions: manifest.ByPartition(files)})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func TestBufferedCommitsBecomeOneRange(t *testing.T) {
 	rowIDs := func(into *[]int64) step {
 		return locked("t", txn.Read, func(st *txn.Statement, t *catalog.Table) error {
 			_, identities, err := scanRows(st, t)
-			for id := range table.RowSetOf(identities).All() {
+			for id := range manifest.RowSetOf(identities).All() {
 				*into = append(*into, int64(id.WriteID), id.Row)
 			}
 			return err
@@ -377,7 +378,7 @@ func TestSnapshotsOutlastLaterFlushes(t *testing.T) {
 			}
 		})
 	}
-	var snapshots []table.ValidWriteIDs
+	var snapshots []manifest.ValidWriteIDs
 	var shown []rows
 	for done[0].Load() < 40 && len(shown) < 30 {
 		acknowledged := done[1].Load()

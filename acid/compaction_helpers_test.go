@@ -13,7 +13,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/storage"
 	"acidgate/storage/storetest"
@@ -238,11 +238,11 @@ func (s *site) laidOut(name string, want ...string) {
 	}
 }
 
-func (s *site) identities(name string) (ids []table.RowID) {
+func (s *site) identities(name string) (ids []manifest.RowID) {
 	s.t.Helper()
 	s.ok(s.commit(locked(name, txn.Read, func(st *txn.Statement, t *catalog.Table) error {
 		_, batch, err := scanRows(st, t)
-		ids = slices.Collect(table.RowSetOf(batch).All())
+		ids = slices.Collect(manifest.RowSetOf(batch).All())
 		return err
 	})))
 	return ids

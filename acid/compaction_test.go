@@ -12,7 +12,9 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -289,13 +291,13 @@ func TestListingReaderAtEveryStep(t *testing.T) {
 	s := newBench(t, Options{})
 	s.each(create("t", twoBuckets), overwrite("t", rows{1: 1, 2: 2, 3: 3}), change("t", 1, 1, 2), remove("t", 3))
 	def, want := find(s.Catalog(), "t"), rows{1: 2, 2: 3}
-	store, valid := s.disk.Store(s.Resolve(def.Location)), table.ValidWriteIDs{HighWatermark: 3}
+	store, valid := s.disk.Store(s.Resolve(def.Location)), manifest.ValidWriteIDs{HighWatermark: 3}
 	listed := func() (rows, error) {
-		files, err := table.ListFiles(ctx, store, def, valid)
+		files, err := inspect.ListFiles(ctx, store, def, valid)
 		if err != nil {
 			return nil, err
 		}
-		scan, err := table.NewScan(table.ScanSpec{Table: def, Store: store, Partitions: table.ByPartition(files), Valid: &valid})
+		scan, err := scan.New(scan.Spec{Table: def, Store: store, Partitions: manifest.ByPartition(files), Valid: &valid})
 		if err != nil {
 			return nil, err
 		}

@@ -16,7 +16,9 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -295,7 +297,7 @@ func overwrite(name string, r rows) step {
 var identityKinds = []types.Kind{types.Text, types.Int8, types.Int4, types.Int8}
 
 // drain reads the rows with those keys, or with none all rows, and their identities.
-func drain(scan *table.Scan, keys ...int64) (rows, types.Batch, error) {
+func drain(scan *scan.Scan, keys ...int64) (rows, types.Batch, error) {
 	columns, kinds := []int{0, 1}, []types.Kind{types.Int8, types.Int8}
 	if scan.Table.Transactional {
 		columns, kinds = append(columns, catalog.ColPartition, catalog.ColWriteID, catalog.ColBucket, catalog.ColRowID), append(kinds, identityKinds...)
@@ -401,7 +403,7 @@ func (s *site) holds(name string, want rows) {
 	s.ok(s.Flush(ctx, t))
 	store, err := s.dirs.Dir(t.ID).Store(ctx)
 	s.ok(err)
-	var valid table.ValidWriteIDs
+	var valid manifest.ValidWriteIDs
 	for _, f := range s.Files(t) {
 		valid.HighWatermark = max(valid.HighWatermark, f.MaxWriteID)
 	}
@@ -412,13 +414,13 @@ func (s *site) holds(name string, want rows) {
 			valid.Aborted = append(valid.Aborted, w)
 		}
 	}
-	files, err := table.ListFiles(ctx, store, t, valid)
+	files, err := inspect.ListFiles(ctx, store, t, valid)
 	if err != nil && strings.Contains(err.Error(), "not enough history") && slices.Contains(s.dirs.Dirty(), s.dirs.Dir(t.ID)) {
 		// Hive 3 refuses a directory whose only base is aborted, until that is swept.
 		return
 	}
 	s.ok(err)
-	scan, err := table.NewScan(table.ScanSpec{Table: t, Store: store, Partitions: table.ByPartition(files), Valid: &valid})
+	scan, err := scan.New(scan.Spec{Table: t, Store: store, Partitions: manifest.ByPartition(files), Valid: &valid})
 	s.ok(err)
 	got, _, err := drain(scan)
 	if s.ok(err); !maps.Equal(got, want) {
@@ -445,7 +447,7 @@ func (s *site) tidy() {
 			if want[path.Join(root, f.Path)] = true; t.Transactional {
 				want[path.Join(root, path.Dir(f.Path), "_orc_acid_version")] = true
 			}
-			if f.Compacted && f.Kind == table.Base {
+			if f.Compacted && f.Kind == manifest.Base {
 				want[path.Join(root, f.Dir(), "_metadata_acid")] = true
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -209,12 +209,12 @@ func fabricate(tb testing.TB, dir string, id catalog.ID, commits int, start time
 	}
 	current, err := m.LoadState()
 	for i := 0; i < commits && err == nil; i++ {
-		w := table.WriteID(i + 1)
-		f := &table.File{Path: fmt.Sprintf("base_%07d/bucket_00000", w), Kind: table.Base, MaxWriteID: w, Checksums: make([]byte, 200)}
+		w := manifest.WriteID(i + 1)
+		f := &manifest.File{Path: fmt.Sprintf("base_%07d/bucket_00000", w), Kind: manifest.Base, MaxWriteID: w, Checksums: make([]byte, 200)}
 		var effect *state.Effect
 		current, effect = current.Apply(&state.Commit{
 			Instant: start.Add(time.Duration(i) * time.Second),
-			Tables:  []state.TableChange{{Table: id, Replaced: []string{""}, Added: []*table.File{f}}},
+			Tables:  []state.TableChange{{Table: id, Replaced: []string{""}, Added: []*manifest.File{f}}},
 		})
 		err = m.Defer(meta.CommitBatch(effect))
 	}

@@ -17,7 +17,9 @@ import (
 	"acidgate/acid/hms"
 	"acidgate/acid/maintain/compact"
 	"acidgate/acid/maintain/move"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -31,7 +33,7 @@ type lister struct {
 	name string
 	lock hms.LockID
 	// valid is the snapshot that its first listing took.
-	valid table.ValidWriteIDs
+	valid manifest.ValidWriteIDs
 }
 
 // askToList opens a transaction, and asks for its lock.
@@ -59,11 +61,11 @@ func (l *lister) list() (rows, error) {
 		}
 	}
 	valid := l.valid
-	files, err := table.ListFiles(ctx, store, t, valid)
+	files, err := inspect.ListFiles(ctx, store, t, valid)
 	if err != nil {
 		return nil, err
 	}
-	scan, err := table.NewScan(table.ScanSpec{Table: t, Store: store, Partitions: table.ByPartition(files), Valid: &valid})
+	scan, err := scan.New(scan.Spec{Table: t, Store: store, Partitions: manifest.ByPartition(files), Valid: &valid})
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -137,7 +137,7 @@ func TestWriteIDsAndTimeline(t *testing.T) {
 	s.ok(s.commit(insert("t", rows{3: 30}), insert("t", rows{4: 40}), remove("t", 1)))
 	s.crash()
 	s.ok(s.commit(truncate("t")))
-	ids := map[table.WriteID]bool{}
+	ids := map[manifest.WriteID]bool{}
 	for _, f := range s.Files(find(s.Catalog(), "t")) {
 		ids[f.MaxWriteID] = true
 	}

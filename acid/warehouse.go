@@ -26,7 +26,8 @@ import (
 	"acidgate/acid/secret"
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -137,7 +138,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 		log.Warn("the data directory is a copy, so the locations outside it are read-only", zap.Int("locations", len(foreign)),
 			zap.String("hint", "If the original will never run again, use ALTER SYSTEM TAKE OVER LOCATIONS."))
 	}
-	cache, writeSetBytes := table.NewCache(opts.CacheBytes), cmp.Or(max(opts.WriteSetBytes, 0), defaultWriteSetBytes)
+	cache, writeSetBytes := cache.New(opts.CacheBytes), cmp.Or(max(opts.WriteSetBytes, 0), defaultWriteSetBytes)
 	w.instruments.locks, w.instruments.cache = locks, cache
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
@@ -260,7 +261,7 @@ func (w *Warehouse) Timeline(t *catalog.Table) ([]meta.Event, error) { return w.
 
 // FileInfo is a row of SHOW FILES.
 type FileInfo struct {
-	*table.File
+	*manifest.File
 	// Obsolete says that the file waits for the cleaner.
 	Obsolete bool
 }

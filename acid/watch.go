@@ -7,9 +7,10 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/internal/tree"
 	"acidgate/acid/lock"
+	"acidgate/acid/memtable"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/cache"
 	"acidgate/acid/txn"
 	"acidgate/storage"
 )
@@ -18,7 +19,7 @@ import (
 type instruments struct {
 	stores storage.Meter
 	locks  *lock.Manager
-	cache  *table.Cache
+	cache  *cache.Cache
 
 	mu sync.Mutex
 	// shapes are those of the last census.
@@ -34,7 +35,7 @@ type knownShape struct {
 type Stats struct {
 	Version state.Version
 	Locks   lock.Stats
-	Cache   table.CacheStats
+	Cache   cache.Stats
 	Buffers txn.BufferStats
 	Stores  map[string]*storage.Usage
 }
@@ -51,7 +52,7 @@ type TableShape struct {
 	Table             *catalog.Table
 	*state.Shape
 	// Buffer has the commits that are in no file yet.
-	Buffer table.Buffer
+	Buffer memtable.Memtable
 	// Retention keeps files that Shape does not count.
 	Retention time.Duration
 }

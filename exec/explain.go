@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/plan"
@@ -66,7 +66,7 @@ func (x *execution) analyze(p *plan.Statement) ([]string, error) {
 		return nil, err
 	}
 	var lookups []string
-	x.statement.WatchLookups(func(key *catalog.Key, stats table.Stats) {
+	x.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
 		if x.mayRead(p.Write.Table) {
 			lookups = append(lookups, "Key "+sql.QuoteName(key.Name)+": "+strings.Join(describeReads(p.Write.Table, stats), "; "))
 		}
@@ -118,8 +118,8 @@ func (x *execution) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bo
 	return strings.Join(lines, "\n"), nil
 }
 
-func describeReads(of *catalog.Table, stats table.Stats) (lines []string) {
-	tally := func(what string, t table.Tally) {
+func describeReads(of *catalog.Table, stats scan.Stats) (lines []string) {
+	tally := func(what string, t scan.Tally) {
 		lines = append(lines, fmt.Sprintf("%s: %d read, %d skipped", what, t.Read, t.Skipped))
 	}
 	if of.PartitionColumns > 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/exec/engine"
 	"acidgate/planner"
@@ -15,7 +15,7 @@ import (
 )
 
 // scanOf starts the scan of a table, in the snapshot or at a past version.
-func (x *execution) scanOf(p *plan.Scan) (*table.Scan, error) {
+func (x *execution) scanOf(p *plan.Scan) (*scan.Scan, error) {
 	if p.Past == nil {
 		return x.statement.Scan(p.Table, p.Filters)
 	}

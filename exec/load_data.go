@@ -6,7 +6,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/acid/tabledir"
 	"acidgate/exec/load"
 	"acidgate/planner"
@@ -60,7 +60,7 @@ func (x *execution) loadData() (*Result, error) {
 			file := &load.File{Name: store.URI(e.Name), Size: e.Size, Open: func() (storage.Reader, error) { return store.Open(x.ctx, e.Name) }}
 			rows, err := x.loadFile(stmt, w.Table, file, target, options)
 			if err != nil {
-				return nil, table.StoreError(err)
+				return nil, fileio.StoreError(err)
 			}
 			total += rows
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/scan"
 	"acidgate/exec/engine"
 	"acidgate/exec/engine/dialect"
 	"acidgate/exec/syscat"
@@ -216,7 +216,7 @@ func (x *execution) systemEnv() syscat.Env {
 // tableSource is a table, as the statement's snapshot has it.
 type tableSource struct {
 	plan *plan.Scan
-	scan *table.Scan
+	scan *scan.Scan
 	// delivered counts the rows that the scan has read.
 	delivered atomic.Int64
 }
@@ -249,8 +249,8 @@ func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 	}
 	reader := s.scan.Feed(places, &s.delivered)
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
-		loan, err := reader.Lend(ctx)
-		return engine.Chunk{Batch: loan.Batch, Keep: loan.Keep, Done: loan.Return}, err
+		chunk, err := reader.NextPooled(ctx)
+		return engine.Chunk{Batch: chunk.Batch, Keep: chunk.Keep, Done: chunk.Release}, err
 	}), nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/plan"
@@ -29,7 +29,7 @@ const (
 type verifier struct {
 	x     *execution
 	write *plan.Write
-	sets  []*table.KeySet
+	sets  []*scan.KeySet
 	// held has the key's columns for each set, and slots the slot of each of those rows.
 	held        [][]types.Batch
 	slots       [][]int32
@@ -40,7 +40,7 @@ type verifier struct {
 func (x *execution) newVerifier(w *plan.Write) *verifier {
 	v := &verifier{x: x, write: w, held: make([][]types.Batch, len(w.Keys)), slots: make([][]int32, len(w.Keys))}
 	for _, key := range w.Keys {
-		v.sets = append(v.sets, table.NewKeySet(w.Table, key))
+		v.sets = append(v.sets, scan.NewKeySet(w.Table, key))
 	}
 	return v
 }
@@ -110,12 +110,12 @@ func (v *verifier) firstDuplicate(found []txn.Occupants) error {
 			others[slot]++
 		}
 		for _, slot := range v.slots[i] {
-			if found[i].Own && slot != table.NoSlot {
+			if found[i].Own && slot != scan.NoSlot {
 				others[slot]--
 			}
 		}
 		for row, slot := range v.slots[i][:first] {
-			if slot == table.NoSlot {
+			if slot == scan.NoSlot {
 				continue
 			}
 			if others[slot] > 0 {
@@ -186,9 +186,9 @@ func (x *execution) findDuplicate(t *catalog.Table, key *catalog.Key, filters []
 			return duplicate, err
 		}
 		// Another transaction may be deleting one of the rows, and this waits for it.
-		set := table.NewKeySet(t, key)
+		set := scan.NewKeySet(t, key)
 		set.Add(duplicate, 0)
-		found, err := x.statement.FindKeys(x.ctx, t, []*table.KeySet{set}, txn.Verify)
+		found, err := x.statement.FindKeys(x.ctx, t, []*scan.KeySet{set}, txn.Verify)
 		if err != nil || len(found[0].Slots) > 1 || set.Hashes()[0] == previous {
 			return duplicate, err
 		}

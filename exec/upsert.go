@@ -3,7 +3,7 @@ package exec
 import (
 	"slices"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/types"
 )
@@ -72,14 +72,14 @@ func (s *sink) upsert(proposed batches) error {
 // round writes some rows, at least one, and returns the rest. What DO UPDATE does
 // with a key's second row depends on its first, so that starts a new round.
 func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
-	sets, slots := make([]*table.KeySet, len(u.Conflict.Arbiters)), make([][]int32, len(u.Conflict.Arbiters))
+	sets, slots := make([]*scan.KeySet, len(u.Conflict.Arbiters)), make([][]int32, len(u.Conflict.Arbiters))
 	end := batch.Rows
 	for i, key := range u.Conflict.Arbiters {
-		sets[i] = table.NewKeySet(u.Table, key)
+		sets[i] = scan.NewKeySet(u.Table, key)
 		keys := sets[i].Of(columnRange(batch, u.Row, len(u.Table.Columns)))
 		for row := 0; row < end; row++ {
 			slot, added := sets[i].Add(keys, row)
-			if slots[i] = append(slots[i], slot); u.updating != nil && slot != table.NoSlot && !added {
+			if slots[i] = append(slots[i], slot); u.updating != nil && slot != scan.NoSlot && !added {
 				end = row
 			}
 		}
@@ -94,7 +94,7 @@ func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
 }
 
 // occupancy returns, for each slot, one more than the place of the match that has it, or 0.
-func occupancy(set *table.KeySet, found txn.Occupants) []int {
+func occupancy(set *scan.KeySet, found txn.Occupants) []int {
 	taken := make([]int, len(set.Hashes()))
 	for place, slot := range found.Slots {
 		taken[slot] = place + 1
@@ -102,7 +102,7 @@ func occupancy(set *table.KeySet, found txn.Occupants) []int {
 	return taken
 }
 
-func (u *upsert) skipTaken(batch types.Batch, sets []*table.KeySet, slots [][]int32) error {
+func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
 	found, err := u.x.statement.FindKeys(u.x.ctx, u.Table, sets, txn.SkipTaken)
 	if err != nil {
 		return err
@@ -114,12 +114,12 @@ func (u *upsert) skipTaken(batch types.Batch, sets []*table.KeySet, slots [][]in
 	var inserted []uint64
 	batch = filter(batch, func(row int) bool {
 		for i := range sets {
-			if slot := slots[i][row]; slot != table.NoSlot && taken[i][slot] != 0 {
+			if slot := slots[i][row]; slot != scan.NoSlot && taken[i][slot] != 0 {
 				return false
 			}
 		}
 		for i, set := range sets {
-			if slot := slots[i][row]; slot != table.NoSlot {
+			if slot := slots[i][row]; slot != scan.NoSlot {
 				taken[i][slot], inserted = 1, append(inserted, set.Hashes()[slot])
 			}
 		}
@@ -129,7 +129,7 @@ func (u *upsert) skipTaken(batch types.Batch, sets []*table.KeySet, slots [][]in
 	return u.apply(batch)
 }
 
-func (u *upsert) updateTaken(batch types.Batch, sets []*table.KeySet, slots [][]int32) error {
+func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
 	found, err := u.x.statement.FindKeys(u.x.ctx, u.Table, sets, txn.UpdateTaken)
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (u *upsert) updateTaken(batch types.Batch, sets []*table.KeySet, slots [][]
 		}
 		taken := occupancy(sets[i], o)
 		for row, slot := range slots[i][:batch.Rows] {
-			if partners[row] == 0 && slot != table.NoSlot && taken[slot] != 0 {
+			if partners[row] == 0 && slot != scan.NoSlot && taken[slot] != 0 {
 				partners[row] = int32(before + taken[slot])
 			}
 		}

@@ -23,11 +23,25 @@ var keepers = map[string]string{
 	"github.com/dgraph-io/badger": "acid/meta",
 }
 
+// tableLayers are the packages of a table's directory. Imports point down this list too.
+var tableLayers = []string{
+	"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/orcfile", "acid/table/fileio", "acid/table/cache",
+	"acid/table/hive", "acid/table/schema", "acid/table/manifest",
+}
+
+// holders keep the state of tables, and touch none of their files.
+var (
+	holders     = []string{"acid/lock", "acid/meta", "acid/state", "acid/memtable"}
+	fileWorkers = []string{"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/orcfile", "acid/table/fileio"}
+)
+
 func within(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
 
-func layerOf(pkg string) int {
-	return slices.IndexFunc(layers, func(dir string) bool { return within(pkg, dir) })
+func placeIn(dirs []string, pkg string) int {
+	return slices.IndexFunc(dirs, func(dir string) bool { return within(pkg, dir) })
 }
+
+func layerOf(pkg string) int { return placeIn(layers, pkg) }
 
 // forbidden returns the rule that a file in the directory pkg breaks by an import, if any.
 func forbidden(pkg, imported string, test bool) string {
@@ -45,8 +59,12 @@ func forbidden(pkg, imported string, test bool) string {
 		return "imports point down the layers " + strings.Join(layers, ", ")
 	case within(pkg, "planner") && within(ours, "acid") && !within(ours, "acid/catalog"):
 		return "of acid, the planner reads only the catalog"
-	case within(pkg, "storage/orc") && !within(ours, "storage/orc"):
+	case within(pkg, "storage/orc") && !within(ours, "storage/orc") && ours != "storage/arena":
 		return "storage/orc stands alone"
+	case !test && placeIn(tableLayers, ours) >= 0 && placeIn(tableLayers, ours) < placeIn(tableLayers, pkg):
+		return "imports point down " + strings.Join(tableLayers, ", ")
+	case !test && placeIn(holders, pkg) >= 0 && placeIn(fileWorkers, ours) >= 0:
+		return "what holds the state of tables touches no file"
 	}
 	return ""
 }
@@ -55,6 +73,7 @@ func TestLayeringRules(t *testing.T) {
 	for _, c := range [][2]string{
 		{"acid/txn", "acidgate/planner/plan"}, {"planner", "acidgate/acid/txn"}, {"storage/orc", "acidgate/storage"},
 		{"exec", "github.com/duckdb/duckdb-go-bindings"}, {"acid", "github.com/dgraph-io/badger/v4"}, {"wire", "acidgate/integration/peer"},
+		{"acid/table/scan", "acidgate/acid/table/write"}, {"acid/state", "acidgate/acid/table/scan"},
 	} {
 		if forbidden(c[0], c[1], false) == "" {
 			t.Errorf("%s may import %s", c[0], c[1])

@@ -10,7 +10,11 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -88,7 +92,7 @@ func (s *Service) commit(ctx context.Context, t *transaction) error {
 
 // checkAll returns what some writes commit.
 func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.OutsideWrite) (txn.Written, error) {
-	written := txn.Written{Removed: map[catalog.ID]*table.RowSet{}}
+	written := txn.Written{Removed: map[catalog.ID]*manifest.RowSet{}}
 	now, release := s.cfg.Txns.Pin()
 	defer release()
 	for _, id := range slices.Sorted(maps.Keys(writes)) {
@@ -98,7 +102,7 @@ func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.Outsi
 		if err != nil {
 			return written, err
 		}
-		traces, err := table.FindWrite(ctx, store, def, w.ID)
+		traces, err := inspect.FindWrite(ctx, store, def, w.ID)
 		if err != nil {
 			return written, err
 		}
@@ -121,27 +125,27 @@ func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.Outsi
 
 // check examines a finished write, and adds it to what is to be committed.
 func (s *Service) check(ctx context.Context, store storage.Store, def *catalog.Table, data state.Table, w meta.OutsideWrite, partitions []string, into *txn.Written) error {
-	change := state.TableChange{Table: def.ID, WriteIDs: []table.WriteID{w.ID}, Partitions: map[string]bool{}}
+	change := state.TableChange{Table: def.ID, WriteIDs: []manifest.WriteID{w.ID}, Partitions: map[string]bool{}}
 	for _, name := range w.Partitions {
 		change.Partitions[name] = true
 	}
 	for _, name := range partitions {
 		if _, exists := data.Partitions.Get(name); !exists {
-			if err := table.CheckPartitionName(def, name); err != nil {
+			if err := hive.CheckPartitionName(def, name); err != nil {
 				return err
 			}
 		}
-		files, err := table.ExamineWrite(ctx, store, def, name, w.ID)
+		files, err := inspect.ExamineWrite(ctx, store, def, name, w.ID)
 		if err != nil {
 			return err
 		}
 		change.Added = append(change.Added, files...)
 	}
-	if i := slices.IndexFunc(change.Added, func(f *table.File) bool { return f.Plain }); i >= 0 {
+	if i := slices.IndexFunc(change.Added, func(f *manifest.File) bool { return f.Plain }); i >= 0 {
 		return refusal("write", def, "file %q has no row ids", store.URI(change.Added[i].Path))
 	}
-	current := func(partition string) []*table.File { return data.Partitions.At(partition).Files }
-	removed, err := table.CheckDeletes(ctx, table.ScanSpec{Table: def, Store: store, Cache: s.cfg.Cache}, current, change.Added)
+	current := func(partition string) []*manifest.File { return data.Partitions.At(partition).Files }
+	removed, err := inspect.CheckDeletes(ctx, scan.Spec{Table: def, Store: store, Cache: s.cfg.Cache}, current, change.Added)
 	if err != nil {
 		return err
 	}
@@ -160,10 +164,10 @@ func (s *Service) check(ctx context.Context, store storage.Store, def *catalog.T
 	return accept(ctx, store, def, change.Added)
 }
 
-func inserts(f *table.File) bool { return f.Kind != table.DeleteDelta }
+func inserts(f *manifest.File) bool { return f.Kind != manifest.DeleteDelta }
 
 // accept makes examined files durable, which their writer need not have done.
-func accept(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
+func accept(ctx context.Context, store storage.Store, def *catalog.Table, files []*manifest.File) error {
 	if slices.ContainsFunc(files, inserts) {
 		if err := CheckInsertable(def); err != nil {
 			return err
@@ -173,18 +177,18 @@ func accept(ctx context.Context, store storage.Store, def *catalog.Table, files 
 	for i, f := range files {
 		paths[i] = f.Path
 	}
-	return table.StoreError(store.Sync(ctx, paths))
+	return fileio.StoreError(store.Sync(ctx, paths))
 }
 
 // checkDefaults refuses new rows with NULL in a column that has a default. A client
 // knows nothing of defaults, and writes NULL for a column that its statement leaves out.
 // Nothing tells the rows that its MERGE inserts from those that it updates.
-func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table, files []*table.File) error {
+func checkDefaults(ctx context.Context, store storage.Store, def *catalog.Table, files []*manifest.File) error {
 	for i, c := range def.Columns {
 		if c.NotNull || !c.DefaultsToValue() {
 			continue
 		}
-		if found, err := table.HasNull(ctx, table.ScanSpec{Table: def, Store: store, Partitions: table.ByPartition(files)}, i); err != nil {
+		if found, err := inspect.HasNull(ctx, scan.Spec{Table: def, Store: store, Partitions: manifest.ByPartition(files)}, i); err != nil {
 			return err
 		} else if found {
 			return refusal("write", def, "it has written NULL into column %q, and cannot apply that column's default", c.Name).

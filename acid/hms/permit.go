@@ -6,7 +6,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -47,13 +47,13 @@ func checkReadable(def *catalog.Table, uri string, data state.Table) error {
 		return refusal("use", def, "a part of its location %q starts with _ or ., so it would seem empty", uri).
 			WithHint("Move it with ALTER TABLE ... MOVE TO.")
 	}
-	if anyFile(data, func(f *table.File) bool { return len(f.Aborted) > 0 }) {
+	if anyFile(data, func(f *manifest.File) bool { return len(f.Aborted) > 0 }) {
 		return refusal("use", def, "its files hold rows of aborted writes among the others").WithHint("Run ALTER TABLE ... COMPACT 'major' first.")
 	}
-	if anyFile(data, func(f *table.File) bool { return f.StrayDeletes }) {
+	if anyFile(data, func(f *manifest.File) bool { return f.StrayDeletes }) {
 		return refusal("use", def, "some of its deletes lie in the file of another bucket than their rows").WithHint("Run ALTER TABLE ... COMPACT 'major' first.")
 	}
-	if anyFile(data, func(f *table.File) bool { return f.Misleads(def) }) {
+	if anyFile(data, func(f *manifest.File) bool { return f.Misleads(def) }) {
 		return refusal("use", def, "its files hold the columns in other places, or with other names or types, than its definition, or lack one that has a default").
 			WithHint("%s", rewriting(def))
 	}
@@ -71,7 +71,7 @@ func rewriting(def *catalog.Table) string {
 	return "Rewrite it through the gateway first, with INSERT OVERWRITE TABLE ... SELECT * FROM the table itself."
 }
 
-func anyFile(data state.Table, test func(*table.File) bool) bool {
+func anyFile(data state.Table, test func(*manifest.File) bool) bool {
 	for _, p := range data.Partitions.All() {
 		if slices.ContainsFunc(p.Files, test) {
 			return true
@@ -103,7 +103,7 @@ func CheckInsertable(def *catalog.Table) error {
 
 // checkDeletable refuses a table on which Trino's UPDATE loses or doubles rows.
 func checkDeletable(def *catalog.Table, data state.Table) error {
-	if anyFile(data, func(f *table.File) bool { return f.StatementBits }) {
+	if anyFile(data, func(f *manifest.File) bool { return f.StatementBits }) {
 		return refusal("update or delete from", def, "some of its rows have statement numbers in their ids").
 			WithHint("Write it through the gateway, or renumber its rows with INSERT OVERWRITE.")
 	}

@@ -7,7 +7,10 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -64,7 +67,7 @@ func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir
 	for _, name := range partitions {
 		p, exists := data.Partitions.Get(name)
 		d := difference{partition: name, gone: map[string]bool{}}
-		if d.fresh, err = table.PlainFiles(ctx, store, name); err != nil {
+		if d.fresh, err = inspect.PlainFiles(ctx, store, name); err != nil {
 			return nil, err
 		}
 		for _, f := range p.Files {
@@ -95,7 +98,7 @@ func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tab
 		}
 		if len(d.gone) > 0 {
 			if len(d.gone) < len(s.Data(def).Partitions.At(d.partition).Files) {
-				return change, table.Missing(sqlerr.New(sqlerr.UndefinedFile, "%d files of table %q are missing from %q", len(d.gone), def.Name, store.URI(d.partition)))
+				return change, fileio.Missing(sqlerr.New(sqlerr.UndefinedFile, "%d files of table %q are missing from %q", len(d.gone), def.Name, store.URI(d.partition)))
 			}
 			change.Replaced, change.Operation = append(change.Replaced, d.partition), "INSERT OVERWRITE"
 		}
@@ -112,19 +115,19 @@ func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tab
 }
 
 // examine returns the entries of the fresh files.
-func (d difference) examine(ctx context.Context, store storage.Store, def *catalog.Table) ([]*table.File, error) {
+func (d difference) examine(ctx context.Context, store storage.Store, def *catalog.Table) ([]*manifest.File, error) {
 	for name := range d.fresh {
 		// A write of ours would come to need the name.
-		if _, ours := table.WriterOf(path.Base(name)); ours {
+		if _, ours := hive.WriterOf(path.Base(name)); ours {
 			return nil, refusal("write", def, "file %q is named as the gateway names its own", store.URI(name)).WithHint("Give the file another name.")
 		}
 	}
-	return table.ExamineOriginals(ctx, store, def, d.partition, func(name string) bool { return !d.fresh[name] })
+	return inspect.ExamineOriginals(ctx, store, def, d.partition, func(name string) bool { return !d.fresh[name] })
 }
 
 // Relist returns the files that a classic table has now in each partition whose
 // directory differs from its file list. A lock must keep the gateway's writers out.
-func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]*table.File, error) {
+func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]*manifest.File, error) {
 	dir, data := s.cfg.Dirs.Dir(def.ID), s.Data(def)
 	store, err := regainedStore(ctx, dir)
 	if err != nil {
@@ -136,7 +139,7 @@ func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]
 	}
 	partitions := []string{""}
 	if def.PartitionColumns > 0 {
-		if partitions, err = table.ListPartitions(ctx, store, def); err != nil {
+		if partitions, err = inspect.ListPartitions(ctx, store, def); err != nil {
 			return nil, err
 		}
 		for name := range data.Partitions.All() {
@@ -147,7 +150,7 @@ func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]
 	if err != nil {
 		return nil, err
 	}
-	lists := map[string][]*table.File{}
+	lists := map[string][]*manifest.File{}
 	for _, d := range differing {
 		p, exists := data.Partitions.Get(d.partition)
 		if !exists && len(d.fresh) == 0 {
@@ -160,7 +163,7 @@ func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]
 		if err != nil {
 			return nil, err
 		}
-		lists[d.partition] = append(slices.DeleteFunc(slices.Clone(p.Files), func(f *table.File) bool { return d.gone[f.Path] }), fresh...)
+		lists[d.partition] = append(slices.DeleteFunc(slices.Clone(p.Files), func(f *manifest.File) bool { return d.gone[f.Path] }), fresh...)
 	}
 	return lists, nil
 }
@@ -189,5 +192,5 @@ func (s *Service) HoldsPlainFiles(ctx context.Context, db *catalog.Database, nam
 	if store == nil {
 		return false, err
 	}
-	return table.HoldsOnlyPlainFiles(ctx, store, "")
+	return inspect.HoldsOnlyPlainFiles(ctx, store, "")
 }

@@ -8,7 +8,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -16,11 +16,11 @@ import (
 // Snapshot returns the write ids by which a listing of a table gives its latest
 // committed rows. Trino's call names no transaction, so it is the lock, taken
 // first, that keeps them good: its holder is inside the table's gate.
-func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.ValidWriteIDs, error) {
+func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (manifest.ValidWriteIDs, error) {
 	// The caller may be finishing a write, so it is not held back.
 	leave, err := s.cfg.Listing.Enter(ctx, def.ID, false)
 	if err != nil {
-		return table.ValidWriteIDs{}, err
+		return manifest.ValidWriteIDs{}, err
 	}
 	defer leave()
 	// An id is disowned before the cleaner can forget it, and aborted again before it is dropped.
@@ -28,18 +28,18 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (table.Valid
 	disowned := slices.Clone(s.disowned[def.ID])
 	s.mu.Unlock()
 	for _, w := range def.AbortedWrites {
-		disowned = append(disowned, table.WriteID(w))
+		disowned = append(disowned, manifest.WriteID(w))
 	}
 	valid, err := s.cfg.Txns.Snapshot(ctx, def.ID)
 	if err != nil {
-		return table.ValidWriteIDs{}, err
+		return manifest.ValidWriteIDs{}, err
 	}
 	if now := s.cfg.Txns.State().Catalog.TableByID(def.ID); now != nil {
 		if err := s.checkAsLocked(now); err != nil {
-			return table.ValidWriteIDs{}, err
+			return manifest.ValidWriteIDs{}, err
 		}
 	}
-	valid.Aborted = slices.DeleteFunc(slices.Concat(valid.Aborted, disowned), func(w table.WriteID) bool { return slices.Contains(valid.Open, w) })
+	valid.Aborted = slices.DeleteFunc(slices.Concat(valid.Aborted, disowned), func(w manifest.WriteID) bool { return slices.Contains(valid.Open, w) })
 	slices.Sort(valid.Aborted)
 	valid.Aborted = slices.Compact(valid.Aborted)
 	return valid, nil

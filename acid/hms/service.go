@@ -26,7 +26,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
-	"acidgate/acid/table"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -48,7 +49,7 @@ type Config struct {
 	Dirs    *tabledir.Registry
 	Txns    *txn.Manager
 	Listing *Gate
-	Cache   *table.Cache
+	Cache   *cache.Cache
 	// Clean removes from a table's directory what can be removed now.
 	Clean func(context.Context, catalog.ID) error
 	// Timeout is hive.txn.timeout.
@@ -72,7 +73,7 @@ type Service struct {
 	// writers has the open transaction that has a write id of each table.
 	writers map[catalog.ID]*transaction
 	// disowned has each table's aborted write ids whose records are kept.
-	disowned map[catalog.ID][]table.WriteID
+	disowned map[catalog.ID][]manifest.WriteID
 	// shown has the last look-up of each table.
 	shown  map[tableName]showing
 	closed bool
@@ -101,7 +102,7 @@ func Load(cfg Config) (*Service, error) {
 	}
 	s := &Service{
 		cfg: cfg, txns: map[txn.ID]*transaction{}, locks: map[LockID]*request{}, writers: map[catalog.ID]*transaction{},
-		disowned: map[catalog.ID][]table.WriteID{}, shown: map[tableName]showing{},
+		disowned: map[catalog.ID][]manifest.WriteID{}, shown: map[tableName]showing{},
 	}
 	for _, record := range records {
 		if err := s.restore(record); err != nil {
@@ -318,7 +319,7 @@ func (s *Service) attribute(writes map[catalog.ID]meta.OutsideWrite, writing boo
 func (s *Service) sweep(writes map[catalog.ID]meta.OutsideWrite) {
 	for id, w := range writes {
 		if dir := s.cfg.Dirs.Dir(id); dir != nil {
-			dir.Aborted([]table.WriteID{w.ID})
+			dir.Aborted([]manifest.WriteID{w.ID})
 		}
 	}
 	s.cfg.Dirs.Nudge()
@@ -350,7 +351,7 @@ func (s *Service) forget(t *transaction) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, w := range t.Writes {
-		s.disowned[id] = slices.DeleteFunc(s.disowned[id], func(other table.WriteID) bool { return other == w.ID })
+		s.disowned[id] = slices.DeleteFunc(s.disowned[id], func(other manifest.WriteID) bool { return other == w.ID })
 		if len(s.disowned[id]) == 0 {
 			delete(s.disowned, id)
 		}

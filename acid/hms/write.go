@@ -6,13 +6,15 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
 )
 
 // WriteID returns a transaction's write id for a table, which it locks first.
-func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (table.WriteID, error) {
+func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (manifest.WriteID, error) {
 	t, err := s.open(id)
 	if err != nil {
 		return 0, err
@@ -42,7 +44,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (t
 		return 0, s.Refuse(id, err)
 	}
 	dir.ByClient(fresh, true)
-	var kept table.WriteID
+	var kept manifest.WriteID
 	err = s.update(t, func() {
 		if t.Writes[def.ID].ID == 0 {
 			t.Writes[def.ID], s.writers[def.ID] = meta.OutsideWrite{ID: fresh}, t
@@ -58,7 +60,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (t
 
 // editWrite changes the open write to a table, and reports whether there is one.
 // Unless w is 0, it must have that id.
-func (s *Service) editWrite(def *catalog.Table, w table.WriteID, edit func(*meta.OutsideWrite)) (bool, error) {
+func (s *Service) editWrite(def *catalog.Table, w manifest.WriteID, edit func(*meta.OutsideWrite)) (bool, error) {
 	s.mu.Lock()
 	t := s.writers[def.ID]
 	found := t != nil && (w == 0 || t.Writes[def.ID].ID == w)
@@ -75,7 +77,7 @@ func (s *Service) editWrite(def *catalog.Table, w table.WriteID, edit func(*meta
 
 // Finish notes that all the files of a write are there. Trino commits the
 // transaction of a statement that has failed too, so only this tells them apart.
-func (s *Service) Finish(def *catalog.Table, w table.WriteID) error {
+func (s *Service) Finish(def *catalog.Table, w manifest.WriteID) error {
 	found, err := s.editWrite(def, w, func(write *meta.OutsideWrite) { write.Finished = true })
 	if !found {
 		return notOpen(def, w)
@@ -83,7 +85,7 @@ func (s *Service) Finish(def *catalog.Table, w table.WriteID) error {
 	return err
 }
 
-func notOpen(def *catalog.Table, w table.WriteID) error {
+func notOpen(def *catalog.Table, w manifest.WriteID) error {
 	return sqlerr.New(sqlerr.TransactionRollback, "%w: write %d to table %q is not open", ErrAborted, w, def.Name)
 }
 
@@ -117,7 +119,7 @@ func (s *Service) AddPartitions(ctx context.Context, def *catalog.Table, names [
 	data := s.Data(def)
 	for _, name := range names {
 		if _, exists := data.Partitions.Get(name); !exists {
-			if err := table.CheckPartitionName(def, name); err != nil {
+			if err := hive.CheckPartitionName(def, name); err != nil {
 				// This fails only for a write that cannot commit anyway.
 				_, _ = s.editWrite(def, 0, unfinish)
 				return err
@@ -149,7 +151,7 @@ func (s *Service) AddPartitions(ctx context.Context, def *catalog.Table, names [
 }
 
 // writerOf returns the open write to a table if it has files in one of some partitions, or else 0.
-func (s *Service) writerOf(ctx context.Context, def *catalog.Table, partitions []string) (w table.WriteID, _ error) {
+func (s *Service) writerOf(ctx context.Context, def *catalog.Table, partitions []string) (w manifest.WriteID, _ error) {
 	s.mu.Lock()
 	if t := s.writers[def.ID]; t != nil {
 		w = t.Writes[def.ID].ID
@@ -163,7 +165,7 @@ func (s *Service) writerOf(ctx context.Context, def *catalog.Table, partitions [
 		return 0, err
 	}
 	for _, name := range partitions {
-		if found, err := table.HasWrite(ctx, store, name, w); found || err != nil {
+		if found, err := inspect.HasWrite(ctx, store, name, w); found || err != nil {
 			return w, err
 		}
 	}

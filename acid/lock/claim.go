@@ -31,7 +31,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -51,7 +51,7 @@ type Rows struct {
 	// Resource names the table in errors and listings.
 	Resource Resource
 	// Set must not change during the call.
-	Set *table.RowSet
+	Set *manifest.RowSet
 	// Snapshot is the version at which the rows were read.
 	Snapshot state.Version
 	// Reruns says that the statement will run again after ErrRemoved.
@@ -60,14 +60,14 @@ type Rows struct {
 
 type claim struct {
 	table catalog.ID
-	rows  *table.RowSet
+	rows  *manifest.RowSet
 }
 
 // ownerClaims are one owner's claims on one table.
 type ownerClaims struct {
-	held *table.RowSet
+	held *manifest.RowSet
 	// kept are left from earlier attempts of the current statement; nil if none.
-	kept *table.RowSet
+	kept *manifest.RowSet
 	gate bool
 }
 
@@ -79,7 +79,7 @@ type tableClaims struct {
 
 type removal struct {
 	version state.Version
-	rows    *table.RowSet
+	rows    *manifest.RowSet
 }
 
 type removalRef struct {
@@ -185,7 +185,7 @@ func (m *Manager) grantRows(w *waiter) {
 		if o.tables == nil {
 			o.tables = map[catalog.ID]*ownerClaims{}
 		}
-		c = &ownerClaims{held: new(table.RowSet)}
+		c = &ownerClaims{held: new(manifest.RowSet)}
 		o.tables[id], m.table(id).owners[o] = c, c
 	}
 	fresh := w.rows.Set.Clone()
@@ -202,13 +202,13 @@ func (o *Owner) unclaim(mark Mark, keep bool) {
 	for _, undone := range o.claims[mark.claims:] {
 		c := o.tables[undone.table]
 		if mark.claims == 0 {
-			c.held = new(table.RowSet)
+			c.held = new(manifest.RowSet)
 		} else {
 			c.held.Subtract(undone.rows)
 		}
 		if keep {
 			if c.kept == nil {
-				c.kept = new(table.RowSet)
+				c.kept = new(manifest.RowSet)
 			}
 			c.kept.Union(undone.rows)
 		}
@@ -260,7 +260,7 @@ func (o *Owner) openGates() {
 
 // Commit remembers the rows that the owner's commit removed, by table, and
 // releases everything. The version must be visible to new snapshots by now.
-func (o *Owner) Commit(version state.Version, removed map[catalog.ID]*table.RowSet) {
+func (o *Owner) Commit(version state.Version, removed map[catalog.ID]*manifest.RowSet) {
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()

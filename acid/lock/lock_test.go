@@ -10,7 +10,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -83,9 +83,9 @@ func (s script) lock(o *Owner, locks ...Lock) request {
 	return start(func() error { return o.Acquire(s.Context(), locks, Wait{}) })
 }
 
-func rowSet(row int64) *table.RowSet {
-	set := new(table.RowSet)
-	set.Add(table.RowID{WriteID: 1, Row: row})
+func rowSet(row int64) *manifest.RowSet {
+	set := new(manifest.RowSet)
+	set.Add(manifest.RowID{WriteID: 1, Row: row})
 	return set
 }
 
@@ -136,7 +136,7 @@ func (s script) lost(o *Owner, r request) {
 }
 
 func (s script) removes(o *Owner, row int64, version state.Version) {
-	o.Commit(version, map[catalog.ID]*table.RowSet{1: rowSet(row)})
+	o.Commit(version, map[catalog.ID]*manifest.RowSet{1: rowSet(row)})
 }
 
 func TestGrantsAreWholeAndInOrder(t *testing.T) {

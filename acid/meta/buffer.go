@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
-func (b *Batch) putBuffered(id catalog.ID, w *table.BufferedWrite) {
+func (b *Batch) putBuffered(id catalog.ID, w *memtable.Write) {
 	b.put(spaceBuffer.numbered(id, int64(w.ID)), append(number(w.Version), w.Record...))
 }
 
@@ -27,14 +28,14 @@ func FlushingBatch(id catalog.ID, dirs []string) *Batch {
 
 // FlushedBatch returns what commits with a flush of the writes up to an id.
 // Their records are too many to go in the same batch.
-func FlushedBatch(id catalog.ID, through table.WriteID) *Batch {
+func FlushedBatch(id catalog.ID, through manifest.WriteID) *Batch {
 	b := FlushingBatch(id, nil)
 	b.put(spaceFlushed.of(id), number(through))
 	return b
 }
 
 // ForgetBuffered removes the records of flushed writes with the next sync.
-func (s *Store) ForgetBuffered(id catalog.ID, writes []*table.BufferedWrite) error {
+func (s *Store) ForgetBuffered(id catalog.ID, writes []*memtable.Write) error {
 	keys := make([][]byte, len(writes))
 	for i, w := range writes {
 		keys[i] = spaceBuffer.numbered(id, int64(w.ID))
@@ -79,7 +80,7 @@ func (s *Store) loadBuffers(into *state.State) error {
 		if err != nil {
 			return err
 		}
-		w, err := table.LoadBuffered(t, table.WriteID(writeID), version, bytes.Clone(value[numberSize:]))
+		w, err := memtable.LoadWrite(t, manifest.WriteID(writeID), version, bytes.Clone(value[numberSize:]))
 		data := into.Tables.At(id)
 		data.Buffer = data.Buffer.With(w)
 		into.Tables = into.Tables.With(id, data)

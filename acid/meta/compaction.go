@@ -5,7 +5,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // Compaction is the record of a compaction, from its plan to its end.
@@ -39,9 +39,9 @@ type Compaction struct {
 
 // CompactionPart is what a compaction does in one partition.
 type CompactionPart struct {
-	Partition      string        `json:"partition,omitempty"`
-	HighestWriteID table.WriteID `json:"highest_write_id"`
-	Buckets        int           `json:"buckets"`
+	Partition      string           `json:"partition,omitempty"`
+	HighestWriteID manifest.WriteID `json:"highest_write_id"`
+	Buckets        int              `json:"buckets"`
 	// Inputs are the directories whose files it replaces, until it has ended.
 	Inputs []string `json:"inputs,omitempty"`
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 const spaceOutside space = "outside/" // transaction
@@ -36,7 +36,7 @@ type OutsideLock struct {
 
 // OutsideWrite is a transaction's write to one table.
 type OutsideWrite struct {
-	ID table.WriteID `json:"id"`
+	ID manifest.WriteID `json:"id"`
 	// Finished says that the client has reported the write as complete, and
 	// Presumed that some client has made such a report without naming a write.
 	Finished bool `json:"finished,omitempty"`

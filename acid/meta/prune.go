@@ -3,7 +3,7 @@ package meta
 import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // pruneKeys is how many removals go into one batch.
@@ -27,12 +27,12 @@ func (s *Store) deferRemovals(keys [][]byte) error {
 // PruneWrites removes the records of write ids from first to last. From then on
 // all up to last count as valid, so none may be open or have left a file behind.
 // A directory record that has none of them unsettled must have gone before.
-func (s *Store) PruneWrites(id catalog.ID, first, last table.WriteID) error {
+func (s *Store) PruneWrites(id catalog.ID, first, last manifest.WriteID) error {
 	var keys [][]byte
 	prefix := spaceWrite.of(id)
 	err := s.scan(prefix, spaceWrite.numbered(id, int64(first)), false, func(key, _ []byte) error {
 		n, err := parseNumber(key[len(prefix):])
-		if err == nil && table.WriteID(n) > last {
+		if err == nil && manifest.WriteID(n) > last {
 			return errStop
 		}
 		keys = append(keys, key)
@@ -85,7 +85,7 @@ func (s *Store) FirstEvent(id catalog.ID) (Event, error) { return s.EventFrom(id
 func (s *Store) dropSettled(id catalog.ID, ranges []WriteRange) (left []WriteRange, err error) {
 	settled, err := s.readNumber(space(spaceSettled.of(id)))
 	for _, r := range ranges {
-		if r.First = max(r.First, table.WriteID(settled)+1); r.First <= r.Last {
+		if r.First = max(r.First, manifest.WriteID(settled)+1); r.First <= r.Last {
 			left = append(left, r)
 		}
 	}

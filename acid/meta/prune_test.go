@@ -7,7 +7,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 func TestPruning(t *testing.T) {
@@ -23,9 +23,9 @@ func TestPruning(t *testing.T) {
 		}
 	}
 	current := &state.State{Catalog: new(catalog.Set)}
-	for _, w := range []table.WriteID{1, 2, 4, 5, 7} {
+	for _, w := range []manifest.WriteID{1, 2, 4, 5, 7} {
 		var effect *state.Effect
-		current, effect = current.Apply(&state.Commit{Tables: []state.TableChange{{Table: 1, WriteIDs: []table.WriteID{w}}, {Table: 2}}})
+		current, effect = current.Apply(&state.Commit{Tables: []state.TableChange{{Table: 1, WriteIDs: []manifest.WriteID{w}}, {Table: 2}}})
 		ok(s.Write(CommitBatch(effect)))
 	}
 	ok(s.PruneWrites(1, 1, 4))

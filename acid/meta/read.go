@@ -8,7 +8,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 var errShort = errors.New("it is cut short")
@@ -155,7 +155,7 @@ func (s *Store) uncommitted(id catalog.ID, r WriteRange) ([]WriteRange, error) {
 	next, prefix := r.First, spaceWrite.of(id)
 	err := s.scan(prefix, spaceWrite.numbered(id, int64(r.First)), false, func(key, _ []byte) error {
 		n, err := parseNumber(key[len(prefix):])
-		w := table.WriteID(n)
+		w := manifest.WriteID(n)
 		switch {
 		case err != nil:
 			return err
@@ -175,7 +175,7 @@ func (s *Store) uncommitted(id catalog.ID, r WriteRange) ([]WriteRange, error) {
 
 // Uncommitted returns the write ids of a table, up to highest, that no commit
 // has made valid, but for aborted ones that have been swept and pruned.
-func (s *Store) Uncommitted(id catalog.ID, highest table.WriteID) ([]WriteRange, error) {
+func (s *Store) Uncommitted(id catalog.ID, highest manifest.WriteID) ([]WriteRange, error) {
 	gaps, err := s.uncommitted(id, WriteRange{1, highest})
 	if err != nil {
 		return nil, err

@@ -5,13 +5,13 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // WriteRange is the write ids from First to Last.
 type WriteRange struct {
-	First table.WriteID `json:"first"`
-	Last  table.WriteID `json:"last"`
+	First manifest.WriteID `json:"first"`
+	Last  manifest.WriteID `json:"last"`
 }
 
 // Directory is the record of a table's directory. It is written before the
@@ -24,7 +24,7 @@ type Directory struct {
 	// table, its database or its catalog is gone.
 	Access StoreSettings `json:"access,omitempty"`
 	// Leased is the highest write id that may have been handed out.
-	Leased table.WriteID `json:"leased"`
+	Leased manifest.WriteID `json:"leased"`
 	// Unsettled holds every write id that may have left files without having
 	// committed. It may hold committed ones too.
 	Unsettled []WriteRange `json:"unsettled,omitempty"`
@@ -41,7 +41,7 @@ type Directory struct {
 	// Unwritten says that it was adopted, and has had no write id since.
 	Unwritten bool `json:"unwritten,omitempty"`
 	// Unlisted, unless it is 0, is the write id up to which an adoption found files that no record names.
-	Unlisted table.WriteID `json:"unlisted,omitempty"`
+	Unlisted manifest.WriteID `json:"unlisted,omitempty"`
 	// SpareOf is set if this is a move's target, or a former place, of that table.
 	SpareOf catalog.ID `json:"spare_of,omitempty"`
 }

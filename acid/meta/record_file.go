@@ -2,17 +2,17 @@ package meta
 
 import (
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // fileRecord is an entry of a file list.
 type fileRecord struct {
 	Path          string                   `json:"path"`
 	Partition     string                   `json:"partition,omitempty"`
-	Kind          table.Kind               `json:"kind"`
+	Kind          manifest.Kind            `json:"kind"`
 	Bucket        int                      `json:"bucket,omitempty"`
-	MinWriteID    table.WriteID            `json:"min_write_id,omitempty"`
-	MaxWriteID    table.WriteID            `json:"max_write_id,omitempty"`
+	MinWriteID    manifest.WriteID         `json:"min_write_id,omitempty"`
+	MaxWriteID    manifest.WriteID         `json:"max_write_id,omitempty"`
 	Statement     int                      `json:"statement,omitempty"`
 	Rows          int64                    `json:"rows"`
 	Size          int64                    `json:"size"`
@@ -29,7 +29,7 @@ type fileRecord struct {
 	Misindexed    []catalog.ColumnID       `json:"misindexed,omitempty"`
 	StatementBits bool                     `json:"statement_bits,omitempty"`
 	StrayDeletes  bool                     `json:"stray_deletes,omitempty"`
-	Aborted       []table.WriteID          `json:"aborted,omitempty"`
+	Aborted       []manifest.WriteID       `json:"aborted,omitempty"`
 	Leftovers     []string                 `json:"leftovers,omitempty"`
 }
 
@@ -47,22 +47,22 @@ type rowSequenceRecord struct {
 	FirstRow int64 `json:"first_row,omitempty"`
 }
 
-func recordOfFile(f *table.File) *fileRecord {
+func recordOfFile(f *manifest.File) *fileRecord {
 	return &fileRecord{
 		Path: f.Path, Partition: f.Partition, Kind: f.Kind, Bucket: f.Bucket, MinWriteID: f.MinWriteID, MaxWriteID: f.MaxWriteID,
 		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
-		Ranges: each(f.Ranges, func(r table.Range) rangeRecord { return rangeRecord(r) }), Sequence: (*rowSequenceRecord)(f.Sequence),
+		Ranges: each(f.Ranges, func(r manifest.Range) rangeRecord { return rangeRecord(r) }), Sequence: (*rowSequenceRecord)(f.Sequence),
 		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
 		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
 		Aborted: f.Aborted, Leftovers: f.Leftovers,
 	}
 }
 
-func (f *fileRecord) live() *table.File {
-	return &table.File{
+func (f *fileRecord) live() *manifest.File {
+	return &manifest.File{
 		Path: f.Path, Partition: f.Partition, Kind: f.Kind, Bucket: f.Bucket, MinWriteID: f.MinWriteID, MaxWriteID: f.MaxWriteID,
 		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
-		Ranges: each(f.Ranges, func(r rangeRecord) table.Range { return table.Range(r) }), Sequence: (*table.Sequence)(f.Sequence),
+		Ranges: each(f.Ranges, func(r rangeRecord) manifest.Range { return manifest.Range(r) }), Sequence: (*manifest.Sequence)(f.Sequence),
 		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
 		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
 		Aborted: f.Aborted, Leftovers: f.Leftovers,

@@ -12,7 +12,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -122,7 +122,7 @@ func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
 	const files = 8000
 	change := state.TableChange{Table: 1}
 	for i := range files {
-		change.Added = append(change.Added, &table.File{Path: fmt.Sprintf("delta_%07d/bucket_00000", i), Kind: table.Delta})
+		change.Added = append(change.Added, &manifest.File{Path: fmt.Sprintf("delta_%07d/bucket_00000", i), Kind: manifest.Delta})
 	}
 	_, effect := (&state.State{Catalog: new(catalog.Set)}).Apply(&state.Commit{Tables: []state.TableChange{change}})
 	outcomes := map[int]int{}

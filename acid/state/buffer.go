@@ -1,9 +1,12 @@
 package state
 
-import "acidgate/acid/table"
+import (
+	"acidgate/acid/memtable"
+	"acidgate/acid/table/manifest"
+)
 
 // buffer is the rest of apply for a change that has a buffered write.
-func (t *Table) buffer(w *table.BufferedWrite, v Version, o *Outcome) {
+func (t *Table) buffer(w *memtable.Write, v Version, o *Outcome) {
 	w.Version = int64(v)
 	t.Buffer, o.Buffered = t.Buffer.With(w), w
 	o.RowsInserted, o.RowsDeleted = o.RowsInserted+w.Inserted, o.RowsDeleted+w.Deleted
@@ -14,7 +17,7 @@ func (t *Table) buffer(w *table.BufferedWrite, v Version, o *Outcome) {
 func (t Table) flush(c TableChange) (Table, Outcome) {
 	o := Outcome{Table: c.Table, Flush: true}
 	t.Buffer = t.Buffer.After(c.FlushedThrough)
-	for name, files := range table.ByPartition(c.Added) {
+	for name, files := range manifest.ByPartition(c.Added) {
 		p := t.Partitions.At(name)
 		for _, f := range files {
 			for _, first := range f.Writes() {

@@ -4,7 +4,8 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/memtable"
+	"acidgate/acid/table/manifest"
 )
 
 // Commit is what one transaction changes.
@@ -23,21 +24,21 @@ type TableChange struct {
 	// Operation names the statements, for the timeline.
 	Operation string
 	// WriteIDs are the write ids that the commit makes valid.
-	WriteIDs []table.WriteID
+	WriteIDs []manifest.WriteID
 	// Listed partitions get those entries, of files that were there already, in
 	// place of the ones that they had. No file becomes obsolete. It comes first.
-	Listed map[string][]*table.File
+	Listed map[string][]*manifest.File
 	// Replaced partitions lose all the files that they had.
 	Replaced []string
 	// Partitions exist afterwards if true, and do not if false. A file that is
 	// added to a dropped partition is obsolete from the start.
 	Partitions map[string]bool
-	Added      []*table.File
+	Added      []*manifest.File
 	// Buffered has the rows and deletes, in place of files.
-	Buffered *table.BufferedWrite
+	Buffered *memtable.Write
 	// FlushedThrough is set if Added has the buffered writes up to that id, and
 	// then nothing else is beside it.
-	FlushedThrough table.WriteID
+	FlushedThrough manifest.WriteID
 	// Compaction is set if the change is one, and then only Added is beside it.
 	Compaction *Compaction
 }
@@ -54,11 +55,11 @@ type Effect struct {
 type Outcome struct {
 	Table     catalog.ID
 	Operation string
-	WriteIDs  []table.WriteID
+	WriteIDs  []manifest.WriteID
 	// Compaction is the id of the compaction that this is the outcome of, or 0.
 	Compaction int64
 	// Buffered is what it added to the buffer, and Flush says that it is a flush of that.
-	Buffered *table.BufferedWrite
+	Buffered *memtable.Write
 	Flush    bool
 	// Dropped says that the table is gone.
 	Dropped                              bool
@@ -66,7 +67,7 @@ type Outcome struct {
 	Added, Obsolete                      []File
 	RowsInserted, RowsDeleted            int64
 	// Unlisted are entries that go while their files stay. Added may have the same paths.
-	Unlisted []*table.File
+	Unlisted []*manifest.File
 }
 
 // Apply returns the state after a commit, and its effect. Only one of the
@@ -165,7 +166,7 @@ func (t Table) apply(c TableChange, v Version) (Table, Outcome) {
 		}
 		p := touch(f.Partition)
 		p.Files, p.Added, o.Added = append(p.Files, added), append(p.Added, v), append(o.Added, f)
-		if f.Kind == table.DeleteDelta {
+		if f.Kind == manifest.DeleteDelta {
 			o.RowsDeleted += f.Rows
 		} else {
 			o.RowsInserted += f.Rows

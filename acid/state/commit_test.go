@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 func adding(partitions ...string) *Commit {
 	change := TableChange{Table: 1}
 	for _, name := range partitions {
-		change.Added = append(change.Added, &table.File{Partition: name, Kind: table.Delta, Rows: 1})
+		change.Added = append(change.Added, &manifest.File{Partition: name, Kind: manifest.Delta, Rows: 1})
 	}
 	return &Commit{Tables: []TableChange{change}}
 }

@@ -1,17 +1,17 @@
 package state
 
-import "acidgate/acid/table"
+import "acidgate/acid/table/manifest"
 
 // Compaction is what makes a TableChange one that changes no row: its Added
 // files take the place of the Inputs.
 type Compaction struct {
 	ID     int64
-	Inputs []*table.File
+	Inputs []*manifest.File
 }
 
 // Holds reports whether all of these entries of its file list are still current.
-func (t Table) Holds(files []*table.File) bool {
-	for name, wanted := range table.ByPartition(files) {
+func (t Table) Holds(files []*manifest.File) bool {
+	for name, wanted := range manifest.ByPartition(files) {
 		missing := setOf(wanted)
 		for _, f := range t.Partitions.At(name).Files {
 			delete(missing, f)
@@ -23,8 +23,8 @@ func (t Table) Holds(files []*table.File) bool {
 	return true
 }
 
-func setOf(files []*table.File) map[*table.File]bool {
-	set := make(map[*table.File]bool, len(files))
+func setOf(files []*manifest.File) map[*manifest.File]bool {
+	set := make(map[*manifest.File]bool, len(files))
 	for _, f := range files {
 		set[f] = true
 	}
@@ -34,7 +34,7 @@ func setOf(files []*table.File) map[*table.File]bool {
 // compact leaves alone the versions by which transactions find conflicts.
 func (t Table) compact(c TableChange, v Version) (Table, Outcome) {
 	o := Outcome{Table: c.Table, Operation: c.Operation, Compaction: c.Compaction.ID}
-	for name, inputs := range table.ByPartition(c.Compaction.Inputs) {
+	for name, inputs := range manifest.ByPartition(c.Compaction.Inputs) {
 		old, merged := t.Partitions.At(name), setOf(inputs)
 		p := Partition{Changed: old.Changed, Since: old.Since}
 		for i, f := range old.Files {
@@ -46,7 +46,7 @@ func (t Table) compact(c TableChange, v Version) (Table, Outcome) {
 		}
 		t.Partitions = t.Partitions.With(name, p)
 	}
-	for name, outputs := range table.ByPartition(c.Added) {
+	for name, outputs := range manifest.ByPartition(c.Added) {
 		p := t.Partitions.At(name)
 		for _, f := range outputs {
 			p.Files, p.Added, o.Added = append(p.Files, f), append(p.Added, v), append(o.Added, File{File: f, Added: v})

@@ -1,6 +1,6 @@
 package state
 
-import "acidgate/acid/table"
+import "acidgate/acid/table/manifest"
 
 // Shape is how a table's current files divide into bases and deltas.
 type Shape struct {
@@ -19,11 +19,11 @@ type Layers struct{ Base, Delta, Delete int64 }
 // Bytes is the sum.
 func (l Layers) Bytes() int64 { return l.Base + l.Delta + l.Delete }
 
-func (l *Layers) add(f *table.File) {
+func (l *Layers) add(f *manifest.File) {
 	switch f.Kind {
-	case table.Delta:
+	case manifest.Delta:
 		l.Delta += f.Size
-	case table.DeleteDelta:
+	case manifest.DeleteDelta:
 		l.Delete += f.Size
 	default:
 		l.Base += f.Size
@@ -34,7 +34,7 @@ func (l *Layers) add(f *table.File) {
 func (t Table) Shape() Shape {
 	type directory struct {
 		deletes   bool
-		low, high table.WriteID
+		low, high manifest.WriteID
 		statement int
 	}
 	s, directories := Shape{Partitions: t.Partitions.Len()}, map[directory]struct{}{}
@@ -48,8 +48,8 @@ func (t Table) Shape() Shape {
 			}
 			s.Total.add(f)
 			s.Buckets[f.Bucket].add(f)
-			d := directory{f.Kind == table.DeleteDelta, f.MinWriteID, f.MaxWriteID, f.Statement}
-			if (d.deletes || f.Kind == table.Delta) && d != last {
+			d := directory{f.Kind == manifest.DeleteDelta, f.MinWriteID, f.MaxWriteID, f.Statement}
+			if (d.deletes || f.Kind == manifest.Delta) && d != last {
 				directories[d], last = struct{}{}, d
 			}
 		}

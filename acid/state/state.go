@@ -8,7 +8,8 @@ package state
 import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/internal/tree"
-	"acidgate/acid/table"
+	"acidgate/acid/memtable"
+	"acidgate/acid/table/manifest"
 )
 
 // Version is a warehouse-wide commit number.
@@ -30,9 +31,9 @@ type Table struct {
 	// Partitions are by name. An unpartitioned table has at most one, named "".
 	Partitions tree.Map[string, Partition]
 	// Buffer has the commits whose rows and deletes lie in no file yet.
-	Buffer table.Buffer
+	Buffer memtable.Memtable
 	// Valid is set only in a past version whose flushed files also hold later commits.
-	Valid *table.ValidWriteIDs
+	Valid *manifest.ValidWriteIDs
 	// Changed is the last commit that changed any partition, and Replaced the
 	// last that overwrote or dropped one.
 	Changed, Replaced Version
@@ -42,7 +43,7 @@ type Table struct {
 type Partition struct {
 	// Files, oldest first, shares its array with later versions: never append
 	// to it. Added has the first version that holds each.
-	Files []*table.File
+	Files []*manifest.File
 	Added []Version
 	// Changed is the last commit that changed its rows, and Since the one that
 	// created or last overwrote it.
@@ -51,17 +52,17 @@ type Partition struct {
 
 // File is an entry in a file list.
 type File struct {
-	*table.File
+	*manifest.File
 	// Added is the first version that holds the file. Removed is the first
 	// that does not, or 0 if the file is current.
 	Added, Removed Version
 }
 
 // liveRows counts the rows that a reader of the files would see.
-func liveRows(files []*table.File) int64 {
+func liveRows(files []*manifest.File) int64 {
 	var rows int64
 	for _, f := range files {
-		if f.Kind == table.DeleteDelta {
+		if f.Kind == manifest.DeleteDelta {
 			rows -= f.Rows
 		} else {
 			rows += f.Rows

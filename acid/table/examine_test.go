@@ -2,13 +2,17 @@ package table
 
 import (
 	"bytes"
-	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 	"acidgate/storage/orc"
@@ -18,33 +22,34 @@ import (
 
 // event is a row of a table (id int, v string), or the delete of one.
 type event struct {
-	id     identity
+	id     manifest.Identity
 	writer int64
 	row    string
 }
 
 func inserted(w int64, bucket, statement int, row int64, values string) event {
-	return event{identity{w, bucketField(bucket, statement), row}, w, values}
+	return event{manifest.Identity{WriteID: w, Bucket: hive.BucketField(bucket, statement), Row: row}, w, values}
 }
 
 // writeEvents writes a file as another system might, right or wrong.
 func writeEvents(store storage.Store, name string, events ...event) {
-	t := define("id int, v string", 0, 0)
-	f := &File{Path: name, Kind: Delta}
-	if strings.Contains(name, string(DeleteDelta)) {
-		f.Kind = DeleteDelta
+	row := &orc.Type{Kind: orc.Struct, Names: []string{"id", "v"}, Children: []*orc.Type{{Kind: orc.Int}, {Kind: orc.String}}}
+	schema := &orc.Type{
+		Kind: orc.Struct, Names: []string{"operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"},
+		Children: []*orc.Type{{Kind: orc.Int}, {Kind: orc.Long}, {Kind: orc.Int}, {Kind: orc.Long}, {Kind: orc.Long}, row},
 	}
-	check(writeFile(background, store, t, f, func(_ context.Context, w *fileWriter) error {
-		for _, e := range events {
-			ids := identities{[]int64{e.id.writeID}, []int32{e.id.bucket}, []int64{e.id.row}}
-			if e.row == "" {
-				check(w.writeDeletes(ids, []int64{e.writer}))
-			} else {
-				check(w.writeEvents(insertOperation, ids, []int64{e.writer}, w.rowStruct(batchOf(t, e.row).Columns, nil)))
-			}
+	var content bytes.Buffer
+	w := must(orc.NewWriter(&content, schema, orc.WriterOptions{}))
+	for _, e := range events {
+		operation, values := 2, null
+		if id, v, ok := strings.Cut(e.row, "|"); ok {
+			operation, values = 0, "("+id+","+strings.TrimPrefix(v, null)+")"
 		}
-		return nil
-	}))
+		text := fmt.Sprintf("%d|%d|%d|%d|%d|%s", operation, e.id.WriteID, e.id.Bucket, e.id.Row, e.writer, values)
+		check(w.Write(batchOf(define("o int, w bigint, b int, r bigint, c bigint, row struct", 0, 0), text).Columns))
+	}
+	check(w.Close())
+	check(storage.WriteFile(background, store, name, content.Bytes()))
 }
 
 func wantError(t *testing.T, err error, code sqlerr.Code, text string) {
@@ -60,9 +65,9 @@ func TestAClientsWriteMustLoseNothing(t *testing.T) {
 	content := bytes.ReplaceAll(orctest.Write(t, orc.WriterOptions{}, orctest.Java15, orctest.Column(t, "v", orc.String, `["plain"]`)), []byte("plain"), []byte("pl\xe9in"))
 	check(storage.WriteFile(background, store, "delta_0000004_0000004_0000/000000_0", content))
 	check(storage.WriteFile(background, store, "000000_0", content))
-	_, err := ExamineWrite(background, store, table, "", 4)
+	_, err := inspect.ExamineWrite(background, store, table, "", 4)
 	wantError(t, err, sqlerr.DataException, "not UTF-8")
-	_, err = ExamineOriginals(background, store, table, "", nil)
+	_, err = inspect.ExamineOriginals(background, store, table, "", nil)
 	wantError(t, err, sqlerr.DataException, "not UTF-8")
 }
 
@@ -70,7 +75,7 @@ func TestExaminedEntryIsTheWritersOwn(t *testing.T) {
 	table, store := define("id int, v varchar(3), u uuid, d date", 1, 3), storetest.NewDisk().Store("/t")
 	written := insert(table, store, 4, `1|a|\N|2026-01-01`, `2|\N|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|2026-01-01`, `7|xyz|\N|2026-01-01`)
 	insert(table, store, 5, `1|a|\N|2026-01-01`)
-	found := must(ExamineWrite(background, store, table, "d=2026-01-01", 4))
+	found := must(inspect.ExamineWrite(background, store, table, "d=2026-01-01", 4))
 	for _, f := range found {
 		f.Fields, f.Audited = nil, false
 	}
@@ -84,9 +89,9 @@ func TestExaminationRefusesWrongEvents(t *testing.T) {
 	for text, files := range map[string]map[string][]event{
 		"not in the order":    {delta: {inserted(2, 0, 0, 1, "1|a"), inserted(2, 0, 0, 0, "2|b")}},
 		"order of their":      {delta: {inserted(2, 0, 0, 0, "1|a"), inserted(2, 0, 0, 0, "2|b")}},
-		"events are not":      {deletes: {{identity{1, 1 << 29, 5}, 2, ""}, {identity{1, 1 << 29, 4}, 2, ""}}},
+		"events are not":      {deletes: {{manifest.Identity{WriteID: 1, Bucket: 1 << 29, Row: 5}, 2, ""}, {manifest.Identity{WriteID: 1, Bucket: 1 << 29, Row: 4}, 2, ""}}},
 		"an event of write 3": {delta: {inserted(3, 0, 0, 0, "1|a")}},
-		"a row of write 3":    {deletes: {{identity{3, 1 << 29, 0}, 2, ""}}},
+		"a row of write 3":    {deletes: {{manifest.Identity{WriteID: 3, Bucket: 1 << 29, Row: 0}, 2, ""}}},
 		"event of bucket 1":   {delta: {inserted(2, 1, 0, 0, "1|a")}},
 		"is no delete":        {deletes: {inserted(2, 0, 0, 0, "1|a")}},
 		"overlap":             {delta: {inserted(2, 0, 0, 0, "1|a")}, "delta_2_2_1/bucket_0": {inserted(2, 0, 0, 0, "2|b")}},
@@ -96,7 +101,7 @@ func TestExaminationRefusesWrongEvents(t *testing.T) {
 		for name, events := range files {
 			writeEvents(store, name, events...)
 		}
-		_, err := ExamineWrite(background, store, define("id int, v string", 0, 0), "", 2)
+		_, err := inspect.ExamineWrite(background, store, define("id int, v string", 0, 0), "", 2)
 		wantError(t, err, sqlerr.DataCorrupted, text)
 	}
 }
@@ -105,7 +110,7 @@ func TestExaminationChecksTheDefinition(t *testing.T) {
 	store := storetest.NewDisk().Store("/t")
 	writeEvents(store, "delta_1_1_3/bucket_00000", inserted(1, 0, 3, 0, "1|four"), inserted(1, 0, 3, 1, `2|\N`), inserted(1, 0, 3, 5, "3|c"))
 	notNull, renamed := define("id int, v string", 0, 0), define("id int, w string", 0, 0)
-	notNull.Columns[1].NotNull, renamed.Properties = true, catalog.Properties{positionalKey: "true"}
+	notNull.Columns[1].NotNull, renamed.Properties = true, catalog.Properties{"orc.force.positional.evolution": "true"}
 	for _, c := range []struct {
 		table *catalog.Table
 		code  sqlerr.Code
@@ -120,17 +125,17 @@ func TestExaminationChecksTheDefinition(t *testing.T) {
 		{define("id int, v string", 0, 5), sqlerr.InvalidTableDefinition, "belongs in bucket"},
 		{notNull, sqlerr.NotNullViolation, "NOT NULL"},
 	} {
-		_, err := ExamineWrite(background, store, c.table, "", 1)
+		_, err := inspect.ExamineWrite(background, store, c.table, "", 1)
 		wantError(t, err, c.code, c.text)
 	}
 	for table, want := range map[*catalog.Table][]string{
 		renamed: {"1|four", `2|\N`, "3|c"},
 		define("v varchar(4), id bigint, later int", 0, 0): {`four|1|\N`, `\N|2|\N`, `c|3|\N`},
 	} {
-		files := must(ExamineWrite(background, store, table, "", 1))
+		files := must(inspect.ExamineWrite(background, store, table, "", 1))
 		sameRows(t, "examined", rowsOf(specOf(table, store, files)), want)
-		merged := must(Merge(background, mergeSpec(table, store, true, files)))
-		check(storage.RemoveAll(background, store, merged.staging))
+		merged := must(write.Merge(background, mergeSpec(table, store, true, files)))
+		check(storage.RemoveAll(background, store, "_merge"))
 		if !files[0].StatementBits || files[0].Sequence != nil || !merged.Files[0].StatementBits {
 			t.Errorf("got %+v, compacted to %+v", files[0], merged.Files[0])
 		}
@@ -140,14 +145,14 @@ func TestExaminationChecksTheDefinition(t *testing.T) {
 func TestStrayDeletesAreNotedUntilAMajorCompaction(t *testing.T) {
 	table, store := define("id int, v string", 0, 0), storetest.NewDisk().Store("/t")
 	writeEvents(store, "delta_1_1_0/bucket_00001", inserted(1, 1, 0, 0, "1|a"), inserted(1, 1, 0, 1, "2|b"))
-	writeEvents(store, "delete_delta_2_2_0/bucket_00000", event{identity{1, bucketField(1, 0), 0}, 2, ""})
-	files := must(TakeSurvey(background, store, table)).Files()
-	stray := func(f *File) bool { return f.StrayDeletes }
+	writeEvents(store, "delete_delta_2_2_0/bucket_00000", event{manifest.Identity{WriteID: 1, Bucket: hive.BucketField(1, 0), Row: 0}, 2, ""})
+	files := must(inspect.TakeSurvey(background, store, table)).Files()
+	stray := func(f *manifest.File) bool { return f.StrayDeletes }
 	if stray(files[0]) || !stray(files[1]) {
 		t.Errorf("got %+v and %+v", files[0], files[1])
 	}
 	for _, major := range []bool{false, true} {
-		if merged := must(Merge(background, mergeSpec(table, store, major, files))); slices.ContainsFunc(merged.Files, stray) == major {
+		if merged := must(write.Merge(background, mergeSpec(table, store, major, files))); slices.ContainsFunc(merged.Files, stray) == major {
 			t.Errorf("major = %v: the note is wrong", major)
 		}
 	}
@@ -159,7 +164,7 @@ func TestExaminedOriginalsAreGuardedByChecksums(t *testing.T) {
 	store := disk.Store("/t")
 	known := insert(table, store, 1, "1|known")[0]
 	check(store.Rename(background, insert(table, store, 2, "2|other")[0].Path, "20260101_000000_00001_abcde_x"))
-	files := must(ExamineOriginals(background, store, table, "", func(path string) bool { return path == known.Path }))
+	files := must(inspect.ExamineOriginals(background, store, table, "", func(path string) bool { return path == known.Path }))
 	sameRows(t, "new", rowsOf(specOf(table, store, files)), []string{"2|other"})
 	disk.Damage("/t/"+files[0].Path, func(b []byte) []byte { return bytes.ReplaceAll(slices.Clone(b), []byte("other"), []byte("Other")) })
 	_, _, err := read(specOf(table, store, files))

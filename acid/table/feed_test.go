@@ -15,6 +15,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
+	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage/storetest"
@@ -27,25 +31,25 @@ type fed struct {
 	scanned         int64
 }
 
-func feedOf(spec ScanSpec) (got fed, err error) {
+func feedOf(spec scan.Spec) (got fed, err error) {
 	var columns []int
 	for c := range spec.Table.Columns {
 		columns = append(columns, c)
 	}
 	var scanned atomic.Int64
-	for reader := must(NewScan(spec)).Feed(columns, &scanned); ; got.chunks++ {
-		loan, err := reader.Lend(background)
+	for reader := must(scan.New(spec)).Feed(columns, &scanned); ; got.chunks++ {
+		chunk, err := reader.NextPooled(background)
 		if got.scanned = scanned.Load(); errors.Is(err, io.EOF) {
 			return got, nil
 		} else if err != nil {
 			return got, err
 		}
-		for i := range loan.count() {
-			if loan.Keep != nil {
-				i = int(loan.Keep[i])
+		for i := range chunk.Count() {
+			if chunk.Keep != nil {
+				i = int(chunk.Keep[i])
 			}
 			var texts []string
-			for c, values := range loan.Columns {
+			for c, values := range chunk.Columns {
 				t, row := spec.Table.Columns[c].Type, i
 				if d, ok := values.(*array.Dictionary); ok && d.IsValid(i) {
 					values, row = array.MakeFromData(d.Data().Dictionary()), d.GetValueIndex(i)
@@ -59,12 +63,12 @@ func feedOf(spec ScanSpec) (got fed, err error) {
 			}
 			got.rows = append(got.rows, strings.Join(texts, "|"))
 		}
-		loan.Return()
+		chunk.Release()
 	}
 }
 
 // passing returns the rows that meet the filters.
-func passing(spec ScanSpec, rows []string) []string {
+func passing(spec scan.Spec, rows []string) []string {
 	return slices.DeleteFunc(slices.Clone(rows), func(row string) bool {
 		return slices.ContainsFunc(spec.Filters, func(f catalog.Filter) bool {
 			t := spec.Table.Columns[f.Column].Type
@@ -92,11 +96,11 @@ func TestFeedAgreesWithPlainPass(t *testing.T) {
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
 	draw := func(c int) string { return domains[c][rng.IntN(len(domains[c]))] }
-	store, caches := storetest.NewDisk().Store("/t"), []*Cache{nil, NewCache(200 << 10), NewCache(1 << 30)}
-	var files []*File
-	var sieved, indexed, bundled bool
-	for w := WriteID(1); w <= 12; w++ {
-		p, rows := NewPending(table, store), make([]string, 1+rng.IntN(20))
+	store, caches := storetest.NewDisk().Store("/t"), []*cache.Cache{nil, cache.New(200 << 10), cache.New(1 << 30)}
+	var files []*manifest.File
+	var filtered, indexed, bundled bool
+	for w := manifest.WriteID(1); w <= 12; w++ {
+		p, rows := write.NewSet(table, store), make([]string, 1+rng.IntN(20))
 		if w == 1 {
 			rows = make([]string, 1500)
 		}
@@ -111,15 +115,15 @@ func TestFeedAgreesWithPlainPass(t *testing.T) {
 		}
 		must(p.Insert(batchOf(table, rows...)))
 		if _, ids, _ := read(specOf(table, store, files)); w%3 == 0 {
-			p.Delete(setOf(slices.DeleteFunc(ids, func(RowID) bool { return rng.IntN(10) > 0 })...))
+			p.Delete(setOf(slices.DeleteFunc(ids, func(manifest.RowID) bool { return rng.IntN(10) > 0 })...))
 		}
-		specs := []ScanSpec{specOf(table, store, files)}
-		specs[0].Pending = p.View()
+		specs := []scan.Spec{specOf(table, store, files)}
+		specs[0].WriteSet = p.View()
 		all := rowsOf(specs[0])
 		for trial := range 12 {
 			spec := specs[0]
 			if trial == 3 {
-				files = append(files, must(p.Flush(background, w))...)
+				files = append(files, must(p.WriteFiles(background, w))...)
 				specs[0] = specOf(table, store, files)
 				spec, all = specs[0], rowsOf(specs[0])
 			}
@@ -139,35 +143,24 @@ func TestFeedAgreesWithPlainPass(t *testing.T) {
 			if len(spec.Filters) == 0 && got.scanned != int64(len(all)) {
 				t.Fatalf("write %d: counted %d rows of %d", w, got.scanned, len(all))
 			}
-			sieved, indexed = sieved || int64(len(got.rows)) < got.scanned, indexed || got.indexed > 0
+			filtered, indexed = filtered || int64(len(got.rows)) < got.scanned, indexed || got.indexed > 0
 			bundled = bundled || w > 8 && len(spec.Filters) == 0 && got.chunks == 1
 		}
 	}
-	if !sieved || !indexed || !bundled {
-		t.Errorf("sieved %v, indexed %v, bundled %v", sieved, indexed, bundled)
-	}
-}
-
-func TestShrinkKeepsValuesAtTheEdges(t *testing.T) {
-	for bits, size := range map[int]int{7: 8, 15: 16, 31: 32} {
-		for v, want := range map[int64]int{1<<bits - 1: size, -1 << bits: size, 1 << bits: 2 * size, -1<<bits - 1: 2 * size} {
-			got := shrink(int64Array([]int64{0, v}))
-			if got.DataType().(arrow.FixedWidthDataType).BitWidth() != want || types.ValueAt(types.Of(types.Int8), got, 1).Int() != v {
-				t.Errorf("%d became %s of %s", v, got, got.DataType())
-			}
-		}
+	if !filtered || !indexed || !bundled {
+		t.Errorf("filtered %v, indexed %v, bundled %v", filtered, indexed, bundled)
 	}
 }
 
 func TestBundlesStayBoundedAndReportDamage(t *testing.T) {
 	table, disk := define("v text", 0, 0), storetest.NewDisk()
 	store := disk.Store("/t")
-	var files []*File
-	for w := range WriteID(minBundleFiles) {
-		files = append(files, insert(table, store, w+1, fmt.Sprint(w)+strings.Repeat("x", unitBytes/minBundleFiles))...)
+	var files []*manifest.File
+	for w := range manifest.WriteID(bundleFiles) {
+		files = append(files, insert(table, store, w+1, fmt.Sprint(w)+strings.Repeat("x", chunkBytes/bundleFiles))...)
 	}
 	spec := specOf(table, store, files)
-	spec.Cache = NewCache(1 << 20)
+	spec.Cache = cache.New(1 << 20)
 	if got := must(feedOf(spec)); got.chunks != len(files) || got.scanned != int64(len(files)) || got.rows[3][0] != '3' {
 		t.Errorf("got %d rows in %d chunks", got.scanned, got.chunks)
 	}
@@ -177,44 +170,17 @@ func TestBundlesStayBoundedAndReportDamage(t *testing.T) {
 	}
 }
 
-func TestFullCacheResistsScansAndFollowsTheWork(t *testing.T) {
-	const size, fit = 10 << 10, 10
-	cache := NewCache(fit * (size + entryOverhead))
-	pass := func(from, to int) (hits int) {
-		for column := from; column < to; column++ {
-			key := cacheKey{column: column}
-			if _, ok := lookUp[int](cache, key); ok {
-				hits++
-			} else if cache.admits(key, size) {
-				cache.put(key, column, size)
-			}
-		}
-		return hits
-	}
-	pass(0, 3*fit)
-	for range 3 {
-		if hits := pass(0, 3*fit); hits < fit-1 || cache.evictions > 0 {
-			t.Fatalf("a scan of three times the cache had %d hits, after %d evictions", hits, cache.evictions)
-		}
-	}
-	pass(100, 105)
-	pass(100, 105)
-	if hits := pass(100, 105); hits < 3 { // two keys may share a slot
-		t.Errorf("new work had %d hits on its third pass", hits)
-	}
-}
-
 func BenchmarkFeed(b *testing.B) {
 	_, spec := large(1_000_000, nil)
 	spec.Filters = []catalog.Filter{filter(spec.Table, 1, catalog.Less, "200000")}
-	for name, cache := range map[string]*Cache{"cold": nil, "warm": NewCache(1 << 30)} {
+	for name, cache := range map[string]*cache.Cache{"cold": nil, "warm": cache.New(1 << 30)} {
 		spec.Cache = cache
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				reader := must(NewScan(spec)).Feed([]int{0, 1}, new(atomic.Int64))
-				for loan, err := reader.Lend(background); err == nil; loan, err = reader.Lend(background) {
-					loan.Return()
+				reader := must(scan.New(spec)).Feed([]int{0, 1}, new(atomic.Int64))
+				for chunk, err := reader.NextPooled(background); err == nil; chunk, err = reader.NextPooled(background) {
+					chunk.Release()
 				}
 			}
 		})

@@ -10,11 +10,18 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
+	"acidgate/acid/table/write"
 	"acidgate/sql/types"
 	"acidgate/storage"
 )
 
 const null = `\N`
+
+// The bounds of a chunk, and the fewest files that are read as one.
+const chunkRows, chunkBytes, bundleFiles = 128 << 10, 32 << 20, 8
 
 var background = context.Background()
 
@@ -100,8 +107,8 @@ func textOf(t types.Type, v types.Value) string {
 }
 
 // read returns a scan's rows as batchOf takes them, and their identities.
-func read(spec ScanSpec) (rows []string, ids []RowID, err error) {
-	scan, err := NewScan(spec)
+func read(spec scan.Spec) (rows []string, ids []manifest.RowID, err error) {
+	scan, err := scan.New(spec)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,7 +125,7 @@ func read(spec ScanSpec) (rows []string, ids []RowID, err error) {
 		}
 		batch := chunk.Kept()
 		for i := range batch.Rows {
-			ids = slices.AppendSeq(ids, RowSetOf(batch.Slice(i, i+1)).All())
+			ids = slices.AppendSeq(ids, manifest.RowSetOf(batch.Slice(i, i+1)).All())
 			var texts []string
 			for c, column := range spec.Table.Columns {
 				texts = append(texts, textOf(column.Type, types.ValueAt(column.Type, batch.Columns[4+c], i)))
@@ -128,31 +135,31 @@ func read(spec ScanSpec) (rows []string, ids []RowID, err error) {
 	}
 }
 
-func rowsOf(spec ScanSpec) []string {
+func rowsOf(spec scan.Spec) []string {
 	rows, _, err := read(spec)
 	check(err)
 	return rows
 }
 
-func specOf(t *catalog.Table, store storage.Store, files []*File, filters ...catalog.Filter) ScanSpec {
-	return ScanSpec{Table: t, Store: store, Partitions: ByPartition(files), Filters: filters}
+func specOf(t *catalog.Table, store storage.Store, files []*manifest.File, filters ...catalog.Filter) scan.Spec {
+	return scan.Spec{Table: t, Store: store, Partitions: manifest.ByPartition(files), Filters: filters}
 }
 
 // listedSpec reads a table as a reader that only lists directories does.
-func listedSpec(t *catalog.Table, store storage.Store, valid ValidWriteIDs) ScanSpec {
-	spec := specOf(t, store, must(ListFiles(background, store, t, valid)))
+func listedSpec(t *catalog.Table, store storage.Store, valid manifest.ValidWriteIDs) scan.Spec {
+	spec := specOf(t, store, must(inspect.ListFiles(background, store, t, valid)))
 	spec.Valid = &valid
 	return spec
 }
 
-func insert(t *catalog.Table, store storage.Store, w WriteID, rows ...string) []*File {
-	p := NewPending(t, store)
+func insert(t *catalog.Table, store storage.Store, w manifest.WriteID, rows ...string) []*manifest.File {
+	p := write.NewSet(t, store)
 	must(p.Insert(batchOf(t, rows...)))
-	return must(p.Flush(background, w))
+	return must(p.WriteFiles(background, w))
 }
 
-func setOf(ids ...RowID) *RowSet {
-	s := &RowSet{}
+func setOf(ids ...manifest.RowID) *manifest.RowSet {
+	s := &manifest.RowSet{}
 	for _, id := range ids {
 		s.Add(id)
 	}

@@ -9,6 +9,10 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
+	"acidgate/acid/table/write"
 	"acidgate/integration/peer"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -21,20 +25,20 @@ func TestORCToolsReadWhatIsWritten(t *testing.T) {
 	tool, dir := peer.Program(t, "orc-contents"), t.TempDir()
 	table, store := define("id int, v text", 0, 1), local.New(dir)
 	table.Bucketing.SortedBy = []catalog.SortColumn{{Column: 2}}
-	p := NewPending(table, store)
+	p := write.NewSet(table, store)
 	must(p.Insert(batchOf(table, "1|b", `2|\N`)))
 	mark := p.Mark()
 	must(p.Insert(batchOf(table, "3|a")))
 	check(p.Spill(background, 1))
 	p.RollbackTo(mark)
 	must(p.Insert(batchOf(table, "4|c", "5|d")))
-	_, ids, err := read(ScanSpec{Table: table, Store: store, Pending: p.View()})
+	_, ids, err := read(scan.Spec{Table: table, Store: store, WriteSet: p.View()})
 	check(err)
 	p.Delete(setOf(ids[2]))
-	must(p.Flush(background, 1))
-	p = NewPending(table, store)
-	p.Replace([]string{""}, Mark{})
-	must(p.Flush(background, 2))
+	must(p.WriteFiles(background, 1))
+	p = write.NewSet(table, store)
+	p.Replace([]string{""}, write.Mark{})
+	must(p.WriteFiles(background, 2))
 
 	event := func(operation, rowID int, row string) string {
 		return fmt.Sprintf(`{"operation": %d, "originalTransaction": 1, "bucket": 536870912, "rowId": %d, "currentTransaction": 1, "row": %s}`+"\n", operation, rowID, row)
@@ -77,29 +81,29 @@ func TestEveryFailureOfAFlushCanBeSwept(t *testing.T) {
 		store := disk.Store("/t")
 		insert(table, store, 1, "1|a", "2|b")
 		before := disk.Paths()
-		p := NewPending(table, store)
+		p := write.NewSet(table, store)
 		must(p.Insert(batchOf(table, "3|a", "4|b")))
 		check(p.Spill(background, 2))
 		must(p.Insert(batchOf(table, "5|a")))
-		p.Replace([]string{"p=b"}, Mark{})
+		p.Replace([]string{"p=b"}, write.Mark{})
 		disk.FailAt(n, storage.ErrDiskFull)
-		_, err := p.Flush(background, 3)
+		_, err := p.WriteFiles(background, 3)
 		failed := disk.Failed()
 		disk.Heal()
 		if !failed {
 			check(err)
 			disk.Crash()
-			sameRows(t, "committed", rowsOf(listedSpec(table, store, ValidWriteIDs{HighWatermark: 3})), []string{"1|a", "3|a", "4|b", "5|a"})
+			sameRows(t, "committed", rowsOf(listedSpec(table, store, manifest.ValidWriteIDs{HighWatermark: 3})), []string{"1|a", "3|a", "4|b", "5|a"})
 			return
 		}
 		if !sqlerr.Is(err, sqlerr.DiskFull) || disk.OpenFiles() != 0 {
 			t.Fatalf("call %d: got %v, with %d open files", n, err, disk.OpenFiles())
 		}
-		aborted := ValidWriteIDs{HighWatermark: 3, Aborted: []WriteID{2, 3}}
+		aborted := manifest.ValidWriteIDs{HighWatermark: 3, Aborted: []manifest.WriteID{2, 3}}
 		sameRows(t, "aborted", rowsOf(listedSpec(table, store, aborted)), []string{"1|a", "2|b"})
 		for _, dir := range []string{"", "p=a", "p=b"} {
 			for _, e := range must(store.List(background, dir)) {
-				if w, ok := WriterOf(e.Name); ok && w > 1 {
+				if w, ok := hive.WriterOf(e.Name); ok && w > 1 {
 					check(storage.RemoveAll(background, store, path.Join(dir, e.Name)))
 				}
 			}
@@ -113,9 +117,9 @@ func BenchmarkFlush(b *testing.B) {
 		table, batch := define("id bigint, v bigint", 0, 16), numbered(rows)
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			for b.Loop() {
-				p := NewPending(table, storetest.NewDisk().Store("/t"))
+				p := write.NewSet(table, storetest.NewDisk().Store("/t"))
 				must(p.Insert(batch))
-				must(p.Flush(background, 1))
+				must(p.WriteFiles(background, 1))
 			}
 		})
 	}

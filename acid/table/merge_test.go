@@ -14,6 +14,11 @@ import (
 	"pgregory.net/rapid"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
+	"acidgate/acid/table/write"
 	"acidgate/integration/peer"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -22,34 +27,36 @@ import (
 	"acidgate/storage/storetest"
 )
 
-func mergeSpec(t *catalog.Table, store storage.Store, major bool, files []*File) MergeSpec {
-	spec := MergeSpec{
+func mergeSpec(t *catalog.Table, store storage.Store, major bool, files []*manifest.File) write.MergeSpec {
+	spec := write.MergeSpec{
 		Table: t, Store: store, Major: major, Staging: "_merge", Lanes: 2, FanIn: 2, BucketDone: func() {},
 		NewPacer: func() func(context.Context, int64) error { return func(context.Context, int64) error { return nil } },
 	}
-	for _, inputs := range ByPartition(files) {
+	for _, inputs := range manifest.ByPartition(files) {
 		spec.Inputs = append(spec.Inputs, inputs)
 	}
 	return spec
 }
 
-func compacted(spec MergeSpec) []*File {
-	merged := must(Merge(background, spec))
+func compacted(spec write.MergeSpec) []*manifest.File {
+	merged := must(write.Merge(background, spec))
 	must(merged.Targets(background))
 	check(merged.Publish(background))
 	return merged.Files
 }
 
-func remove(t *catalog.Table, store storage.Store, w WriteID, ids ...RowID) []*File {
-	p := NewPending(t, store)
+func remove(t *catalog.Table, store storage.Store, w manifest.WriteID, ids ...manifest.RowID) []*manifest.File {
+	p := write.NewSet(t, store)
 	p.Delete(setOf(ids...))
-	return must(p.Flush(background, w))
+	return must(p.WriteFiles(background, w))
 }
 
 func TestORCToolsReadWhatIsCompacted(t *testing.T) {
 	tool, dir := peer.Program(t, "orc-contents"), t.TempDir()
 	table, store := define("id int, v text", 0, 0), local.New(dir)
-	id := func(w WriteID, row int64) RowID { return RowID{"", w, 536870912, row} }
+	id := func(w manifest.WriteID, row int64) manifest.RowID {
+		return manifest.RowID{Partition: "", WriteID: w, Bucket: 536870912, Row: row}
+	}
 	files := slices.Concat(insert(table, store, 1, "1|a", `2|\N`, "3|c"), insert(table, store, 3, "4|d", "5|e"),
 		remove(table, store, 4, id(3, 0)), remove(table, store, 5, id(1, 2)), remove(table, store, 6, id(1, 0)))
 	base := compacted(mergeSpec(table, store, true, compacted(mergeSpec(table, store, false, files))))
@@ -96,11 +103,11 @@ func TestMergeKeepsEveryType(t *testing.T) {
 func TestMergesMatchModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		table, store := define("id int", 0, rapid.IntRange(0, 3).Draw(t, "buckets")), storetest.NewDisk().Store("/t")
-		cache, live := NewCache(1<<30), map[string]RowID{}
-		var base, deltas []*File
+		cache, live := cache.New(1<<30), map[string]manifest.RowID{}
+		var base, deltas []*manifest.File
 		var order []string
-		for w := range WriteID(rapid.IntRange(1, 10).Draw(t, "writes")) {
-			p, victims := NewPending(table, store), &RowSet{}
+		for w := range manifest.WriteID(rapid.IntRange(1, 10).Draw(t, "writes")) {
+			p, victims := write.NewSet(table, store), &manifest.RowSet{}
 			order = slices.DeleteFunc(order, func(row string) bool {
 				doomed := rapid.IntRange(0, 3).Draw(t, "doomed") == 0
 				return doomed && victims.Add(live[row])
@@ -110,11 +117,11 @@ func TestMergesMatchModel(t *testing.T) {
 				order = append(order, fmt.Sprint(100*int(w)+i))
 				must(p.Insert(batchOf(table, order[len(order)-1])))
 			}
-			deltas = append(deltas, must(p.Flush(background, w+1))...)
+			deltas = append(deltas, must(p.WriteFiles(background, w+1))...)
 			for pass := range 2 {
 				spec := specOf(table, store, slices.Concat(base, deltas))
 				spec.Cache = cache
-				for _, spec := range []ScanSpec{spec, listedSpec(table, store, ValidWriteIDs{HighWatermark: w + 1})} {
+				for _, spec := range []scan.Spec{spec, listedSpec(table, store, manifest.ValidWriteIDs{HighWatermark: w + 1})} {
 					rows, ids, err := read(spec)
 					check(err)
 					sameRows(t, "rows", rows, order)
@@ -129,8 +136,8 @@ func TestMergesMatchModel(t *testing.T) {
 					break
 				}
 				from := deltas[rapid.IntRange(0, len(deltas)-1).Draw(t, "from")].MinWriteID
-				older := slices.DeleteFunc(slices.Clone(deltas), func(f *File) bool { return f.MinWriteID >= from })
-				newer := slices.DeleteFunc(slices.Clone(deltas), func(f *File) bool { return f.MinWriteID < from })
+				older := slices.DeleteFunc(slices.Clone(deltas), func(f *manifest.File) bool { return f.MinWriteID >= from })
+				newer := slices.DeleteFunc(slices.Clone(deltas), func(f *manifest.File) bool { return f.MinWriteID < from })
 				switch rapid.SampledFrom([]string{"none", "none", "minor", "major"}).Draw(t, "compaction") {
 				case "minor":
 					deltas = append(older, compacted(mergeSpec(table, store, false, newer))...)
@@ -167,11 +174,11 @@ func TestMergeStreamsLargeFiles(t *testing.T) {
 		last := s.FirstRow + s.Rows - 1
 		fmt.Fprintf(&want, "1,536870912,%d;", last/9*10+last%9+1)
 	}
-	if got := footer.Metadata; len(footer.Stripes) < 2 || largest > mergeRows || string(got[keyIndexKey]) != want.String() || string(got[statsKey]) != "270000,0,0" {
+	if got := footer.Metadata; len(footer.Stripes) < 2 || largest > 32<<10 || string(got["hive.acid.key.index"]) != want.String() || string(got["hive.acid.stats"]) != "270000,0,0" {
 		t.Errorf("%d stripes, batches of %d rows, metadata %q", len(footer.Stripes), largest, got)
 	}
-	later := remove(spec.Table, spec.Store, 3, RowID{"", 1, 536870912, 1}, RowID{"", 1, 536870912, rows - 1})
-	if got := count(must(NewScan(specOf(spec.Table, spec.Store, append(base, later...)))).Open(nil)); got != rows/10*9-2 {
+	later := remove(spec.Table, spec.Store, 3, manifest.RowID{Partition: "", WriteID: 1, Bucket: 536870912, Row: 1}, manifest.RowID{Partition: "", WriteID: 1, Bucket: 536870912, Row: rows - 1})
+	if got := count(must(scan.New(specOf(spec.Table, spec.Store, append(base, later...)))).Open(nil)); got != rows/10*9-2 {
 		t.Errorf("got %d rows", got)
 	}
 }
@@ -182,27 +189,29 @@ func TestMergeRefusesRowsOutOfOrder(t *testing.T) {
 	for _, f := range files {
 		f.Sequence, f.MinWriteID, f.MaxWriteID = nil, 3-f.MinWriteID, 3-f.MaxWriteID
 	}
-	if _, err := Merge(background, mergeSpec(table, store, true, files)); !sqlerr.Is(err, sqlerr.DataCorrupted) {
+	if _, err := write.Merge(background, mergeSpec(table, store, true, files)); !sqlerr.Is(err, sqlerr.DataCorrupted) {
 		t.Fatalf("got %v", err)
 	}
 }
 
 func TestCacheForgetsRemovedFiles(t *testing.T) {
-	table, store, cache := define("id int", 0, 0), storetest.NewDisk().Store("/t"), NewCache(1<<30)
-	id := func(row int64) RowID { return RowID{"", 1, 536870912, row} }
+	table, store, cache := define("id int", 0, 0), storetest.NewDisk().Store("/t"), cache.New(1<<30)
+	id := func(row int64) manifest.RowID {
+		return manifest.RowID{Partition: "", WriteID: 1, Bucket: 536870912, Row: row}
+	}
 	files := compacted(mergeSpec(table, store, false, append(insert(table, store, 1, "0", "1", "2", "3"), remove(table, store, 2, id(0))...)))
 	for row := range int64(3) {
-		files = append(files, remove(table, store, WriteID(3+row), id(row+1))...)
+		files = append(files, remove(table, store, manifest.WriteID(3+row), id(row+1))...)
 		spec := specOf(table, store, files)
 		spec.Cache = cache
 		sameRows(t, "rows", rowsOf(spec), []string{"2", "3"}[row:])
 	}
-	held := cache.bytes
+	held := cache.Stats().Bytes
 	for _, f := range files {
 		cache.Forget(table.ID, f)
 	}
-	if held == 0 || cache.bytes != 0 || len(cache.entries)+len(cache.byFile) > 0 {
-		t.Fatalf("of %d bytes, %d are left", held, cache.bytes)
+	if held == 0 || cache.Stats().Bytes != 0 {
+		t.Fatalf("of %d bytes, %d are left", held, cache.Stats().Bytes)
 	}
 }
 
@@ -211,16 +220,16 @@ func TestCacheForgetsRemovedFiles(t *testing.T) {
 func BenchmarkScanCompacted(b *testing.B) {
 	_, spec := large(1_000_000, nil)
 	files := maps.Collect(spec.Partitions)[""]
-	last := remove(spec.Table, spec.Store, 3, RowID{"", 1, 536870912, 1})
-	for name, files := range map[string][]*File{
+	last := remove(spec.Table, spec.Store, 3, manifest.RowID{Partition: "", WriteID: 1, Bucket: 536870912, Row: 1})
+	for name, files := range map[string][]*manifest.File{
 		"delta": files, "minor": compacted(mergeSpec(spec.Table, spec.Store, false, files)), "major": compacted(mergeSpec(spec.Table, spec.Store, true, files)),
 	} {
-		for warmth, cache := range map[string]*Cache{"cold": nil, "warm": NewCache(1 << 30)} {
+		for warmth, cache := range map[string]*cache.Cache{"cold": nil, "warm": cache.New(1 << 30)} {
 			spec := specOf(spec.Table, spec.Store, slices.Concat(files, last))
 			spec.Cache = cache
 			b.Run(name+"/"+warmth, func(b *testing.B) {
 				for b.Loop() {
-					count(must(NewScan(spec)).Open([]int{0, 1}))
+					count(must(scan.New(spec)).Open([]int{0, 1}))
 				}
 			})
 		}
@@ -231,8 +240,8 @@ func BenchmarkMerge(b *testing.B) {
 	_, spec := large(1_000_000, nil)
 	for _, files := range spec.Partitions {
 		for b.Loop() {
-			must(Merge(background, mergeSpec(spec.Table, spec.Store, true, files)))
-			check(RemoveDirs(background, spec.Store, []string{"_merge"}))
+			must(write.Merge(background, mergeSpec(spec.Table, spec.Store, true, files)))
+			check(fileio.RemoveDirs(background, spec.Store, []string{"_merge"}))
 		}
 	}
 }

@@ -11,6 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
+	"acidgate/acid/table/write"
 	"acidgate/storage"
 	"acidgate/storage/storetest"
 )
@@ -20,35 +25,35 @@ type model struct {
 	table   *catalog.Table
 	disk    *storetest.Disk
 	store   storage.Store
-	cache   *Cache
-	files   []*File
-	valid   ValidWriteIDs
-	pending *Pending
+	cache   *cache.Cache
+	files   []*manifest.File
+	valid   manifest.ValidWriteIDs
+	pending *write.Set
 	rows    []string
 	saves   []savepoint
 	serial  int
-	spillID WriteID
+	spillID manifest.WriteID
 }
 
 type savepoint struct {
-	mark Mark
+	mark write.Mark
 	rows []string
 }
 
 var modelPartitions = map[string]string{"a": "p=a", "b/c": "p=b%2Fc", null: "p=__HIVE_DEFAULT_PARTITION__"}
 
-func (m *model) spec() ScanSpec {
+func (m *model) spec() scan.Spec {
 	spec := specOf(m.table, m.store, m.files)
-	spec.Cache, spec.Pending = m.cache, m.pending.View()
+	spec.Cache, spec.WriteSet = m.cache, m.pending.View()
 	return spec
 }
 
 func (m *model) begin() {
-	m.pending, m.spillID = NewPending(m.table, m.store), 0
+	m.pending, m.spillID = write.NewSet(m.table, m.store), 0
 	m.saves = []savepoint{{rows: slices.Clone(m.rows)}}
 }
 
-func (m *model) nextID() WriteID {
+func (m *model) nextID() manifest.WriteID {
 	m.valid.HighWatermark++
 	return m.valid.HighWatermark
 }
@@ -79,7 +84,7 @@ func (m *model) update(t *rapid.T) {
 	if rapid.Bool().Draw(t, "insert") {
 		m.insert(t)
 	}
-	victims, step := &RowSet{}, rapid.IntRange(1, 5).Draw(t, "step")
+	victims, step := &manifest.RowSet{}, rapid.IntRange(1, 5).Draw(t, "step")
 	for i := step - 1; i < len(rows) && m.table.Transactional; i += step {
 		victims.Add(ids[i])
 		m.rows = slices.DeleteFunc(m.rows, func(row string) bool { return row == rows[i] })
@@ -108,9 +113,9 @@ func (m *model) commit(t *rapid.T) {
 	if w == 0 || rapid.Bool().Draw(t, "fresh id") {
 		w = m.nextID()
 	}
-	var added []*File
-	check(json.Unmarshal(must(json.Marshal(must(m.pending.Flush(background, w)))), &added))
-	var obsolete []*File
+	var added []*manifest.File
+	check(json.Unmarshal(must(json.Marshal(must(m.pending.WriteFiles(background, w)))), &added))
+	var obsolete []*manifest.File
 	for _, f := range m.files {
 		if slices.Contains(m.pending.Replaced(), f.Partition) {
 			obsolete = append(obsolete, f)
@@ -119,7 +124,7 @@ func (m *model) commit(t *rapid.T) {
 		}
 	}
 	if !m.table.Transactional || rapid.Bool().Draw(t, "clean") {
-		check(RemoveFiles(background, m.store, obsolete))
+		check(fileio.RemoveFiles(background, m.store, obsolete))
 	}
 	m.files = added
 	m.disk.Crash()
@@ -157,7 +162,7 @@ func TestAgainstModel(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{disk: storetest.NewDisk(), cache: NewCache(rapid.SampledFrom([]int64{0, 20 << 10, 1 << 30}).Draw(t, "cache"))}
+		m := &model{disk: storetest.NewDisk(), cache: cache.New(rapid.SampledFrom([]int64{0, 20 << 10, 1 << 30}).Draw(t, "cache"))}
 		m.store = m.disk.Store("/t")
 		m.table = define("id bigint, v int, p text", rapid.IntRange(0, 1).Draw(t, "levels"), rapid.IntRange(0, 3).Draw(t, "buckets"))
 		m.table.Transactional = rapid.IntRange(0, 4).Draw(t, "kind") < 4

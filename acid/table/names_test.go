@@ -1,54 +1,15 @@
 package table
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
-
-func TestDirectoryNames(t *testing.T) {
-	for name, writer := range map[string]WriteID{
-		"delta_0000005_0000005_0000": 5, "delete_delta_12345678_12345678_0003": 12345678, "base_0000007": 7,
-		"delta_0000001_0000006": 0, "base_0000009_v0000031": 0, "delete_delta_0000001_0000002_v0000009": 0,
-	} {
-		if d, ok := parseDirectory(name); !ok || d.String() != name {
-			t.Errorf("%s reads as %v, %v", name, d, ok)
-		}
-		if w, ok := WriterOf(name); ok != (writer != 0) || ok && w != writer {
-			t.Errorf("%s: writer %d, %v", name, w, ok)
-		}
-	}
-	for name, writer := range map[string]WriteID{"000003_0": 1, "000003_0_copy_4": 5, "_staging_0000008": 8} {
-		if w, ok := WriterOf(name); !ok || w != writer {
-			t.Errorf("%s: writer %d, %v", name, w, ok)
-		}
-	}
-	for _, name := range []string{"delta_2_1", "delta_1", "base_", "base_99999999999999999999", "delta_1_1_x"} {
-		if _, ok := parseDirectory(name); ok {
-			t.Errorf("%s is accepted", name)
-		}
-	}
-}
-
-func TestChooseDeltas(t *testing.T) {
-	want := []string{"delete_delta_3_5", "delta_3_5", "delta_7_7_0", "delta_7_7_1"}
-	var deltas []*listed
-	for _, name := range append([]string{"delta_2_2_0", "delta_3_3_0", "delta_5_5_0", "delta_6_6_0", "delta_9_9_0"}, want...) {
-		d, _ := parseDirectory(name)
-		deltas = append(deltas, &listed{directory: d, name: name})
-	}
-	var got []string
-	for _, d := range chooseDeltas(deltas, 2, &ValidWriteIDs{HighWatermark: 8, Aborted: []WriteID{6}}) {
-		got = append(got, d.name)
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
-}
 
 func TestPartitionNames(t *testing.T) {
 	for _, c := range [][3]string{
@@ -60,10 +21,10 @@ func TestPartitionNames(t *testing.T) {
 		table := define("v int, P "+c[0], 1, 0)
 		kind := table.Columns[1].Type
 		v := value(kind, c[1])
-		if name := must(PartitionName(table, []types.Value{v})); name != c[2] {
+		if name := must(hive.PartitionName(table, []types.Value{v})); name != c[2] {
 			t.Errorf("%q: got %q", c, name)
 		}
-		if back := must(ParsePartition(table, c[2]))[0]; textOf(kind, back) != textOf(kind, v) {
+		if back := must(hive.ParsePartition(table, c[2]))[0]; textOf(kind, back) != textOf(kind, v) {
 			t.Errorf("%q reads back as %s", c, textOf(kind, back))
 		}
 	}
@@ -72,7 +33,7 @@ func TestPartitionNames(t *testing.T) {
 		"1|" + strings.Repeat("/", 85) + "|2000-01-01": sqlerr.NameTooLong, "1|a|infinity": sqlerr.DatetimeFieldOverflow,
 	} {
 		table := define("v int, p text, d date", 2, 0)
-		p := NewPending(table, nil)
+		p := write.NewSet(table, nil)
 		if _, err := p.Insert(batchOf(table, "0|a|2000-01-01", row)); !sqlerr.Is(err, code) || !p.Empty() {
 			t.Errorf("%s: got %v", row, err)
 		}
@@ -92,9 +53,9 @@ func TestCheckLayout(t *testing.T) {
 		tables = append(tables, table)
 	}
 	for _, table := range tables {
-		if CheckLayout(table) == nil {
+		if write.CheckLayout(table) == nil {
 			t.Errorf("accepted %+v", table)
 		}
 	}
-	check(CheckLayout(define("v int, p date", 1, 4096)))
+	check(write.CheckLayout(define("v int, p date", 1, 4096)))
 }

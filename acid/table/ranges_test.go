@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/manifest"
 	"acidgate/storage/storetest"
 )
 
@@ -28,9 +29,9 @@ func TestWrittenRangesAreThoseOfTheValues(t *testing.T) {
 			}
 			rows[i] = strings.Join(cells, "|")
 		}
-		want := newRanges(table)
+		want := manifest.NewRanges(table)
 		for c, values := range batchOf(table, rows...).Columns {
-			want[c].widen(&table.Columns[c].Type, values)
+			want[c].Widen(&table.Columns[c].Type, values)
 		}
 		if got := insert(table, storetest.NewDisk().Store("/t"), 1, rows...)[0].Ranges; !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q: got %+v, want %+v", rows, got, want)

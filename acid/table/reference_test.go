@@ -13,6 +13,10 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/integration/peer"
 	"acidgate/sql/types"
 	"acidgate/storage"
@@ -32,13 +36,13 @@ func hashOf(kinds, values string, version int) int32 {
 	for _, c := range t.Columns {
 		t.Bucketing.Columns = append(t.Bucketing.Columns, c.ID)
 	}
-	return hashRows(t, batchOf(t, values, values).Slice(1, 2))[0]
+	return hive.HashRows(t, batchOf(t, values, values).Slice(1, 2))[0]
 }
 
 func TestBucketVectors(t *testing.T) {
 	number := func(s string) int { return must(strconv.Atoi(s)) }
 	for _, r := range records(t, ',', "acid-tables/bucket-vectors.csv") {
-		if got := bucketOfHash(hashOf(r[0], r[1], number(r[2])), number(r[3])); got != number(r[4]) {
+		if got := hive.BucketOfHash(hashOf(r[0], r[1], number(r[2])), number(r[3])); got != number(r[4]) {
 			t.Errorf("%q: got bucket %d", r, got)
 		}
 	}
@@ -85,9 +89,9 @@ func TestTablesOfHiveAndTrino(t *testing.T) {
 				}
 				want = append(want, strings.Join(r, "|"))
 			}
-			valid := ValidWriteIDs{HighWatermark: 100}
+			valid := manifest.ValidWriteIDs{HighWatermark: 100}
 			if strings.HasPrefix(name, "hive_") {
-				valid.Aborted = []WriteID{5}
+				valid.Aborted = []manifest.WriteID{5}
 			}
 			spec := listedSpec(table, untar(t, "acid-tables/"+name+"/data.tar.gz"), valid)
 			sameRows(t, "listed", rowsOf(spec), want)
@@ -98,11 +102,12 @@ func TestTablesOfHiveAndTrino(t *testing.T) {
 					}
 				}
 			}
-			table.Properties = catalog.Properties{acceptedLossKey: "nanoseconds"}
-			merged := must(Merge(background, mergeSpec(table, spec.Store, true, must(ListFiles(background, spec.Store, table, valid)))))
-			for i, f := range merged.Files {
-				f.Path = merged.staged[i]
+			table.Properties = catalog.Properties{"orc.accept.loss": "nanoseconds"}
+			merged := must(write.Merge(background, mergeSpec(table, spec.Store, true, must(inspect.ListFiles(background, spec.Store, table, valid)))))
+			for _, f := range merged.Files {
+				check(storage.RemoveAll(background, spec.Store, f.Dir()))
 			}
+			check(merged.Publish(background))
 			sameRows(t, "compacted", rowsOf(specOf(table, spec.Store, merged.Files)), want)
 			store := storetest.NewDisk().Store("/copy")
 			sameRows(t, "written again", rowsOf(specOf(table, store, insert(table, store, 1, want...))), want)
@@ -137,7 +142,7 @@ func TestForeignLayouts(t *testing.T) {
 	for i, c := range []struct {
 		store     storage.Store
 		column    string
-		watermark WriteID
+		watermark manifest.WriteID
 		rows      int
 		absent    []string
 	}{
@@ -152,7 +157,7 @@ func TestForeignLayouts(t *testing.T) {
 		{assemble(t, map[string]string{"base_9_v12/bucket_00000": "impala-acid/full_acid_schema_but_no_acid_version.orc"}), "i int", 9, 3, nil},
 	} {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
-			rows := rowsOf(listedSpec(define(c.column, 0, 0), c.store, ValidWriteIDs{HighWatermark: c.watermark}))
+			rows := rowsOf(listedSpec(define(c.column, 0, 0), c.store, manifest.ValidWriteIDs{HighWatermark: c.watermark}))
 			if len(rows) != c.rows || slices.ContainsFunc(rows, func(row string) bool { return row == null || slices.Contains(c.absent, row) }) {
 				t.Errorf("got %d rows, want %d without %v", len(rows), c.rows, c.absent)
 			}
@@ -160,8 +165,8 @@ func TestForeignLayouts(t *testing.T) {
 	}
 
 	original := assemble(t, map[string]string{"000000_0": "impala-acid/alltypes_non_acid.orc"})
-	rows, ids, err := read(listedSpec(define("id int", 0, 0), original, ValidWriteIDs{}))
-	if check(err); len(rows) != 7300 || ids[slices.Index(rows, "9")] != (RowID{"", 0, 536870912, 4039}) {
+	rows, ids, err := read(listedSpec(define("id int", 0, 0), original, manifest.ValidWriteIDs{}))
+	if check(err); len(rows) != 7300 || ids[slices.Index(rows, "9")] != (manifest.RowID{Partition: "", WriteID: 0, Bucket: 536870912, Row: 4039}) {
 		t.Errorf("%d rows; id 9 is %v", len(rows), ids[slices.Index(rows, "9")])
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -70,7 +70,7 @@ func (d *Dir) HasOwner() bool {
 }
 
 // ContinueAfter makes the write ids of a directory from Attach start above those that it holds.
-func (d *Dir) ContinueAfter(s *table.Survey) {
+func (d *Dir) ContinueAfter(s *inspect.Survey) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.last, d.leased, d.unlisted = s.Highest, s.Highest, s.Unlisted

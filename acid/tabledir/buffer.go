@@ -7,7 +7,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -15,7 +16,7 @@ import (
 // buffering is what a directory knows of its table's write buffer.
 type buffering struct {
 	// unseen are the ids of buffered writes that are being committed.
-	unseen []table.WriteID
+	unseen []manifest.WriteID
 	// run is the latest consecutive ids that NewBufferedID has given.
 	run meta.WriteRange
 	// leaseDeferred says that the lease may not be durable yet.
@@ -34,7 +35,7 @@ type buffering struct {
 
 // NewBufferedID opens a write id above all earlier ones, for a commit whose
 // record is the next to be submitted. A new lease rides along with that.
-func (d *Dir) NewBufferedID() (table.WriteID, error) {
+func (d *Dir) NewBufferedID() (manifest.WriteID, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.last+1 >= d.leased {
@@ -50,7 +51,7 @@ func (d *Dir) NewBufferedID() (table.WriteID, error) {
 }
 
 // lastDirect returns the last id that may belong to a write that was not buffered.
-func (d *Dir) lastDirect() table.WriteID {
+func (d *Dir) lastDirect() manifest.WriteID {
 	if d.last > 0 && d.last == d.run.Last {
 		return d.run.First - 1
 	}
@@ -58,10 +59,10 @@ func (d *Dir) lastDirect() table.WriteID {
 }
 
 // Unused gives back an id from NewBufferedID whose commit was never submitted.
-func (d *Dir) Unused(id table.WriteID) {
+func (d *Dir) Unused(id manifest.WriteID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.close([]table.WriteID{id})
+	d.close([]manifest.WriteID{id})
 }
 
 // Flushing returns the directories that a flush may have made, and that are in
@@ -105,7 +106,7 @@ func (d *Dir) BeginFlush(ctx context.Context) (storage.Store, error) {
 	d.mu.Unlock()
 	store, err := d.Store(ctx)
 	if litter := d.Flushing(); err == nil && len(litter) > 0 {
-		if err = table.RemoveDirs(ctx, store, litter); err == nil {
+		if err = fileio.RemoveDirs(ctx, store, litter); err == nil {
 			err = d.registry.meta.Defer(meta.FlushingBatch(d.id, nil))
 		}
 		if err == nil {

@@ -18,7 +18,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -52,8 +52,8 @@ type Dir struct {
 	recorded bool
 	// last is the last write id handed out, and inherited the last that an
 	// earlier process may have used.
-	last, leased, inherited table.WriteID
-	open                    []table.WriteID
+	last, leased, inherited manifest.WriteID
+	open                    []manifest.WriteID
 	aborted                 []meta.WriteRange
 	obsolete                []state.File
 	past                    past
@@ -66,7 +66,7 @@ type Dir struct {
 	buffering
 	watch
 	// formerFiles are those that a former place had when the table left it.
-	formerFiles []*table.File
+	formerFiles []*manifest.File
 	// aliases are the other volumes that were proven to hold the files.
 	aliases map[string]alias
 }
@@ -78,7 +78,7 @@ func (d *Dir) Location() string { return d.site.Load().location }
 func (d *Dir) Store(ctx context.Context) (storage.Store, error) { return d.site.Load().Store(ctx) }
 
 // record returns the directory's record, with a lease up to that id.
-func (d *Dir) record(leased table.WriteID) *meta.Batch {
+func (d *Dir) record(leased manifest.WriteID) *meta.Batch {
 	unsettled := slices.Clone(d.aborted)
 	for _, w := range slices.Concat(d.open, d.unseen) {
 		unsettled = append(unsettled, meta.WriteRange{First: w, Last: w})
@@ -110,7 +110,7 @@ func (d *Dir) Establish(ctx context.Context) error {
 
 // NewWriteID opens a write id above all earlier ones. It fails if the
 // directory must not be written.
-func (d *Dir) NewWriteID(ctx context.Context) (table.WriteID, error) {
+func (d *Dir) NewWriteID(ctx context.Context) (manifest.WriteID, error) {
 	if d.site.Load().external {
 		return 0, sqlerr.Unsupported("writing to an external table")
 	}
@@ -124,7 +124,7 @@ func (d *Dir) NewWriteID(ctx context.Context) (table.WriteID, error) {
 	return w, err
 }
 
-func (d *Dir) nextWriteID() (table.WriteID, error) {
+func (d *Dir) nextWriteID() (manifest.WriteID, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.unwritten = false; d.last+1 >= d.leased || d.leaseDeferred {
@@ -138,7 +138,7 @@ func (d *Dir) nextWriteID() (table.WriteID, error) {
 }
 
 // save makes the record durable, with a lease up to that id.
-func (d *Dir) save(leased table.WriteID) error {
+func (d *Dir) save(leased manifest.WriteID) error {
 	m := d.registry.meta
 	if err := m.Write(d.record(leased)); err != nil {
 		// Whatever became of the record, no transaction's outcome is in doubt.
@@ -161,8 +161,8 @@ func (d *Dir) endLease() error {
 	return d.registry.meta.Defer(d.record(d.leased))
 }
 
-func (d *Dir) close(ids []table.WriteID) {
-	closed := func(w table.WriteID) bool { return slices.Contains(ids, w) }
+func (d *Dir) close(ids []manifest.WriteID) {
+	closed := func(w manifest.WriteID) bool { return slices.Contains(ids, w) }
 	d.open, d.unseen = slices.DeleteFunc(d.open, closed), slices.DeleteFunc(d.unseen, closed)
 }
 
@@ -182,7 +182,7 @@ func (d *Dir) Committed(o *state.Outcome, v state.Version) {
 }
 
 // Aborted says that open write ids will never commit.
-func (d *Dir) Aborted(ids []table.WriteID) {
+func (d *Dir) Aborted(ids []manifest.WriteID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.close(ids)

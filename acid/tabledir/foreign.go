@@ -24,7 +24,9 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/meta"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -47,11 +49,11 @@ type watch struct {
 	// stoppedBy is the URI of the foreign files that stop writes, if there are any.
 	stoppedBy string
 	// unlisted is meta.Directory's Unlisted.
-	unlisted table.WriteID
+	unlisted manifest.WriteID
 	// collided has the write ids for which another writer had already made a file.
-	collided []table.WriteID
+	collided []manifest.WriteID
 	// clients has the write ids under which a metastore client has written, and whether it still may.
-	clients map[table.WriteID]bool
+	clients map[manifest.WriteID]bool
 	// announced has what has been published since a look began. It is nil between looks.
 	announced map[string]bool
 }
@@ -114,7 +116,7 @@ func (d *Dir) isAsRecorded(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if unknown, err := d.findUnknown(ctx, store, table.Search{Partitions: true, Inside: site.local()}, nil); err != nil || len(unknown) > 0 {
+	if unknown, err := d.findUnknown(ctx, store, inspect.Search{Partitions: true, Inside: site.local()}, nil); err != nil || len(unknown) > 0 {
 		return false, err
 	}
 	missing, err := firstMissing(ctx, store, d.currentFiles())
@@ -140,7 +142,7 @@ func (d *Dir) Suspect() {
 
 // Collided says that an open write has found one of its paths taken, and has removed
 // its own files. It returns the error for that write.
-func (d *Dir) Collided(ctx context.Context, ids []table.WriteID, cause error) error {
+func (d *Dir) Collided(ctx context.Context, ids []manifest.WriteID, cause error) error {
 	d.mu.Lock()
 	d.collided, d.nextLook, d.lookWanted = append(d.collided, ids...), time.Time{}, true
 	d.mu.Unlock()
@@ -206,20 +208,20 @@ func (d *Dir) look(ctx context.Context, whole bool) error {
 	d.mu.Lock()
 	last, collided, unwritten := d.last, slices.Clone(d.collided), d.unwritten
 	d.mu.Unlock()
-	found, err := d.findUnknown(ctx, store, table.Search{Partitions: whole, Inside: site.local()}, collided)
+	found, err := d.findUnknown(ctx, store, inspect.Search{Partitions: whole, Inside: site.local()}, collided)
 	// At a former place, the records no longer say what there is.
 	if err != nil || d.site.Load() != site {
 		return err
 	}
-	var ours, foreign []table.Content
+	var ours, foreign []inspect.Content
 	for _, c := range found {
 		author, err := c.Author(ctx, store)
 		switch w := c.LastWriteID(); {
 		case err != nil:
 			return err
-		case author == table.Gateway && w <= last && !slices.Contains(collided, w):
+		case author == inspect.Gateway && w <= last && !slices.Contains(collided, w):
 			ours = append(ours, c)
-		case author != table.NoData || slices.Contains(collided, w):
+		case author != inspect.NoData || slices.Contains(collided, w):
 			foreign = append(foreign, c)
 		}
 	}
@@ -252,7 +254,7 @@ func (d *Dir) look(ctx context.Context, whole bool) error {
 }
 
 // findUnknown returns the writes that nothing accounts for, and those of collided write ids.
-func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search table.Search, collided []table.WriteID) ([]table.Content, error) {
+func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search inspect.Search, collided []manifest.WriteID) ([]inspect.Content, error) {
 	d.mu.Lock()
 	last, open, aborted := d.last, slices.Clone(d.open), slices.Clone(d.aborted)
 	d.announced = map[string]bool{}
@@ -271,11 +273,11 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search table
 
 	t := d.registry.latest().Catalog.TableByID(d.id)
 	search.Plain = t != nil && t.Transactional
-	unknown, err := table.UnknownWrites(ctx, store, d.currentFiles(), search)
+	unknown, err := inspect.UnknownWrites(ctx, store, d.currentFiles(), search)
 	if err != nil {
 		return nil, err
 	}
-	covered := func(u table.Written) bool {
+	covered := func(u inspect.Written) bool {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		w := u.Writer()
@@ -286,8 +288,8 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search table
 		return !slices.Contains(collided, w) && (last < w && w <= d.last || slices.Contains(open, w) || inRanges(aborted, w) || d.clients[w])
 	}
 	obsolete := filesOf(d.Obsolete())
-	var found []table.Content
-	for _, u := range table.Unaccounted(slices.DeleteFunc(unknown, covered), obsolete) {
+	var found []inspect.Content
+	for _, u := range inspect.Unaccounted(slices.DeleteFunc(unknown, covered), obsolete) {
 		c, err := u.Content(ctx, store)
 		if err != nil {
 			return nil, err
@@ -301,15 +303,15 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search table
 		return nil, nil
 	}
 	recorded, err := d.recordedFiles()
-	return table.Unaccounted(found, recorded), err
+	return inspect.Unaccounted(found, recorded), err
 }
 
-func inRanges(ranges []meta.WriteRange, w table.WriteID) bool {
+func inRanges(ranges []meta.WriteRange, w manifest.WriteID) bool {
 	return slices.ContainsFunc(ranges, func(r meta.WriteRange) bool { return r.First <= w && w <= r.Last })
 }
 
 // setAsideOwn hides what a gateway has written, and may or may not have committed.
-func (d *Dir) setAsideOwn(ctx context.Context, store storage.Store, contents []table.Content) error {
+func (d *Dir) setAsideOwn(ctx context.Context, store storage.Store, contents []inspect.Content) error {
 	uri, err := moveAside(ctx, store, pathsOf(contents))
 	if uri != "" {
 		d.registry.log.Warn("set aside files that the metadata has no record of", zap.String("directory", uri),
@@ -319,15 +321,15 @@ func (d *Dir) setAsideOwn(ctx context.Context, store storage.Store, contents []t
 }
 
 // setAsideForeign hides what another system has written, and stops writes.
-func (d *Dir) setAsideForeign(ctx context.Context, store storage.Store, contents []table.Content) error {
+func (d *Dir) setAsideForeign(ctx context.Context, store storage.Store, contents []inspect.Content) error {
 	if len(contents) == 0 {
 		return nil
 	}
 	aside := foreignDir
-	moved, err := table.MoveAside(ctx, store, aside, pathsOf(contents))
+	moved, err := inspect.MoveAside(ctx, store, aside, pathsOf(contents))
 	if errors.Is(err, storage.ErrExists) {
 		aside += "_" + rand.Text()
-		moved, err = table.MoveAside(ctx, store, aside, pathsOf(contents))
+		moved, err = inspect.MoveAside(ctx, store, aside, pathsOf(contents))
 	}
 	if err != nil || !moved {
 		d.Suspect()
@@ -359,13 +361,13 @@ func ForeignDir(ctx context.Context, store storage.Store) (string, error) {
 			return e.Name, nil
 		}
 	}
-	return "", table.StoreError(err)
+	return "", fileio.StoreError(err)
 }
 
-func pathsOf(contents []table.Content) (paths []table.Written) {
+func pathsOf(contents []inspect.Content) (paths []inspect.Written) {
 	for _, c := range contents {
 		for _, f := range c.Files {
-			paths = append(paths, table.Written{Path: f.Path})
+			paths = append(paths, inspect.Written{Path: f.Path})
 		}
 	}
 	return paths

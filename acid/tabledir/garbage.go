@@ -7,7 +7,7 @@ import (
 
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // Garbage is what can be removed from a directory.
@@ -108,7 +108,7 @@ func (d *Dir) forget(g *Garbage) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	defer d.review()
-	gone := map[*table.File]bool{}
+	gone := map[*manifest.File]bool{}
 	for _, f := range g.Files {
 		gone[f.File] = true
 	}
@@ -123,7 +123,7 @@ func (d *Dir) forget(g *Garbage) error {
 			}
 		}
 	}
-	maps.DeleteFunc(d.clients, func(w table.WriteID, writing bool) bool { return !writing && inRanges(g.aborted, w) })
+	maps.DeleteFunc(d.clients, func(w manifest.WriteID, writing bool) bool { return !writing && inRanges(g.aborted, w) })
 	d.aborted = d.aborted[len(g.aborted):]
 	return d.registry.meta.Defer(d.record(d.leased))
 }

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/storage"
 )
 
@@ -109,7 +109,7 @@ func (d *Dir) AwaitHandover(ctx context.Context) (done func(), _ error) {
 	}
 	token, err := anyToken(ctx, store)
 	if err != nil || !strings.HasPrefix(token, bufferingMark) || d.registry.issued(token) {
-		return done, table.StoreError(err)
+		return done, fileio.StoreError(err)
 	}
 	// A file that stays only makes the owner's commits slower.
 	done = func() { _ = store.Remove(context.WithoutCancel(ctx), takeoverFile) }
@@ -117,7 +117,7 @@ func (d *Dir) AwaitHandover(ctx context.Context) (done func(), _ error) {
 		err = storage.WriteFile(ctx, store, takeoverFile, []byte(d.registry.newToken()))
 	}
 	if err != nil {
-		return done, table.StoreError(err)
+		return done, fileio.StoreError(err)
 	}
 	select {
 	case <-time.After(handoverTime):

@@ -13,7 +13,7 @@ import (
 
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
 	"acidgate/sql/sqlerr"
 )
 
@@ -190,7 +190,7 @@ func (d *Dir) PastFiles(after state.Version) ([]state.File, error) {
 }
 
 // forgetMissing gives up the versions whose files another instance has cleaned.
-func (d *Dir) forgetMissing(past []state.File, found []table.Written) error {
+func (d *Dir) forgetMissing(past []state.File, found []inspect.Written) error {
 	there := map[string]bool{}
 	for _, w := range found {
 		there[w.Path] = true

@@ -12,7 +12,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/secret"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -313,7 +313,7 @@ func (r *Registry) reserve(ctx context.Context, t *catalog.Table, s *Site, set *
 func holdsFiles(ctx context.Context, store storage.Store, dir string) (bool, error) {
 	entries, err := store.List(ctx, dir)
 	if err != nil {
-		return false, table.StoreError(err)
+		return false, fileio.StoreError(err)
 	}
 	for _, e := range entries {
 		if strings.HasPrefix(e.Name, probePrefix) {

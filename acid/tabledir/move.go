@@ -17,7 +17,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -151,7 +151,7 @@ func (m *Move) End() {
 
 // swap gives d the site of a spare, which keeps d's for snapshots before a version.
 // The table has those files there, and its obsolete ones. Even with an error, they have been swapped.
-func (d *Dir) swap(spare *Dir, v state.Version, current []*table.File) (err error) {
+func (d *Dir) swap(spare *Dir, v state.Version, current []*manifest.File) (err error) {
 	if notes, target := d.registry.notes, spare.spareNote(); notes.has(target) {
 		err = notes.remove(target)
 		notes.add(spareNote(spare.id, d.site.Load()))

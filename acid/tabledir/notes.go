@@ -25,7 +25,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // NotesDir is in the data directory.
@@ -95,7 +95,7 @@ func (n *notes) removeFile(file string) error {
 }
 
 // removeWriteNotes is for writes whose names no longer prove a file to be uncommitted.
-func (d *Dir) removeWriteNotes(ids ...table.WriteID) (err error) {
+func (d *Dir) removeWriteNotes(ids ...manifest.WriteID) (err error) {
 	for _, w := range ids {
 		err = errors.Join(err, d.registry.notes.remove(d.writeNote(w)))
 	}
@@ -116,7 +116,7 @@ func (r *Registry) RemoveNotes(effect *state.Effect) error {
 }
 
 // writeNote says that a write has not committed.
-func (d *Dir) writeNote(w table.WriteID) string { return fmt.Sprintf("write.%d.%d", d.id, w) }
+func (d *Dir) writeNote(w manifest.WriteID) string { return fmt.Sprintf("write.%d.%d", d.id, w) }
 
 // spareNote says that no table has come to lie at the site of a spare directory.
 func spareNote(id catalog.ID, s *Site) string { return fmt.Sprintf("spare.%d.%d", id, s.move) }

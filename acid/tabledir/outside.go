@@ -11,7 +11,9 @@ import (
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -21,9 +23,9 @@ import (
 //
 // The watermark is never the id of a buffered write that the state lacks, so no
 // later flush makes a range across it. Trino would read all of such a range.
-func (d *Dir) ValidWriteIDs(latest func() *state.State) table.ValidWriteIDs {
+func (d *Dir) ValidWriteIDs(latest func() *state.State) manifest.ValidWriteIDs {
 	d.mu.Lock()
-	valid := table.ValidWriteIDs{Open: slices.Clone(d.open)}
+	valid := manifest.ValidWriteIDs{Open: slices.Clone(d.open)}
 	for _, r := range d.aborted {
 		for w := r.First; w <= r.Last; w++ {
 			valid.Aborted = append(valid.Aborted, w)
@@ -31,7 +33,7 @@ func (d *Dir) ValidWriteIDs(latest func() *state.State) table.ValidWriteIDs {
 	}
 	data := latest().Tables.At(d.id)
 	valid.HighWatermark = max(d.lastDirect(), data.Buffer.Last())
-	var unseen []table.WriteID
+	var unseen []manifest.WriteID
 	for _, w := range d.unseen {
 		if data.Buffer.Last() < w && w < valid.HighWatermark {
 			unseen = append(unseen, w)
@@ -63,7 +65,7 @@ func (d *Dir) Unswept() bool {
 
 // ByClient says that the files of a write id are a metastore client's, and whether
 // more may come. Until it says that none will, they never count as foreign.
-func (d *Dir) ByClient(w table.WriteID, writing bool) {
+func (d *Dir) ByClient(w manifest.WriteID, writing bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.clients[w] = writing
@@ -71,7 +73,7 @@ func (d *Dir) ByClient(w table.WriteID, writing bool) {
 
 // Reopen takes back a write id that Load has counted as aborted, since its
 // transaction goes on. It comes before the cleaner starts.
-func (d *Dir) Reopen(w table.WriteID) {
+func (d *Dir) Reopen(w manifest.WriteID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var aborted []meta.WriteRange
@@ -96,7 +98,7 @@ func (r *Registry) MakeHome(ctx context.Context, set *catalog.Set, db *catalog.D
 		return err
 	case s.local():
 		if err := os.MkdirAll(s.at.Path, 0o755); err != nil {
-			return table.StoreError(storage.Failure("create", s.at.Path, err))
+			return fileio.StoreError(storage.Failure("create", s.at.Path, err))
 		}
 	case s.at.Scheme == "hdfs":
 		return s.probe(ctx)
@@ -129,26 +131,26 @@ func (d *Dir) Expose() { d.exposed.Store(true) }
 
 // Confirm fails if a client has removed one of the files of a classic table without
 // partitions, as Trino's DELETE does without a word. The cache would go on giving its rows.
-func (d *Dir) Confirm(ctx context.Context, store storage.Store, t *catalog.Table, files []*table.File) error {
+func (d *Dir) Confirm(ctx context.Context, store storage.Store, t *catalog.Table, files []*manifest.File) error {
 	if len(files) == 0 || d.confirmed.Load() && !d.exposed.Load() {
 		return nil
 	}
 	if f, err := firstMissing(ctx, store, files); err != nil {
 		return err
 	} else if f != nil {
-		return table.Missing(sqlerr.New(sqlerr.UndefinedFile, "file %q of table %q has been removed", store.URI(f.Path), t.Name))
+		return fileio.Missing(sqlerr.New(sqlerr.UndefinedFile, "file %q of table %q has been removed", store.URI(f.Path), t.Name))
 	}
 	d.confirmed.Store(true)
 	return nil
 }
 
 // firstMissing returns one of some files that a listing does not find, or nil.
-func firstMissing(ctx context.Context, store storage.Store, files []*table.File) (_ *table.File, err error) {
+func firstMissing(ctx context.Context, store storage.Store, files []*manifest.File) (_ *manifest.File, err error) {
 	listed := map[string]map[string]bool{}
 	for _, f := range files {
 		dir, _ := path.Split(f.Path)
 		if listed[dir] == nil {
-			if listed[dir], err = table.PlainFiles(ctx, store, strings.TrimSuffix(dir, "/")); err != nil {
+			if listed[dir], err = inspect.PlainFiles(ctx, store, strings.TrimSuffix(dir, "/")); err != nil {
 				return nil, err
 			}
 		}

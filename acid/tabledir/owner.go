@@ -23,7 +23,7 @@ import (
 	"strings"
 	"time"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -87,7 +87,7 @@ func (d *Dir) withToken(ctx context.Context, op func(context.Context) error) err
 	select {
 	case d.owning <- struct{}{}:
 		defer func() { <-d.owning }()
-		return table.StoreError(op(ctx))
+		return fileio.StoreError(op(ctx))
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

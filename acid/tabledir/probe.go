@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -27,7 +27,7 @@ func (s *Site) promptly(ctx context.Context, calls func(context.Context, storage
 		return err
 	}
 	if s.local() {
-		return table.StoreError(calls(ctx, store))
+		return fileio.StoreError(calls(ctx, store))
 	}
 	bounded, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -36,7 +36,7 @@ func (s *Site) promptly(ctx context.Context, calls func(context.Context, storage
 		return sqlerr.New(sqlerr.IOError, "the store of location %q did not answer within %s", s.location, probeTimeout).
 			WithDetail("%v", err).WithHint("Check that %s is the right address, and that it is running.", s.volume())
 	}
-	return table.StoreError(err)
+	return fileio.StoreError(err)
 }
 
 // probe proves that the site can be written, read and cleaned.

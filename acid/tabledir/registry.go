@@ -22,7 +22,7 @@ import (
 	"acidgate/acid/meta"
 	"acidgate/acid/secret"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/storage"
 )
 
@@ -143,7 +143,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 
 func (r *Registry) add(id catalog.ID, site *Site) *Dir {
 	d := &Dir{registry: r, id: id, owning: make(chan struct{}, 1), looking: make(chan struct{}, 1), ownership: ownership{instance: r.instance}}
-	d.nextLook, d.clients = r.now().Add(lookInterval), map[table.WriteID]bool{}
+	d.nextLook, d.clients = r.now().Add(lookInterval), map[manifest.WriteID]bool{}
 	d.site.Store(site)
 	if r.dirs[id] = d; !site.external {
 		r.places = r.places.With(site.place, d)

@@ -20,7 +20,8 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -189,7 +190,7 @@ func withoutSettings(properties map[string]string) map[string]string {
 
 // Reclaim makes the directory this instance's, whoever has it. It sets aside all
 // but some files, and returns the URI of where, if there was anything.
-func (d *Dir) Reclaim(ctx context.Context, files []*table.File) (aside string, _ error) {
+func (d *Dir) Reclaim(ctx context.Context, files []*manifest.File) (aside string, _ error) {
 	err := d.withToken(ctx, func(ctx context.Context) (err error) {
 		aside, err = d.reclaim(ctx, files)
 		return err
@@ -197,7 +198,7 @@ func (d *Dir) Reclaim(ctx context.Context, files []*table.File) (aside string, _
 	return aside, err
 }
 
-func (d *Dir) reclaim(ctx context.Context, files []*table.File) (aside string, _ error) {
+func (d *Dir) reclaim(ctx context.Context, files []*manifest.File) (aside string, _ error) {
 	store, err := d.Store(ctx)
 	if err != nil {
 		return "", err
@@ -217,18 +218,18 @@ func (d *Dir) reclaim(ctx context.Context, files []*table.File) (aside string, _
 			return "", err
 		}
 	}
-	strays, err := table.Strays(ctx, store, files)
+	strays, err := inspect.Orphans(ctx, store, files)
 	if err != nil {
 		return "", err
 	}
-	var unknown []table.Written
+	var unknown []inspect.Written
 	for _, s := range strays {
 		unknown = append(unknown, s.Written)
 	}
 	if aside, err = moveAside(ctx, store, unknown); err != nil {
 		return "", err
 	}
-	highest, err := table.HighestWriteID(ctx, store, asidePrefix)
+	highest, err := inspect.HighestWriteID(ctx, store, asidePrefix)
 	if err != nil {
 		return "", err
 	}
@@ -248,11 +249,11 @@ func (d *Dir) takeOverRestored(ctx context.Context) (aside string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	removed := map[*table.File]state.Version{}
+	removed := map[*manifest.File]state.Version{}
 	for _, f := range recorded {
 		removed[f.File] = f.Removed
 	}
-	faults, err := table.VerifyBytes(ctx, store, slices.Collect(maps.Keys(removed)))
+	faults, err := inspect.VerifyBytes(ctx, store, slices.Collect(maps.Keys(removed)))
 	if err != nil {
 		return "", err
 	}
@@ -269,12 +270,12 @@ func (d *Dir) takeOverRestored(ctx context.Context) (aside string, _ error) {
 }
 
 // moveAside returns the URI of a new hidden directory that has the files, if there are any.
-func moveAside(ctx context.Context, store storage.Store, what []table.Written) (uri string, _ error) {
+func moveAside(ctx context.Context, store storage.Store, what []inspect.Written) (uri string, _ error) {
 	if len(what) == 0 {
 		return "", nil
 	}
 	aside := asidePrefix + rand.Text()
-	moved, err := table.MoveAside(ctx, store, aside, what)
+	moved, err := inspect.MoveAside(ctx, store, aside, what)
 	if moved {
 		uri = store.URI(aside)
 	}
@@ -282,7 +283,7 @@ func moveAside(ctx context.Context, store storage.Store, what []table.Written) (
 }
 
 // Unsettled reports whether a write id is open, or has aborted and may still have files.
-func (d *Dir) Unsettled(w table.WriteID) bool {
+func (d *Dir) Unsettled(w manifest.WriteID) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return inRanges(d.aborted, w) || slices.Contains(d.open, w)

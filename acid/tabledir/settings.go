@@ -22,7 +22,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -32,7 +32,7 @@ type alias struct {
 	// idle says that the proof is only of the files up to write id last, since
 	// the directory's own endpoint did not answer.
 	idle bool
-	last table.WriteID
+	last manifest.WriteID
 	// flushes is how many flushes had begun to write.
 	flushes int
 }

@@ -4,20 +4,20 @@ import (
 	"context"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // LowestOpen returns a write id such that all below it have aborted, or have
 // committed and are visible.
-func (d *Dir) LowestOpen() table.WriteID {
+func (d *Dir) LowestOpen() manifest.WriteID {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.lowestOpen()
 }
 
-func (d *Dir) lowestOpen() table.WriteID {
+func (d *Dir) lowestOpen() manifest.WriteID {
 	lowest := d.last + 1
-	for _, ids := range [...][]table.WriteID{d.open, d.unseen} {
+	for _, ids := range [...][]manifest.WriteID{d.open, d.unseen} {
 		if len(ids) > 0 {
 			lowest = min(lowest, ids[0])
 		}
@@ -36,7 +36,7 @@ func (d *Dir) Own(ctx context.Context) error {
 // Settle returns a write id up to which each has committed, or has aborted and
 // been swept. Their records may go after this call: under an older record of the
 // directory, recovery would take an id that has none for aborted.
-func (d *Dir) Settle() (table.WriteID, error) {
+func (d *Dir) Settle() (manifest.WriteID, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.retired || !d.recorded {

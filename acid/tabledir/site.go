@@ -8,7 +8,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/storage"
 )
 
@@ -42,7 +42,7 @@ type Site struct {
 func (r *Registry) siteAt(location string, chain access.Chain) (*Site, error) {
 	at, err := r.stores.Resolve(location)
 	if err != nil {
-		return nil, table.StoreError(err)
+		return nil, fileio.StoreError(err)
 	}
 	s := &Site{registry: r, location: location, at: at, chain: chain}
 	s.place = s.placeBy(chain)
@@ -158,7 +158,7 @@ func (s *Site) current(ctx context.Context) (storage.Store, error) {
 	}
 	store, err := s.registry.stores.Open(ctx, s.location, settings)
 	if err != nil {
-		return nil, table.StoreError(err)
+		return nil, fileio.StoreError(err)
 	}
 	s.store = store
 	return store, nil

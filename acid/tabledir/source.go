@@ -9,7 +9,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 	"acidgate/storage/s3"
@@ -64,7 +64,7 @@ func (r *Registry) SourceFiles(ctx context.Context, src Source, t *catalog.Table
 	files, err := findFiles(ctx, store, name)
 	switch {
 	case err != nil:
-		return nil, nil, table.StoreError(err)
+		return nil, nil, fileio.StoreError(err)
 	case len(files) == 0:
 		return nil, nil, sqlerr.New(sqlerr.UndefinedFile, "there is no file to load at %q", store.URI(name)).
 			WithHint("The path is the server's. To load a file of the client's, use the command gateway load.")

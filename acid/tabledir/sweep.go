@@ -17,7 +17,9 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/storage"
 )
 
@@ -29,22 +31,22 @@ func (d *Dir) Sweep(ctx context.Context, store storage.Store, g *Garbage) error 
 		}
 	}
 	if g.vacate {
-		return table.StoreError(d.vacate(ctx, store))
+		return fileio.StoreError(d.vacate(ctx, store))
 	}
 	if len(g.aborted) > 0 {
-		return table.StoreError(d.sweepAborted(ctx, store, g))
+		return fileio.StoreError(d.sweepAborted(ctx, store, g))
 	}
 	return nil
 }
 
 // sorting is the fate of what a listing has found.
 type sorting struct {
-	remove        []table.Written
-	ours, foreign []table.Content
+	remove        []inspect.Written
+	ours, foreign []inspect.Content
 }
 
 func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage) error {
-	written, partitions, err := table.ListWritten(ctx, store)
+	written, partitions, err := inspect.ListWritten(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage)
 			}
 		}
 	}
-	if err := table.RemoveWritten(ctx, store, s.remove, partitions); err != nil {
+	if err := inspect.RemoveWritten(ctx, store, s.remove, partitions); err != nil {
 		return err
 	}
 	if !g.retired {
@@ -71,7 +73,7 @@ func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage)
 }
 
 // sortAborted decides on what is named for an aborted write id.
-func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u table.Written, s *sorting) error {
+func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u inspect.Written, s *sorting) error {
 	w := u.Writer()
 	d.mu.Lock()
 	_, client := d.clients[w]
@@ -85,23 +87,23 @@ func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u table.Writ
 	if err != nil {
 		return err
 	}
-	var own []table.Written
-	most, rest := table.NoData, table.Content{Written: u}
+	var own []inspect.Written
+	most, rest := inspect.NoData, inspect.Content{Written: u}
 	for _, f := range c.Files {
-		author, err := table.AuthorOf(ctx, store, f)
+		author, err := inspect.AuthorOf(ctx, store, f)
 		if err != nil {
 			return err
 		}
-		if most = max(most, author); noted && author == table.Gateway {
-			own = append(own, table.Written{Path: f.Path})
+		if most = max(most, author); noted && author == inspect.Gateway {
+			own = append(own, inspect.Written{Path: f.Path})
 		} else {
 			rest.Files = append(rest.Files, f)
 		}
 	}
 	switch {
-	case most == table.OtherSystem && !client:
+	case most == inspect.OtherSystem && !client:
 		s.remove, s.foreign = append(s.remove, own...), append(s.foreign, rest)
-	case noted || most == table.NoData:
+	case noted || most == inspect.NoData:
 		s.remove = append(s.remove, u)
 	default:
 		s.ours = append(s.ours, c)
@@ -134,14 +136,14 @@ func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
 			return err
 		}
 	}
-	if err := table.RemoveFiles(ctx, store, files); err != nil {
+	if err := fileio.RemoveFiles(ctx, store, files); err != nil {
 		return err
 	}
-	written, partitions, err := table.ListWritten(ctx, store)
+	written, partitions, err := inspect.ListWritten(ctx, store)
 	if err != nil {
 		return err
 	}
-	var remove []table.Written
+	var remove []inspect.Written
 	for _, u := range written {
 		c, err := u.Content(ctx, store)
 		if err != nil {
@@ -151,16 +153,16 @@ func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
 		if err != nil {
 			return err
 		}
-		if u.Staged() || author == table.NoData || noted && author != table.OtherSystem {
+		if u.Staged() || author == inspect.NoData || noted && author != inspect.OtherSystem {
 			remove = append(remove, u)
 		}
 	}
 	d.reportLeft(store, len(written)-len(remove))
-	return table.RemoveWritten(ctx, store, remove, partitions)
+	return inspect.RemoveWritten(ctx, store, remove, partitions)
 }
 
 // copiesAmong returns those of a table's files that lie both here and at its present place.
-func (d *Dir) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, files []*table.File) ([]*table.File, error) {
+func (d *Dir) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, files []*manifest.File) ([]*manifest.File, error) {
 	if owner == nil {
 		return nil, nil
 	}
@@ -175,9 +177,9 @@ func (d *Dir) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, 
 }
 
 // matching returns those of some files that a store has as their entries describe them.
-func matching(ctx context.Context, store storage.Store, files []*table.File) (found []*table.File, _ error) {
+func matching(ctx context.Context, store storage.Store, files []*manifest.File) (found []*manifest.File, _ error) {
 	for _, f := range files {
-		if same, err := table.IsAsRecorded(ctx, store, f); err != nil {
+		if same, err := inspect.IsAsRecorded(ctx, store, f); err != nil {
 			return nil, err
 		} else if same {
 			found = append(found, f)
@@ -188,15 +190,15 @@ func matching(ctx context.Context, store storage.Store, files []*table.File) (fo
 
 // Removable returns those of some obsolete files that are to be removed. If the table
 // was dropped before this start, another may since have had its place and its names.
-func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*table.File) (removable []*table.File, _ error) {
+func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*manifest.File) (removable []*manifest.File, _ error) {
 	if !d.retiredEarlier || d.site.Load().shared {
 		return files, nil
 	}
 	for _, f := range files {
-		c, err := table.Written{Path: f.Path}.Content(ctx, store)
+		c, err := inspect.Written{Path: f.Path}.Content(ctx, store)
 		same := len(c.Files) == 0
 		if err == nil && !same {
-			same, err = table.IsAsRecorded(ctx, store, f)
+			same, err = inspect.IsAsRecorded(ctx, store, f)
 		}
 		if err != nil {
 			return nil, err
@@ -222,7 +224,7 @@ func (d *Dir) Withdraw(ctx context.Context, published []string, staging string) 
 		return err
 	}
 	data, remove := d.registry.latest().Tables.At(d.id), []string{staging}
-	var doubtful []table.Content
+	var doubtful []inspect.Content
 	for _, dir := range published {
 		partition, _ := path.Split(dir)
 		inputs := data.Partitions.At(strings.TrimSuffix(partition, "/")).Files
@@ -234,7 +236,7 @@ func (d *Dir) Withdraw(ctx context.Context, published []string, staging string) 
 			remove = append(remove, dir)
 			continue
 		}
-		c, err := table.Written{Path: dir, Dir: true}.Content(ctx, store)
+		c, err := inspect.Written{Path: dir, Dir: true}.Content(ctx, store)
 		if err != nil {
 			return err
 		}
@@ -243,11 +245,11 @@ func (d *Dir) Withdraw(ctx context.Context, published []string, staging string) 
 	if err := d.setAsideOwn(ctx, store, doubtful); err != nil {
 		return err
 	}
-	return table.RemoveDirs(ctx, store, remove)
+	return fileio.RemoveDirs(ctx, store, remove)
 }
 
 // currentFiles returns the table's file list.
-func (d *Dir) currentFiles() (files []*table.File) {
+func (d *Dir) currentFiles() (files []*manifest.File) {
 	for _, p := range d.registry.latest().Tables.At(d.id).Partitions.All() {
 		files = append(files, p.Files...)
 	}
@@ -257,20 +259,20 @@ func (d *Dir) currentFiles() (files []*table.File) {
 // recordedFiles returns all the files that have a record. A long commit that is half
 // applied may have taken one off the list and not yet made it obsolete, so the list
 // in memory comes first.
-func (d *Dir) recordedFiles() ([]*table.File, error) {
+func (d *Dir) recordedFiles() ([]*manifest.File, error) {
 	current := d.currentFiles()
 	recorded, err := d.registry.meta.RecordedFiles(d.id)
 	return append(current, filesOf(recorded)...), err
 }
 
 // distinct keeps one entry for each path.
-func distinct(files []*table.File) []*table.File {
-	slices.SortFunc(files, func(a, b *table.File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b *table.File) bool { return a.Path == b.Path })
+func distinct(files []*manifest.File) []*manifest.File {
+	slices.SortFunc(files, func(a, b *manifest.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b *manifest.File) bool { return a.Path == b.Path })
 }
 
-func filesOf(recorded []state.File) []*table.File {
-	files := make([]*table.File, len(recorded))
+func filesOf(recorded []state.File) []*manifest.File {
+	files := make([]*manifest.File, len(recorded))
 	for i, f := range recorded {
 		files[i] = f.File
 	}

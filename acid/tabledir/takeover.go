@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -130,12 +130,12 @@ func (d *Dir) setAside(ctx context.Context, store storage.Store, data state.Tabl
 			known[f.Path], known[f.Dir()] = true, true
 		}
 	}
-	written, _, err := table.ListWritten(ctx, store)
+	written, _, err := inspect.ListWritten(ctx, store)
 	if err != nil {
 		return "", err
 	}
 	if err := d.forgetMissing(past, written); err != nil {
 		return "", err
 	}
-	return moveAside(ctx, store, slices.DeleteFunc(written, func(w table.Written) bool { return known[w.Path] }))
+	return moveAside(ctx, store, slices.DeleteFunc(written, func(w inspect.Written) bool { return known[w.Path] }))
 }

@@ -15,14 +15,16 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
 
 // Adoption is what a table's directory held.
 type Adoption struct {
-	*table.Survey
+	*inspect.Survey
 	// Owned says that another gateway had the directory, and is kept out from the commit on.
 	Owned bool
 }
@@ -52,13 +54,13 @@ func (st *Statement) adopt(ctx context.Context, t *catalog.Table, dir *tabledir.
 		return nil, err
 	}
 	if t.External {
-		found, err := table.ListExternal(ctx, store, t, func(string) bool { return true }, nil)
+		found, err := inspect.ListExternal(ctx, store, t, func(string) bool { return true }, nil)
 		if err == nil {
 			_, err = st.list(ctx, t, found)
 		}
 		return nil, err
 	}
-	survey, err := table.TakeSurvey(ctx, store, t)
+	survey, err := inspect.TakeSurvey(ctx, store, t)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +76,7 @@ func (st *Statement) adopt(ctx context.Context, t *catalog.Table, dir *tabledir.
 }
 
 // list gives partitions of a table that is locked against writers those files.
-func (st *Statement) list(ctx context.Context, t *catalog.Table, partitions map[string][]*table.File) (*tableWrites, error) {
+func (st *Statement) list(ctx context.Context, t *catalog.Table, partitions map[string][]*manifest.File) (*tableWrites, error) {
 	w, err := st.change(ctx, t, lock.ExclWrite)
 	if err != nil {
 		return nil, err
@@ -146,9 +148,9 @@ func (tx *Txn) establish(ctx context.Context) error {
 
 // convert gives the rows of a classic table that becomes transactional their identities.
 func (st *Statement) convert(ctx context.Context, t *catalog.Table) error {
-	partitions := map[string][]*table.File{}
+	partitions := map[string][]*manifest.File{}
 	for name, p := range st.tx.latestData(t).Partitions.All() {
-		partitions[name] = table.AsOriginals(p.Files)
+		partitions[name] = hive.AsOriginals(p.Files)
 	}
 	_, err := st.list(ctx, t, partitions)
 	return err
@@ -177,7 +179,7 @@ func (st *Statement) Repair(ctx context.Context, t *catalog.Table, r Repair) (d 
 			return err
 		}
 		data := tx.latestData(t)
-		var known []*table.File
+		var known []*manifest.File
 		for _, p := range data.Partitions.All() {
 			known = append(known, p.Files...)
 		}
@@ -222,7 +224,7 @@ func (st *Statement) Repair(ctx context.Context, t *catalog.Table, r Repair) (d 
 
 // Relist locks a classic table, and gives some of its partitions the files that find
 // returns for them. With dryRun it only names those partitions.
-func (st *Statement) Relist(ctx context.Context, t *catalog.Table, dryRun bool, find func(context.Context, *catalog.Table) (map[string][]*table.File, error)) (d Differences, err error) {
+func (st *Statement) Relist(ctx context.Context, t *catalog.Table, dryRun bool, find func(context.Context, *catalog.Table) (map[string][]*manifest.File, error)) (d Differences, err error) {
 	err = st.ddl(ctx, func(ctx context.Context) error {
 		if err := st.tx.lockPartitions(ctx, t, nil, lock.Exclusive); err != nil {
 			return err
@@ -236,24 +238,24 @@ func (st *Statement) Relist(ctx context.Context, t *catalog.Table, dryRun bool, 
 	return d, err
 }
 
-func sameFiles(a, b []*table.File) bool {
-	byPath := func(x, y *table.File) int { return cmp.Compare(x.Path, y.Path) }
+func sameFiles(a, b []*manifest.File) bool {
+	byPath := func(x, y *manifest.File) int { return cmp.Compare(x.Path, y.Path) }
 	return slices.Equal(slices.SortedFunc(slices.Values(a), byPath), slices.SortedFunc(slices.Values(b), byPath))
 }
 
-func (tx *Txn) listExternal(ctx context.Context, t *catalog.Table, known []*table.File, wanted func(string) bool) (map[string][]*table.File, error) {
+func (tx *Txn) listExternal(ctx context.Context, t *catalog.Table, known []*manifest.File, wanted func(string) bool) (map[string][]*manifest.File, error) {
 	store, err := tx.m.cfg.Dirs.Dir(t.ID).Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return table.ListExternal(ctx, store, t, wanted, known)
+	return inspect.ListExternal(ctx, store, t, wanted, known)
 }
 
 // addExternal adds a locked partition to an external table, with the files that it has.
 func (st *Statement) addExternal(ctx context.Context, t *catalog.Table, name string) error {
 	found, err := st.tx.listExternal(ctx, t, nil, func(other string) bool { return other == name })
 	if err == nil {
-		_, err = st.list(ctx, t, map[string][]*table.File{name: found[name]})
+		_, err = st.list(ctx, t, map[string][]*manifest.File{name: found[name]})
 	}
 	return err
 }
@@ -266,7 +268,7 @@ func (st *Statement) dropExternal(ctx context.Context, t *catalog.Table, name st
 	if !st.tx.hasPartition(t.ID, name) {
 		return noPartition(t, name)
 	}
-	w, err := st.list(ctx, t, map[string][]*table.File{name: nil})
+	w, err := st.list(ctx, t, map[string][]*manifest.File{name: nil})
 	if err == nil {
 		w.notePartitions([]string{name}, false)
 	}

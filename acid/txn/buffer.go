@@ -15,20 +15,21 @@ import (
 	"reflect"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
 // buffer returns a table's changes as a buffered write, or nil if they are to go
 // to files. If the table's buffer is full, it waits for a flush.
-func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*table.BufferedWrite, error) {
+func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*memtable.Write, error) {
 	m := tx.m
 	mode := m.cfg.Defaults.BufferMode(m.State().Catalog, t)
 	if mode == catalog.BufferNever || len(w.ids) > 0 || w.pending.Needs() != nil || m.State().Catalog.TableByID(t.ID) != t {
 		return nil, nil
 	}
-	write, err := w.pending.Buffered()
+	write, err := w.pending.MemtableWrite()
 	if err != nil || write == nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (m *Manager) numberBuffered(c *state.Commit) (err error) {
 			if change.Buffered.ID, err = m.cfg.Dirs.Dir(change.Table).NewBufferedID(); err != nil {
 				return err
 			}
-			change.WriteIDs = []table.WriteID{change.Buffered.ID}
+			change.WriteIDs = []manifest.WriteID{change.Buffered.ID}
 			change.Buffered.SetTable(m.head.Catalog.TableByID(change.Table))
 		}
 	}

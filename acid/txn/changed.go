@@ -2,7 +2,7 @@ package txn
 
 import (
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
 )
 
@@ -24,5 +24,5 @@ func (tx *Txn) HasDeleted(id catalog.ID, identities types.Batch) bool {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	w := tx.writes[id]
-	return w != nil && w.pending.HasDeleted(table.RowSetOf(identities))
+	return w != nil && w.pending.HasDeleted(manifest.RowSetOf(identities))
 }

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 )
 
@@ -23,7 +25,7 @@ type Changes struct {
 
 	m       *Manager
 	history *history
-	spec    table.ScanSpec
+	spec    scan.Spec
 	// ends has the last version of each window.
 	ends []state.Version
 }
@@ -33,7 +35,7 @@ type Changes struct {
 // snapshot. They are valid until the statement ends.
 func (st *Statement) Changes(t, as *catalog.Table, from state.Version, to *state.Version, filters []catalog.Filter) (*Changes, error) {
 	tx := st.tx
-	c := &Changes{From: from, m: tx.m, spec: table.ScanSpec{Table: as, Cache: tx.m.cfg.Cache, Filters: filters}}
+	c := &Changes{From: from, m: tx.m, spec: scan.Spec{Table: as, Cache: tx.m.cfg.Cache, Filters: filters}}
 	err := tx.do(func() (err error) {
 		if c.history, err = st.pinHistory(t, func(h *history) state.Version { return h.start(from) }); err != nil {
 			return err
@@ -75,9 +77,9 @@ func (c *Changes) divide() error {
 }
 
 // Open starts a pass, in the order of versions. See table.NewChangeReader.
-func (c *Changes) Open(columns []int) *table.ChangeReader {
+func (c *Changes) Open(columns []int) *scan.ChangeReader {
 	r := &replay{Changes: c, done: c.From, windows: c.ends}
-	return table.NewChangeReader(c.spec, r.next, columns)
+	return scan.NewChangeReader(c.spec, r.next, columns)
 }
 
 // replay follows a table's file list from version to version.
@@ -88,17 +90,17 @@ type replay struct {
 	windows []state.Version
 	// edits are what is left of that window, and lists has each partition's files before them.
 	edits []*edit
-	lists map[string][]*table.File
+	lists map[string][]*manifest.File
 }
 
 // edit is what one commit did to one partition's file list.
 type edit struct {
 	editKey
-	added   []*table.File
-	removed map[*table.File]bool
+	added   []*manifest.File
+	removed map[*manifest.File]bool
 	// write is set for a buffered commit, and flushed has the files with its events.
-	write   table.WriteID
-	flushed []*table.File
+	write   manifest.WriteID
+	flushed []*manifest.File
 }
 
 type editKey struct {
@@ -109,11 +111,11 @@ type editKey struct {
 // compacts reports whether the edit changes no row.
 func (e *edit) compacts() bool { return len(e.removed) > 0 && len(e.added) > 0 && e.added[0].Compacted }
 
-func (r *replay) next() (table.Step, error) {
+func (r *replay) next() (scan.Step, error) {
 	for {
 		if len(r.edits) == 0 {
 			if err := r.load(); err != nil {
-				return table.Step{}, err
+				return scan.Step{}, err
 			}
 			continue
 		}
@@ -122,20 +124,22 @@ func (r *replay) next() (table.Step, error) {
 		before := r.lists[e.partition]
 		after := before
 		if len(e.removed) > 0 {
-			after = slices.DeleteFunc(slices.Clone(before), func(f *table.File) bool { return e.removed[f] })
+			after = slices.DeleteFunc(slices.Clone(before), func(f *manifest.File) bool { return e.removed[f] })
 		}
 		if r.lists[e.partition] = append(after, e.added...); e.write != 0 {
-			return table.Step{
-				Version: int64(e.version), Partition: e.partition, Before: r.lists[e.partition], Write: e.write, Flushed: e.flushed, Buffer: r.buffer(),
+			return scan.Step{
+				Version: int64(e.version), Partition: e.partition, Before: r.lists[e.partition], Write: e.write, Flushed: e.flushed, Memtable: r.buffer(),
 			}, nil
 		}
 		if !e.compacts() {
-			return table.Step{Version: int64(e.version), Partition: e.partition, Before: before, Added: e.added, Replaces: len(e.removed) > 0}, nil
+			return scan.Step{Version: int64(e.version), Partition: e.partition, Before: before, Added: e.added, Replaces: len(e.removed) > 0}, nil
 		}
 	}
 }
 
-func (c *Changes) buffer() table.Buffer { return c.history.latest.Tables.At(c.history.dir.ID()).Buffer }
+func (c *Changes) buffer() memtable.Memtable {
+	return c.history.latest.Tables.At(c.history.dir.ID()).Buffer
+}
 
 // load reads the next window, or returns io.EOF.
 func (r *replay) load() error {
@@ -147,7 +151,7 @@ func (r *replay) load() error {
 	if err != nil {
 		return err
 	}
-	r.done, r.windows, r.lists = to, r.windows[1:], map[string][]*table.File{}
+	r.done, r.windows, r.lists = to, r.windows[1:], map[string][]*manifest.File{}
 	edits := map[editKey]*edit{}
 	at := func(v state.Version, partition string) *edit {
 		key := editKey{v, partition}
@@ -172,7 +176,7 @@ func (r *replay) load() error {
 		if f.Removed != 0 && f.Removed <= to {
 			e := at(f.Removed, f.Partition)
 			if e.removed == nil {
-				e.removed = map[*table.File]bool{}
+				e.removed = map[*manifest.File]bool{}
 			}
 			e.removed[f.File] = true
 		}

@@ -27,7 +27,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -83,7 +83,7 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 	}
 
 	tx.m.cfg.Dirs.Redefined(commit.Definitions, tx.m.State)
-	removed := map[catalog.ID]*table.RowSet{}
+	removed := map[catalog.ID]*manifest.RowSet{}
 	for _, change := range commit.Tables {
 		w := tx.writes[change.Table]
 		if rows := w.pending.Deleted(); !rows.Empty() {
@@ -154,7 +154,7 @@ func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, chan
 	if err != nil {
 		return err
 	}
-	change.Added, err = w.pending.Flush(ctx, writeID)
+	change.Added, err = w.pending.WriteFiles(ctx, writeID)
 	if change.WriteIDs = w.ids; errors.Is(err, storage.ErrExists) {
 		return w.dir.Collided(ctx, w.ids, err)
 	}

@@ -22,7 +22,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // needs are the columns of each table, as a transaction's rows need them.
@@ -95,10 +95,10 @@ func (n needs) with(id catalog.ID, columns []catalog.Column) needs {
 }
 
 // filesNeed returns what the files that other systems wrote for a commit need.
-func filesNeed(set *catalog.Set, changes []state.TableChange, files func(state.TableChange) []*table.File) (all needs) {
+func filesNeed(set *catalog.Set, changes []state.TableChange, files func(state.TableChange) []*manifest.File) (all needs) {
 	for _, c := range changes {
 		if written := files(c); len(written) > 0 {
-			if columns := table.FilesNeed(set.TableByID(c.Table), written); columns != nil {
+			if columns := manifest.FilesNeed(set.TableByID(c.Table), written); columns != nil {
 				all = all.with(c.Table, columns)
 			}
 		}
@@ -106,9 +106,9 @@ func filesNeed(set *catalog.Set, changes []state.TableChange, files func(state.T
 	return all
 }
 
-func addedFiles(c state.TableChange) []*table.File { return c.Added }
+func addedFiles(c state.TableChange) []*manifest.File { return c.Added }
 
-func listedFiles(c state.TableChange) (files []*table.File) {
+func listedFiles(c state.TableChange) (files []*manifest.File) {
 	for _, listed := range c.Listed {
 		files = append(files, listed...)
 	}

@@ -28,9 +28,12 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
 )
 
@@ -69,7 +72,7 @@ type lane struct {
 // flushWaiter waits for the writes up to an id. If it is exact, no range may
 // hold both one of those and a later one.
 type flushWaiter struct {
-	through table.WriteID
+	through manifest.WriteID
 	exact   bool
 	done    chan error
 }
@@ -135,7 +138,7 @@ func (m *Manager) noteBuffered(id catalog.ID) {
 
 // request asks for a flush of a buffer, under the flusher's mu. It returns the
 // wait for that.
-func (m *Manager) request(id catalog.ID, buffer table.Buffer, exact bool) (wait func(context.Context) error) {
+func (m *Manager) request(id catalog.ID, buffer memtable.Memtable, exact bool) (wait func(context.Context) error) {
 	if buffer.Len() == 0 {
 		return func(context.Context) error { return nil }
 	}
@@ -208,10 +211,10 @@ func (m *Manager) Checkpoint(ctx context.Context) (first error) {
 
 // Snapshot returns the write ids by which a listing of a table gives its latest
 // committed rows. It fixes the version first, and flushes exactly through it.
-func (m *Manager) Snapshot(ctx context.Context, id catalog.ID) (table.ValidWriteIDs, error) {
+func (m *Manager) Snapshot(ctx context.Context, id catalog.ID) (manifest.ValidWriteIDs, error) {
 	dir := m.cfg.Dirs.Dir(id)
 	if dir == nil {
-		return table.ValidWriteIDs{}, errTableGone
+		return manifest.ValidWriteIDs{}, errTableGone
 	}
 	var fixed *state.State
 	m.flusher.mu.Lock()
@@ -236,7 +239,7 @@ func (m *Manager) keepFlushing(id catalog.ID, l *lane) {
 			}
 		}
 		f.mu.Lock()
-		now, through := m.State(), table.WriteID(math.MaxInt64)
+		now, through := m.State(), manifest.WriteID(math.MaxInt64)
 		for _, w := range l.waiters {
 			if w.exact {
 				through = min(through, w.through)
@@ -295,7 +298,7 @@ func (m *Manager) settleLane(id catalog.ID, l *lane, err error) (idle bool) {
 
 // flush writes the oldest of a table's buffered commits to files. With none, it
 // only removes what an earlier flush has left.
-func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, buffer table.Buffer) (err error) {
+func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, buffer memtable.Memtable) (err error) {
 	dir := m.cfg.Dirs.Dir(id)
 	if dir == nil || buffer.Len() == 0 && len(dir.Flushing()) == 0 {
 		return nil
@@ -311,7 +314,7 @@ func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, bu
 	if err != nil || buffer.Len() == 0 {
 		return err
 	}
-	out, err := buffer.PlanFlush(t, store)
+	out, err := write.PlanFlush(buffer, t, store)
 	if err != nil {
 		return err
 	}
@@ -319,7 +322,7 @@ func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, bu
 	if err != nil {
 		return err
 	}
-	if err := dir.Announce(append(targets, table.FlushDir)); err != nil {
+	if err := dir.Announce(append(targets, hive.FlushDir)); err != nil {
 		return err
 	}
 	if err := out.Stage(ctx); err != nil {

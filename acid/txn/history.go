@@ -17,7 +17,8 @@ import (
 	"acidgate/acid/lock"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -235,14 +236,14 @@ func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, *
 			partitions[name] = state.Partition{}
 		}
 	}
-	entries := make([]*table.File, len(files))
+	entries := make([]*manifest.File, len(files))
 	for i, f := range files {
 		entries[i] = f.File
 		p := partitions[f.Partition]
 		p.Files, p.Added = append(p.Files, f.File), append(p.Added, f.Added)
 		partitions[f.Partition] = p
 	}
-	data.Valid = table.ValidAt(entries, int64(v))
+	data.Valid = manifest.ValidAt(entries, int64(v))
 	for name, p := range partitions {
 		data.Partitions = data.Partitions.With(name, p)
 	}
@@ -252,7 +253,7 @@ func (st *Statement) stateAt(t *catalog.Table, v state.Version) (*state.State, *
 // ScanAt returns the rows that a locked table had at a version, in the columns of
 // the definition as, which is of that version or a later one. It is valid until
 // the statement ends.
-func (st *Statement) ScanAt(t, as *catalog.Table, v state.Version, filters []catalog.Filter) (scan *table.Scan, err error) {
+func (st *Statement) ScanAt(t, as *catalog.Table, v state.Version, filters []catalog.Filter) (scan *scan.Scan, err error) {
 	err = st.tx.do(func() error {
 		then, h, err := st.stateAt(t, v)
 		if err == nil {

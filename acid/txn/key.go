@@ -20,7 +20,8 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 )
 
@@ -39,7 +40,7 @@ const (
 
 // Occupants are the rows that have some values of a key.
 type Occupants struct {
-	table.Matches
+	scan.Matches
 	// Own is false if the transaction's inserts were not searched, because it had
 	// claimed none of the values before. Those that Verify is about are then missing.
 	Own bool
@@ -49,7 +50,7 @@ type Occupants struct {
 var ErrAffectedTwice = sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
 	WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 
-func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*table.KeySet, all bool) (allFresh bool, r lock.Resource, err error) {
+func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, all bool) (allFresh bool, r lock.Resource, err error) {
 	if r, err = tx.checkLocked(t, lock.SharedWrite); err != nil {
 		return false, r, err
 	}
@@ -65,7 +66,7 @@ func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*table.Ke
 
 // ClaimAllKeys keeps other transactions from adding any key to a locked table,
 // and waits for those that have added one of these.
-func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, sets ...*table.KeySet) error {
+func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, sets ...*scan.KeySet) error {
 	return st.tx.wait(ctx, func(ctx context.Context) error {
 		_, _, err := st.tx.claimKeys(ctx, t, sets, true)
 		return err
@@ -75,7 +76,7 @@ func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, sets ..
 // FindKeys claims the values in the sets, and returns who has them, set by set.
 // Unless the purpose is Verify, a row that the snapshot lacks is 40001 above
 // READ COMMITTED.
-func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*table.KeySet, purpose Purpose) (found []Occupants, err error) {
+func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, purpose Purpose) (found []Occupants, err error) {
 	tx := st.tx
 	err = tx.wait(ctx, func(ctx context.Context) error {
 		st.beforeKeys = tx.locks.Mark()
@@ -113,18 +114,18 @@ func (st *Statement) KeepKeys(hashes []uint64) {
 // lookUp is step 2. It fills in the committed rows that it found, and reports
 // whether their fate is settled.
 func (st *Statement) lookUp(
-	ctx context.Context, t *catalog.Table, sets []*table.KeySet, purpose Purpose, fresh bool, rivals *lock.Rows,
+	ctx context.Context, t *catalog.Table, sets []*scan.KeySet, purpose Purpose, fresh bool, rivals *lock.Rows,
 ) (found []Occupants, settled bool, err error) {
 	tx, w := st.tx, st.tx.writes[t.ID]
 	latest := tx.m.pin()
 	defer tx.m.unpin(latest)
-	rivals.Set, rivals.Snapshot = new(table.RowSet), latest.Version
+	rivals.Set, rivals.Snapshot = new(manifest.RowSet), latest.Version
 	found = make([]Occupants, len(sets))
 	for i, set := range sets {
 		if found[i], err = st.occupants(ctx, latest, t, set, purpose == UpdateTaken, fresh); err != nil {
 			return nil, false, err
 		}
-		rivals.Set.Union(table.RowSetOf(found[i].Identities))
+		rivals.Set.Union(manifest.RowSetOf(found[i].Identities))
 	}
 	if w != nil {
 		if purpose == UpdateTaken && w.pending.InsertedSince(st.start.tables[t.ID].rows, rivals.Set) {
@@ -151,13 +152,13 @@ func (st *Statement) lookUp(
 // occupants spares a long transaction from searching its own inserts again and
 // again. It can have inserted a value without claiming it only in place of a
 // committed row that has that value.
-func (st *Statement) occupants(ctx context.Context, latest *state.State, t *catalog.Table, set *table.KeySet, whole, fresh bool) (o Occupants, err error) {
+func (st *Statement) occupants(ctx context.Context, latest *state.State, t *catalog.Table, set *scan.KeySet, whole, fresh bool) (o Occupants, err error) {
 	w := st.tx.writes[t.ID]
 	if len(set.Hashes()) == 0 {
 		return o, nil
 	}
 	if w == nil || fresh && !w.truncated {
-		if o.Matches, err = st.match(ctx, latest, tableView{}, t, set, whole); err != nil || w == nil || !w.pending.Hides(table.RowSetOf(o.Identities)) {
+		if o.Matches, err = st.match(ctx, latest, tableView{}, t, set, whole); err != nil || w == nil || !w.pending.Hides(manifest.RowSetOf(o.Identities)) {
 			return o, err
 		}
 	}
@@ -166,34 +167,34 @@ func (st *Statement) occupants(ctx context.Context, latest *state.State, t *cata
 	return o, err
 }
 
-func (st *Statement) match(ctx context.Context, s *state.State, own tableView, t *catalog.Table, set *table.KeySet, whole bool) (table.Matches, error) {
+func (st *Statement) match(ctx context.Context, s *state.State, own tableView, t *catalog.Table, set *scan.KeySet, whole bool) (scan.Matches, error) {
 	t, err := st.tx.grown(t)
 	if err != nil {
-		return table.Matches{}, err
+		return scan.Matches{}, err
 	}
-	scan, err := st.tx.scan(s, own, t, set.Filters())
+	tableScan, err := st.tx.scan(s, own, t, set.Filters())
 	if err != nil {
-		return table.Matches{}, err
+		return scan.Matches{}, err
 	}
 	if st.lookups != nil {
-		stats, err := scan.Stats(ctx)
+		stats, err := tableScan.Stats(ctx)
 		if err != nil {
-			return table.Matches{}, err
+			return scan.Matches{}, err
 		}
 		st.lookups(set.Key, stats)
 	}
-	return set.Match(ctx, scan, whole)
+	return set.Match(ctx, tableScan, whole)
 }
 
 // checkVisible returns 40001 unless the snapshot has all the rows.
-func (st *Statement) checkVisible(ctx context.Context, t *catalog.Table, sets []*table.KeySet, rows *table.RowSet) error {
+func (st *Statement) checkVisible(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, rows *manifest.RowSet) error {
 	unseen := rows.Clone()
 	for _, set := range sets {
 		seen, err := st.match(ctx, st.see(), tableView{}, t, set, false)
 		if err != nil {
 			return err
 		}
-		unseen.Subtract(table.RowSetOf(seen.Identities))
+		unseen.Subtract(manifest.RowSetOf(seen.Identities))
 	}
 	if !unseen.Empty() {
 		return st.conflict()
@@ -203,7 +204,7 @@ func (st *Statement) checkVisible(ctx context.Context, t *catalog.Table, sets []
 
 // ScanLatest is Scan for the latest state, with all the transaction's changes.
 // The scan is valid until done is called.
-func (st *Statement) ScanLatest(t *catalog.Table, filters []catalog.Filter) (scan *table.Scan, done func(), err error) {
+func (st *Statement) ScanLatest(t *catalog.Table, filters []catalog.Filter) (scan *scan.Scan, done func(), err error) {
 	tx := st.tx
 	latest := tx.m.pin()
 	done = func() { tx.m.unpin(latest) }
@@ -228,4 +229,4 @@ func (st *Statement) ScanLatest(t *catalog.Table, filters []catalog.Filter) (sca
 }
 
 // WatchLookups has the statement report what each look-up of keys reads.
-func (st *Statement) WatchLookups(report func(*catalog.Key, table.Stats)) { st.lookups = report }
+func (st *Statement) WatchLookups(report func(*catalog.Key, scan.Stats)) { st.lookups = report }

@@ -28,7 +28,7 @@ import (
 	"acidgate/acid/meta"
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/cache"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -41,7 +41,7 @@ type Config struct {
 	Meta     *meta.Store
 	Locks    *lock.Manager
 	Dirs     *tabledir.Registry
-	Cache    *table.Cache
+	Cache    *cache.Cache
 	Counters *sequence.Counters
 	Now      func() time.Time
 	// WriteSetBytes is the memory past which a transaction spills its inserts.

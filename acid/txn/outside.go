@@ -13,7 +13,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -41,7 +41,7 @@ type Written struct {
 	// Tables have durable files, under locks that keep other writers out.
 	Tables []state.TableChange
 	// Removed has the rows that their delete deltas name.
-	Removed map[catalog.ID]*table.RowSet
+	Removed map[catalog.ID]*manifest.RowSet
 	// Record becomes durable with the commit. It may be nil.
 	Record *meta.Batch
 }

@@ -5,7 +5,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
 	"acidgate/sql/sqlerr"
 )
 
@@ -18,7 +18,7 @@ func (tx *Txn) lockPartitions(ctx context.Context, t *catalog.Table, names []str
 		if t.PartitionColumns == 0 {
 			return sqlerr.New(sqlerr.WrongObjectType, "table %q is not partitioned", t.Name)
 		}
-		if _, err := table.ParsePartition(t, name); err != nil {
+		if _, err := hive.ParsePartition(t, name); err != nil {
 			return err
 		}
 	}

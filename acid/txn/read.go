@@ -8,7 +8,9 @@ import (
 	"acidgate/acid/internal/tree"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -40,7 +42,7 @@ func namedPartitions(t *catalog.Table, filters []catalog.Filter) []string {
 	}
 	var names []string
 	for _, key := range keys {
-		name, err := table.PartitionName(t, key)
+		name, err := hive.PartitionName(t, key)
 		if err != nil {
 			return nil
 		}
@@ -52,7 +54,7 @@ func namedPartitions(t *catalog.Table, filters []catalog.Filter) []string {
 
 // tableView is a transaction's writes to a table, as one statement sees them.
 type tableView struct {
-	rows *table.View
+	rows *scan.WriteSet
 	tableNotes
 }
 
@@ -75,9 +77,9 @@ func (st *Statement) view(id catalog.ID) tableView {
 
 // Scan returns a locked table's rows in the snapshot, with the changes of the
 // transaction's earlier statements. It is valid until the statement ends.
-func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*table.Scan, error) {
+func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*scan.Scan, error) {
 	tx := st.tx
-	var scan *table.Scan
+	var scan *scan.Scan
 	err := tx.do(func() error {
 		if _, err := tx.checkLocked(t, lock.SharedRead); err != nil {
 			return err
@@ -97,7 +99,7 @@ func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*table.Sc
 }
 
 // scan returns a table's rows in a state that is pinned, with some of the transaction's changes.
-func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []catalog.Filter) (*table.Scan, error) {
+func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []catalog.Filter) (*scan.Scan, error) {
 	// A snapshot from before a move has its files at the former place.
 	store, err := tx.m.cfg.Dirs.Store(tx.ctx, cmp.Or(s.Catalog.TableByID(t.ID), t))
 	if err != nil {
@@ -112,7 +114,7 @@ func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []
 			return nil, err
 		}
 	}
-	spec := table.ScanSpec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Buffer: data.Buffer, Valid: data.Valid, Pending: view.rows, Filters: filters}
+	spec := scan.Spec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Memtable: data.Buffer, Valid: data.Valid, WriteSet: view.rows, Filters: filters}
 	partitions := data.Partitions
 	if names != nil {
 		partitions = tree.Map[string, state.Partition]{}
@@ -123,14 +125,14 @@ func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []
 		}
 		spec.SkippedPartitions = data.Partitions.Len() - partitions.Len()
 	}
-	spec.Partitions = func(yield func(string, []*table.File) bool) {
+	spec.Partitions = func(yield func(string, []*manifest.File) bool) {
 		for name, p := range partitions.All() {
 			if !yield(name, slices.Clip(p.Files)) {
 				return
 			}
 		}
 	}
-	return table.NewScan(spec)
+	return scan.New(spec)
 }
 
 // Partitions returns the names of a table's partitions in the snapshot, with

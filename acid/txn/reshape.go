@@ -5,7 +5,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
-	"acidgate/acid/table"
+	"acidgate/acid/table/schema"
 )
 
 // reshape comes before a table's columns change. It moves the transaction's rows
@@ -40,7 +40,7 @@ func (st *Statement) FollowColumns(ctx context.Context, old, t *catalog.Table) e
 		// A claim goes by a value's encoding, so those on the transaction's own rows no longer match.
 		err = st.ClaimAllKeys(ctx, t)
 	}
-	if err == nil && (written || stored) && t.Transactional && table.LastUnfilled(old, t) != nil {
+	if err == nil && (written || stored) && t.Transactional && schema.LastWithoutOldValues(old, t) != nil {
 		// The files have only deleted rows, which would fit neither the column nor their buckets.
 		err = st.Truncate(ctx, t, nil)
 	}

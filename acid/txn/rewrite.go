@@ -5,7 +5,8 @@ import (
 	"context"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/sql/types"
 )
 
@@ -20,7 +21,7 @@ func (st *Statement) CheckRewritable(ctx context.Context, t *catalog.Table, iden
 			return err
 		}
 		partitions := st.view(t.ID).withListed(s.Tables.At(t.ID)).Partitions
-		files := func(name string) []*table.File { return partitions.At(name).Files }
-		return table.CheckRewritable(ctx, table.ScanSpec{Table: t, Store: store, Cache: tx.m.cfg.Cache}, files, identities)
+		files := func(name string) []*manifest.File { return partitions.At(name).Files }
+		return scan.CheckRewritable(ctx, scan.Spec{Table: t, Store: store, Cache: tx.m.cfg.Cache}, files, identities)
 	})
 }

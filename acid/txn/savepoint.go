@@ -5,7 +5,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
-	"acidgate/acid/table"
+	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
 )
 
@@ -18,7 +18,7 @@ type position struct {
 }
 
 type tablePosition struct {
-	rows table.Mark
+	rows write.Mark
 	tableNotes
 }
 

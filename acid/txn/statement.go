@@ -8,7 +8,9 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -26,7 +28,7 @@ type Statement struct {
 	start     position
 	// beforeKeys is where the last FindKeys began. lookups is WatchLookups', or nil.
 	beforeKeys lock.Mark
-	lookups    func(*catalog.Key, table.Stats)
+	lookups    func(*catalog.Key, scan.Stats)
 	attempt
 }
 
@@ -39,7 +41,7 @@ type attempt struct {
 	// each table that it has scanned or that has been written since.
 	views map[catalog.ID]tableView
 	// deleted is what the statement has deleted, by table.
-	deleted map[catalog.ID]*table.RowSet
+	deleted map[catalog.ID]*manifest.RowSet
 	// overwritten has the partitions replaced so far in each table that the
 	// statement overwrites.
 	overwritten map[catalog.ID]map[string]bool
@@ -210,7 +212,7 @@ func (st *Statement) lock(ctx context.Context, accesses ...Access) error {
 		}
 		names := namedPartitions(a.Table, a.Filters)
 		if len(a.Partition) > 0 && len(a.Partition) == a.Table.PartitionColumns {
-			if name, err := table.PartitionName(a.Table, a.Partition); err == nil {
+			if name, err := hive.PartitionName(a.Table, a.Partition); err == nil {
 				names = []string{name}
 			}
 		}

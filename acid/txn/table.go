@@ -9,7 +9,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
-	"acidgate/acid/table"
+	"acidgate/acid/table/schema"
+	"acidgate/acid/table/write"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -91,7 +92,7 @@ func (st *Statement) createTable(ctx context.Context, t catalog.Table, place fun
 			return err
 		}
 		if t.View == nil {
-			if err := table.CheckLayout(&t); err != nil {
+			if err := write.CheckLayout(&t); err != nil {
 				return err
 			}
 			dir, err := place(ctx, &t, tx.catalog())
@@ -122,7 +123,7 @@ func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catal
 	tx := st.tx
 	t.ID, t.Created, t.Location, t.Move = old.ID, old.Created, old.Location, old.Move
 	if t.View == nil {
-		table.Evolve(old, &t)
+		schema.Evolve(old, &t)
 	}
 	mode := lock.Exclusive
 	if reflect.DeepEqual(essentials(t), essentials(*old)) {
@@ -137,7 +138,7 @@ func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catal
 		case !sameLayout(old, &t):
 			err = sqlerr.Unsupported("changing the kind, partitioning or bucketing of %q", old.Name)
 		case t.View == nil:
-			err = table.CheckLayout(&t)
+			err = write.CheckLayout(&t)
 		}
 		if err == nil {
 			t.Properties, t.Secrets, err = tx.m.cfg.Dirs.Seal(t.Properties, old.Secrets)

@@ -13,14 +13,14 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/schema"
 	"acidgate/sql/sqlerr"
 )
 
 // unfilledIn returns a column of t for which a state has a row without a value,
 // or nil. then is the table's definition in that state.
 func (tx *Txn) unfilledIn(s *state.State, view tableView, then, t *catalog.Table) (*catalog.Column, error) {
-	c := table.LastUnfilled(then, t)
+	c := schema.LastWithoutOldValues(then, t)
 	if c == nil {
 		return nil, nil
 	}
@@ -54,7 +54,7 @@ func (tx *Txn) checkVersionFilled(s *state.State, h *history, as *catalog.Table)
 
 func (c *Changes) checkFilled(ctx context.Context) error {
 	h := c.history
-	column := table.LastUnfilled(h.definitionAt(h.start(c.From)), c.spec.Table)
+	column := schema.LastWithoutOldValues(h.definitionAt(h.start(c.From)), c.spec.Table)
 	if column == nil {
 		return nil
 	}

@@ -11,7 +11,10 @@ import (
 	"acidgate/acid/internal/tree"
 	"acidgate/acid/lock"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -27,11 +30,11 @@ const (
 // tableWrites is a transaction's changes to one table.
 type tableWrites struct {
 	dir     *tabledir.Dir
-	pending *table.Pending
+	pending *write.Set
 	tableNotes
 	// ids are the open write ids, and idsAt the version that was visible just
 	// before the last was taken.
-	ids   []table.WriteID
+	ids   []manifest.WriteID
 	idsAt state.Version
 }
 
@@ -45,8 +48,8 @@ type tableNotes struct {
 	operations []string
 	// listed has the files of the partitions that get a new list. survey is set
 	// while the table is being adopted.
-	listed tree.Map[string, []*table.File]
-	survey *table.Survey
+	listed tree.Map[string, []*manifest.File]
+	survey *inspect.Survey
 }
 
 // abandon leaves what was written to the cleaner.
@@ -65,7 +68,7 @@ func (w *tableWrites) notePartitions(names []string, exist bool) {
 	}
 }
 
-func (w *tableWrites) newID(ctx context.Context) (table.WriteID, error) {
+func (w *tableWrites) newID(ctx context.Context) (manifest.WriteID, error) {
 	id, err := w.dir.NewWriteID(ctx)
 	if err == nil {
 		w.ids = append(w.ids, id)
@@ -100,7 +103,7 @@ func (st *Statement) change(ctx context.Context, t *catalog.Table, mode lock.Mod
 		if err != nil {
 			return nil, err
 		}
-		w = &tableWrites{dir: dir, pending: table.NewPending(t, store)}
+		w = &tableWrites{dir: dir, pending: write.NewSet(t, store)}
 		tx.writes[t.ID] = w
 	}
 	if err := tx.follow(w, t); err != nil {
@@ -200,7 +203,7 @@ func (st *Statement) Overwrite(ctx context.Context, t *catalog.Table, static []t
 		if len(static) < t.PartitionColumns {
 			return nil
 		}
-		name, err := table.PartitionName(t, static)
+		name, err := hive.PartitionName(t, static)
 		if err != nil {
 			return err
 		}
@@ -239,11 +242,11 @@ func (st *Statement) conflict() error {
 // changed since the snapshot, the error is ErrRerun or 40001, by the level.
 func (st *Statement) Claim(ctx context.Context, t *catalog.Table, identities types.Batch, noWait bool) error {
 	return st.tx.wait(ctx, func(ctx context.Context) error {
-		return st.claim(ctx, t, table.RowSetOf(identities), noWait)
+		return st.claim(ctx, t, manifest.RowSetOf(identities), noWait)
 	})
 }
 
-func (st *Statement) claim(ctx context.Context, t *catalog.Table, rows *table.RowSet, noWait bool) error {
+func (st *Statement) claim(ctx context.Context, t *catalog.Table, rows *manifest.RowSet, noWait bool) error {
 	tx := st.tx
 	if !t.Transactional {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot change or lock rows of table %q: it is not transactional", t.Name)
@@ -283,7 +286,7 @@ func (st *Statement) claim(ctx context.Context, t *catalog.Table, rows *table.Ro
 // the rows that the statement had named before.
 func (st *Statement) Delete(ctx context.Context, t *catalog.Table, identities types.Batch) (repeats []int32, err error) {
 	err = st.tx.wait(ctx, func(ctx context.Context) error {
-		rows := table.RowSetOf(identities)
+		rows := manifest.RowSetOf(identities)
 		if err := st.claim(ctx, t, rows, false); err != nil || rows.Empty() {
 			return err
 		}
@@ -298,12 +301,12 @@ func (st *Statement) Delete(ctx context.Context, t *catalog.Table, identities ty
 	return repeats, err
 }
 
-func (st *Statement) noteDeleted(id catalog.ID, identities types.Batch, rows *table.RowSet) (repeats []int32) {
+func (st *Statement) noteDeleted(id catalog.ID, identities types.Batch, rows *manifest.RowSet) (repeats []int32) {
 	if st.deleted == nil {
-		st.deleted = map[catalog.ID]*table.RowSet{}
+		st.deleted = map[catalog.ID]*manifest.RowSet{}
 	}
 	if st.deleted[id] == nil {
-		st.deleted[id] = new(table.RowSet)
+		st.deleted[id] = new(manifest.RowSet)
 	}
 	seen := st.deleted[id]
 	if rows.Len() == int64(identities.Rows) && !seen.Intersects(rows) {
@@ -313,7 +316,7 @@ func (st *Statement) noteDeleted(id catalog.ID, identities types.Batch, rows *ta
 	partitions, writeIDs := identities.Columns[0].(*array.String), identities.Columns[1].(*array.Int64)
 	buckets, rowIDs := identities.Columns[2].(*array.Int32), identities.Columns[3].(*array.Int64)
 	for i := range identities.Rows {
-		row := table.RowID{Partition: partitions.Value(i), WriteID: table.WriteID(writeIDs.Value(i)), Bucket: buckets.Value(i), Row: rowIDs.Value(i)}
+		row := manifest.RowID{Partition: partitions.Value(i), WriteID: manifest.WriteID(writeIDs.Value(i)), Bucket: buckets.Value(i), Row: rowIDs.Value(i)}
 		if !seen.Add(row) {
 			repeats = append(repeats, int32(i))
 		}

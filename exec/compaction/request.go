@@ -7,7 +7,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
 	"acidgate/planner/define"
@@ -59,7 +59,7 @@ func (e *Env) partitions(t *catalog.Table, clause []sql.PartitionValue) ([]strin
 		return nil, err
 	}
 	if len(spec.Columns) == t.PartitionColumns {
-		name, err := table.PartitionName(t, spec.Values)
+		name, err := hive.PartitionName(t, spec.Values)
 		return []string{name}, err
 	}
 	var written, names []string
@@ -72,7 +72,7 @@ func (e *Env) partitions(t *catalog.Table, clause []sql.PartitionValue) ([]strin
 		}
 	}
 	for _, name := range written {
-		key, err := table.ParsePartition(t, name)
+		key, err := hive.ParsePartition(t, name)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/planner/define"
 	"acidgate/sql"
@@ -93,9 +93,9 @@ func (a *attempt) reportAdoption(t *catalog.Table, adoption *txn.Adoption) {
 		summary = summary.WithDetail("Directories that are aborted or obsolete, and stay until the next compaction: %d.", adoption.Hidden)
 	}
 	a.notices = append(a.notices, summary)
-	files = slices.DeleteFunc(files, func(f *table.File) bool { return f.Kind == table.DeleteDelta || f.Rows == 0 })
+	files = slices.DeleteFunc(files, func(f *manifest.File) bool { return f.Kind == manifest.DeleteDelta || f.Rows == 0 })
 	for _, c := range t.DataColumns() {
-		holds := func(f *table.File) bool { _, ok := f.Fields[c.ID]; return ok }
+		holds := func(f *manifest.File) bool { _, ok := f.Fields[c.ID]; return ok }
 		if len(files) > 0 && !slices.ContainsFunc(files, holds) {
 			a.notice(sqlerr.Warning, `no file has column "%s", so it is NULL in all rows`, c.Name)
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/schema"
 	"acidgate/acid/txn"
 	"acidgate/planner/define"
 	"acidgate/sql"
@@ -70,7 +70,7 @@ func (a *attempt) addColumn(ctx context.Context, d *draft, s sql.ColumnSpec) err
 	if c.Default != "" {
 		var value types.Value
 		if value, volatile, err = a.Auditor.Default(d.old, *c); err == nil {
-			err = table.SetInitial(c, value)
+			err = schema.SetInitial(c, value)
 		}
 	}
 	if err == nil && volatile {

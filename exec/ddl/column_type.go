@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/schema"
 	"acidgate/planner"
 	"acidgate/planner/define"
 	"acidgate/sql"
@@ -42,7 +42,7 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	// If the old values cannot all be held, that is a reason for a rewrite.
 	holding, _ := types.Join(to, c.Type)
 	if refusal := a.needsRewrite(d, c, holding, s); refusal == nil {
-		err = table.Widen(c, holding)
+		err = schema.Widen(c, holding)
 	} else {
 		err = a.replaceType(ctx, d, c, to, s, refusal)
 	}
@@ -70,7 +70,7 @@ func (a *attempt) needsRewrite(d *draft, c *catalog.Column, to types.Type, s sql
 		from.Kind = to.Kind
 	}
 	switch widens := s.Using == nil && types.Widens(from, to); {
-	case widens && table.KeepsPlaces(&d.Table, c, to):
+	case widens && schema.KeepsPlaces(&d.Table, c, to):
 		return nil
 	case d.isPartitionColumn(c):
 		return refuse("the names of the table's partitions would change").WithHint(copyHint)

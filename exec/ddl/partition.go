@@ -8,7 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
 	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/define"
@@ -48,7 +48,7 @@ func (a *attempt) pick(t *catalog.Table, spec define.PartitionSpec) ([]string, e
 	}
 	var picked []string
 	for _, name := range all {
-		key, err := table.ParsePartition(t, name)
+		key, err := hive.ParsePartition(t, name)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +140,7 @@ func (a *attempt) addPartitions(ctx context.Context, s *sql.AddPartitions) error
 				return sqlerr.New(sqlerr.SyntaxError, `PARTITION needs a value for column "%s"`, column.Name).At(clause[0].Location)
 			}
 		}
-		name, err := table.PartitionName(t, spec.Values)
+		name, err := hive.PartitionName(t, spec.Values)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
 	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/define"
@@ -141,7 +141,7 @@ func (a *attempt) showFiles(_ context.Context, s *sql.ShowFiles) error {
 		return err
 	}
 	for _, f := range files {
-		key, err := table.ParsePartition(t, f.Partition)
+		key, err := hive.ParsePartition(t, f.Partition)
 		if err != nil {
 			return err
 		}

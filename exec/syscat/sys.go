@@ -7,7 +7,7 @@ import (
 	"acidgate/acid"
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
 	"acidgate/acid/txn"
 	"acidgate/planner/define"
 )
@@ -114,7 +114,7 @@ func (s LockSubject) includes(l txn.LockInfo) bool {
 	case l.Partition == "" || len(s.Partition.Columns) == 0:
 		return true
 	}
-	key, err := table.ParsePartition(s.Table, l.Partition)
+	key, err := hive.ParsePartition(s.Table, l.Partition)
 	return err == nil && s.Partition.Matches(s.Table, key)
 }
 

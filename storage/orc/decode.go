@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"acidgate/storage/arena"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -97,7 +98,7 @@ func narrowInts[T int16 | int32](d *decoder, t *Type, v validity) ([]byte, error
 			}
 		}
 	}
-	values := Borrow[T](d.memory, v.slots)
+	values := arena.Borrow[T](d.memory, v.slots)
 	if !narrow(values, wide) {
 		return nil, corrupt("a value is out of range for %s", t)
 	}
@@ -123,7 +124,7 @@ func narrow[T int16 | int32](dst []T, src []int64) bool {
 }
 
 func (d *decoder) longs(t *Type, v validity) ([]byte, error) {
-	values, err := d.ints(t, streamData, true, v.values, func() []int64 { return Borrow[int64](d.memory, v.slots) })
+	values, err := d.ints(t, streamData, true, v.values, func() []int64 { return arena.Borrow[int64](d.memory, v.slots) })
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func floats[T float32 | float64](d *decoder, t *Type, v validity) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	values := Borrow[T](d.memory, v.slots)
+	values := arena.Borrow[T](d.memory, v.slots)
 	copy(asBytes(values), stored)
 	spread(values, v)
 	return asBytes(values), nil
@@ -174,12 +175,12 @@ func (d *decoder) decimals(t *Type, v validity) ([]byte, error) {
 		}
 	}
 	if t.Precision <= maxNarrowDigits {
-		values := Borrow[int64](d.memory, v.slots)
+		values := arena.Borrow[int64](d.memory, v.slots)
 		err := d.narrowDecimals(in, t, scales, values[:v.values])
 		spread(values, v)
 		return asBytes(values), err
 	}
-	values := Borrow[decimal128.Num](d.memory, v.slots)
+	values := arena.Borrow[decimal128.Num](d.memory, v.slots)
 	for i := range v.values {
 		hi, lo, err := in.Varint128()
 		if err != nil {
@@ -285,7 +286,7 @@ func (d *decoder) timestamps(t *Type, v validity) ([]byte, error) {
 		return asBytes(values), nil
 	}
 	const safeSeconds = math.MaxInt64/1_000_000 - 1
-	values := Borrow[int64](d.memory, v.slots)
+	values := arena.Borrow[int64](d.memory, v.slots)
 	var cut int64
 	for i, s := range seconds {
 		values[i], cut = s*1_000_000+nanos[i]/1000, cut|nanos[i]%1000

@@ -3,6 +3,8 @@ package orc
 import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"acidgate/storage/arena"
 )
 
 // shortEntry is the size up to which a dictionary entry is copied as one block.
@@ -45,12 +47,12 @@ func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
 }
 
 // offsets decodes count lengths and adds them up.
-func (d *decoder) offsets(t *Type, count int, memory *Arena) ([]int32, error) {
+func (d *decoder) offsets(t *Type, count int, memory *arena.Arena) ([]int32, error) {
 	lengths, err := d.scratchInts(0, t, streamLength, false, count)
 	if err != nil {
 		return nil, err
 	}
-	offsets := Borrow[int32](memory, count+1)
+	offsets := arena.Borrow[int32](memory, count+1)
 	offsets[0] = 0
 	var total, all int64
 	for i, length := range lengths {
@@ -66,7 +68,7 @@ func (d *decoder) offsets(t *Type, count int, memory *Arena) ([]int32, error) {
 	return offsets, nil
 }
 
-func (d *decoder) texts(t *Type, kind streamKind, count int, memory *Arena) (texts, error) {
+func (d *decoder) texts(t *Type, kind streamKind, count int, memory *arena.Arena) (texts, error) {
 	offsets, err := d.offsets(t, count, memory)
 	if err != nil {
 		return texts{}, err
@@ -75,7 +77,7 @@ func (d *decoder) texts(t *Type, kind streamKind, count int, memory *Arena) (tex
 	if err != nil {
 		return texts{}, err
 	}
-	return texts{offsets: offsets, data: append(Borrow[byte](memory, len(data))[:0], data...)}.normalize(t.Kind)
+	return texts{offsets: offsets, data: append(arena.Borrow[byte](memory, len(data))[:0], data...)}.normalize(t.Kind)
 }
 
 func (d *decoder) dictionary(t *Type) (*dictionary, error) {
@@ -117,7 +119,7 @@ func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
 	if err != nil {
 		return nil, err
 	}
-	indices, size := Borrow[byte](d.memory, v.slots), uint64(dict.len())
+	indices, size := arena.Borrow[byte](d.memory, v.slots), uint64(dict.len())
 	dense := indices[:len(ids)]
 	for i, id := range ids {
 		if uint64(id) >= size {
@@ -143,7 +145,7 @@ func (d *decoder) lookUp(t *Type, count int) (texts, error) {
 	if err != nil {
 		return texts{}, err
 	}
-	offsets := Borrow[int32](d.memory, count+1)
+	offsets := arena.Borrow[int32](d.memory, count+1)
 	offsets[0] = 0
 	starts, ends, total := dict.offsets[:dict.len()], dict.offsets[1:], 0
 	for i, id := range ids {
@@ -156,7 +158,7 @@ func (d *decoder) lookUp(t *Type, count int) (texts, error) {
 	if total > maxBytes {
 		return texts{}, errTooManyBytes
 	}
-	data := Borrow[byte](d.memory, total+shortEntry)
+	data := arena.Borrow[byte](d.memory, total+shortEntry)
 	if dict.longest <= shortEntry {
 		for i, id := range ids { // what is copied in excess, the next entry overwrites
 			entry := *(*[shortEntry]byte)(dict.data[starts[id]:])

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
+	"acidgate/storage/arena"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -27,7 +28,7 @@ type Selection struct {
 	// indices, if the stripe has a dictionary of them that is so small.
 	Indexed []int
 	// Memory, unless it is nil, lends the arrays their memory.
-	Memory *Arena
+	Memory *arena.Arena
 	// Calendar, if stated, is that of a file of Java's writer that names none.
 	Calendar Calendar
 	// Lost, unless it is nil, gains the losses of the read. It may gain
@@ -86,7 +87,7 @@ type decoder struct {
 	exact    bool
 	calendar Calendar
 	lost     Loss
-	memory   *Arena
+	memory   *arena.Arena
 	columns  []columnState // by id
 	fetched  prefetch
 	stream   streamReader

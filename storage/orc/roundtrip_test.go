@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
+
+	"acidgate/storage/arena"
 )
 
 func TestMain(m *testing.M) {
@@ -79,15 +81,17 @@ func TestRoundTrip(t *testing.T) {
 				t.Fatalf("stripe %d is %+v, but the writer says it ends at %d", i, info, end)
 			}
 			stripe := f.stripe(t, i)
-			arena := new(Arena)
+			memory := new(arena.Arena)
 			for range 4 {
 				s := Selection{First: g.IntN(info.Groups), Columns: []int{pick(g, ids...), pick(g, ids...)}, ExactTimestamps: g.exact}
 				s.End = s.First + g.IntN(info.Groups-s.First+1)
-				if arena.Reset(); g.IntN(3) > 0 {
-					for i := range arena.block {
-						arena.block[i] = 0xdeadbeefdeadbeef
+				if memory.Reset(); g.IntN(3) > 0 {
+					block := arena.Borrow[uint64](memory, memory.Size()/8)
+					for i := range block {
+						block[i] = 0xdeadbeefdeadbeef
 					}
-					s.Memory, s.Indexed = arena, s.Columns[:g.IntN(3)]
+					memory.Reset()
+					s.Memory, s.Indexed = memory, s.Columns[:g.IntN(3)]
 				}
 				arrays, err := stripe.Read(f.r, s)
 				check(t, err)

@@ -9,7 +9,8 @@ import (
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -66,7 +67,7 @@ func (h *handler) partitionNames(databaseName, tableName string, values []string
 	}
 	names := []string{}
 	for name := range h.txns.Data(t.Table).Partitions.All() {
-		if name != "" && slices.EqualFunc(values, table.PartitionTexts(name)[:len(values)], func(wanted, text string) bool { return wanted == "" || wanted == text }) {
+		if name != "" && slices.EqualFunc(values, hive.PartitionTexts(name)[:len(values)], func(wanted, text string) bool { return wanted == "" || wanted == text }) {
 			names = append(names, name)
 		}
 	}
@@ -76,7 +77,7 @@ func (h *handler) partitionNames(databaseName, tableName string, values []string
 // partitionLocation goes by the files, since another system may have spelled the directory its own way.
 func (h *handler) partitionLocation(t relation, name string, p state.Partition) string {
 	if len(p.Files) > 0 {
-		if name = p.Files[0].Dir(); p.Files[0].Kind != table.Original {
+		if name = p.Files[0].Dir(); p.Files[0].Kind != manifest.Original {
 			name = path.Dir(name)
 		}
 	}
@@ -93,7 +94,7 @@ func (h *handler) partitions(t relation, names ...string) []*api.Partition {
 			continue
 		}
 		out := api.NewPartition()
-		out.Values, out.DbName, out.TableName, out.CatName = table.PartitionTexts(name), t.db.asked, t.asked, &t.db.in.Name
+		out.Values, out.DbName, out.TableName, out.CatName = hive.PartitionTexts(name), t.db.asked, t.asked, &t.db.in.Name
 		out.Sd, out.Parameters = descriptor(t.Table, h.partitionLocation(t, name, p)), map[string]string{}
 		size := state.Size{Rows: buffered[name]}
 		size.Add(p)
@@ -108,7 +109,7 @@ func (h *handler) getPartition(_ context.Context, a *api.ThriftHiveMetastoreGetP
 	if err != nil {
 		return err
 	}
-	name, err := table.PartitionOfTexts(t.Table, a.PartVals)
+	name, err := hive.PartitionOfTexts(t.Table, a.PartVals)
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (h *handler) getPartition(_ context.Context, a *api.ThriftHiveMetastoreGetP
 func (h *handler) placed(t relation, sent []*api.Partition) ([]string, error) {
 	names, data := make([]string, len(sent)), h.txns.Data(t.Table)
 	for i, p := range sent {
-		name, err := table.PartitionOfTexts(t.Table, p.Values)
+		name, err := hive.PartitionOfTexts(t.Table, p.Values)
 		if err := cmp.Or(err, checkText(name), checkFormat(p.Sd)); err != nil {
 			return nil, err
 		}
@@ -169,7 +170,7 @@ func (h *handler) alterPartitions(ctx context.Context, catalogField *string, dat
 	case len(h.partitions(t, names...)) < len(names):
 		return sqlerr.New(sqlerr.UndefinedObject, "a partition of table %q does not exist", t.Name)
 	case write > 0:
-		return h.txns.Finish(t.Table, table.WriteID(write))
+		return h.txns.Finish(t.Table, manifest.WriteID(write))
 	}
 	return h.txns.Touch(ctx, t.Table, names)
 }
@@ -179,7 +180,7 @@ func (h *handler) dropPartition(ctx context.Context, a *api.ThriftHiveMetastoreD
 	if err != nil {
 		return err
 	}
-	name, err := table.PartitionOfTexts(t.Table, a.PartVals)
+	name, err := hive.PartitionOfTexts(t.Table, a.PartVals)
 	if err != nil {
 		return err
 	}

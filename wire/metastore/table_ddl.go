@@ -12,7 +12,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
@@ -167,7 +167,7 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 	}
 	if write > 0 {
 		// What came with it is as old as the client's look at the table.
-		return h.txns.Finish(t.Table, table.WriteID(write))
+		return h.txns.Finish(t.Table, manifest.WriteID(write))
 	}
 	statements, err := h.alterations(t, sent)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"acidgate/acid/hms"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 	"acidgate/sql"
 )
@@ -147,8 +147,8 @@ func (h *handler) validWriteIDs(ctx context.Context, a *api.ThriftHiveMetastoreG
 		ids := slices.Sorted(slices.Values(slices.Concat(valid.Open, valid.Aborted)))
 		list := &api.TableValidWriteIds{
 			FullTableName: name, WriteIdHighWaterMark: int64(valid.HighWatermark),
-			InvalidWriteIds: each(ids, func(w table.WriteID) int64 { return int64(w) }),
-			AbortedBits:     bits(ids, func(w table.WriteID) bool { return !slices.Contains(valid.Open, w) }),
+			InvalidWriteIds: each(ids, func(w manifest.WriteID) int64 { return int64(w) }),
+			AbortedBits:     bits(ids, func(w manifest.WriteID) bool { return !slices.Contains(valid.Open, w) }),
 		}
 		if len(valid.Open) > 0 {
 			list.MinOpenWriteId = new(int64(valid.Open[0]))
@@ -196,5 +196,5 @@ func (h *handler) addDynamicPartitions(_ context.Context, a *api.ThriftHiveMetas
 	if err := h.txns.Heartbeat(txn.ID(a.Rqst.Txnid)); err != nil {
 		return err
 	}
-	return h.txns.Finish(t.Table, table.WriteID(a.Rqst.Writeid))
+	return h.txns.Finish(t.Table, manifest.WriteID(a.Rqst.Writeid))
 }

@@ -11,7 +11,9 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/storage"
 )
@@ -26,18 +28,18 @@ type place struct {
 	notes []string
 
 	// kept are the files that stay, and wanted those that come from the archive.
-	kept   []*table.File
-	wanted map[string]*table.File
+	kept   []*manifest.File
+	wanted map[string]*manifest.File
 	// marked has the bases and deltas whose markers may come from the archive.
 	marked  map[string]bool
 	written []string
 	// lost are the current files that are neither sound nor in the archive.
-	lost []table.Fault
+	lost []inspect.Fault
 }
 
 // place decides where a table is to lie, and reads what is there. It changes only the staged records.
 func (r *restorer) place(ctx context.Context, t *catalog.Table) (*place, error) {
-	p := &place{name: r.catalog.FullName(t), dir: r.dirs.Dir(t.ID), wanted: map[string]*table.File{}, marked: map[string]bool{}}
+	p := &place{name: r.catalog.FullName(t), dir: r.dirs.Dir(t.ID), wanted: map[string]*manifest.File{}, marked: map[string]bool{}}
 	if p.dir == nil {
 		return nil, damaged(errors.New("it has no record of the table's directory"))
 	}
@@ -85,7 +87,7 @@ func (r *restorer) inspect(ctx context.Context, id catalog.ID, p *place) error {
 	if err != nil {
 		return err
 	}
-	files := make([]*table.File, len(recorded))
+	files := make([]*manifest.File, len(recorded))
 	for i, f := range recorded {
 		if files[i] = f.File; storage.CheckPath(f.Path) != nil {
 			return damaged(fmt.Errorf("it names the file %q", f.Path))
@@ -94,11 +96,11 @@ func (r *restorer) inspect(ctx context.Context, id catalog.ID, p *place) error {
 	if p.store, err = p.dir.Store(ctx); err != nil {
 		return err
 	}
-	faults, err := table.VerifyBytes(ctx, p.store, files)
+	faults, err := inspect.VerifyBytes(ctx, p.store, files)
 	if err != nil {
 		return err
 	}
-	unsound := map[*table.File]error{}
+	unsound := map[*manifest.File]error{}
 	for _, fault := range faults {
 		unsound[fault.File] = fault.Err
 	}
@@ -116,7 +118,7 @@ func (r *restorer) inspect(ctx context.Context, id catalog.ID, p *place) error {
 			p.wanted[f.Path] = f.File
 		case f.Removed == 0:
 			// Some of it may still be read.
-			p.kept, p.lost = append(p.kept, f.File), append(p.lost, table.Fault{File: f.File, Err: fault})
+			p.kept, p.lost = append(p.kept, f.File), append(p.lost, inspect.Fault{File: f.File, Err: fault})
 		default:
 			lastGone = max(lastGone, f.Removed)
 		}
@@ -144,7 +146,7 @@ func (p *place) clear(ctx context.Context, say func(string, ...any)) error {
 
 // extract writes an entry of the archive, unless the place has it.
 func (p *place) extract(ctx context.Context, name string, content io.Reader) error {
-	marker := table.IsMarker(name) && p.marked[path.Dir(name)]
+	marker := hive.IsMarker(name) && p.marked[path.Dir(name)]
 	if !marker && p.wanted[name] == nil {
 		return nil
 	}
@@ -173,7 +175,7 @@ func (p *place) confirm(ctx context.Context) error {
 			return err
 		}
 	}
-	faults, err := table.VerifyBytes(ctx, p.store, slices.Collect(maps.Values(p.wanted)))
+	faults, err := inspect.VerifyBytes(ctx, p.store, slices.Collect(maps.Values(p.wanted)))
 	if err == nil && len(faults) > 0 {
 		return faults[0].Err
 	}

@@ -17,7 +17,9 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 )
 
@@ -181,10 +183,10 @@ func (s Source) writeTable(ctx context.Context, w *archiveWriter, hold *meta.Hol
 		if !hold.Names(t.ID, f) {
 			continue
 		}
-		var markers []*table.File
-		if f.Kind != table.Original && !marked[f.Dir()] {
+		var markers []*manifest.File
+		if f.Kind != manifest.Original && !marked[f.Dir()] {
 			marked[f.Dir()] = true
-			if markers, err = table.Markers(ctx, store, f.Dir()); err != nil {
+			if markers, err = inspect.Markers(ctx, store, f.Dir()); err != nil {
 				return err
 			}
 		}
@@ -192,7 +194,7 @@ func (s Source) writeTable(ctx context.Context, w *archiveWriter, hold *meta.Hol
 			if err := w.begin(fmt.Sprintf("%s%d/%s", tablesPrefix, t.ID, file.Path), file.Size); err != nil {
 				return err
 			}
-			if err := table.ReadTo(ctx, store, file, w.tar); err != nil {
+			if err := fileio.ReadTo(ctx, store, file, w.tar); err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,8 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/inspect"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -52,7 +53,7 @@ type Report struct {
 	Unlisted []string
 }
 
-func (r *Report) count(files []*table.File) {
+func (r *Report) count(files []*manifest.File) {
 	for _, f := range files {
 		r.Files, r.Bytes = r.Files+1, r.Bytes+f.Size
 	}
@@ -93,7 +94,7 @@ func (c Checker) checkTable(ctx context.Context, id catalog.ID, report *Report) 
 	if t == nil {
 		return
 	}
-	var files []*table.File
+	var files []*manifest.File
 	for _, p := range now.Tables.At(id).Partitions.All() {
 		files = append(files, p.Files...)
 	}
@@ -120,12 +121,12 @@ func (c Checker) checkTable(ctx context.Context, id catalog.ID, report *Report) 
 	}
 }
 
-func (c Checker) inspect(ctx context.Context, t *catalog.Table, files []*table.File, list bool) (findings []Finding, _ error) {
+func (c Checker) inspect(ctx context.Context, t *catalog.Table, files []*manifest.File, list bool) (findings []Finding, _ error) {
 	store, err := c.Dirs.Store(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	faults, err := table.Verify(ctx, store, t, files)
+	faults, err := inspect.Verify(ctx, store, t, files)
 	if findings = findingsOf(faults); err != nil || !list {
 		return findings, err
 	}
@@ -155,23 +156,23 @@ func (c Checker) inspectHistory(ctx context.Context, t *catalog.Table, dir *tabl
 	if err != nil {
 		return nil, err
 	}
-	files := make([]*table.File, len(past))
+	files := make([]*manifest.File, len(past))
 	for i, f := range past {
 		files[i] = f.File
 	}
 	report.count(files)
-	faults, err := table.VerifyBytes(ctx, store, files)
+	faults, err := inspect.VerifyBytes(ctx, store, files)
 	return findingsOf(faults), err
 }
 
-func findingsOf(faults []table.Fault) (findings []Finding) {
+func findingsOf(faults []inspect.Fault) (findings []Finding) {
 	for _, fault := range faults {
 		findings = append(findings, findingOf(fault))
 	}
 	return findings
 }
 
-func findingOf(fault table.Fault) Finding {
+func findingOf(fault inspect.Fault) Finding {
 	problem := Damaged
 	if errors.Is(fault.Err, storage.ErrNotFound) {
 		problem = Missing
@@ -186,10 +187,10 @@ func findingOf(fault table.Fault) Finding {
 // Whatever the server writes is first covered by a write id, a compaction or a flush, then
 // has a record, and loses that only after it is gone. So the explanations are
 // sought in that order, after a listing, and what has none must be there still.
-func (c Checker) strays(ctx context.Context, store storage.Store, t *catalog.Table, known []*table.File) (suspects []string, _ error) {
+func (c Checker) strays(ctx context.Context, store storage.Store, t *catalog.Table, known []*manifest.File) (suspects []string, _ error) {
 	dir := c.Dirs.Dir(t.ID)
 	for round := range listings {
-		strays, err := table.Strays(ctx, store, known)
+		strays, err := inspect.Orphans(ctx, store, known)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // flushPatience is how long the initiator, which serves all tables, waits for one flush.
@@ -43,7 +43,7 @@ func (s *Service) planning(ctx context.Context, t *subject, plan func() error) e
 // deltaCommits returns the versions of the commits whose events no compaction
 // has taken in, whether they have files of their own, share some, or have none yet.
 // It passes over the files that reach the write id end.
-func deltaCommits(data state.Table, end table.WriteID) map[state.Version]bool {
+func deltaCommits(data state.Table, end manifest.WriteID) map[state.Version]bool {
 	versions := map[state.Version]bool{}
 	for _, p := range data.Partitions.All() {
 		for i, f := range p.Files {

@@ -30,7 +30,9 @@ import (
 	"acidgate/acid/hms"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -60,7 +62,7 @@ type attempt struct {
 	overtaken, owed atomic.Int64
 }
 
-func stagingDir(id ID) string { return table.CompactionDir(int64(id)) }
+func stagingDir(id ID) string { return hive.CompactionDir(int64(id)) }
 
 // start begins an attempt at a pending job that has none. The attempt ends with
 // the context, but the job then stays pending.
@@ -133,7 +135,7 @@ func (s *Service) record(j *job, change func()) error {
 	return s.sync()
 }
 
-func (s *Service) compact(ctx context.Context, j *job, a *attempt, t *catalog.Table, inputs [][]*table.File) (err error) {
+func (s *Service) compact(ctx context.Context, j *job, a *attempt, t *catalog.Table, inputs [][]*manifest.File) (err error) {
 	// No session's recovery reaches this goroutine.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -178,7 +180,7 @@ func (s *Service) compact(ctx context.Context, j *job, a *attempt, t *catalog.Ta
 	return s.commit(j, t, all, merged.Files)
 }
 
-func (s *Service) merge(ctx context.Context, j *job, a *attempt, t *catalog.Table, dir *tabledir.Dir, inputs [][]*table.File) (*table.Merged, error) {
+func (s *Service) merge(ctx context.Context, j *job, a *attempt, t *catalog.Table, dir *tabledir.Dir, inputs [][]*manifest.File) (*write.Merged, error) {
 	store, err := dir.Store(ctx)
 	if err != nil {
 		return nil, err
@@ -186,21 +188,21 @@ func (s *Service) merge(ctx context.Context, j *job, a *attempt, t *catalog.Tabl
 	_, rows := measure(inputs...)
 	var buckets int
 	for _, files := range inputs {
-		buckets += table.MergeBuckets(files)
+		buckets += write.MergeBuckets(files)
 	}
 	a.rows.Store(rows)
 	a.buckets.Store(int64(buckets))
 	a.rowsDone.Store(0)
 	a.bucketsDone.Store(0)
 	lanes := max(1, min(runtime.GOMAXPROCS(0), buckets, int(s.cfg.MemoryBytes/laneBytes)))
-	return table.Merge(ctx, table.MergeSpec{
+	return write.Merge(ctx, write.MergeSpec{
 		Table: t, Store: store, Inputs: inputs, Major: Type(j.Type) == Major, Staging: stagingDir(j.id),
 		Lanes: lanes, FanIn: s.cfg.MaxDeltas, StripeBytes: max(s.cfg.MemoryBytes/int64(lanes), laneBytes),
 		NewPacer: func() func(context.Context, int64) error { return s.newPacer(a) }, BucketDone: func() { a.bucketsDone.Add(1) },
 	})
 }
 
-func (s *Service) commit(j *job, t *catalog.Table, inputs, outputs []*table.File) error {
+func (s *Service) commit(j *job, t *catalog.Table, inputs, outputs []*manifest.File) error {
 	// Nothing else changes the record of a job that runs and has left nothing.
 	s.mu.Lock()
 	record := ended(j.Compaction, ReadyForCleaning, s.cfg.Now())

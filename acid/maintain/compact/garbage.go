@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/storage"
 )
@@ -66,7 +67,7 @@ func (s *Service) cleanUpTo(ctx context.Context, l *ledger, d *tabledir.Dir, old
 // after the files that it hides from readers of the directory. Each other file
 // is hidden by such a base, or by one that stays.
 func removeObsolete(ctx context.Context, d *tabledir.Dir, store storage.Store, files []state.File) error {
-	var hidden, hiding []*table.File
+	var hidden, hiding []*manifest.File
 	for _, f := range files {
 		if f.Added == f.Removed {
 			hiding = append(hiding, f.File)
@@ -74,13 +75,13 @@ func removeObsolete(ctx context.Context, d *tabledir.Dir, store storage.Store, f
 			hidden = append(hidden, f.File)
 		}
 	}
-	for _, step := range [][]*table.File{hidden, hiding} {
+	for _, step := range [][]*manifest.File{hidden, hiding} {
 		if len(step) == 0 {
 			continue
 		}
 		step, err := d.Removable(ctx, store, step)
 		if err == nil {
-			err = table.RemoveFiles(ctx, store, step)
+			err = fileio.RemoveFiles(ctx, store, step)
 		}
 		if err != nil {
 			return err

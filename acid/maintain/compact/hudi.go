@@ -12,7 +12,7 @@ import (
 	"acidgate/acid/catalog/policy"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // Run is a call of run_compaction.
@@ -218,7 +218,7 @@ func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 			requested = j.Version
 		}
 	}
-	end := table.WriteID(math.MaxInt64)
+	end := manifest.WriteID(math.MaxInt64)
 	if t.patient {
 		end = t.open
 	}

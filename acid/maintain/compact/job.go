@@ -9,7 +9,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
 )
 
@@ -115,7 +115,7 @@ type ledger struct {
 	// undoing is held while littered jobs are undone.
 	undoing sync.Mutex
 	// These belong to the cleaner, and say how far it has pruned.
-	settled      table.WriteID
+	settled      manifest.WriteID
 	timelineFrom state.Version
 	// keptOut is since when readers that list the table have kept the cleaner out.
 	keptOut time.Time

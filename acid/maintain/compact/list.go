@@ -8,7 +8,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // Info is a row of SHOW COMPACTIONS. A zero value stands for NULL.
@@ -21,7 +21,7 @@ type Info struct {
 	Initiator, Pool, Worker string
 	Enqueued, Started       time.Time
 	Duration                time.Duration
-	HighestWriteID          table.WriteID
+	HighestWriteID          manifest.WriteID
 	Error                   string
 }
 
@@ -46,7 +46,7 @@ func (s *Service) List() (infos []Info) {
 	return infos
 }
 
-func (j *job) highest() (w table.WriteID) {
+func (j *job) highest() (w manifest.WriteID) {
 	for _, part := range j.Parts {
 		w = max(w, part.HighestWriteID)
 	}

@@ -7,7 +7,8 @@ import (
 	"acidgate/acid/catalog/policy"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/acid/txn"
 )
 
@@ -23,9 +24,9 @@ const (
 type layout struct {
 	partition string
 	// base has the base's files, or the original ones.
-	base []*table.File
+	base []*manifest.File
 	// writes has the other files, by their range of write ids, in order.
-	writes [][]*table.File
+	writes [][]*manifest.File
 	// directories counts the deltas of both kinds.
 	directories int
 	// held says that an open write id keeps some files out.
@@ -36,7 +37,7 @@ type layout struct {
 
 func (t *subject) layout(partition string) layout {
 	l := layout{partition: partition}
-	var deltas []*table.File
+	var deltas []*manifest.File
 	for _, f := range t.data.Partitions.At(partition).Files {
 		switch {
 		case f.MaxWriteID >= t.open:
@@ -47,7 +48,7 @@ func (t *subject) layout(partition string) layout {
 			l.base = append(l.base, f)
 		}
 	}
-	slices.SortFunc(deltas, func(a, b *table.File) int {
+	slices.SortFunc(deltas, func(a, b *manifest.File) int {
 		return cmp.Or(cmp.Compare(a.MaxWriteID, b.MaxWriteID), cmp.Compare(a.Path, b.Path))
 	})
 	start := 0
@@ -63,9 +64,11 @@ func (t *subject) layout(partition string) layout {
 	return l
 }
 
-func isDelta(f *table.File) bool { return f.Kind == table.Delta || f.Kind == table.DeleteDelta }
+func isDelta(f *manifest.File) bool {
+	return f.Kind == manifest.Delta || f.Kind == manifest.DeleteDelta
+}
 
-func measure(groups ...[]*table.File) (bytes, rows int64) {
+func measure(groups ...[]*manifest.File) (bytes, rows int64) {
 	for _, files := range groups {
 		for _, f := range files {
 			bytes, rows = bytes+f.Size, rows+f.Rows
@@ -117,9 +120,9 @@ func (l *layout) skipTiers(most int) {
 func (l *layout) part(kind Type) (meta.CompactionPart, bool) {
 	part := meta.CompactionPart{Partition: l.partition}
 	inputs := slices.Concat(l.writes...)
-	worthwhile := len(l.writes) > 1 || slices.ContainsFunc(inputs, func(f *table.File) bool { return f.Statement != inputs[0].Statement })
+	worthwhile := len(l.writes) > 1 || slices.ContainsFunc(inputs, func(f *manifest.File) bool { return f.Statement != inputs[0].Statement })
 	if kind == Major {
-		worthwhile = len(inputs) > 0 || l.requested && len(l.base) > 0 && l.base[0].Kind == table.Original
+		worthwhile = len(inputs) > 0 || l.requested && len(l.base) > 0 && l.base[0].Kind == manifest.Original
 		inputs = append(inputs, l.base...)
 	}
 	for _, f := range inputs {
@@ -132,12 +135,12 @@ func (l *layout) part(kind Type) (meta.CompactionPart, bool) {
 		part.Inputs = append(part.Inputs, f.Dir())
 	}
 	slices.Sort(part.Inputs)
-	part.Inputs, part.Buckets = slices.Compact(part.Inputs), table.MergeBuckets(inputs)
+	part.Inputs, part.Buckets = slices.Compact(part.Inputs), write.MergeBuckets(inputs)
 	return part, true
 }
 
 // inputsOf returns the files of a plan's part, or nil unless all are current.
-func inputsOf(part meta.CompactionPart, data state.Table) (files []*table.File) {
+func inputsOf(part meta.CompactionPart, data state.Table) (files []*manifest.File) {
 	found := map[string]bool{}
 	for _, f := range data.Partitions.At(part.Partition).Files {
 		if _, planned := slices.BinarySearch(part.Inputs, f.Dir()); planned {
@@ -152,7 +155,7 @@ func inputsOf(part meta.CompactionPart, data state.Table) (files []*table.File) 
 
 // narrow drops from a pending job the parts whose inputs are no longer current,
 // and returns the inputs of the others.
-func (s *Service) narrow(j *job, data state.Table) (inputs [][]*table.File) {
+func (s *Service) narrow(j *job, data state.Table) (inputs [][]*manifest.File) {
 	var parts []meta.CompactionPart
 	for _, part := range j.Parts {
 		if files := inputsOf(part, data); files != nil {

@@ -10,14 +10,14 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/policy"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // layoutOf takes directories as "kind low high bytes", of two buckets each.
-func layoutOf(open table.WriteID, dirs string) layout {
+func layoutOf(open manifest.WriteID, dirs string) layout {
 	var p state.Partition
 	for dir := range strings.SplitSeq(dirs, ",") {
-		var f table.File
+		var f manifest.File
 		if _, err := fmt.Sscan(dir, &f.Kind, &f.MinWriteID, &f.MaxWriteID, &f.Size); err != nil {
 			panic(err)
 		}
@@ -37,7 +37,7 @@ func TestThresholds(t *testing.T) {
 	const three = "delta 2 2 2, delete_delta 2 2 2, delta 3 3 2"
 	for _, c := range []struct {
 		dirs    string
-		open    table.WriteID
+		open    manifest.WriteID
 		aborted int
 		want    Type
 	}{

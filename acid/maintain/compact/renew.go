@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
 )
 
 // lookUpRenewed is lookUp, after seeing to it that a major compaction can rewrite
@@ -18,7 +18,7 @@ func (r *request) lookUpRenewed(ctx context.Context, partitions []string) (*subj
 	var stuck []string
 	for _, name := range partitions {
 		files := t.data.Partitions.At(name).Files
-		outdated := func(f *table.File) bool { return f.Kind == table.Base && f.Outdated(t.Table) }
+		outdated := func(f *manifest.File) bool { return f.Kind == manifest.Base && f.Outdated(t.Table) }
 		if slices.ContainsFunc(files, outdated) && !slices.ContainsFunc(files, isDelta) {
 			stuck = append(stuck, name)
 		}

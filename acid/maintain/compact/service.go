@@ -17,7 +17,8 @@ import (
 	"acidgate/acid/hms"
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -29,7 +30,7 @@ type Config struct {
 	Meta  *meta.Store
 	Dirs  *tabledir.Registry
 	Txns  *txn.Manager
-	Cache *table.Cache
+	Cache *cache.Cache
 	// Listing has the readers that list directories.
 	Listing *hms.Gate
 	Log     *zap.Logger
@@ -176,7 +177,7 @@ type subject struct {
 	data    state.Table
 	version state.Version
 	// open is a write id below which data has every commit that there will be.
-	open table.WriteID
+	open manifest.WriteID
 	// flushed says that the table's buffer was flushed for this plan.
 	flushed bool
 	// patient says that only the commits which a plan can take in count for Hudi's trigger.
@@ -192,7 +193,7 @@ func (s *Service) lookUp(t *catalog.Table) (*subject, error) {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "cannot compact table %q: it is not transactional", t.Name)
 	}
 	// An id is closed after its commit is visible, so the state is read second.
-	var open table.WriteID
+	var open manifest.WriteID
 	if dir := s.cfg.Dirs.Dir(t.ID); dir != nil {
 		open = dir.LowestOpen()
 	}

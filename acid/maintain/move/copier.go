@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
 	"acidgate/storage"
 )
 
@@ -44,10 +45,10 @@ type copier struct {
 	report  func(Progress)
 
 	// past is what history gave for the last round.
-	past []*table.File
+	past []*manifest.File
 	// begun has the files of which anything may be in the target. Between
 	// rounds, those that are current are there whole, and durable.
-	begun                  map[*table.File]bool
+	begun                  map[*manifest.File]bool
 	files, bytes           atomic.Int64
 	totalFiles, totalBytes int64
 }
@@ -57,9 +58,9 @@ func (c *copier) progress() Progress {
 }
 
 // difference returns the files that the target lacks, and those it should not have.
-func (c *copier) difference(data state.Table) (missing, stale []*table.File) {
+func (c *copier) difference(data state.Table) (missing, stale []*manifest.File) {
 	extra := maps.Clone(c.begun)
-	want := func(files []*table.File) {
+	want := func(files []*manifest.File) {
 		for _, f := range files {
 			if delete(extra, f); !c.begun[f] {
 				missing = append(missing, f)
@@ -79,7 +80,7 @@ func (c *copier) recall(data state.Table) error {
 		return nil
 	}
 	past, err := c.history()
-	current, copied := map[string]bool{}, map[string]*table.File{}
+	current, copied := map[string]bool{}, map[string]*manifest.File{}
 	for _, p := range data.Partitions.All() {
 		for _, f := range p.Files {
 			current[f.Path] = true
@@ -115,7 +116,7 @@ func (c *copier) round(ctx context.Context) (int, error) {
 	}
 	missing, stale := c.difference(data)
 	if len(stale) > 0 {
-		if err := table.RemoveFiles(ctx, c.to, stale); err != nil {
+		if err := fileio.RemoveFiles(ctx, c.to, stale); err != nil {
 			return 0, err
 		}
 	}
@@ -146,7 +147,7 @@ func (c *copier) round(ctx context.Context) (int, error) {
 }
 
 // copyAll copies files durably. The first of each directory takes its markers along.
-func (c *copier) copyAll(ctx context.Context, files []*table.File) error {
+func (c *copier) copyAll(ctx context.Context, files []*manifest.File) error {
 	var mu sync.Mutex
 	var written []string
 	g, copying := errgroup.WithContext(ctx)
@@ -156,7 +157,7 @@ func (c *copier) copyAll(ctx context.Context, files []*table.File) error {
 		if copying.Err() != nil {
 			break
 		}
-		markers := f.Kind != table.Original && !marked[f.Dir()]
+		markers := f.Kind != manifest.Original && !marked[f.Dir()]
 		marked[f.Dir()] = true
 		g.Go(func() error {
 			paths, err := c.copyIfCurrent(copying, f, markers)
@@ -172,16 +173,16 @@ func (c *copier) copyAll(ctx context.Context, files []*table.File) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return table.StoreError(c.to.Sync(ctx, written))
+	return fileio.StoreError(c.to.Sync(ctx, written))
 }
 
-func (c *copier) current(f *table.File) (bool, error) {
+func (c *copier) current(f *manifest.File) (bool, error) {
 	data, err := c.latest()
 	return err == nil && (c.history != nil || slices.Contains(data.Partitions.At(f.Partition).Files, f)), err
 }
 
 // copyIfCurrent returns the paths to sync.
-func (c *copier) copyIfCurrent(ctx context.Context, f *table.File, markers bool) (paths []string, err error) {
+func (c *copier) copyIfCurrent(ctx context.Context, f *manifest.File, markers bool) (paths []string, err error) {
 	var counted int64
 	defer func() {
 		if err == nil {
@@ -192,12 +193,12 @@ func (c *copier) copyIfCurrent(ctx context.Context, f *table.File, markers bool)
 	if current, err := c.current(f); !current {
 		return nil, err
 	}
-	err = table.CopyFile(ctx, c.from, c.to, f, func(n int64) {
+	err = fileio.CopyFile(ctx, c.from, c.to, f, func(n int64) {
 		counted += n
 		c.bytes.Add(n)
 	})
 	if err == nil && markers {
-		paths, err = table.CopyMarkers(ctx, c.from, c.to, f.Dir())
+		paths, err = fileio.CopyMarkers(ctx, c.from, c.to, f.Dir())
 	}
 	if current, dropped := c.current(f); !current {
 		return nil, dropped

@@ -20,7 +20,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
-	"acidgate/acid/table"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/write"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
 	"acidgate/sql/sqlerr"
@@ -68,7 +69,7 @@ func (m Mover) Move(ctx context.Context, req Request) error {
 		return err
 	}
 	defer r.move.End()
-	r.copier = &copier{from: r.move.From, to: r.move.To, latest: r.data, report: req.Report, begun: map[*table.File]bool{}}
+	r.copier = &copier{from: r.move.From, to: r.move.To, latest: r.data, report: req.Report, begun: map[*manifest.File]bool{}}
 	if r.dir = r.Dirs.Dir(req.Table.ID); r.dir != nil && r.Txns.Retention(r.Txns.State().Catalog.TableByID(req.Table.ID)) > 0 {
 		oldest, release := r.dir.Pin(0)
 		defer release()
@@ -110,7 +111,7 @@ func (r *run) changed(s *state.State) (catalog.Table, error) {
 	if err != nil {
 		return t, err
 	}
-	return t, table.CheckLayout(&t)
+	return t, write.CheckLayout(&t)
 }
 
 func (r *run) begin(ctx context.Context) error {

@@ -1,0 +1,68 @@
+// Package arrays makes and measures Arrow arrays.
+package arrays
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+)
+
+// Repeat returns n copies of v.
+func Repeat[T int32 | int64](v T, n int) []T { return slices.Repeat([]T{v}, n) }
+
+// CountFrom returns n numbers that count up from first.
+func CountFrom(first int64, n int) []int64 {
+	out := make([]int64, n)
+	for i := range out {
+		out[i] = first + int64(i)
+	}
+	return out
+}
+
+// Int32 returns an array that shares the values.
+func Int32(values []int32) arrow.Array {
+	return Fixed(arrow.PrimitiveTypes.Int32, arrow.Int32Traits.CastToBytes(values), len(values))
+}
+
+// Int64 returns an array that shares the values.
+func Int64(values []int64) arrow.Array {
+	return Fixed(arrow.PrimitiveTypes.Int64, arrow.Int64Traits.CastToBytes(values), len(values))
+}
+
+// String returns an array of one string.
+func String(s string) arrow.Array {
+	offsets := arrow.Int32Traits.CastToBytes([]int32{0, int32(len(s))})
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsets), memory.NewBufferBytes([]byte(s))}
+	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, 1, buffers, nil, 0, 0))
+}
+
+// Fixed returns an array of n values of a fixed width, which shares the data.
+func Fixed(t arrow.DataType, data []byte, n int) arrow.Array {
+	return array.MakeFromData(array.NewData(t, n, []*memory.Buffer{nil, memory.NewBufferBytes(data)}, nil, 0, 0))
+}
+
+// Share readies arrays for several goroutines: Arrow counts the NULLs of a
+// slice at first use, and stores the count without a lock.
+func Share(arrays ...arrow.Array) {
+	for _, a := range arrays {
+		a.NullN()
+	}
+}
+
+// RetainedBytes returns the memory that an array keeps alive.
+func RetainedBytes(data arrow.ArrayData) (n int64) {
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			n += int64(cap(buffer.Buf()))
+		}
+	}
+	for _, child := range data.Children() {
+		n += RetainedBytes(child)
+	}
+	if data.DataType().ID() == arrow.DICTIONARY {
+		n += RetainedBytes(data.Dictionary())
+	}
+	return n
+}

@@ -1,0 +1,214 @@
+// Package cache holds what has been decoded of tables' files, within one limit of memory.
+package cache
+
+import (
+	"container/list"
+	"hash/crc32"
+	"sync"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/table/manifest"
+)
+
+// Cache holds footers, row indexes, decoded column chunks and delete bitmaps
+// up to a limit in bytes, and drops what was used longest ago. It is safe for
+// concurrent use. A nil Cache holds nothing.
+//
+// No entry is ever stale. Files never change, and a key has the table's id,
+// which is never reused, and the file's path, size and checksum.
+type Cache struct {
+	limit int64
+
+	mu      sync.Mutex
+	bytes   int64
+	entries map[Key]*list.Element
+	// recent holds *cacheEntry, the last used first.
+	recent list.List
+	// byFile has one entry of each file, from which the others are chained.
+	byFile map[FileKey]*cacheEntry
+
+	hits, misses, evictions int64
+	refused                 *refusals
+}
+
+// FileKey tells a file's content from any other's.
+type FileKey struct {
+	table    catalog.ID
+	Path     string
+	Size     int64
+	Checksum uint32
+}
+
+var keyTable = crc32.MakeTable(crc32.Castagnoli)
+
+// FileKeyOf returns the key of a table's file.
+func FileKeyOf(table catalog.ID, f *manifest.File) FileKey {
+	return FileKey{table, f.Path, f.Size, crc32.Checksum(f.Checksums, keyTable)}
+}
+
+// Part says what a cache entry holds.
+type Part uint8
+
+// The parts.
+const (
+	FooterPart Part = iota
+	IndexPart
+	ColumnPart
+	DeletesPart
+	KeepPart
+	UnionPart
+	RunsPart
+	MaskPart
+	// PackedPart is a column chunk in one of the layouts that only Feed gives.
+	PackedPart
+	BundleColumnPart
+	BundleKeepPart
+	LossPart
+)
+
+// Key names an entry.
+type Key struct {
+	File FileKey
+	Part Part
+	// The place of an index or a column chunk: the id of the column, a
+	// stripe, and row groups of that stripe.
+	Column, Stripe int
+	From, To       int
+	// Variant is whatever else the value depends on.
+	Variant string
+}
+
+type cacheEntry struct {
+	key   Key
+	value any
+	bytes int64
+	// used is when it was last put or found.
+	used int64
+	// previous and next are entries of the same file.
+	previous, next *cacheEntry
+}
+
+// entryOverhead is roughly what an entry takes beside its value's buffers.
+const entryOverhead = 512
+
+// New returns a cache of that many bytes. With 0 it is off.
+func New(limit int64) *Cache {
+	if limit <= 0 {
+		return nil
+	}
+	return &Cache{limit: limit, entries: map[Key]*list.Element{}, byFile: map[FileKey]*cacheEntry{}}
+}
+
+// Get returns what is held under a key.
+func Get[T any](c *Cache, key Key) (value T, ok bool) {
+	if c == nil {
+		return value, false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element := c.entries[key]
+	if element == nil {
+		c.misses++
+		return value, false
+	}
+	c.hits++
+	c.recent.MoveToFront(element)
+	entry := element.Value.(*cacheEntry)
+	entry.used = c.now()
+	return entry.value.(T), true
+}
+
+// Load returns what is held under a key, or else loads it and keeps it.
+func Load[T any](c *Cache, key Key, load func() (value T, bytes int64, err error)) (T, error) {
+	if value, ok := Get[T](c, key); ok {
+		return value, nil
+	}
+	value, bytes, err := load()
+	if err == nil && c != nil {
+		c.Put(key, value, bytes)
+	}
+	return value, err
+}
+
+// edition is a value that holds for one set of delete deltas.
+type edition[T any] struct {
+	digest string
+	value  T
+}
+
+// LoadLatest is cached for a value that depends on a set of delete deltas.
+// Each delete makes a new set, so only the last value is kept.
+func LoadLatest[T any](c *Cache, key Key, digest string, load func() (value T, bytes int64, err error)) (T, error) {
+	if held, ok := Get[edition[T]](c, key); ok && held.digest == digest {
+		return held.value, nil
+	}
+	value, bytes, err := load()
+	if err == nil && c != nil {
+		c.Put(key, edition[T]{digest, value}, bytes)
+	}
+	return value, err
+}
+
+// Put holds a value of about that many bytes, in place of any other under its key.
+func (c *Cache) Put(key Key, value any, bytes int64) {
+	entry := &cacheEntry{key: key, value: value, bytes: bytes + entryOverhead + int64(len(key.Variant))}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry.bytes > c.limit {
+		return
+	}
+	entry.used = c.now()
+	if old := c.entries[key]; old != nil {
+		c.remove(old.Value.(*cacheEntry))
+	}
+	if entry.next = c.byFile[key.File]; entry.next != nil {
+		entry.next.previous = entry
+	}
+	c.entries[key], c.byFile[key.File] = c.recent.PushFront(entry), entry
+	for c.bytes += entry.bytes; c.bytes > c.limit; c.evictions++ {
+		c.remove(c.recent.Back().Value.(*cacheEntry))
+	}
+}
+
+func (c *Cache) remove(entry *cacheEntry) {
+	c.recent.Remove(c.entries[entry.key])
+	delete(c.entries, entry.key)
+	c.bytes -= entry.bytes
+	if entry.next != nil {
+		entry.next.previous = entry.previous
+	}
+	switch {
+	case entry.previous != nil:
+		entry.previous.next = entry.next
+	case entry.next != nil:
+		c.byFile[entry.key.File] = entry.next
+	default:
+		delete(c.byFile, entry.key.File)
+	}
+}
+
+// Forget drops what is held of a table's file that no one will read again.
+func (c *Cache) Forget(table catalog.ID, f *manifest.File) {
+	if c == nil {
+		return
+	}
+	key := FileKeyOf(table, f)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.byFile[key] != nil {
+		c.remove(c.byFile[key])
+	}
+}
+
+// Stats is how full a Cache is, and how it has served.
+type Stats struct{ Bytes, Limit, Hits, Misses, Evictions int64 }
+
+// Stats returns the counts since the start.
+func (c *Cache) Stats() Stats {
+	if c == nil {
+		return Stats{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Stats{c.bytes, c.limit, c.hits, c.misses, c.evictions}
+}

@@ -1,0 +1,69 @@
+// Package fileio reads, copies and removes the files of a table as bytes.
+//
+// What it reads has passed the checksums in the file's entry, and its errors name the
+// file and carry a SQLSTATE.
+package fileio
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"acidgate/acid/table/manifest"
+	"acidgate/storage"
+	"acidgate/storage/orc"
+)
+
+// Source is a file's bytes, for one goroutine and one piece of work. It opens
+// the file at the first read, so work that the cache serves opens nothing.
+type Source struct {
+	Ctx      context.Context
+	store    storage.Store
+	File     *manifest.File
+	open     storage.Reader
+	verified io.ReaderAt
+	// Lost gathers the losses of what has been decoded.
+	Lost orc.Loss
+}
+
+// WithSource runs work on a file, and names the file in any error.
+func WithSource(ctx context.Context, store storage.Store, f *manifest.File, work func(*Source) error) error {
+	src := &Source{Ctx: ctx, store: store, File: f}
+	defer func() {
+		if src.open != nil {
+			src.open.Close()
+		}
+	}()
+	if err := work(src); err != nil {
+		return ReadError(store.URI(f.Path), err)
+	}
+	return nil
+}
+
+func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
+	if err := s.ensureOpen(); err != nil {
+		return 0, err
+	}
+	return s.verified.ReadAt(p, offset)
+}
+
+func (s *Source) ensureOpen() (err error) {
+	if s.open == nil {
+		if s.open, err = s.store.Open(s.Ctx, s.File.Path); err != nil {
+			return err
+		}
+		s.verified = s.verifying(s.open)
+	}
+	if size := s.open.Size(); size < s.File.Size || size > s.File.Size && !s.File.Streaming {
+		return fmt.Errorf("it has %d bytes, and should have %d", size, s.File.Size)
+	}
+	return nil
+}
+
+// verifying checks what is read against the file's checksums, if it has any.
+func (s *Source) verifying(from io.ReaderAt) io.ReaderAt {
+	if len(s.File.Checksums) == 0 {
+		return from
+	}
+	return &verifyingReader{from: from, size: s.File.Size, sums: s.File.Checksums}
+}

@@ -1,0 +1,197 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"acidgate/acid/internal/arrays"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
+	"acidgate/sql/types"
+	"acidgate/storage/arena"
+)
+
+// bundle is small files that follow each other in a scan, read as one chunk.
+// Each commit leaves a file in each bucket that it touches, and a query would
+// spend more on finding and handing over each than on its rows. So the cache
+// holds the columns of a bundle joined, under its first file. Bundles are cut
+// from the oldest file on, so a new commit changes only the last.
+type bundle []scanFile
+
+const (
+	maxBundledFileRows = 4096
+	minBundleFiles     = 8
+	maxBundleFiles     = 128
+)
+
+// errBundleTooWide says that the files have to be read one by one.
+var errBundleTooWide = errors.New("the rows of a bundle take too much memory")
+
+// nextBundle returns the bundle that some files start with, or nil.
+func nextBundle(files []scanFile) bundle {
+	var n, rows int
+	for ; n < min(len(files), maxBundleFiles); n++ {
+		if rows += int(files[n].Rows); files[n].Rows > maxBundledFileRows || rows > unitRows {
+			break
+		}
+	}
+	if n < minBundleFiles {
+		return nil
+	}
+	return files[:n]
+}
+
+// joined is a value that holds for some files, under some delete deltas.
+type joined[T any] struct {
+	files   []*manifest.File
+	deletes string
+	value   T
+}
+
+// cachedJoined is LoadLatest for a value of a bundle.
+func cachedJoined[T any](c *cache.Cache, key cache.Key, b bundle, deletes string, load func() (T, int64, error)) (T, error) {
+	held, ok := cache.Get[joined[T]](c, key)
+	if ok && held.deletes == deletes && slices.EqualFunc(held.files, b, func(f *manifest.File, member scanFile) bool { return f == member.File }) {
+		return held.value, nil
+	}
+	value, bytes, err := load()
+	if err == nil {
+		files := make([]*manifest.File, len(b))
+		for i, member := range b {
+			files[i] = member.File
+		}
+		c.Put(key, joined[T]{files, deletes, value}, bytes+int64(8*len(files)+len(deletes)))
+	}
+	return value, err
+}
+
+func (f *feed) readBundle(ctx context.Context, b bundle, memory *arena.Arena) (chunk Chunk, err error) {
+	r := &bundleReader{Scan: f.scan, ctx: ctx, bundle: b, key: cache.FileKeyOf(f.scan.Table.ID, b[0].File)}
+	for _, member := range b {
+		chunk.Rows += int(member.Rows)
+	}
+	if chunk.Keep, err = r.keptRows(chunk.Rows); err != nil {
+		return chunk, err
+	}
+	scanned := chunk.Count()
+	if err = f.fill(&chunk, memory, r.columns); err != nil {
+		f.scanned.Add(-int64(scanned))
+	}
+	return chunk, err
+}
+
+type bundleReader struct {
+	*Scan
+	ctx    context.Context
+	bundle bundle
+	key    cache.FileKey
+}
+
+// eachUnit visits all the rows of the bundle, whatever the filters.
+func (r *bundleReader) eachUnit(visit func(*fileio.Source, unit) error) error {
+	unfiltered := &Scan{Spec: r.Spec}
+	for i := range r.bundle {
+		f := &r.bundle[i]
+		if err := r.ctx.Err(); err != nil {
+			return err
+		}
+		units, err := unfiltered.plan(r.ctx, f, &Tally{})
+		if err != nil {
+			return err
+		}
+		err = fileio.WithSource(r.ctx, r.storeOf(f.File), f.File, func(src *fileio.Source) (err error) {
+			for i := 0; i < len(units) && err == nil; i++ {
+				err = visit(src, units[i])
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *bundleReader) keptRows(rows int) ([]uint32, error) {
+	compute := func() ([]uint32, int64, error) {
+		all, at := manifest.RowMask{Rows: rows}, 0
+		err := r.eachUnit(func(src *fileio.Source, u unit) error {
+			mask, err := r.droppedRows(src, u)
+			for i := 0; mask.Words != nil && i < mask.Rows; i++ {
+				if mask.Dropped(i) {
+					all.Drop(at + i)
+				}
+			}
+			at += mask.Rows
+			return err
+		})
+		keep := all.Keep()
+		return keep, 4 * int64(len(keep)), err
+	}
+	if r.deletesInMemory() || slices.ContainsFunc(r.bundle, func(f scanFile) bool { return !r.Valid.HasAll(f.File) }) {
+		keep, _, err := compute()
+		return keep, err
+	}
+	var sets []*deleteSet
+	var digests strings.Builder
+	for _, f := range r.bundle {
+		if f.deletes != nil && !slices.Contains(sets, f.deletes) {
+			sets = append(sets, f.deletes)
+			digests.WriteString(r.digest(f.deletes))
+		}
+	}
+	return cachedJoined(r.Cache, cache.Key{File: r.key, Part: cache.BundleKeepPart}, r.bundle, digests.String(), compute)
+}
+
+func (r *bundleReader) columns(columns []int) (out []arrow.Array, err error) {
+	// The pieces of all the columns are read at the first miss, so that each file is opened once.
+	var pieces [][]arrow.Array
+	out = make([]arrow.Array, len(columns))
+	for i, c := range columns {
+		key := r.columnKeyOf(r.key, c)
+		key.Part = cache.BundleColumnPart
+		out[i], err = cachedJoined(r.Cache, key, r.bundle, "", func() (_ arrow.Array, _ int64, err error) {
+			if pieces == nil {
+				if pieces, err = r.pieces(columns); err != nil {
+					return nil, 0, err
+				}
+			}
+			values, err := types.Concat(pieces[i])
+			if err != nil {
+				return nil, 0, err
+			}
+			values = shrink(values)
+			arrays.Share(values)
+			return values, arrays.RetainedBytes(values.Data()), nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// pieces returns the arrays of each column.
+func (r *bundleReader) pieces(columns []int) ([][]arrow.Array, error) {
+	pieces, bytes := make([][]arrow.Array, len(columns)), int64(0)
+	err := r.eachUnit(func(src *fileio.Source, u unit) error {
+		if bytes > unitBytes {
+			return nil
+		}
+		values, err := r.Scan.columns(src, u, columns)
+		for i, v := range values {
+			pieces[i] = append(pieces[i], v)
+		}
+		bytes += types.Batch{Columns: values}.Bytes()
+		return err
+	})
+	if err == nil && bytes > unitBytes {
+		err = errBundleTooWide
+	}
+	return pieces, err
+}

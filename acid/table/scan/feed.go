@@ -1,0 +1,144 @@
+package scan
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/internal/arrays"
+	"acidgate/acid/table/fileio"
+	"acidgate/storage/arena"
+)
+
+// Feed starts a pass for the query engine, which calls NextPooled. It does less work
+// than one from Open, and asks more of its caller:
+//
+//   - It leaves out rows that fail the filters, where that is cheap to tell.
+//   - A column of strings may be a Dictionary with Uint8 indices.
+//   - A column of Int64 may come as narrower integers.
+//   - What the cache does not keep is decoded into memory that is used again.
+//   - Small files come many to a chunk.
+//
+// It adds to scanned the rows that it has read, with those that fail the filters.
+func (s *Scan) Feed(columns []int, scanned *atomic.Int64) *Reader {
+	r := s.Open(columns)
+	r.feed = &feed{scan: s, columns: columns, filters: s.predicates.rowFilters(columns), scanned: scanned}
+	r.bundling = s.Cache != nil
+	return r
+}
+
+// PooledChunk is a chunk that is valid until it is released.
+type PooledChunk struct {
+	Chunk
+	memory *arena.Arena
+}
+
+var arenas = sync.Pool{New: func() any { return new(arena.Arena) }}
+
+// Release gives back the chunk's memory. Call it once, or never.
+func (l PooledChunk) Release() {
+	if l.memory != nil {
+		l.memory.Reset()
+		arenas.Put(l.memory)
+	}
+}
+
+// feed is what sets a pass from Feed apart.
+type feed struct {
+	scan    *Scan
+	columns []int
+	filters []rowFilter
+	scanned *atomic.Int64
+}
+
+func (f *feed) readUnit(ctx context.Context, u unit, memory *arena.Arena) (chunk Chunk, err error) {
+	s := f.scan
+	err = fileio.WithSource(ctx, s.storeOf(u.File), u.File, func(src *fileio.Source) (err error) {
+		if chunk.Keep, err = s.keptRows(src, u); err != nil {
+			return err
+		}
+		_, chunk.Rows = u.rows(u.groups)
+		return f.fill(&chunk, memory, func(columns []int) ([]arrow.Array, error) {
+			return s.pooledColumns(src, u, columns, memory)
+		})
+	})
+	return chunk, err
+}
+
+// fill gives a chunk its columns, and narrows its Keep. A search for listed
+// values often finds no row, so it reads the other columns only once it has.
+func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) (err error) {
+	if f.scanned.Add(int64(chunk.Count())); chunk.Count() == 0 {
+		return nil
+	}
+	chunk.Columns = make([]arrow.Array, len(f.columns))
+	readWhere := func(wanted func(place int) bool) error {
+		var places, columns []int
+		for i, c := range f.columns {
+			if chunk.Columns[i] == nil && wanted(i) {
+				places, columns = append(places, i), append(columns, c)
+			}
+		}
+		values, err := read(columns)
+		for j, v := range values {
+			chunk.Columns[places[j]] = v
+		}
+		return err
+	}
+	searches := slices.ContainsFunc(f.filters, rowFilter.searches)
+	err = readWhere(func(place int) bool {
+		return !searches || slices.ContainsFunc(f.filters, func(s rowFilter) bool { return s.place == place })
+	})
+	if err != nil {
+		return err
+	}
+	for _, s := range f.filters {
+		s.apply(chunk, memory)
+	}
+	if !searches || chunk.Count() == 0 {
+		return nil
+	}
+	return readWhere(func(int) bool { return true })
+}
+
+// searches reports whether the row filter looks for listed values of a column that
+// can have many.
+func (s rowFilter) searches() bool {
+	return slices.ContainsFunc(s.predicates, func(p *predicate) bool {
+		return p.Op == catalog.In && !p.column.Type.IsString()
+	})
+}
+
+// pooledIdentity is computeColumn for a hidden column, in the layouts that Feed describes.
+func pooledIdentity(u unit, c int, memory *arena.Arena) arrow.Array {
+	first, n := u.rows(u.groups)
+	switch c {
+	case catalog.ColPartition:
+		name := arrays.String(u.Partition)
+		layout := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: name.DataType()}
+		return array.NewDictionaryArray(layout, arrays.Fixed(layout.IndexType, pooledRepeat[byte](memory, 0, n), n), name)
+	case catalog.ColBucket:
+		return arrays.Int32(pooledRepeat(memory, u.Sequence.Bucket, n))
+	case catalog.ColRowID:
+		rows := arena.Borrow[int64](memory, n)
+		first += u.Sequence.FirstRow
+		for i := range rows {
+			rows[i] = first + int64(i)
+		}
+		return arrays.Int64(rows)
+	}
+	return arrays.Int64(pooledRepeat(memory, int64(u.MaxWriteID), n))
+}
+
+func pooledRepeat[T any](memory *arena.Arena, v T, n int) []T {
+	values := arena.Borrow[T](memory, n)
+	for done := copy(values, []T{v}); done < n; {
+		done += copy(values[done:], values[:done])
+	}
+	return values
+}

@@ -1,0 +1,165 @@
+package scan
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/orcfile"
+	"acidgate/sql/types"
+	"acidgate/storage/orc"
+)
+
+// unitRows is the most rows in a chunk, and in a unit of work unless a single
+// row group has more.
+const unitRows = 128 << 10
+
+// unitBytes is about the most that a unit decodes to, with the same exception.
+const unitBytes = 32 << 20
+
+// groupsPerBlock returns how many of a file's row groups make a full unit.
+func groupsPerBlock(f *orc.Footer) int {
+	const bytesPerValue = 8
+	var bytes float64
+	for _, column := range f.Statistics {
+		bytes += float64(column.Bytes) + bytesPerValue*float64(max(column.Count, 0))
+	}
+	rows := min(unitRows, unitBytes/max(1, bytes/float64(max(1, f.Rows))))
+	return max(1, int(rows)/max(1, f.Stride))
+}
+
+// unit is a run of row groups that is decoded in one go. A stripe is cut into
+// the same blocks whatever the filters, and a unit lies within one block, so a
+// scan that skips can use what a full scan has cached.
+type unit struct {
+	*stripe
+	groups, block span
+}
+
+// span is the row groups from first up to end.
+type span struct{ first, end int }
+
+// stripe is what the units of one stripe share.
+type stripe struct {
+	*scanFile
+	key    cache.FileKey
+	footer *footer
+	number int
+
+	mu     sync.Mutex
+	opened *orc.Stripe
+}
+
+func (s *stripe) open(src *fileio.Source) (_ *orc.Stripe, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.opened == nil {
+		s.opened, err = s.footer.OpenStripe(src, s.number)
+	}
+	return s.opened, err
+}
+
+// rows returns where row groups start in the file, and how many rows they have.
+func (s *stripe) rows(groups span) (first int64, n int) {
+	first, count := s.footer.GroupRows(s.number, groups.first, groups.end)
+	return first, int(count)
+}
+
+// plan returns the units of a file that can hold a wanted row.
+func (s *Scan) plan(ctx context.Context, f *scanFile, groups *Tally) (units []unit, err error) {
+	err = fileio.WithSource(ctx, s.storeOf(f.File), f.File, func(src *fileio.Source) error {
+		key := cache.FileKeyOf(s.Table.ID, f.File)
+		footer, err := s.footer(src, key)
+		if err != nil {
+			return err
+		}
+		var tests []orc.Predicate
+		if f.Kind != manifest.DeleteDelta {
+			tests = s.predicates.forFile(f.File, footer)
+		}
+		perBlock := groupsPerBlock(footer.Footer)
+		for i, info := range footer.Stripes {
+			if info.Rows == 0 {
+				continue
+			}
+			st := &stripe{scanFile: f, key: key, footer: footer, number: i}
+			wanted, err := s.matchGroups(src, st, tests)
+			if err != nil {
+				return err
+			}
+			for g := range info.Groups {
+				switch start := g - g%perBlock; {
+				case !groups.count(wanted == nil || wanted[g]):
+				case g > start && (wanted == nil || wanted[g-1]):
+					units[len(units)-1].groups.end++
+				default:
+					units = append(units, unit{st, span{g, g + 1}, span{start, min(start+perBlock, info.Groups)}})
+				}
+			}
+		}
+		return nil
+	})
+	return units, err
+}
+
+// matchGroups says which row groups of a stripe may pass; nil means all.
+func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []orc.Predicate) ([]bool, error) {
+	groups := st.footer.Stripes[st.number].Groups
+	switch {
+	case len(tests) == 0:
+		return nil, nil
+	case !st.footer.StripeMayMatch(st.number, tests):
+		return make([]bool, groups), nil
+	}
+	// The cached stripe decodes nothing, so it keeps only the indexes of the
+	// columns in its key: at worst, a bloom filter of two bytes a row.
+	var columns strings.Builder
+	for _, test := range tests {
+		columns.WriteString(strconv.Itoa(test.Column) + ",")
+	}
+	key := cache.Key{File: st.key, Part: cache.IndexPart, Stripe: st.number, Variant: columns.String()}
+	indexes, err := cache.Load(s.Cache, key, func() (*orc.Stripe, int64, error) {
+		opened, err := st.footer.OpenStripe(src, st.number)
+		return opened, int64(len(tests)*groups*(2*st.footer.Stride+256) + 256*len(st.footer.columns)), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return indexes.MatchGroups(src, tests)
+}
+
+var orcOps = map[catalog.FilterOp]orc.Op{
+	catalog.In: orc.In, catalog.Less: orc.Less, catalog.LessEqual: orc.LessEqual, catalog.Greater: orc.Greater,
+	catalog.GreaterEqual: orc.GreaterEqual, catalog.IsNull: orc.IsNull, catalog.IsNotNull: orc.NotNull,
+}
+
+// forFile returns the tests of those columns that a file stores as they are
+// read, and whose statistics can be trusted.
+func (ps predicates) forFile(file *manifest.File, f *footer) (tests []orc.Predicate) {
+	for _, p := range ps.data {
+		trusted := f.Own() || file.Audited && !slices.Contains(file.Misindexed, p.column.ID)
+		if stored := f.columns[p.column.ID]; stored != nil && trusted && orcfile.SameStatistics(stored, p.column.Type) {
+			tests = append(tests, orc.Predicate{Column: stored.ID, Op: orcOps[p.Op], Values: p.operands})
+		}
+	}
+	return tests
+}
+
+func orcValue(t *types.Type, v types.Value) orc.Value {
+	switch manifest.OrderOf(t.Kind) {
+	case manifest.StringOrder:
+		return orc.Value{Bytes: string(manifest.AppendSortKey(nil, t, v))}
+	case manifest.FloatOrder:
+		return orc.Value{Float: v.Float()}
+	case manifest.DecimalOrder:
+		return orc.Value{Decimal: manifest.Unscaled(t, v)}
+	default:
+		return orc.Value{Int: v.Int()}
+	}
+}

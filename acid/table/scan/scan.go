@@ -1,0 +1,239 @@
+// Package scan reads the rows that a table has in one snapshot: those of its files,
+// its memtable and a transaction's write set, less those that are deleted.
+//
+// It knows nothing of transactions. The caller says which files the snapshot has.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
+	"acidgate/acid/table/cache"
+	"acidgate/acid/table/hive"
+	"acidgate/acid/table/manifest"
+	"acidgate/sql/types"
+	"acidgate/storage"
+)
+
+// Spec says what a scan reads.
+type Spec struct {
+	Table *catalog.Table
+	Store storage.Store
+	Cache *cache.Cache
+	// Partitions yields the committed files of the snapshot, by partition. It
+	// may be nil, and is run once, by New.
+	Partitions iter.Seq2[string, []*manifest.File]
+	// SkippedPartitions is how many the caller has already left out, for Stats.
+	SkippedPartitions int
+	// Memtable is the snapshot's commits that lie in no file yet.
+	Memtable memtable.Memtable
+	// WriteSet is the reading transaction's own changes, or nil.
+	WriteSet *WriteSet
+	Filters  []catalog.Filter
+	// Valid says whose events count, where a file holds those of several
+	// writes. With nil, all do.
+	Valid *manifest.ValidWriteIDs
+}
+
+// Scan is the rows of a table in one snapshot. It holds no open file, and may
+// be opened any number of times, also at once.
+type Scan struct {
+	Spec
+	predicates predicates
+	// typeNames spells the type of each column, for the keys of the cache.
+	typeNames func() []string
+	// files are those that hold rows and are not skipped, oldest first.
+	files []scanFile
+	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
+	deletedProvisional *roaring64.Bitmap
+	inMemtable         memtableScan
+	rows               int64
+	// stats counts what New decided.
+	stats Stats
+}
+
+// scanFile is a file, and the delete events that may apply to it, or nil.
+type scanFile struct {
+	*manifest.File
+	deletes *deleteSet
+}
+
+// Chunk is some rows of a scan. At least one is kept.
+type Chunk struct {
+	types.Batch
+	// Keep lists the rows that count, in order; nil means all. Like the
+	// columns, it may be shared, and must not be changed.
+	Keep []uint32
+}
+
+// Kept returns the rows that count.
+func (c Chunk) Kept() types.Batch {
+	if c.Keep == nil {
+		return c.Batch
+	}
+	indices := make([]int32, len(c.Keep))
+	for i, row := range c.Keep {
+		indices[i] = int32(row)
+	}
+	return c.Take(indices)
+}
+
+// storeOf returns the store that holds a file. Spills lie where the table is
+// now, which is not where a snapshot from before a move has its files.
+func (s *Scan) storeOf(f *manifest.File) storage.Store {
+	if s.WriteSet != nil && s.WriteSet.Store != nil && strings.HasPrefix(f.Path, hive.StagingPrefix) {
+		return s.WriteSet.Store
+	}
+	return s.Store
+}
+
+// Tally counts the things of one kind that a scan reads and skips.
+type Tally struct{ Read, Skipped int64 }
+
+func (t *Tally) count(read bool) bool {
+	if read {
+		t.Read++
+	} else {
+		t.Skipped++
+	}
+	return read
+}
+
+// Stats says what a scan to the end reads and skips. Each level counts within
+// what the level above reads: the buckets that have files in the partitions
+// that are read, and so on. Files are those with rows, not delete deltas.
+type Stats struct {
+	Partitions, Buckets, Files, RowGroups Tally
+	// DeleteFiles is how many files of delete deltas apply.
+	DeleteFiles int64
+}
+
+// New chooses the partitions, buckets and files to read. It reads nothing.
+func New(spec Spec) (*Scan, error) {
+	if spec.WriteSet == nil {
+		spec.WriteSet = &WriteSet{}
+	}
+	s := &Scan{Spec: spec, predicates: newPredicates(spec.Table, spec.Filters), typeNames: typeNamesOf(spec.Table)}
+	s.stats.Partitions.Skipped = int64(spec.SkippedPartitions)
+	buckets := s.predicates.buckets(spec.Table)
+	for name, files := range s.visibleFiles() {
+		wanted, err := s.predicates.admitPartition(s.Table, name)
+		if err != nil {
+			return nil, err
+		}
+		if s.stats.Partitions.count(wanted) {
+			s.addPartition(files, buckets)
+		}
+	}
+	slices.SortFunc(s.files, func(a, b scanFile) int {
+		if a.MaxWriteID != b.MaxWriteID {
+			return cmp.Compare(a.MaxWriteID, b.MaxWriteID)
+		}
+		return cmp.Or(cmp.Compare(a.Statement, b.Statement), cmp.Compare(a.Path, b.Path))
+	})
+	for _, b := range s.WriteSet.Batches {
+		s.rows += int64(b.Rows)
+	}
+	if len(s.WriteSet.Batches) > 0 {
+		s.deletedProvisional = manifest.ProvisionalRows(s.WriteSet.Deleted)
+	}
+	return s, s.addMemtable()
+}
+
+// visibleFiles yields each partition's committed files, unless the transaction
+// has replaced them, with its spilled ones.
+func (s *Scan) visibleFiles() iter.Seq2[string, []*manifest.File] {
+	return func(yield func(string, []*manifest.File) bool) {
+		spilled := map[string][]*manifest.File{}
+		for _, f := range s.WriteSet.Files {
+			spilled[f.Partition] = append(spilled[f.Partition], f)
+		}
+		if s.Partitions != nil {
+			for name, files := range s.Partitions {
+				if s.WriteSet.Replaced[name] {
+					files = nil
+				}
+				files = append(slices.Clip(files), spilled[name]...)
+				delete(spilled, name)
+				if !yield(name, files) {
+					return
+				}
+			}
+		}
+		for name, files := range spilled {
+			if !yield(name, files) {
+				return
+			}
+		}
+	}
+}
+
+// addPartition adds the files of one partition that can hold a wanted row.
+func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
+	// The rows of a table without buckets may be deleted from any file.
+	bucketOf := func(f *manifest.File) int {
+		if s.Table.Bucketing == nil {
+			return 0
+		}
+		return f.Bucket
+	}
+	type bucket struct {
+		deletes deleteSet
+		counted bool
+		// rows are in the files that are read, and allRows in all.
+		rows, allRows int64
+	}
+	buckets := map[int]*bucket{}
+	for _, f := range files {
+		b := buckets[bucketOf(f)]
+		if b == nil {
+			b = &bucket{}
+			buckets[bucketOf(f)] = b
+		}
+		if f.Kind == manifest.DeleteDelta {
+			b.deletes.add(f)
+		}
+	}
+	for _, f := range files {
+		if f.Kind == manifest.DeleteDelta || f.Rows == 0 {
+			continue
+		}
+		b, read := buckets[bucketOf(f)], wanted == nil || wanted[f.Bucket]
+		if !b.counted {
+			b.counted = true
+			s.stats.Buckets.count(read)
+		}
+		b.allRows += f.Rows
+		if read && s.stats.Files.count(s.predicates.admitFile(f)) {
+			b.rows += f.Rows
+			s.files = append(s.files, scanFile{f, b.deletes.ifReaching(f)})
+		}
+	}
+	for _, b := range buckets {
+		if b.rows > 0 {
+			s.stats.DeleteFiles += int64(len(b.deletes.files))
+			s.rows += max(1, b.rows-int64(float64(b.deletes.rows)*float64(b.rows)/float64(b.allRows)))
+		}
+	}
+}
+
+// Rows estimates how many rows the scan returns.
+func (s *Scan) Rows() int64 { return s.rows }
+
+// Stats reads the footers and indexes that the scan needs, but no data.
+func (s *Scan) Stats(ctx context.Context) (Stats, error) {
+	stats := s.stats
+	for i := range s.files {
+		if _, err := s.plan(ctx, &s.files[i], &stats.RowGroups); err != nil {
+			return Stats{}, err
+		}
+	}
+	return stats, nil
+}
