@@ -24,7 +24,6 @@ package lock
 import (
 	"context"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 	"time"
@@ -32,7 +31,6 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 	"acidgate/acid/table/manifest"
-	"acidgate/sql/sqlerr"
 )
 
 const (
@@ -50,7 +48,7 @@ type Rows struct {
 	Table catalog.ID
 	// Resource names the table in errors and listings.
 	Resource Resource
-	// Set must not change during the call.
+	// Set must never change once it has been claimed.
 	Set *manifest.RowSet
 	// Snapshot is the version at which the rows were read.
 	Snapshot state.Version
@@ -59,20 +57,32 @@ type Rows struct {
 }
 
 type claim struct {
-	table catalog.ID
+	among *ownerClaims
 	rows  *manifest.RowSet
 }
 
 // ownerClaims are one owner's claims on one table.
 type ownerClaims struct {
-	held *manifest.RowSet
-	// kept are left from earlier attempts of the current statement; nil if none.
-	kept *manifest.RowSet
+	owner *Owner
+	table catalog.ID
+	held  manifest.RowSet
+	// kept are left from earlier attempts of the current statement.
+	kept manifest.RowSet
 	gate bool
 }
 
+// claimsOn returns the owner's claims on a table, or nil.
+func (o *Owner) claimsOn(id catalog.ID) *ownerClaims {
+	for _, c := range o.tables {
+		if c.table == id {
+			return c
+		}
+	}
+	return nil
+}
+
 type tableClaims struct {
-	owners map[*Owner]*ownerClaims
+	owners []*ownerClaims
 	// removals are in order of version.
 	removals []removal
 }
@@ -96,19 +106,17 @@ func (o *Owner) Claim(ctx context.Context, rows Rows, wait Wait) error {
 	if !rows.Reruns && m.removed(&rows) {
 		return ErrRemoved
 	}
-	w := &waiter{owner: o, ticket: noTicket, rows: &rows, several: rows.Set.Len() > 1, noWait: wait.NoWait}
+	w := m.newRequest(o, forRows)
+	w.rows, w.several, w.noWait = rows, rows.Set.Len() > 1, wait.NoWait
 	if o.ticket != 0 {
 		w.ticket = o.ticket
 	}
-	err := m.obtain(ctx, w, wait, func() error {
-		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on row in %s", rows.Resource.describe())
-	})
-	if err != nil || !m.removed(&rows) {
+	if err := m.obtain(ctx, w, wait); err != nil || !m.removed(&rows) {
 		return err
 	}
 	o.takeTicket()
 	o.losses++
-	o.tables[rows.Table].gate = o.losses >= lossesBeforeGate
+	o.claimsOn(rows.Table).gate = o.losses >= lossesBeforeGate
 	return ErrRemoved
 }
 
@@ -135,39 +143,37 @@ func (m *Manager) removed(rows *Rows) bool {
 	return false
 }
 
-func (m *Manager) rowBlockers(w *waiter) iter.Seq2[*Owner, bool] {
-	return func(yield func(*Owner, bool) bool) {
-		t := m.tables[w.rows.Table]
-		if t == nil {
+func (m *Manager) rowBlockers(w *waiter, yield func(*Owner, bool) bool) {
+	t := m.tables[w.rows.Table]
+	if t == nil {
+		return
+	}
+	own := w.owner.claimsOn(w.rows.Table)
+	inside := own != nil && !own.held.Empty()
+	for _, c := range t.owners {
+		if c == own {
+			continue
+		}
+		hard := c.held.Intersects(w.rows.Set) || c.kept.Intersects(w.rows.Set)
+		gated := c.gate && !inside && c.owner.ticket < w.ticket && w.yieldsTo(c.owner)
+		if (hard || gated) && !yield(c.owner, !hard) {
 			return
 		}
-		own := t.owners[w.owner]
-		inside := own != nil && !own.held.Empty()
-		for other, c := range t.owners {
-			if other == w.owner {
-				continue
-			}
-			hard := c.held.Intersects(w.rows.Set) || c.kept != nil && c.kept.Intersects(w.rows.Set)
-			gated := c.gate && !inside && other.ticket < w.ticket && w.yieldsTo(other)
-			if (hard || gated) && !yield(other, !hard) {
-				return
-			}
+	}
+	for _, earlier := range m.queue {
+		if earlier.ticket >= w.ticket {
+			return
 		}
-		for _, earlier := range m.queue {
-			if earlier.ticket >= w.ticket {
-				return
-			}
-			rival := earlier.several && earlier.rows.Table == w.rows.Table && earlier.rows.Set.Intersects(w.rows.Set)
-			if rival && w.yieldsTo(earlier.owner) && !yield(earlier.owner, true) {
-				return
-			}
+		rival := earlier.several && earlier.rows.Table == w.rows.Table && earlier.rows.Set.Intersects(w.rows.Set)
+		if rival && w.yieldsTo(earlier.owner) && !yield(earlier.owner, true) {
+			return
 		}
 	}
 }
 
 func (m *Manager) table(id catalog.ID) *tableClaims {
 	if m.tables[id] == nil {
-		m.tables[id] = &tableClaims{owners: map[*Owner]*ownerClaims{}}
+		m.tables[id] = new(tableClaims)
 	}
 	return m.tables[id]
 }
@@ -180,18 +186,19 @@ func (m *Manager) forgetIfIdle(id catalog.ID) {
 
 func (m *Manager) grantRows(w *waiter) {
 	o, id := w.owner, w.rows.Table
-	c := o.tables[id]
+	c := o.claimsOn(id)
 	if c == nil {
-		if o.tables == nil {
-			o.tables = map[catalog.ID]*ownerClaims{}
-		}
-		c = &ownerClaims{held: new(manifest.RowSet)}
-		o.tables[id], m.table(id).owners[o] = c, c
+		t := m.table(id)
+		c = &ownerClaims{owner: o, table: id}
+		o.tables, t.owners = append(o.tables, c), append(t.owners, c)
 	}
-	fresh := w.rows.Set.Clone()
-	fresh.Subtract(c.held)
+	fresh := w.rows.Set
+	if fresh.Intersects(&c.held) {
+		fresh = fresh.Clone()
+		fresh.Subtract(&c.held)
+	}
 	c.held.Union(fresh)
-	o.claims = append(o.claims, claim{id, fresh})
+	o.claims = append(o.claims, claim{c, fresh})
 }
 
 // unclaim undoes the claims after the mark, or keeps them for the statement.
@@ -200,16 +207,13 @@ func (o *Owner) unclaim(mark Mark, keep bool) {
 		return
 	}
 	for _, undone := range o.claims[mark.claims:] {
-		c := o.tables[undone.table]
+		c := undone.among
 		if mark.claims == 0 {
-			c.held = new(manifest.RowSet)
+			c.held = manifest.RowSet{}
 		} else {
 			c.held.Subtract(undone.rows)
 		}
 		if keep {
-			if c.kept == nil {
-				c.kept = new(manifest.RowSet)
-			}
 			c.kept.Union(undone.rows)
 		}
 	}
@@ -222,31 +226,36 @@ func (o *Owner) unclaim(mark Mark, keep bool) {
 func (o *Owner) Rerun(mark Mark) {
 	o.m.mu.Lock()
 	defer o.m.mu.Unlock()
+	o.reran = true
 	o.unclaim(mark, true)
 	o.unclaimKeys(mark, anyKey)
 }
 
+// contended reports whether the current statement has met a conflict, or run again.
+func (o *Owner) contended() bool { return o.ticket != 0 || o.reran }
+
 // EndStatement gives up what the statement kept from its earlier attempts.
 func (o *Owner) EndStatement() {
-	o.m.mu.Lock()
-	defer o.m.mu.Unlock()
-	if len(o.tables) > 0 {
+	if o.contended() {
+		o.m.mu.Lock()
+		defer o.m.mu.Unlock()
 		o.endStatement()
 		o.m.wake()
 	}
-	o.ticket = 0
 }
 
 func (o *Owner) endStatement() {
-	o.ticket, o.losses = 0, 0
-	for id, c := range o.tables {
-		c.kept, c.gate = nil, false
-		if c.held.Empty() && !slices.ContainsFunc(o.claims, func(made claim) bool { return made.table == id }) {
-			delete(o.tables, id)
-			delete(o.m.tables[id].owners, o)
-			o.m.forgetIfIdle(id)
+	o.ticket, o.losses, o.reran = 0, 0, false
+	o.tables = slices.DeleteFunc(o.tables, func(c *ownerClaims) bool {
+		c.kept, c.gate = manifest.RowSet{}, false
+		if !c.held.Empty() || slices.ContainsFunc(o.claims, func(made claim) bool { return made.among == c }) {
+			return false
 		}
-	}
+		t := o.m.tables[c.table]
+		t.owners = slices.DeleteFunc(t.owners, func(other *ownerClaims) bool { return other == c })
+		o.m.forgetIfIdle(c.table)
+		return true
+	})
 }
 
 func (o *Owner) openGates() {

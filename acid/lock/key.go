@@ -15,7 +15,6 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
-	"acidgate/sql/sqlerr"
 )
 
 const maxKeyClaims = 1 << 17
@@ -41,78 +40,91 @@ type keyClaim struct {
 	all   bool
 }
 
-type tableKeys struct {
-	holders map[KeyHash]*Owner
-	counts  map[*Owner]int
-	// rest holds every key that is not in holders.
-	rest *Owner
+// keyHolders has the claimant of each key. Whoever has all of a table's holds every key that is not here.
+type keyHolders struct {
+	of map[keyClaim]*Owner
+	// most is the most that the map has held, which it keeps the memory for.
+	most int
 }
 
-// ClaimKeys takes the keys, after waiting for their claimants. It returns those
-// that the owner cannot have held before. It fails as Acquire does.
-func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh []KeyHash, err error) {
+func (h *keyHolders) add(c keyClaim, o *Owner) {
+	if h.of == nil {
+		h.of = map[keyClaim]*Owner{}
+	}
+	h.of[c], h.most = o, max(h.most, len(h.of))
+}
+
+func (h *keyHolders) remove(c keyClaim) {
+	const worthKeeping = 1024
+	if delete(h.of, c); len(h.of) == 0 && h.most > worthKeeping {
+		*h = keyHolders{}
+	}
+}
+
+type keyCount struct {
+	table catalog.ID
+	keys  int
+}
+
+// keysIn returns the owner's count of single keys in a table.
+func (o *Owner) keysIn(id catalog.ID) *int {
+	i := slices.IndexFunc(o.keyCounts, func(c keyCount) bool { return c.table == id })
+	if i < 0 {
+		i, o.keyCounts = len(o.keyCounts), append(o.keyCounts, keyCount{table: id})
+	}
+	return &o.keyCounts[i].keys
+}
+
+// ClaimKeys takes the keys, after waiting for their claimants. It returns how many of them
+// the owner cannot have held before. It fails as Acquire does.
+func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh int, err error) {
 	slices.Sort(keys.Hashes)
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// A wait for a key is listed as one for a row of its table.
-	w := &waiter{owner: o, rows: &Rows{Table: keys.Table, Resource: keys.Resource}, key: &keyClaim{table: keys.Table}}
-	refusal := func() error {
-		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on a key of %s", keys.Resource.describe())
+	obtain := func(c keyClaim) error {
+		// A wait for a key is listed as one for a row of its table.
+		w := m.newRequest(o, forKey)
+		w.rows.Resource, w.key = keys.Resource, c
+		return m.obtain(ctx, w, wait)
 	}
-	held := 0
-	if t := m.keys[keys.Table]; t != nil {
-		held = t.counts[o]
-	}
-	if w.key.all = keys.All || held+len(keys.Hashes) > maxKeyClaims; w.key.all {
-		if err := m.obtain(ctx, w, wait, refusal); err != nil {
-			return nil, err
+	if keys.All || *o.keysIn(keys.Table)+len(keys.Hashes) > maxKeyClaims {
+		if err := obtain(keyClaim{table: keys.Table, all: true}); err != nil {
+			return 0, err
 		}
 	}
+	before := len(o.keys)
 	for _, hash := range keys.Hashes {
-		before := len(o.keys)
-		w.key.hash, w.key.all = hash, false
-		if err := m.obtain(ctx, w, wait, refusal); err != nil {
-			return nil, err
-		}
-		if len(o.keys) > before {
-			fresh = append(fresh, hash)
+		if err := obtain(keyClaim{table: keys.Table, hash: hash}); err != nil {
+			return 0, err
 		}
 	}
-	return fresh, nil
+	return len(o.keys) - before, nil
+}
+
+// holder returns who has a key, singly or among all, or nil.
+func (h *keyHolders) holder(c keyClaim) *Owner {
+	if o := h.of[c]; o != nil {
+		return o
+	}
+	return h.of[keyClaim{table: c.table, all: true}]
 }
 
 // keyBlocker returns the owner that w waits for, or nil.
 func (m *Manager) keyBlocker(w *waiter) *Owner {
-	t := m.keys[w.key.table]
-	if t == nil {
-		return nil
+	if holder := m.keys.holder(w.key); holder != w.owner {
+		return holder
 	}
-	holder := t.rest
-	if h := t.holders[w.key.hash]; h != nil && !w.key.all {
-		holder = h
-	}
-	if holder == w.owner {
-		return nil
-	}
-	return holder
+	return nil
 }
 
 func (m *Manager) grantKey(w *waiter) {
-	o, c := w.owner, *w.key
-	t := m.keys[c.table]
-	if t == nil {
-		t = &tableKeys{holders: map[KeyHash]*Owner{}, counts: map[*Owner]int{}}
-		m.keys[c.table] = t
-	}
-	switch {
-	case t.rest == o, !c.all && t.holders[c.hash] == o:
+	o, c := w.owner, w.key
+	if m.keys.holder(c) == o {
 		return
-	case c.all:
-		t.rest = o
-	default:
-		t.holders[c.hash] = o
-		t.counts[o]++
+	}
+	if m.keys.add(c, o); !c.all {
+		*o.keysIn(c.table)++
 	}
 	o.keys = append(o.keys, c)
 }
@@ -126,16 +138,8 @@ func (o *Owner) unclaimKeys(mark Mark, undo func(keyClaim) bool) {
 		if !undo(c) {
 			return false
 		}
-		t := o.m.keys[c.table]
-		if c.all {
-			t.rest = nil
-		} else if delete(t.holders, c.hash); t.counts[o] == 1 {
-			delete(t.counts, o)
-		} else {
-			t.counts[o]--
-		}
-		if t.rest == nil && len(t.holders) == 0 {
-			delete(o.m.keys, c.table)
+		if o.m.keys.remove(c); !c.all {
+			*o.keysIn(c.table)--
 		}
 		return true
 	})
@@ -159,7 +163,7 @@ func (o *Owner) Undisputed(rows Rows, take bool) bool {
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return !m.removed(&rows) && m.tryGrant(&waiter{owner: o, ticket: noTicket, rows: &rows, noWait: true, watch: !take})
+	return !m.removed(&rows) && m.tryGrant(o.requestAtOnce(rows, take))
 }
 
 // AwaitRows waits until no other owner claims any of the rows, and claims none.
@@ -167,5 +171,12 @@ func (o *Owner) AwaitRows(ctx context.Context, rows Rows, wait Wait) error {
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.obtain(ctx, &waiter{owner: o, ticket: noTicket, rows: &rows, noWait: true, watch: true}, Wait{Timeout: wait.Timeout}, nil)
+	return m.obtain(ctx, o.requestAtOnce(rows, false), Wait{Timeout: wait.Timeout})
+}
+
+// requestAtOnce returns a request for rows that yields to no one.
+func (o *Owner) requestAtOnce(rows Rows, take bool) *waiter {
+	w := o.m.newRequest(o, forRows)
+	w.rows, w.noWait, w.watch = rows, true, !take
+	return w
 }

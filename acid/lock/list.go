@@ -36,8 +36,8 @@ func (i Info) State() string {
 	return "ACQUIRED"
 }
 
-func (g *grant) info() Info {
-	return Info{ID: g.id, Resource: g.Resource, Type: g.Mode.String(), Txn: g.owner.txn, Acquired: g.acquired}
+func (g *grant) info(o *Owner) Info {
+	return Info{ID: g.id, Resource: g.Resource, Type: g.Mode.String(), Txn: o.txn, Acquired: g.acquired}
 }
 
 // List returns all locks and waits, in order of ID.
@@ -45,18 +45,18 @@ func (m *Manager) List() []Info {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var list []Info
-	for o := range m.holders {
-		for _, g := range o.grants {
-			list = append(list, g.info())
+	for _, o := range m.holders {
+		for _, g := range o.held.grants {
+			list = append(list, g.info(o))
 		}
 	}
 	for _, w := range m.queue {
 		var infos []Info
-		if w.rows != nil {
+		if w.kind != forLocks {
 			infos = append(infos, Info{ID: w.ticket, Resource: w.rows.Resource, Type: RowType, Txn: w.owner.txn})
 		}
-		for _, g := range w.locks {
-			infos = append(infos, g.info())
+		for _, g := range w.wanted.grants {
+			infos = append(infos, g.info(w.owner))
 		}
 		by, byTxn := m.blockedBy(w)
 		for _, info := range infos {
@@ -81,13 +81,13 @@ func (m *Manager) blockedBy(w *waiter) (ID, int64) {
 	if first == nil {
 		return 0, 0
 	}
-	candidates := first.grants
-	if firstSoft && w.rows == nil {
-		candidates = first.waiting.locks
+	candidates := first.held.grants
+	if firstSoft && w.kind == forLocks {
+		candidates = first.waiting.wanted.grants
 	}
 	for _, g := range candidates {
-		if w.rows != nil && g.table() == w.rows.Resource && g.Mode >= SharedWrite ||
-			slices.ContainsFunc(w.locks, func(wanted *grant) bool { return conflict(g.Lock, wanted.Lock) }) {
+		if w.kind != forLocks && g.table() == w.rows.Resource && g.Mode >= SharedWrite ||
+			slices.ContainsFunc(w.wanted.grants, func(wanted grant) bool { return conflict(g.Lock, wanted.Lock) }) {
 			return g.id, first.txn
 		}
 	}
@@ -103,10 +103,9 @@ func (o *Owner) Committing() { o.committing.Store(true) }
 func (m *Manager) Changes() (granted []Info, released []ID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for id, g := range m.unrecorded {
-		if !g.owner.committing.Load() {
-			granted = append(granted, g.info())
-			delete(m.unrecorded, id)
+	for _, o := range m.holders {
+		for ; o.recorded < len(o.held.grants) && !o.committing.Load(); o.recorded++ {
+			granted = append(granted, o.held.grants[o.recorded].info(o))
 		}
 	}
 	released, m.released = m.released, nil

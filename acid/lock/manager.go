@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/sql/sqlerr"
 )
 
 // ID names a lock, or a wait for rows, while the process lives.
@@ -26,18 +25,21 @@ type ID int64
 type Manager struct {
 	now func() time.Time
 
-	mu      sync.Mutex
-	lastID  ID
-	holders map[*Owner]struct{}
+	mu     sync.Mutex
+	lastID ID
+	// holders are the owners that have a lock, and exclusive counts their locks that are not shared.
+	holders   []*Owner
+	exclusive int
 	// queue is in order of ticket.
 	queue  []*waiter
 	tables map[catalog.ID]*tableClaims
-	keys   map[catalog.ID]*tableKeys
+	keys   keyHolders
 	// removals names the table of each removal that is remembered, oldest first.
 	removals []removalRef
-	// unrecorded and released are what Changes will report.
-	unrecorded map[ID]*grant
-	released   []ID
+	// released are the recorded locks that Changes has yet to report as gone.
+	released []ID
+	// request is the one that is being tried. Only one that has to wait gets memory of its own.
+	request waiter
 	// waits and waited are for Stats.
 	waits  int64
 	waited time.Duration
@@ -45,40 +47,40 @@ type Manager struct {
 
 // NewManager returns a manager that takes the time of day from now.
 func NewManager(now func() time.Time) *Manager {
-	return &Manager{
-		now:        now,
-		holders:    map[*Owner]struct{}{},
-		tables:     map[catalog.ID]*tableClaims{},
-		keys:       map[catalog.ID]*tableKeys{},
-		unrecorded: map[ID]*grant{},
-	}
+	return &Manager{now: now, tables: map[catalog.ID]*tableClaims{}}
 }
 
-// Owner is one transaction's locks and claims. It makes one call at a time.
+// Owner is one transaction's locks and claims. It makes one call at a time. Others change it
+// only while it waits, so it reads its own fields without the manager's mutex.
 type Owner struct {
 	committing atomic.Bool
 
 	m   *Manager
 	txn int64
 
-	grants []*grant
-	held   lockSet
+	held lockSet
+	// place is the owner's among the holders, and recorded is how many of its locks Changes has reported.
+	place, recorded int
 	// claims are in the order made. Each holds only rows that were new to the owner.
 	claims []claim
-	tables map[catalog.ID]*ownerClaims
-	// keys are in the order made.
-	keys    []keyClaim
-	waiting *waiter
+	tables []*ownerClaims
+	// keys are in the order made, and keyCounts says how many single keys each table has among them.
+	keys      []keyClaim
+	keyCounts []keyCount
+	waiting   *waiter
 	// ticket is the current statement's place among those that met a
 	// conflict, or 0; losses counts the times that it met a removed row.
 	ticket ID
 	losses int
+	// reran says that the current statement has had an earlier attempt.
+	reran bool
+
+	firstGrant [1]grant
 }
 
 type grant struct {
 	Lock
 	id       ID
-	owner    *Owner
 	acquired time.Time
 }
 
@@ -94,7 +96,11 @@ type Wait struct {
 type Mark struct{ grants, claims, keys int }
 
 // NewOwner returns the owner for a transaction.
-func (m *Manager) NewOwner(txn int64) *Owner { return &Owner{m: m, txn: txn} }
+func (m *Manager) NewOwner(txn int64) *Owner {
+	o := &Owner{m: m, txn: txn}
+	o.held.grants = o.firstGrant[:0]
+	return o
+}
 
 func (m *Manager) nextID() ID {
 	m.lastID++
@@ -104,89 +110,94 @@ func (m *Manager) nextID() ID {
 // Acquire takes all the locks, or none. It fails with 55P03 or 40P01, or with
 // the cause of the context's end.
 func (o *Owner) Acquire(ctx context.Context, locks []Lock, wait Wait) error {
+	if !slices.ContainsFunc(locks, func(l Lock) bool { return !o.held.covers(l) }) {
+		return nil
+	}
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	w := &waiter{owner: o}
+	w := m.newRequest(o, forLocks)
 	for _, l := range locks {
 		if !o.held.covers(l) && !w.wanted.covers(l) {
-			w.wanted.add(l)
-			w.locks = append(w.locks, &grant{Lock: l, id: m.nextID(), owner: o})
+			w.wanted.add(grant{Lock: l, id: m.nextID()})
 		}
 	}
-	if len(w.locks) == 0 {
-		return nil
-	}
-	w.ticket = w.locks[0].id
-	return m.obtain(ctx, w, wait, func() error {
-		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on %s", m.contested(w).describe())
-	})
+	w.ticket = w.wanted.grants[0].id
+	return m.obtain(ctx, w, wait)
 }
 
 // contested returns a resource of w that another owner holds, if there is one.
 func (m *Manager) contested(w *waiter) Resource {
-	for _, g := range w.locks {
-		for h := range m.holders {
+	for _, g := range w.wanted.grants {
+		for _, h := range m.holders {
 			if h != w.owner && h.held.excludes(g.Lock) {
 				return g.Resource
 			}
 		}
 	}
-	return w.locks[0].Resource
+	return w.wanted.grants[0].Resource
 }
 
 func (m *Manager) grantLocks(w *waiter) {
 	o, now := w.owner, m.now()
-	for _, g := range w.locks {
-		g.acquired = now
-		o.held.add(g.Lock)
-		m.unrecorded[g.id] = g
+	if len(o.held.grants) == 0 {
+		o.place, m.holders = len(m.holders), append(m.holders, o)
 	}
-	o.grants = append(o.grants, w.locks...)
-	m.holders[o] = struct{}{}
+	for _, g := range w.wanted.grants {
+		g.acquired = now
+		if o.held.add(g); !g.Mode.shared() {
+			m.exclusive++
+		}
+	}
 }
 
 // Holds reports whether the owner has at least that mode on a table, or on
 // one of its partitions.
 func (o *Owner) Holds(table Resource, mode Mode) bool {
-	o.m.mu.Lock()
-	defer o.m.mu.Unlock()
-	return max(o.held.at.of(table), o.held.within.of(table)) >= mode
+	held := o.held.on(table)
+	return max(held.at, held.within) >= mode
 }
 
 // Mark returns the current position.
-func (o *Owner) Mark() Mark {
-	o.m.mu.Lock()
-	defer o.m.mu.Unlock()
-	return Mark{len(o.grants), len(o.claims), len(o.keys)}
-}
+func (o *Owner) Mark() Mark { return Mark{len(o.held.grants), len(o.claims), len(o.keys)} }
 
 // ReleaseTo gives up all that was obtained after the mark.
 func (o *Owner) ReleaseTo(mark Mark) {
+	if mark == o.Mark() && !o.contended() {
+		return
+	}
 	o.m.mu.Lock()
 	defer o.m.mu.Unlock()
 	o.releaseTo(mark)
 }
 
 func (o *Owner) releaseTo(mark Mark) {
-	m := o.m
-	if mark.grants < len(o.grants) {
-		for _, g := range o.grants[mark.grants:] {
-			if m.unrecorded[g.id] == nil {
-				m.released = append(m.released, g.id)
-			}
-			delete(m.unrecorded, g.id)
-		}
-		o.grants, o.held = slices.Delete(o.grants, mark.grants, len(o.grants)), lockSet{}
-		for _, g := range o.grants {
-			o.held.add(g.Lock)
-		}
-		if len(o.grants) == 0 {
-			delete(m.holders, o)
-		}
+	if mark.grants < len(o.held.grants) {
+		o.releaseLocks(mark.grants)
 	}
 	o.unclaim(mark, false)
 	o.unclaimKeys(mark, anyKey)
 	o.endStatement()
-	m.wake()
+	o.m.wake()
+}
+
+// releaseLocks keeps the first n locks.
+func (o *Owner) releaseLocks(n int) {
+	m := o.m
+	for i := n; i < len(o.held.grants); i++ {
+		g := &o.held.grants[i]
+		if i < o.recorded {
+			m.released = append(m.released, g.id)
+		}
+		if !g.Mode.shared() {
+			m.exclusive--
+		}
+	}
+	o.held.truncate(n)
+	if o.recorded = min(o.recorded, n); n == 0 {
+		last := len(m.holders) - 1
+		m.holders[last].place = o.place
+		m.holders[o.place], m.holders[last] = m.holders[last], nil
+		m.holders = m.holders[:last]
+	}
 }

@@ -34,6 +34,9 @@ func (m Mode) String() string { return modes[m].name }
 
 func (m Mode) excludes(other Mode) bool { return other >= modes[m].excludes }
 
+// shared reports whether a mode can be held beside any other that is shared.
+func (m Mode) shared() bool { return m <= SharedWrite }
+
 // Resource is a database, a table in it, or a partition of that table. It goes
 // by name, so the name of what does not exist yet can be locked too.
 type Resource struct {
@@ -61,59 +64,83 @@ type Lock struct {
 	Mode Mode
 }
 
-// modeMap has a mode for each resource. Most transactions lock one table, and need no map.
-type modeMap struct {
-	first Lock
-	rest  map[Resource]Mode
-}
+// maxUnindexedLocks is the most locks that a set goes through one by one.
+const maxUnindexedLocks = 8
 
-func (m *modeMap) of(r Resource) Mode {
-	if r == m.first.Resource {
-		return m.first.Mode
-	}
-	return m.rest[r]
-}
-
-func (m *modeMap) raise(r Resource, to Mode) {
-	switch {
-	case m.first.Mode == 0 || r == m.first.Resource:
-		m.first = Lock{Resource: r, Mode: max(m.first.Mode, to)}
-	case m.rest == nil:
-		m.rest = map[Resource]Mode{r: to}
-	default:
-		m.rest[r] = max(m.rest[r], to)
-	}
-}
-
-// lockSet answers in constant time whether some locks exclude or cover another.
+// lockSet is some locks, in order. It answers in constant time whether they exclude or cover another.
 type lockSet struct {
-	// at is the strongest mode on each resource itself, and within the
-	// strongest on anything inside it.
-	at, within modeMap
+	grants []grant
+	// index is nil while the locks are few.
+	index map[Resource]strengths
 }
 
-func (s *lockSet) add(l Lock) {
-	s.at.raise(l.Resource, l.Mode)
-	if l.Table != "" {
-		s.within.raise(l.database(), l.Mode)
+// strengths are the strongest mode on a resource itself, and the strongest on anything inside it.
+type strengths struct{ at, within Mode }
+
+func (s *lockSet) add(g grant) {
+	if s.grants = append(s.grants, g); s.index != nil {
+		s.note(g.Lock)
+	} else {
+		s.reindex()
 	}
-	if l.Partition != "" {
-		s.within.raise(l.table(), l.Mode)
+}
+
+// truncate keeps the first n locks.
+func (s *lockSet) truncate(n int) {
+	s.grants, s.index = s.grants[:n], nil
+	s.reindex()
+}
+
+func (s *lockSet) reindex() {
+	if len(s.grants) > maxUnindexedLocks {
+		s.index = map[Resource]strengths{}
+		for i := range s.grants {
+			s.note(s.grants[i].Lock)
+		}
 	}
+}
+
+func (s *lockSet) note(l Lock) {
+	for _, r := range [...]Resource{l.Resource, l.table(), l.database()} {
+		s.index[r] = s.index[r].with(&l, &r)
+	}
+}
+
+// with returns the strengths of r, once there is also the lock l.
+func (s strengths) with(l *Lock, r *Resource) strengths {
+	switch {
+	case r.Table != "" && l.Table != r.Table, l.Catalog != r.Catalog, l.Database != r.Database:
+	case l.Table == r.Table && l.Partition == r.Partition:
+		s.at = max(s.at, l.Mode)
+	case r.Partition == "":
+		s.within = max(s.within, l.Mode)
+	}
+	return s
+}
+
+func (s *lockSet) on(r Resource) (found strengths) {
+	if s.index != nil {
+		return s.index[r]
+	}
+	for i := range s.grants {
+		found = found.with(&s.grants[i].Lock, &r)
+	}
+	return found
 }
 
 // excludes reports whether l conflicts with a lock on the same resource, or on
 // one around or inside it. As in Hive, SHARED_READ on a database conflicts
 // with nothing inside the database.
 func (s *lockSet) excludes(l Lock) bool {
-	strongest := s.at.of(l.Resource)
+	own := s.on(l.Resource)
+	strongest := own.at
 	if l.Table != "" || l.Mode != SharedRead {
-		strongest = max(strongest, s.within.of(l.Resource))
+		strongest = max(strongest, own.within)
 	}
 	if l.Partition != "" {
-		strongest = max(strongest, s.at.of(l.table()))
+		strongest = max(strongest, s.on(l.table()).at)
 	}
-	if around := s.at.of(l.database()); l.Table != "" && around != SharedRead {
+	if around := s.on(l.database()).at; l.Table != "" && around != SharedRead {
 		strongest = max(strongest, around)
 	}
 	return l.Mode.excludes(strongest)
@@ -121,12 +148,11 @@ func (s *lockSet) excludes(l Lock) bool {
 
 // covers reports whether l would add nothing to the set.
 func (s *lockSet) covers(l Lock) bool {
-	return s.at.of(l.Resource) >= l.Mode || s.at.of(l.table()) >= l.Mode
+	return s.on(l.Resource).at >= l.Mode || l.Partition != "" && s.on(l.table()).at >= l.Mode
 }
 
 // conflict reports whether two locks of different owners exclude each other.
 func conflict(a, b Lock) bool {
-	var s lockSet
-	s.add(a)
+	s := lockSet{grants: []grant{{Lock: a}}}
 	return s.excludes(b)
 }

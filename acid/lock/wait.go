@@ -24,58 +24,76 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// waiter is a request for locks, or else for rows.
+// requestKind says what a waiter wants.
+type requestKind uint8
+
+const (
+	forLocks requestKind = iota
+	forRows
+	forKey
+)
+
+// waiter is a request for locks, for rows or for a key.
 type waiter struct {
 	owner  *Owner
+	kind   requestKind
 	ticket ID
-
-	locks  []*grant
 	wanted lockSet
-	rows   *Rows
+	// rows only names the table, in a request for a key.
+	rows Rows
+	key  keyClaim
 	// several says that it wants more than one row, and noWait that it wants
 	// rows at once. Fairness is no reason to refuse a row that nobody claims.
 	several, noWait bool
 	// watch says that it only waits for the rows, and takes none.
 	watch bool
-	// key, if set, is what it wants, and rows only names the table.
-	key *keyClaim
-
 	// passed are the owners that it no longer yields to.
 	passed  []*Owner
 	granted chan struct{}
 }
 
+// newRequest returns a request that is valid until the manager's mutex is released.
+func (m *Manager) newRequest(o *Owner, kind requestKind) *waiter {
+	m.request = waiter{owner: o, kind: kind, ticket: noTicket, wanted: lockSet{grants: m.request.wanted.grants[:0]}}
+	return &m.request
+}
+
 func (w *waiter) yieldsTo(o *Owner) bool { return !w.noWait && !slices.Contains(w.passed, o) }
 
 func (w *waiter) excludedBy(s *lockSet) bool {
-	return slices.ContainsFunc(w.locks, func(g *grant) bool { return s.excludes(g.Lock) })
+	return slices.ContainsFunc(w.wanted.grants, func(g grant) bool { return s.excludes(g.Lock) })
 }
 
 // blockers yields each owner that w waits for, and whether the edge is soft.
 func (m *Manager) blockers(w *waiter) iter.Seq2[*Owner, bool] {
-	if w.key != nil {
-		return func(yield func(*Owner, bool) bool) {
+	return func(yield func(*Owner, bool) bool) {
+		switch w.kind {
+		case forLocks:
+			m.lockBlockers(w, yield)
+		case forRows:
+			m.rowBlockers(w, yield)
+		case forKey:
 			if holder := m.keyBlocker(w); holder != nil {
 				yield(holder, false)
 			}
 		}
 	}
-	if w.rows != nil {
-		return m.rowBlockers(w)
-	}
-	return func(yield func(*Owner, bool) bool) {
-		for h := range m.holders {
+}
+
+func (m *Manager) lockBlockers(w *waiter, yield func(*Owner, bool) bool) {
+	if m.exclusive > 0 || slices.ContainsFunc(w.wanted.grants, func(g grant) bool { return !g.Mode.shared() }) {
+		for _, h := range m.holders {
 			if h != w.owner && w.excludedBy(&h.held) && !yield(h, false) {
 				return
 			}
 		}
-		for _, earlier := range m.queue {
-			if earlier.ticket >= w.ticket {
-				return
-			}
-			if w.excludedBy(&earlier.wanted) && w.yieldsTo(earlier.owner) && !yield(earlier.owner, true) {
-				return
-			}
+	}
+	for _, earlier := range m.queue {
+		if earlier.ticket >= w.ticket {
+			return
+		}
+		if w.excludedBy(&earlier.wanted) && w.yieldsTo(earlier.owner) && !yield(earlier.owner, true) {
+			return
 		}
 	}
 }
@@ -87,9 +105,9 @@ func (m *Manager) tryGrant(w *waiter) bool {
 	}
 	switch {
 	case w.watch:
-	case w.key != nil:
+	case w.kind == forKey:
 		m.grantKey(w)
-	case w.rows != nil:
+	case w.kind == forRows:
 		m.grantRows(w)
 	default:
 		m.grantLocks(w)
@@ -112,12 +130,13 @@ func (m *Manager) wake() {
 }
 
 // obtain grants w, now or after a wait during which it releases m.mu.
-func (m *Manager) obtain(ctx context.Context, w *waiter, wait Wait, refusal func() error) error {
-	if m.tryGrant(w) {
+func (m *Manager) obtain(ctx context.Context, request *waiter, wait Wait) error {
+	if m.tryGrant(request) {
 		return nil
 	}
-	o := w.owner
-	if w.rows != nil {
+	w, o := new(*request), request.owner
+	*request = waiter{}
+	if w.kind != forLocks {
 		w.ticket = o.takeTicket()
 	}
 	place, _ := slices.BinarySearchFunc(m.queue, w.ticket, func(q *waiter, t ID) int { return cmp.Compare(q.ticket, t) })
@@ -129,7 +148,7 @@ func (m *Manager) obtain(ctx context.Context, w *waiter, wait Wait, refusal func
 	case o.waiting == nil:
 		return nil
 	case wait.NoWait:
-		err = refusal()
+		err = m.refusal(w)
 	case err == nil:
 		err = m.sleep(ctx, w, wait.Timeout)
 	}
@@ -141,6 +160,16 @@ func (m *Manager) obtain(ctx context.Context, w *waiter, wait Wait, refusal func
 	o.waiting = nil
 	m.wake()
 	return err
+}
+
+func (m *Manager) refusal(w *waiter) error {
+	switch w.kind {
+	case forRows:
+		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on row in %s", w.rows.Resource.describe())
+	case forKey:
+		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on a key of %s", w.rows.Resource.describe())
+	}
+	return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on %s", m.contested(w).describe())
 }
 
 func (m *Manager) sleep(ctx context.Context, w *waiter, timeout time.Duration) error {
@@ -222,10 +251,11 @@ func deadlock(cycle []edge) error {
 	lines := make([]string, len(cycle))
 	for i, e := range cycle {
 		var what string
-		if rows := e.from.rows; rows != nil {
-			what = "a row of " + rows.Resource.describe()
+		if e.from.kind != forLocks {
+			what = "a row of " + e.from.rows.Resource.describe()
 		} else {
-			g := e.from.locks[slices.IndexFunc(e.from.locks, func(g *grant) bool { return e.to.held.excludes(g.Lock) })]
+			wanted := e.from.wanted.grants
+			g := wanted[slices.IndexFunc(wanted, func(g grant) bool { return e.to.held.excludes(g.Lock) })]
 			what = fmt.Sprintf("%s on %s", g.Mode, g.describe())
 		}
 		lines[i] = fmt.Sprintf("Transaction %d waits for %s; blocked by transaction %d.", e.from.owner.txn, what, e.to.txn)

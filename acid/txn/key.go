@@ -61,7 +61,7 @@ func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.Key
 		}
 	}
 	fresh, err := tx.locks.ClaimKeys(ctx, keys, lock.Wait{Timeout: tx.lockTimeout})
-	return len(fresh) == len(keys.Hashes), r, err
+	return fresh == len(keys.Hashes), r, err
 }
 
 // ClaimAllKeys keeps other transactions from adding any key to a locked table,
