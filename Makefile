@@ -9,6 +9,8 @@ BENCH ?= .
 BENCHFLAGS ?=
 # DURATION is how long soak and bench-compaction run.
 DURATION ?= 10m
+# KILLS is how often kills ends the server under load.
+KILLS ?= 500
 # REGRESS is src/test/regress in PostgreSQL 15's source. FILES picks files there, and SHOW more verdicts to print.
 REGRESS ?=
 FILES ?=
@@ -26,7 +28,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 export CGO_ENABLED := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build run test soak trino-cluster regress tpch bench bench-compaction superset screenshot lint fuzz clean
+.PHONY: build run test kills soak trino-cluster regress tpch bench bench-compaction superset screenshot lint fuzz clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/gateway ./cmd/gateway
@@ -36,6 +38,9 @@ run: build
 
 test:
 	go test -timeout 30m $(TESTFLAGS) ./...
+
+kills:
+	go test -count=1 -timeout 0 -run KillsUnderAuto -v ./integration/transactions -rounds $(KILLS)
 
 soak:
 	go test -count=1 -timeout 0 -run TestRandomQueries -v ./integration/oracle -soak $(DURATION) $(SOAKFLAGS)

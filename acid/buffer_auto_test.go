@@ -1,6 +1,7 @@
 package acid
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -111,4 +112,47 @@ func TestInlineCompactionUnderAuto(t *testing.T) {
 	b.each(inserts("t", 74, 75)...)
 	b.laidOut("t", "base_75")
 	b.holds("t", keysBelow(75))
+}
+
+// The commits go to directories, to the memtable, and to directories again.
+func TestEveryFaultUnderAuto(t *testing.T) {
+	steps := []step{insert("t", rows{1: 1, 2: 2}), change("t", 10, 1), insert("t", rows{3: 3}), remove("t", 1)}
+	after := []rows{{}, {1: 1, 2: 2}, {1: 11, 2: 2}, {1: 11, 2: 2, 3: 3}, {2: 2, 3: 3}}
+	for name, c := range faultKinds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t, Options{FlushDelay: time.Hour, BurstCommits: 1})
+			for n := 1; ; n++ {
+				b.each(create("t"))
+				came := c.arm(b.site, n)
+				var err error
+				done := 0
+				for ; done < len(steps); done++ {
+					if done == 3 {
+						b.waiting(2)
+						b.clock.Add(int64(time.Minute))
+					}
+					if err = b.commit(steps[done]); err != nil {
+						break
+					}
+				}
+				last := !came()
+				if last {
+					b.ok(err)
+					b.laidOut("t", "delete_delta_2_3", "delete_delta_4_4_0", "delta_1_1_0", "delta_2_3")
+				}
+				c.repair(b.site)
+				if sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) && maps.Equal(b.rows("t"), after[done+1]) {
+					done++
+				}
+				b.holds("t", after[done])
+				b.tidy()
+				b.each(drop("t", false))
+				if b.tidy(); last {
+					t.Logf("%d faults", n-1)
+					return
+				}
+			}
+		})
+	}
 }

@@ -240,29 +240,36 @@ func TestManyBufferedCommitsMatchModel(t *testing.T) {
 	s.holds("t", want)
 }
 
+// faultKind is a way to make the nth call fail, and to recover from that.
+type faultKind struct {
+	arm    func(s *site, n int) (came func() bool)
+	repair func(*site)
+}
+
+var faultKinds = map[string]faultKind{
+	"one call fails": {func(s *site, n int) func() bool { s.disk.FailAt(n, storage.ErrDiskFull); return s.disk.Failed }, func(s *site) { s.disk.Heal() }},
+	"power is lost":  {func(s *site, n int) func() bool { s.disk.FailFrom(n, storetest.ErrInjected); return s.disk.Failed }, (*site).crash},
+	"metadata fails": {failMetadata, (*site).crash},
+}
+
+// failMetadata fails each write twice: before it reaches the disk, and after.
+func failMetadata(s *site, n int) func() bool {
+	var writes atomic.Int64
+	failing := int64(n+1) / 2
+	s.onMetaWrite(func(write func() error) error {
+		if writes.Add(1) != failing {
+			return write()
+		}
+		if n%2 == 0 {
+			s.ok(write())
+		}
+		return storetest.ErrInjected
+	})
+	return func() bool { return writes.Load() >= failing }
+}
+
 func TestEveryFaultOfAFlush(t *testing.T) {
-	failMeta := func(s *site, n int) func() bool {
-		var writes atomic.Int64
-		failing := int64(n+1) / 2
-		s.onMetaWrite(func(write func() error) error {
-			if writes.Add(1) != failing {
-				return write()
-			}
-			if n%2 == 0 {
-				s.ok(write())
-			}
-			return storetest.ErrInjected
-		})
-		return func() bool { return writes.Load() >= failing }
-	}
-	for name, c := range map[string]struct {
-		arm    func(s *site, n int) (came func() bool)
-		repair func(*site)
-	}{
-		"one call fails": {func(s *site, n int) func() bool { s.disk.FailAt(n, storage.ErrDiskFull); return s.disk.Failed }, func(s *site) { s.disk.Heal() }},
-		"power is lost":  {func(s *site, n int) func() bool { s.disk.FailFrom(n, storetest.ErrInjected); return s.disk.Failed }, (*site).crash},
-		"metadata fails": {failMeta, (*site).crash},
-	} {
+	for name, c := range faultKinds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSimulatedSite(t, Options{FlushDelay: time.Hour})

@@ -31,6 +31,21 @@ func TestAnomalies(t *testing.T) {
 			return s
 		})
 	})
+	// With a burst of one, the first commit has directories and the second is buffered.
+	underAuto := func(t *testing.T) *bench {
+		b := newBench(t, Options{FlushDelay: time.Hour, BurstCommits: 1})
+		b.each(create("t"), insert("t", rows{1: 10}), insert("t", rows{2: 20}))
+		b.waiting(1)
+		return b
+	}
+	t.Run("auto", func(t *testing.T) { anomalies(t, func(t *testing.T) *site { return underAuto(t).site }) })
+	t.Run("auto, with one commit in directories again", func(t *testing.T) {
+		anomalies(t, func(t *testing.T) *site {
+			b := underAuto(t)
+			b.clock.Add(int64(time.Minute))
+			return b.site
+		})
+	})
 }
 
 // The outcomes are those in the "Transaction Isolation" chapter of PostgreSQL's manual.

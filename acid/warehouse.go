@@ -58,6 +58,8 @@ type Options struct {
 	BufferBytes int64
 	// FlushDelay is how long a commit rests in a write buffer. The default is 800 ms.
 	FlushDelay time.Duration
+	// BurstCommits is that of txn.Config.
+	BurstCommits int
 	// TxnTimeout is hive.txn.timeout. The default is 300 s.
 	TxnTimeout time.Duration
 	// Now is the clock. The default is the system's.
@@ -142,7 +144,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.instruments.locks, w.instruments.cache = locks, cache
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
-		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults,
+		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults, BurstCommits: opts.BurstCommits,
 		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.metastore.Redefined(ctx, changes) },
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)

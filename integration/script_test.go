@@ -36,6 +36,9 @@ func scripts(t *testing.T) []string {
 // concurrentScript matches those that also run on tables with a write buffer.
 var concurrentScript = regexp.MustCompile(`^postgres/(isolation_|keys_concurrent|keys_upsert)`)
 
+// loadedScript matches those that also run on a table that buffers by itself.
+var loadedScript = regexp.MustCompile(`^postgres/(isolation_|keys_concurrent)`)
+
 func TestScripts(t *testing.T) {
 	rewrite := flag.Lookup("rewrite").Value.String() == "true"
 	postgres := lazyPostgres{owner: t}
@@ -51,6 +54,9 @@ func TestScripts(t *testing.T) {
 			}
 			if !rewrite && concurrentScript.MatchString(name) {
 				t.Run("buffered", func(t *testing.T) { harness.RunScriptBuffered(t, path) })
+			}
+			if !rewrite && loadedScript.MatchString(name) {
+				t.Run("auto", func(t *testing.T) { harness.RunScriptUnderLoad(t, path) })
 			}
 		})
 	}

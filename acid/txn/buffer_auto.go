@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -9,9 +10,9 @@ import (
 
 // The rule of write.buffer=auto.
 const (
-	// A table may write directories for burstCommits small commits in a row, and
+	// A table may write directories for a burst of small commits in a row, and
 	// earns one more with each refillTime.
-	burstCommits = 64
+	defaultBurst = 64
 	refillTime   = time.Second
 	// It is quiet when fewer than quietCommits have come within quietTime.
 	quietCommits = 10
@@ -31,14 +32,14 @@ type commitRate struct {
 
 // buffers counts a small commit, and reports whether it goes to the memtable. That
 // begins once the burst is spent, and ends once the table has been quiet.
-func (r *commitRate) buffers(now time.Time) bool {
+func (r *commitRate) buffers(now time.Time, burst int) bool {
 	quiet := now.Sub(r.recent[r.next]) > quietTime
 	r.recent[r.next], r.next = now, (r.next+1)%quietCommits
 	if r.buffering && !quiet {
 		return true
 	}
 	spent := max(r.refilled.Sub(now), 0)
-	if r.buffering = spent > (burstCommits-1)*refillTime; !r.buffering {
+	if r.buffering = spent > time.Duration(burst-1)*refillTime; !r.buffering {
 		r.refilled = now.Add(spent + refillTime)
 	}
 	return r.buffering
@@ -46,6 +47,7 @@ func (r *commitRate) buffers(now time.Time) bool {
 
 // commitRates has the commitRate of each table. It is safe for concurrent use.
 type commitRates struct {
+	burst  int
 	mu     sync.Mutex
 	tables map[catalog.ID]*commitRate
 }
@@ -56,7 +58,7 @@ func (c *commitRates) buffers(id catalog.ID, now time.Time) bool {
 	if c.tables[id] == nil {
 		c.tables[id] = new(commitRate)
 	}
-	return c.tables[id].buffers(now)
+	return c.tables[id].buffers(now, cmp.Or(c.burst, defaultBurst))
 }
 
 func (c *commitRates) forget(id catalog.ID) {

@@ -30,7 +30,7 @@ func TestAutoRule(t *testing.T) {
 			now = now.Add(phase.pause)
 			for i := range phase.commits {
 				now = now.Add(phase.interval)
-				if got, want := rate.buffers(now), i >= phase.commits-phase.buffered; got != want {
+				if got, want := rate.buffers(now, defaultBurst), i >= phase.commits-phase.buffered; got != want {
 					t.Fatalf("%s: commit %d of phase %d: buffered is %t", name, i+1, p+1, got)
 				}
 			}

@@ -50,7 +50,10 @@ type Config struct {
 	// is how long a commit rests there before a flush begins.
 	BufferBytes int64
 	FlushDelay  time.Duration
-	Log         *zap.Logger
+	// BurstCommits is how many small commits in a row get directories under
+	// write.buffer=auto. The default is 64.
+	BurstCommits int
+	Log          *zap.Logger
 	// Defaults are what tables inherit from the server.
 	Defaults catalog.Defaults
 	// Redefined is called after each commit of definitions, and may wait.
@@ -86,7 +89,7 @@ type Manager struct {
 func NewManager(cfg Config, current *state.State) *Manager {
 	m := &Manager{cfg: cfg, head: current, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
-	m.rates.tables = map[catalog.ID]*commitRate{}
+	m.rates.burst, m.rates.tables = cfg.BurstCommits, map[catalog.ID]*commitRate{}
 	m.flusher.lanes = map[catalog.ID]*lane{}
 	m.flusher.ctx, m.flusher.stop = context.WithCancel(context.Background())
 	for _, data := range current.Tables.All() {

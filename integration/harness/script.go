@@ -21,6 +21,8 @@ type script struct {
 	clients *Clients
 	// buffered gives the tables a write buffer.
 	buffered bool
+	// cold says that the table t has yet to get the commits that make it buffer.
+	cold bool
 	// blocked holds the command that each waiting connection was given.
 	blocked map[string]datadriven.TestData
 }
@@ -36,6 +38,27 @@ func RunScript(t *testing.T, path string) {
 func RunScriptBuffered(t *testing.T, path string) {
 	server := Start(t)
 	(&script{server: server, clients: server.Clients(), buffered: true}).run(t, path)
+}
+
+// RunScriptUnderLoad is RunScript for one whose first command fills a table t. That
+// table then gets small commits until write.buffer=auto has turned to the memtable.
+func RunScriptUnderLoad(t *testing.T, path string) {
+	server := Start(t, WithMetrics...)
+	(&script{server: server, clients: server.Clients(), cold: true}).run(t, path)
+}
+
+var firstColumn = regexp.MustCompile(`CREATE TABLE t \((\w+)`)
+
+func (s *script) warmUp(t *testing.T, create string) {
+	update := Request{SQL: fmt.Sprintf("UPDATE t SET %[1]s = %[1]s", firstColumn.FindStringSubmatch(create)[1])}
+	Eventually(t, "the table to buffer", func() bool {
+		for range Burst / 4 {
+			if outcome := s.clients.Run("", update); outcome.Err != nil {
+				t.Fatal(outcome.Err)
+			}
+		}
+		return s.server.HasBuffered()
+	})
 }
 
 var plainCreate = regexp.MustCompile(`(?m)(CREATE TABLE \w+ \((?:[^()]|\([^()]*\))*\))(;|$)`)
@@ -77,7 +100,12 @@ func (s *script) run(t *testing.T, path string) {
 				d.Fatalf(t, "unknown option %q", arg.Key)
 			}
 		}
-		return command(s, t, d)
+		output := command(s, t, d)
+		if s.cold {
+			s.cold = false
+			s.warmUp(t, d.Input)
+		}
+		return output
 	})
 	for name := range s.clients.pending {
 		t.Errorf("%s: the statement of connection %q was never awaited", path, name)

@@ -23,10 +23,15 @@ type variant struct {
 	retains bool
 }
 
+// auto is the variant that begins with most of its burst spent. It turns to the
+// memtable early in its history, and back to directories at a restart.
+const auto = "auto"
+
 var variants = []variant{
 	{"retained", "PARTITIONED BY (p int) CLUSTERED BY (k) INTO 2 BUCKETS", "'history.retention'='1 day'", true},
 	{"buffered", "PARTITIONED BY (p int) CLUSTERED BY (k) INTO 2 BUCKETS", "'history.retention'='1 day', 'write.buffer'='true'", true},
 	{"cleaned", "", "'history.retention'='none'", false},
+	{auto, "PARTITIONED BY (p int) CLUSTERED BY (k) INTO 2 BUCKETS", "'history.retention'='1 day', 'write.buffer'='auto'", true},
 }
 
 // column is a column of the model. A row without a value for its id has initial.
@@ -91,6 +96,8 @@ type story struct {
 	versions []contents
 	// quiet has the versions that compacted, moved or changed columns, and so must give no change.
 	quiet []int
+	// buffered says that the server has been seen to buffer.
+	buffered bool
 }
 
 func (s *story) next() int { s.serial++; return s.serial }
@@ -271,9 +278,26 @@ func (s *story) rename() {
 	s.note(0)
 }
 
-func (s *story) restart() {
+// restart is clean, or comes after a kill.
+func (s *story) restart(kill bool) {
+	if s.name == auto && !s.buffered {
+		s.bufferOne()
+	}
+	if kill {
+		s.server.Kill()
+	}
 	s.server.Restart()
 	s.Conn = s.server.Connect()
+}
+
+// bufferOne sees to it that the history has a buffered commit, however slowly it was made.
+func (s *story) bufferOne() {
+	harness.Eventually(s.t, "the table to buffer", func() bool {
+		if s.buffered = s.server.HasBuffered(); !s.buffered {
+			s.write(s.statement())
+		}
+		return s.buffered
+	})
 }
 
 // play makes a history that has each kind of event, with rows changing in between.
@@ -283,7 +307,7 @@ func (s *story) play() {
 		minor, minor, major, major, s.transaction, s.transaction, s.overwrite, s.truncate, s.dropPartition, s.restore, s.restore, s.rename,
 		s.addColumn, s.addColumn, s.dropColumn, s.renameColumn, s.widenColumn,
 		func() { s.alter("MOVE TO '%s'", filepath.Join(filepath.Dir(s.server.Dir), "elsewhere")) },
-		s.restart, func() { s.server.Kill(); s.restart() },
+		func() { s.restart(false) }, func() { s.restart(true) },
 	}
 	s.random.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 	for _, event := range events {
@@ -358,7 +382,7 @@ func (s *story) checkReplay(from, to int) {
 
 // checkTimes reads the table as of the instant of each commit.
 func (s *story) checkTimes() {
-	for _, event := range s.run("SELECT version, instant FROM sys.timeline WHERE version IS NOT NULL AND table_name = '" + s.table + "'") {
+	for _, event := range s.run(fmt.Sprintf("SELECT version, instant FROM sys.timeline WHERE version >= %d AND table_name = '%s'", s.first, s.table)) {
 		version, instant, _ := strings.Cut(event, "|")
 		v := s.number(version)
 		_, got, err := s.try(fmt.Sprintf("SELECT * FROM %s FOR SYSTEM_TIME AS OF '%s'", s.table, instant))
@@ -401,7 +425,7 @@ func TestEveryVersionEqualsTheModel(t *testing.T) {
 	for seed := range *seeds {
 		for i, v := range variants {
 			t.Run(fmt.Sprint(v.name, "/", seed), func(t *testing.T) {
-				server := harness.Start(t, "--set", "hive.compactor.initiator.on=false")
+				server := harness.Start(t, append([]string{"--set", "hive.compactor.initiator.on=false"}, harness.WithMetrics...)...)
 				s := &story{
 					client: client{server.Connect(), t}, variant: v, server: server, table: "t", serial: 9,
 					random: rand.New(rand.NewPCG(uint64(seed), uint64(i))),
@@ -412,6 +436,10 @@ func TestEveryVersionEqualsTheModel(t *testing.T) {
 					columns += ", p int"
 				}
 				s.run(fmt.Sprintf("CREATE TABLE t (%s) %s TBLPROPERTIES (%s)", columns, v.layout, v.properties))
+				for i := 0; v.name == auto && i < harness.Burst/2-1; i++ {
+					s.run("INSERT INTO t VALUES (0, 0, 0)")
+					s.run("DELETE FROM t")
+				}
 				s.first, s.versions = s.latest("t"), []contents{s.now.clone()}
 				s.play()
 				s.check()

@@ -46,6 +46,8 @@ type bank struct {
 	url func() string
 	// disturbed, if set, has the connections, which may be cancelled, aborted and dropped at any time.
 	disturbed *victims
+	// linger, if set, prolongs a round that has had its commits.
+	linger func()
 	// stopping is set at the end of a round, from when on connections may break.
 	stopping        atomic.Bool
 	lastID          atomic.Int64
@@ -59,14 +61,22 @@ type bank struct {
 	doubts map[bool]int
 }
 
-// openBank gives two of the tables a write buffer, so each transfer commits both ways at once.
-func openBank(t *testing.T, url func() string) *bank {
+// modes are the values of write.buffer for the tables checking, savings and ledger.
+type modes [3]string
+
+var (
+	// Under mixed, each transfer commits both ways at once.
+	mixed     = modes{"false", "true", "true"}
+	automatic = modes{"auto", "auto", "auto"}
+)
+
+func openBank(t *testing.T, url func() string, m modes) *bank {
 	connect(t, url()).run(fmt.Sprintf(`
-		CREATE TABLE checking (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS;
-		CREATE TABLE savings (id int, balance int) PARTITIONED BY (branch int) WITH (write.buffer=true);
-		CREATE TABLE ledger (id int, checking int, savings int, amount int) WITH (write.buffer=true);
+		CREATE TABLE checking (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS WITH (write.buffer='%[3]s');
+		CREATE TABLE savings (id int, balance int) PARTITIONED BY (branch int) WITH (write.buffer='%[4]s');
+		CREATE TABLE ledger (id int, checking int, savings int, amount int) WITH (write.buffer='%[5]s');
 		INSERT INTO checking SELECT i, %[1]d FROM generate_series(1, %[2]d) i;
-		INSERT INTO savings SELECT i, %[1]d, i %% 2 FROM generate_series(1, %[2]d) i`, opening, accounts))
+		INSERT INTO savings SELECT i, %[1]d, i %% 2 FROM generate_series(1, %[2]d) i`, opening, accounts, m[0], m[1], m[2]))
 	return &bank{t: t, url: url, fates: map[transfer]fate{}, folded: map[string]int{}, doubts: map[bool]int{}}
 }
 
@@ -98,6 +108,9 @@ func (b *bank) work(random *rand.Rand, commits int64, stop func()) {
 		clients.Go(func() { b.repeat(func(conn *pgx.Conn) error { return b.audit(conn, reading) }) })
 	}
 	harness.Eventually(b.t, "commits", func() bool { return b.commits.Load() >= goal && b.audits.Load() > audits || b.t.Failed() })
+	if b.linger != nil {
+		b.linger()
+	}
 	time.Sleep(time.Duration(random.Int64N(int64(10 * time.Millisecond))))
 }
 

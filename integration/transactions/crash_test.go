@@ -1,6 +1,7 @@
 package transactions
 
 import (
+	"cmp"
 	"flag"
 	"math/rand/v2"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 20, "how many times the bank's server is killed")
+	rounds = flag.Int("rounds", 0, "how many times the bank's server is killed, in place of a few")
 	seed   = flag.Uint64("seed", 1, "the seed of the bank's transfers, and of the moments at which they are interrupted")
 )
 
@@ -22,25 +23,54 @@ const (
 	foldEvery = 3
 )
 
-// Run it longer with: go test ./integration/transactions -run Kills -timeout 0 -rounds 500
 func TestBankSurvivesKills(t *testing.T) {
-	runRounds(t, *rounds, func(server *harness.Server, random *rand.Rand) {
-		if server.Kill(); random.IntN(2) == 0 {
-			killDuringRecovery(t, server.Dir, time.Duration(random.Int64N(int64(100*time.Millisecond))))
-		}
-	})
+	runRounds(t, cmp.Or(*rounds, 20), mixed, kill)
+}
+
+// make kills runs this one for longer.
+//
+// After each start the tables write directories for a burst, and then buffer. Of
+// four kills, one comes about that switch, one soon after it, and two among flushes.
+func TestBankSurvivesKillsUnderAuto(t *testing.T) {
+	runRounds(t, cmp.Or(*rounds, 4), automatic, kill)
+}
+
+func kill(t *testing.T, server *harness.Server, random *rand.Rand) {
+	if server.Kill(); random.IntN(2) == 0 {
+		killDuringRecovery(t, server.Dir, time.Duration(random.Int64N(int64(100*time.Millisecond))))
+	}
 }
 
 func TestBankSurvivesShutdowns(t *testing.T) {
-	runRounds(t, 3, func(server *harness.Server, _ *rand.Rand) { server.Stop() })
+	runRounds(t, 3, mixed, func(_ *testing.T, server *harness.Server, _ *rand.Rand) { server.Stop() })
 }
 
-func runRounds(t *testing.T, rounds int, stop func(*harness.Server, *rand.Rand)) {
+// awaitBuffering holds the end of a round back until the tables have got far enough.
+func awaitBuffering(t *testing.T, server *harness.Server, round int, random *rand.Rand) {
+	if round%4 == 1 {
+		return
+	}
+	harness.Eventually(t, "the tables to buffer", func() bool {
+		commits, flushes := server.Buffered()
+		return commits > 0 && (round%4 == 2 || flushes > 0) || t.Failed()
+	})
+	if round%4 == 0 {
+		// Any moment between two flushes.
+		time.Sleep(time.Duration(random.Int64N(int64(time.Second))))
+	}
+}
+
+func runRounds(t *testing.T, rounds int, m modes, stop func(*testing.T, *harness.Server, *rand.Rand)) {
 	// Compactions run beside the transfers, and are interrupted with them.
-	server := harness.Start(t, "--set", "hive.compactor.check.interval=200ms")
-	b, random := openBank(t, server.URL), rand.New(rand.NewPCG(*seed, 0))
+	server := harness.Start(t, append([]string{"--set", "hive.compactor.check.interval=200ms"}, harness.WithMetrics...)...)
+	b, random := openBank(t, server.URL, m), rand.New(rand.NewPCG(*seed, 0))
 	for round := 1; round <= rounds; round++ {
-		if b.work(random, 1+random.Int64N(mostCommits), func() { stop(server, random) }); t.Failed() {
+		commits := 1 + random.Int64N(mostCommits)
+		if m == automatic {
+			commits += harness.Burst - mostCommits/2
+			b.linger = func() { awaitBuffering(t, server, round, random) }
+		}
+		if b.work(random, commits, func() { stop(t, server, random) }); t.Failed() {
 			t.Fatalf("that was round %d", round)
 		}
 		server.Restart()

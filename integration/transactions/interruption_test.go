@@ -58,7 +58,7 @@ func (v *victims) interrupt(admin client, random *rand.Rand) error {
 // Every insert spills, so that an interrupted transaction has files to lose.
 func TestBankSurvivesCancelsAbortsAndDisconnects(t *testing.T) {
 	server := embed(t, acid.Options{WriteSetBytes: 1, CacheBytes: 64 << 20})
-	b, admin := openBank(t, func() string { return server.url }), server.connect()
+	b, admin := openBank(t, func() string { return server.url }, mixed), server.connect()
 	b.disturbed = new(victims)
 
 	var interrupting sync.WaitGroup

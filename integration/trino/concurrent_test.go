@@ -20,11 +20,14 @@ import (
 var reads = flag.Int("reads", 30, "the least number of totals that Trino reads beside transfers")
 
 // total has two Trino queries at a time read the accounts, so that they never
-// pause, while the gateway transfers, rolls back, compacts and cleans.
-func (p pair) total() {
+// pause, while the gateway transfers, rolls back, compacts and cleans. Under auto
+// the table turns to the memtable on the way.
+func (p pair) total(writeBuffer string) {
 	const accounts, compactions = 40, 4
-	p.SQL(`CREATE TABLE accounts (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS WITH (write.buffer=true);
-		INSERT INTO accounts SELECT n, 100 FROM generate_series(1, %d) n`, accounts)
+	p.SQL(`DROP TABLE IF EXISTS accounts; CHECKPOINT`)
+	p.SQL(`CREATE TABLE accounts (id int, balance int) CLUSTERED BY (id) INTO 2 BUCKETS WITH (write.buffer='%s');
+		INSERT INTO accounts SELECT n, 100 FROM generate_series(1, %d) n`, writeBuffer, accounts)
+	_, flushesBefore := p.server.Buffered()
 	var totals, compacted atomic.Int64
 	group, ctx := errgroup.WithContext(p.t.Context())
 	repeat := func(once func() error) {
@@ -71,6 +74,9 @@ func (p pair) total() {
 		return err
 	})
 	p.OK(group.Wait())
+	if _, flushes := p.server.Buffered(); flushes < flushesBefore+2 {
+		p.t.Errorf("only %d flushes came among %d transfers", flushes-flushesBefore, transfers)
+	}
 	published, _ := strconv.Atoi(p.SQL("SELECT count(*) FROM sys.timeline WHERE table_name = 'accounts' AND action = 'compaction' AND state = 'COMPLETED'")[0])
 	if p.t.Logf("%d totals, %d transfers, %d compactions", totals.Load(), transfers, published); published < compactions/2 {
 		p.t.Errorf("only %d compactions were published", published)

@@ -32,7 +32,7 @@ type pair struct {
 func TestTrino(t *testing.T) {
 	cluster, s3 := peer.StartTrino(t, *workers), peer.MinIO(t, "access", "secret-key")
 	s3.MakeBucket("lake")
-	server := metastoretest.Start(t)
+	server := metastoretest.Start(t, harness.WithMetrics...)
 	trino := cluster.Hive(map[string]string{
 		"hive.metastore.uri": "thrift://" + metastoretest.Address(server), "hive.security": "allow-all", "hive.timestamp-precision": "MICROSECONDS",
 		"fs.hadoop.enabled": "true", "hive.s3.endpoint": s3.Endpoint, "hive.s3.aws-access-key": s3.AccessKey, "hive.s3.aws-secret-key": s3.SecretKey,
@@ -60,7 +60,8 @@ func TestTrino(t *testing.T) {
 	run("LastSecondOf1969", pair.lastSecondOf1969)
 	run("Constraints", pair.constraints)
 	run("ChangedColumns", pair.changedColumns)
-	run("Total", pair.total)
+	run("Total/true", func(p pair) { p.total("true") })
+	run("Total/auto", func(p pair) { p.total("auto") })
 	run("NoLostUpdate", pair.noLostUpdate)
 	run("FailedStatement", pair.failedStatement)
 	run("Move", pair.move)
