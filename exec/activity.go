@@ -1,69 +1,67 @@
 package exec
 
 import (
-	"cmp"
-	"strings"
+	"context"
 	"time"
 
 	"acidgate/exec/syscat"
-	"acidgate/sql"
+	"acidgate/sql/sqlerr"
 )
-
-// maxShownQuery is PostgreSQL's default for track_activity_query_size.
-const maxShownQuery = 1023
 
 var idleStates = map[byte]string{'I': "idle", 'T': syscat.IdleInTransaction, 'E': syscat.IdleInAborted}
 
-// publish tells pg_stat_activity the session's state.
-func (s *Session) publish(state string) {
-	b := &s.backend
+// activity shows a session in pg_stat_activity, and ends it if it stays idle too long.
+type activity struct {
+	all       *syscat.Activity
+	processID int32
+	scope     *scope
+	// backend is what pg_stat_activity was last told.
+	backend syscat.Backend
+	idle    *time.Timer
+}
+
+func (a *activity) publish(state string, tx *transaction) {
+	b := &a.backend
 	if state != b.State {
 		b.State, b.StateStart = state, time.Now()
 	}
-	if b.Transaction, b.TransactionStart, b.Life = 0, (time.Time{}), nil; s.tx != nil {
-		b.Transaction, b.TransactionStart, b.Life = s.tx.ID(), s.tx.started, s.tx.Context()
+	if b.Transaction, b.TransactionStart, b.Life = 0, (time.Time{}), nil; tx != nil {
+		b.Transaction, b.TransactionStart, b.Life = tx.ID(), tx.started, tx.Context()
 	}
-	application, _ := s.scope.current.Get("application_name")
+	application, _ := a.scope.current.Get("application_name")
 	b.Application = application.Value
-	s.gateway.activity.Put(s.login.ProcessID, *b)
+	a.all.Put(a.processID, *b)
 }
 
-func (s *Session) publishIdle() {
-	s.backend.Cancel = nil
-	s.publish(idleStates[s.Status()])
+// publishActive shows a statement, which pg_cancel_backend then cancels.
+func (a *activity) publishActive(tx *transaction, text string, started time.Time, cancel context.CancelCauseFunc) {
+	b := &a.backend
+	b.Catalog, b.Query, b.QueryStart, b.Cancel = a.scope.current.Catalog, text, started, cancel
+	a.publish(syscat.Active, tx)
 }
 
-// publishActive makes x the statement that pg_stat_activity shows, and that pg_cancel_backend cancels.
-func (x *execution) publishActive() {
-	x.backend.Catalog = x.scope.current.Catalog
-	x.backend.Query, x.backend.QueryStart, x.backend.Cancel = shownText(x.shownSyntax()), x.started, x.cancel
-	x.publish(syscat.Active)
-}
-
-// shownSyntax returns the statement that the client sent.
-func (x *execution) shownSyntax() sql.Statement { return cmp.Or(x.outer, x.syntax) }
-
-// mayHoldSecret is true of all but queries and DML, since properties and settings may hold one.
-func mayHoldSecret(stmt sql.Statement) bool {
-	_, prepares := stmt.(*sql.Prepare)
-	node := sql.NodeOf(stmt)
-	return !prepares && node.GetSelectStmt() == nil && node.GetDeclareCursorStmt() == nil && node.GetExecuteStmt() == nil && operationOf(stmt) == "SELECT"
-}
-
-// shownText is what other sessions see of a statement. One that may hold a secret stops before its first value.
-func shownText(stmt sql.Statement) string {
-	text := sql.ClipName(stmt.Text(), maxShownQuery)
-	switch {
-	case !mayHoldSecret(stmt):
-		return text
-	case sql.NodeOf(stmt).GetVariableSetStmt() != nil:
-		return "SET ..."
+// rest shows the session as idle, and starts the timeout for that.
+func (a *activity) rest(b *block) {
+	a.wake()
+	timeout, code, kind := a.scope.current.IdleSessionTimeout, sqlerr.IdleSessionTimeout, "idle-session"
+	if b.tx != nil {
+		timeout, code, kind = a.scope.current.IdleInTransactionTimeout, sqlerr.IdleInTransactionSessionTimeout, "idle-in-transaction"
 	}
-	if alter, ok := stmt.(*sql.AlterRole); ok && alter.Set != nil {
-		return "ALTER ROLE ... SET ..."
+	if timeout > 0 {
+		terminate, reason := a.backend.Terminate, sqlerr.New(code, "terminating connection due to %s timeout", kind)
+		a.idle = time.AfterFunc(timeout, func() { terminate(reason) })
 	}
-	if end := strings.IndexAny(text, `'"$=`); end >= 0 {
-		return text[:end] + "..."
-	}
-	return text
+	a.backend.Cancel = nil
+	a.publish(idleStates[b.status()], b.tx)
 }
+
+// wake stops the idle timeout.
+func (a *activity) wake() {
+	if a.idle != nil {
+		a.idle.Stop()
+		a.idle = nil
+	}
+}
+
+// Backends returns the sessions by their process ids, as pg_stat_activity has them.
+func (g *Gateway) Backends() map[int32]syscat.Backend { return g.activity.All() }

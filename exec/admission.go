@@ -77,8 +77,8 @@ func mayConnect(r catalog.Reader, role *catalog.Role, catalogName string) error 
 }
 
 // startingValues applies the role's settings to the server's, and then the client's.
-func (s *Session) startingValues(r catalog.Reader, role *catalog.Role, assignments [][2]string) (_ *settings.Values, err error) {
-	values := s.gateway.defaults.As(role, nil)
+func (v *variables) startingValues(r catalog.Reader, server *settings.Values, role *catalog.Role, assignments [][2]string) (_ *settings.Values, err error) {
+	values := server.As(role, nil)
 	for _, setting := range role.Settings {
 		// One that is no longer valid, such as a lost time zone, must not lock the role out.
 		if changed, _, err := values.With(setting.Name, setting.Value); err == nil {
@@ -87,7 +87,7 @@ func (s *Session) startingValues(r catalog.Reader, role *catalog.Role, assignmen
 	}
 	for _, a := range assignments {
 		if strings.EqualFold(a[0], settings.Role) {
-			values, err = s.identify(r, values, a[0], a[1])
+			values, err = v.identify(r, values, a[0], a[1])
 		} else if err = settings.MaySet(a[0], auth.As(r, role.ID).IsAdministrator); err == nil {
 			values, _, err = values.With(a[0], a[1])
 		}

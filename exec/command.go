@@ -1,173 +1,145 @@
 package exec
 
 import (
-	"context"
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"acidgate/exec/compaction"
-	"acidgate/exec/ddl"
-	"acidgate/exec/syscat"
+	"acidgate/exec/authorize"
 	"acidgate/planner"
-	"acidgate/planner/plan"
 	"acidgate/sql"
-	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
-// describer fills in a prepared statement's parameters and columns.
-type describer func(*Session, *planner.Env, *Prepared) error
-
-// command is how one kind of statement is prepared and run. describe is nil if
-// it has neither parameters nor rows, and run if it is not supported.
-type command struct {
-	run      func(*execution) (*Result, error)
-	describe describer
+// spec is all that differs between the kinds of statement. The files named
+// registry_*.go hold one for each statement of package sql.
+type spec[S sql.Statement] struct {
+	traits
+	// name stands in for operation, where that depends on the statement.
+	name func(S) string
+	// rule returns 42501 unless a role that is no administrator may run the statement.
+	// A kind needs a rule, or must be open.
+	rule func(*authorize.Check, S) error
+	// describe fills in parameters and columns that depend on the statement.
+	describe func(*Session, *planner.Env, *Prepared, S) error
+	run      func(*execution, S) (*Result, error)
+	// mask returns what others see of a statement that is not public, unless that is
+	// the text before its first value.
+	mask func(S) string
 }
 
-func commandFor(stmt sql.Statement) command {
-	if ddl.Handles(stmt) {
-		return command{(*execution).define, returning(ddl.Columns(stmt))}
-	}
-	if compaction.Handles(stmt) {
-		return command{(*execution).compact, describeCompaction}
-	}
-	switch stmt := stmt.(type) {
-	case *sql.Insert, *sql.Merge:
-		return command{(*execution).manipulate, describePlan}
-	case *sql.Prepare:
-		return command{run: (*execution).prepare}
-	case *sql.Explain:
-		if sql.NodeOf(stmt.Statement).GetExecuteStmt() != nil {
-			return command{(*execution).execute, returning(explainColumns)}
-		}
-		return command{(*execution).explain, describeExplain}
-	case *sql.Restore:
-		return command{(*execution).restore, describePlan}
-	case *sql.MoveTable:
-		return command{run: (*execution).moveTable}
-	case *sql.LoadData:
-		return command{run: (*execution).loadData}
-	case *sql.TakeOver:
-		return command{run: (*execution).takeOver}
-	case *sql.Backup:
-		return command{run: (*execution).backup}
-	case *sql.ShowBackups:
-		return command{(*execution).showBackups, returning(syscat.Backups.Columns())}
-	case *sql.ReleaseBackup:
-		return command{run: (*execution).releaseBackup}
-	case *sql.CheckTables:
-		return command{(*execution).checkTables, returning(syscat.Findings(nil).Columns())}
-	case *sql.Use:
-		return command{run: (*execution).use}
-	case *sql.Set:
-		if stmt.Show {
-			return command{(*execution).showKey, returning(showKeyColumns)}
-		}
-		return command{run: (*execution).setKey}
-	case *sql.Lock:
-		return command{run: (*execution).lockTables}
-	case *sql.ShowLocks:
-		return command{(*execution).showLocks, returning(syscat.Locks.Columns())}
-	case *sql.ShowTransactions:
-		return command{(*execution).showTransactions, returning(syscat.Transactions.Columns())}
-	case *sql.AbortTransactions:
-		return command{run: (*execution).abortTransactions}
-	case *sql.Postgres:
-		switch stmt.Node.GetNode().(type) {
-		case *pg.Node_SelectStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
-			return command{(*execution).manipulate, describePlan}
-		case *pg.Node_CopyStmt:
-			return command{run: (*execution).copy}
-		case *pg.Node_VariableSetStmt:
-			return command{run: (*execution).setVariable}
-		case *pg.Node_VariableShowStmt:
-			return command{(*execution).showVariable, describeShow}
-		case *pg.Node_ExecuteStmt:
-			return command{(*execution).execute, describeExecute}
-		case *pg.Node_DeclareCursorStmt:
-			return command{(*execution).declare, describeDeclare}
-		case *pg.Node_FetchStmt:
-			return command{(*execution).fetch, describeFetch}
-		case *pg.Node_ClosePortalStmt:
-			return command{run: (*execution).closeCursor}
-		case *pg.Node_CheckPointStmt:
-			return command{run: (*execution).checkpoint}
-		case *pg.Node_UnlistenStmt:
-			return command{run: (*execution).unlisten}
-		case *pg.Node_ConstraintsSetStmt:
-			return command{run: (*execution).setConstraints}
-		case *pg.Node_DeallocateStmt:
-			return command{run: (*execution).deallocate}
-		case *pg.Node_DiscardStmt:
-			return command{run: (*execution).discard}
-		}
-	}
-	return command{}
+// traits are what holds for every statement of a kind.
+type traits struct {
+	// operation names the statement in errors, in a table's history and in its command tag.
+	operation string
+	kind      Kind
+	// columns are those of its rows, if they are always the same.
+	columns []types.Field
+	// open says that anyone may run it: it touches only its own session, is judged as
+	// it runs, or does all its work through a plan, which lists the privileges.
+	open bool
+	// writes says that a read-only transaction refuses it, whatever it names.
+	writes bool
+	// public says that its text holds no secret, as properties and settings may.
+	public bool
+	// controlsTransaction says that it acts on the transaction and not inside it, and
+	// leavesFailure that a failed transaction allows it.
+	controlsTransaction, leavesFailure bool
+	// borrowsColumns says that it has those of whatever now bears the name in it.
+	borrowsColumns bool
 }
 
-func returning(fields []types.Field) describer {
-	return func(_ *Session, _ *planner.Env, p *Prepared) error {
-		p.Columns, p.ReturnsRows = columnsOf(fields), fields != nil
+// entry is a spec for statements of any type. Its functions are nil where the spec's are.
+type entry struct {
+	traits
+	name, mask func(sql.Statement) string
+	rule       func(*authorize.Check, sql.Statement) error
+	describe   func(*Session, *planner.Env, *Prepared) error
+	run        func(*execution) (*Result, error)
+}
+
+var registry = map[reflect.Type]*entry{}
+
+func register[S sql.Statement](s spec[S]) {
+	e := &entry{traits: s.traits, run: func(x *execution) (*Result, error) { return s.run(x, x.command.Syntax.(S)) }}
+	if s.name != nil {
+		e.name = func(stmt sql.Statement) string { return s.name(stmt.(S)) }
+	}
+	if s.mask != nil {
+		e.mask = func(stmt sql.Statement) string { return s.mask(stmt.(S)) }
+	}
+	if s.rule != nil {
+		e.rule = func(c *authorize.Check, stmt sql.Statement) error { return s.rule(c, stmt.(S)) }
+	}
+	if s.describe != nil {
+		e.describe = func(session *Session, env *planner.Env, p *Prepared) error {
+			return s.describe(session, env, p, p.Syntax.(S))
+		}
+	}
+	if registry[reflect.TypeFor[S]()] != nil {
+		panic("two entries for " + reflect.TypeFor[S]().String())
+	}
+	registry[reflect.TypeFor[S]()] = e
+}
+
+// StatementTypes lists the statements that have an entry.
+func StatementTypes() []reflect.Type { return slices.Collect(maps.Keys(registry)) }
+
+// Command is a statement with its entry in the registry. It never changes, so sessions may share it.
+type Command struct {
+	// Syntax is nil if the text holds no statement.
+	Syntax    sql.Statement
+	entry     *entry
+	operation string
+	// shown is what other sessions and the log see of the text.
+	shown string
+}
+
+var emptyCommand = &Command{entry: &entry{traits: traits{public: true}}}
+
+// CommandOf looks a statement up.
+func CommandOf(stmt sql.Statement) *Command {
+	if stmt == nil {
+		return emptyCommand
+	}
+	e := registry[reflect.TypeOf(stmt)]
+	c := &Command{Syntax: stmt, entry: e, operation: e.operation, shown: e.shownText(stmt)}
+	if e.name != nil {
+		c.operation = e.name(stmt)
+	}
+	return c
+}
+
+// LeavesFailure reports whether a failed transaction allows the statement.
+func (c *Command) LeavesFailure() bool { return c.entry.leavesFailure }
+
+// authorize returns 42501 unless env's subject may run the statement, which must
+// then resolve its names in the same env. A kind without a rule is for administrators.
+func (c *Command) authorize(env *planner.Env) error {
+	switch {
+	case c.entry.open || env.Subject.IsAdministrator():
 		return nil
+	case c.entry.rule == nil:
+		return env.Subject.NeedAdministrator("run this statement")
 	}
+	return c.entry.rule(&authorize.Check{Env: env}, c.Syntax)
 }
 
-func (x *execution) node() *pg.Node { return x.syntax.(*sql.Postgres).Node }
+// maxShownQuery is PostgreSQL's default for track_activity_query_size.
+const maxShownQuery = 1023
 
-// statementNames has the statements that are not called what their node is.
-var statementNames = map[string]string{
-	"comment":          "COMMENT ON this kind of object",
-	"refresh_mat_view": "REFRESH MATERIALIZED VIEW", "sec_label": "SECURITY LABEL",
-}
-
-func (x *execution) refuse() (*Result, error) {
-	postgres, ok := x.syntax.(*sql.Postgres)
-	if !ok {
-		return nil, sqlerr.Unsupported("this statement")
+func (e *entry) shownText(stmt sql.Statement) string {
+	text := sql.ClipName(stmt.Text(), maxShownQuery)
+	if e.public {
+		return text
 	}
-	message := postgres.Node.ProtoReflect()
-	kind := strings.TrimSuffix(string(message.WhichOneof(message.Descriptor().Oneofs().Get(0)).Name()), "_stmt")
-	name := statementNames[kind]
-	if name == "" {
-		name = strings.ToUpper(strings.ReplaceAll(kind, "_", " "))
+	if end := strings.IndexAny(text, `'"$=`); end >= 0 {
+		text = text[:end] + "..."
 	}
-	return nil, sqlerr.Unsupported("%s", name)
-}
-
-// define runs DDL, and the statements that list the catalog.
-func (x *execution) define() (*Result, error) {
-	operation := ddl.Operation(x.syntax)
-	if ddl.Writes(x.syntax) {
-		if err := x.checkWritable(operation); err != nil {
-			return nil, err
-		}
+	if e.mask != nil {
+		return cmp.Or(e.mask(stmt), text)
 	}
-	return x.attempt(operation, func() (*Result, error) {
-		if err := x.permitRemoval(); err != nil {
-			return nil, err
-		}
-		if err := x.makeTemporaryHome(); err != nil {
-			return nil, err
-		}
-		result, err := ddl.Run(x.ctx, ddl.Env{
-			Statement: x.statement, Warehouse: x.gateway.warehouse, Planner: x.env, Notice: x.noticeOrWarn, Auditor: auditor{x},
-			Setting: x.roleSetting, MayReset: x.maySet, AdminPasswordFixed: x.gateway.adminPasswordFixed,
-			Write: func(_ context.Context, p *plan.Statement) (int64, error) {
-				if err := x.lock(p); err != nil {
-					return 0, err
-				}
-				return x.write(p)
-			},
-		}, x.syntax)
-		if err == nil && ddl.Writes(x.syntax) {
-			// As in PostgreSQL, DDL counts as the transaction's first query.
-			x.statement.Snapshot()
-		}
-		if fields := ddl.Columns(x.syntax); fields != nil {
-			return listing(result.Tag, fields, result.Rows), err
-		}
-		return done(result.Tag), err
-	})
+	return text
 }

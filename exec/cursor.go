@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"acidgate/exec/stream"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -28,7 +29,7 @@ type cursor struct {
 	scroll bool
 	// kept has the computed rows but for the first skipped. It is nil unless
 	// the cursor scrolls or has been drained.
-	kept    *spool
+	kept    *stream.Spool
 	skipped int64
 }
 
@@ -48,7 +49,7 @@ func (c *cursor) compute(ctx context.Context) error {
 		return err
 	}
 	if c.computed += int64(batch.Rows); c.kept != nil {
-		return c.kept.add(batch)
+		return c.kept.Add(batch)
 	}
 	return nil
 }
@@ -58,7 +59,7 @@ func (c *cursor) load(ctx context.Context, row int64) (err error) {
 	switch {
 	case row >= c.start && row < c.start+int64(c.batch.Rows):
 	case row < c.computed:
-		c.batch, c.start, err = c.kept.holding(row - c.skipped)
+		c.batch, c.start, err = c.kept.Holding(row - c.skipped)
 		c.start += c.skipped
 	default:
 		err = c.compute(ctx)
@@ -107,8 +108,8 @@ func (c *cursor) backward(ctx context.Context, limit int64) (types.Batch, error)
 // drain computes the rest of the result, and keeps it.
 func (c *cursor) drain(ctx context.Context, dir string) (err error) {
 	if c.kept == nil {
-		c.kept, c.skipped = &spool{dir: dir, room: cursorMemory}, c.start
-		err = c.kept.add(c.batch)
+		c.kept, c.skipped = new(stream.NewSpool(dir, cursorMemory)), c.start
+		err = c.kept.Add(c.batch)
 	}
 	for err == nil {
 		err = c.compute(ctx)
@@ -124,7 +125,7 @@ func (c *cursor) release() {
 		c.result.Close()
 	}
 	if c.kept != nil {
-		c.kept.close()
+		c.kept.Close()
 	}
 	c.batch = types.Batch{}
 }

@@ -1,29 +1,28 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
-	"strconv"
 	"time"
 
+	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
-	"acidgate/exec/authorize"
-	"acidgate/exec/engine"
+	"acidgate/exec/dml"
+	"acidgate/exec/query"
+	"acidgate/exec/stream"
 	"acidgate/planner"
-	"acidgate/planner/plan"
-	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
 // execution is one statement, from its start until its result is closed.
 type execution struct {
-	*Session
-	syntax sql.Statement
+	session *Session
+	command *Command
 	// outer, if set, is the client's statement on whose behalf this one runs.
-	outer sql.Statement
+	outer *Command
 	// lazy leaves a query unstarted until its first row is wanted.
 	lazy bool
 	// prepared is nil if the client has not been told the result's types.
@@ -31,8 +30,8 @@ type execution struct {
 	params   []types.Type
 	args     []types.Value
 
-	// within is the transaction that it started in, and number its place among the session's statements.
-	within  *transaction
+	// tx is the transaction that it started in, and number its place among the session's statements.
+	tx      *transaction
 	number  int64
 	started time.Time
 
@@ -46,13 +45,9 @@ type execution struct {
 
 	// statement is nil unless tables are used.
 	statement *txn.Statement
-	// These belong to one attempt. run and held are nil until they are needed.
-	env   *planner.Env
-	run   *engine.Run
-	held  *spool
-	scans map[*plan.Scan]*tableSource
-	// verifier has the keys that were written and are yet to be checked, or is nil.
-	verifier *verifier
+	// judged is nil until judgedEnv is called.
+	judged  *planner.Env
+	attempt attempt
 
 	closed bool
 }
@@ -70,19 +65,19 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 	if s.nesting++; s.nesting > maxNesting {
 		return nil, sqlerr.New(sqlerr.StatementTooComplex, "statements run one another more than %d deep", maxNesting)
 	}
-	if err := s.admit(x.syntax); err != nil {
+	if err := s.block.admit(x.command); err != nil {
 		return nil, err
 	}
-	if s.tx == nil {
-		if err := s.begin(s.defaultModes()); err != nil {
+	if s.block.tx == nil {
+		if err := s.block.begin(s.vars.defaultModes()); err != nil {
 			return nil, err
 		}
 	}
-	s.statements++
-	x.within, x.number, x.started = s.tx, s.statements, time.Now()
-	if transactionStmt(x.syntax) != nil {
+	s.block.statements++
+	x.session, x.tx, x.number, x.started = s, s.block.tx, s.block.statements, time.Now()
+	if x.command.entry.controlsTransaction {
 		x.publishActive()
-		if result, err = x.controlTransaction(); err != nil {
+		if result, err = x.command.entry.run(x); err != nil {
 			return nil, err
 		}
 		return result, nil
@@ -94,10 +89,10 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 	}
 	x.ctx, x.cancel = context.WithCancelCause(context.WithoutCancel(request))
 	defer x.heed(request)()
-	life := s.tx.Context()
+	life := x.tx.Context()
 	x.unwatch = context.AfterFunc(life, func() { x.cancel(context.Cause(life)) })
-	s.tx.open = append(s.tx.open, x)
-	s.tx.SetLockTimeout(s.scope.current.LockTimeout)
+	x.tx.open = append(x.tx.open, x)
+	x.tx.SetLockTimeout(s.vars.current.LockTimeout)
 	err = x.work(func() (err error) {
 		result, err = x.dispatch()
 		return err
@@ -127,11 +122,11 @@ func (x *execution) heed(ctx context.Context) (stop func() bool) {
 // work runs a part of the statement, during which the transaction counts as
 // alive. Each message from the client gets the whole statement_timeout.
 func (x *execution) work(part func() error) error {
-	defer x.within.Busy()()
+	defer x.tx.Busy()()
 	x.publishActive()
-	if timeout := x.scope.current.StatementTimeout; timeout > 0 {
-		if x.deadline.IsZero() || x.message != x.messages {
-			x.deadline, x.message = time.Now().Add(timeout), x.messages
+	if timeout := x.session.vars.current.StatementTimeout; timeout > 0 {
+		if x.deadline.IsZero() || x.message != x.session.messages {
+			x.deadline, x.message = time.Now().Add(timeout), x.session.messages
 		}
 		left := time.Until(x.deadline)
 		if left <= 0 {
@@ -143,7 +138,7 @@ func (x *execution) work(part func() error) error {
 		return context.Cause(x.ctx)
 	}
 	err := part()
-	if refused := x.applyAssignments(); err == nil {
+	if refused := x.session.vars.applyAssignments(x.session.block.tx); err == nil {
 		err = refused
 	}
 	if errors.Is(err, context.Canceled) && x.ctx.Err() != nil {
@@ -152,43 +147,81 @@ func (x *execution) work(part func() error) error {
 	return err
 }
 
-// attempt calls try until it no longer fails with txn.ErrRerun, each time with
+// dispatch runs the statement, if the session's role may. One that makes
+// attempts is judged again for each; any other resolves its names in judgedEnv.
+func (x *execution) dispatch() (*Result, error) {
+	e := x.command.entry
+	if !e.open && !x.session.vars.subject(x.tx.Catalog()).IsAdministrator() {
+		if err := x.command.authorize(x.judgedEnv()); err != nil {
+			return nil, err
+		}
+	}
+	if e.writes {
+		if err := x.tx.checkWritable(x.command.operation); err != nil {
+			return nil, err
+		}
+	}
+	return e.run(x)
+}
+
+// judgedEnv returns the names and rights by which dispatch let the statement run.
+func (x *execution) judgedEnv() *planner.Env {
+	if x.judged == nil {
+		x.judged = x.session.plannerEnv(x.tx.Catalog(), x.started)
+	}
+	return x.judged
+}
+
+// attempts calls try until it no longer fails with txn.ErrRerun, each time with
 // the last try's work undone and a new view of the catalog.
-func (x *execution) attempt(operation string, try func() (*Result, error)) (result *Result, err error) {
+func (x *execution) attempts(operation string, try func(*attempt) (*Result, error)) (result *Result, err error) {
 	if x.statement, err = x.tx.Statement(operation); err != nil {
 		return nil, err
 	}
 	tries := 0
 	err = x.statement.Run(func() (err error) {
 		if tries++; tries > 1 {
-			x.gateway.observer.Rerun()
+			x.session.gateway.observer.Rerun()
 		}
 		if x.ctx.Err() != nil {
 			return context.Cause(x.ctx)
 		}
-		x.env = x.plannerEnv(x.statement.Catalog(), x.started)
-		x.env.Session.Context, x.verifier = x.ctx, nil
-		if err := authorize.Statement(x.env, x.syntax); err != nil {
+		a := x.beginAttempt(x.statement.Catalog())
+		if err := x.command.authorize(a.env); err != nil {
 			return err
 		}
-		if result, err = try(); err == nil {
+		if result, err = try(a); err == nil {
 			// heed passes a cancel request on with a delay, in which the work may finish.
-			err = context.Cause(x.request)
+			err = context.Cause(x.session.request)
 		}
 		if err != nil {
-			x.endAttempt()
+			a.end()
 		}
 		return err
 	})
 	return result, err
 }
 
-func (x *execution) endAttempt() {
-	x.closeRun()
-	if x.held != nil {
-		x.held.close()
+// beginAttempt readies x.attempt, on that view of the catalog.
+func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
+	s, a := x.session, &x.attempt
+	env := s.plannerEnv(reader, x.started)
+	env.Session.Context = x.ctx
+	*a = attempt{
+		ctx: x.ctx, tx: x.tx, statement: x.statement, env: env, vars: &s.vars,
+		params: x.params, args: x.args, prepared: x.prepared, lazy: x.lazy,
+		queries: query.Runner{Engine: s.gateway.engine, Statement: x.statement, Session: env.Session, Optimize: s.vars.current.Optimizer},
+		held:    stream.NewSpool(s.gateway.tempDir, stream.ResultMemory),
 	}
-	x.held, x.scans = nil, nil
+	a.writer = dml.Writer{Statement: x.statement, Planner: env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir}
+	return a
+}
+
+// sent returns the statement that the client sent.
+func (x *execution) sent() *Command { return cmp.Or(x.outer, x.command) }
+
+func (x *execution) publishActive() {
+	x.session.activity.publishActive(x.session.block.tx, x.sent().shown, x.started, x.cancel)
 }
 
 func (x *execution) close() {
@@ -198,117 +231,9 @@ func (x *execution) close() {
 	x.closed = true
 	x.unwatch()
 	x.cancel(nil)
-	x.endAttempt()
+	x.attempt.end()
 	if x.statement != nil {
 		x.statement.Close()
 	}
-	x.within.open = slices.DeleteFunc(x.within.open, func(other *execution) bool { return other == x })
-}
-
-// batches yields rows, and then io.EOF.
-type batches func() (types.Batch, error)
-
-func once(batch types.Batch) batches {
-	return func() (types.Batch, error) {
-		next := batch
-		if batch = (types.Batch{}); next.Rows == 0 {
-			return batch, io.EOF
-		}
-		return next, nil
-	}
-}
-
-func (next batches) each(use func(types.Batch) error) error {
-	for {
-		batch, err := next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = use(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// Result is the outcome of a statement. Its rows are computed as they are
-// read, and other statements of the transaction may run in between.
-type Result struct {
-	Columns []plan.Column
-	// ReturnsRows tells a result of no columns from no result.
-	ReturnsRows bool
-	// Binary asks for binary values where the client names no format.
-	Binary bool
-
-	execution *execution
-	next      batches
-	// wanted, unless it is 0, is the most rows that a cursor will take from the next batch at once.
-	wanted int64
-	ended  bool
-	tag    string
-	// counted is true if the tag ends with the number of rows sent.
-	counted bool
-}
-
-func done(tag string) *Result { return &Result{tag: tag} }
-
-// listing returns the result of a statement such as SHOW.
-func listing(tag string, fields []types.Field, rows types.Batch) *Result {
-	return &Result{Columns: columnsOf(fields), ReturnsRows: true, next: once(rows), tag: tag}
-}
-
-func columnsOf(fields []types.Field) []plan.Column {
-	columns := make([]plan.Column, len(fields))
-	for i, f := range fields {
-		columns[i].Field = f
-	}
-	return columns
-}
-
-func withCount(tag string, rows int64) string { return tag + " " + strconv.FormatInt(rows, 10) }
-
-// Next returns some rows, at least one, or io.EOF.
-func (r *Result) Next(ctx context.Context) (types.Batch, error) {
-	if r.ended || !r.ReturnsRows {
-		return types.Batch{}, io.EOF
-	}
-	batch, err := r.fetch(ctx)
-	if r.ended {
-		r.Close()
-		return batch, io.EOF
-	}
-	return batch, err
-}
-
-func (r *Result) fetch(ctx context.Context) (batch types.Batch, err error) {
-	x := r.execution
-	defer x.settle(&err)
-	if x.closed {
-		return batch, sqlerr.New(sqlerr.InvalidCursorName, "the portal was closed by the end of its transaction or savepoint")
-	}
-	defer x.heed(ctx)()
-	err = x.work(func() (err error) {
-		if batch, err = r.next(); errors.Is(err, io.EOF) {
-			r.ended, err = true, nil
-		}
-		return err
-	})
-	return batch, err
-}
-
-// Tag returns the command tag, given the rows that the client was just sent.
-func (r *Result) Tag(rowsSent int64) string {
-	if r.counted {
-		return withCount(r.tag, rowsSent)
-	}
-	return r.tag
-}
-
-// Close frees the result. The statement's changes stay.
-func (r *Result) Close() {
-	if r.execution != nil {
-		r.execution.close()
-	}
+	x.tx.open = slices.DeleteFunc(x.tx.open, func(other *execution) bool { return other == x })
 }

@@ -7,7 +7,6 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/scan"
-	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/plan"
 	"acidgate/sql"
@@ -16,95 +15,87 @@ import (
 
 var explainColumns = textFields("QUERY PLAN")
 
-func describeExplain(_ *Session, env *planner.Env, p *Prepared) error {
-	described, err := planner.Describe(env, p.Syntax.(*sql.Explain).Statement, p.Params)
+func describeExplain(_ *Session, env *planner.Env, p *Prepared, s *sql.Explain) error {
+	if _, ok := s.Statement.(*sql.Execute); ok {
+		return nil
+	}
+	described, err := planner.Describe(env, s.Statement, p.Params)
 	if err == nil {
-		p.Params, p.Columns, p.ReturnsRows = described.Params, columnsOf(explainColumns), true
+		p.Params = described.Params
 	}
 	return err
 }
 
-func (x *execution) explain() (*Result, error) {
-	stmt := x.syntax.(*sql.Explain)
-	return x.attempt(operationOf(stmt.Statement), func() (*Result, error) {
-		p, err := planner.Plan(x.env, stmt.Statement, x.params, x.args)
+func explain(x *execution, s *sql.Explain) (*Result, error) {
+	if inner, ok := s.Statement.(*sql.Execute); ok {
+		return execute(x, inner, s)
+	}
+	return x.attempts(x.command.operation, func(a *attempt) (*Result, error) {
+		p, err := a.plan(s.Statement)
 		if err != nil {
 			return nil, err
 		}
 		var totals []string
-		if stmt.Analyze {
-			totals, err = x.analyze(p)
+		if s.Analyze {
+			totals, err = a.analyze(p)
 		} else {
-			err = x.lockToRead(p)
+			err = a.locker().lockToRead(a.ctx, p)
 		}
 		if err != nil {
 			return nil, err
 		}
 		notes := map[*plan.Scan]string{}
 		for _, scan := range p.Scans {
-			if notes[scan], err = x.describeScan(p, scan, stmt.Analyze); err != nil {
+			if notes[scan], err = a.describeScan(p, scan, s.Analyze); err != nil {
 				return nil, err
 			}
 		}
-		lines := plan.Explain(p, x.Zone(), func(scan *plan.Scan) string { return notes[scan] })
+		lines := plan.Explain(p, a.env.Session.Zone, func(scan *plan.Scan) string { return notes[scan] })
 		return textListing("EXPLAIN", explainColumns, append(lines, totals...)...)
 	})
 }
 
-// lockToRead is lock for a plan that is only looked at.
-func (x *execution) lockToRead(p *plan.Statement) error {
-	all := accesses(p)
-	for i := range all {
-		all[i].Intent = txn.Read
-	}
-	return x.acquireFor(p, all)
-}
-
 // analyze runs a plan, drops its rows, and returns the lines that sum it up.
-func (x *execution) analyze(p *plan.Statement) ([]string, error) {
-	if err := x.lock(p); err != nil {
+func (a *attempt) analyze(p *plan.Statement) ([]string, error) {
+	if err := a.locker().lock(a.ctx, p); err != nil {
 		return nil, err
 	}
 	var lookups []string
-	x.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
-		if x.mayRead(p.Write.Table) {
+	a.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
+		if a.env.Subject.Holds(p.Write.Table.ID, catalog.Select) {
 			lookups = append(lookups, "Key "+sql.QuoteName(key.Name)+": "+strings.Join(describeReads(p.Write.Table, stats), "; "))
 		}
 	})
 	began := time.Now()
-	rows, err := x.countRows(p)
+	rows, err := a.countRows(p)
 	elapsed := float64(time.Since(began)) / float64(time.Millisecond)
 	return append(lookups, fmt.Sprintf("Rows: %d", rows), fmt.Sprintf("Execution Time: %.3f ms", elapsed)), err
 }
 
-func (x *execution) countRows(p *plan.Statement) (rows int64, err error) {
+func (a *attempt) countRows(p *plan.Statement) (rows int64, err error) {
 	if p.Write != nil {
-		return x.write(p)
+		return a.write(p)
 	}
-	result, err := x.perform(p)
+	result, err := a.perform(p)
 	if err != nil {
 		return 0, err
 	}
-	err = result.next.each(func(batch types.Batch) error {
+	err = result.next.Each(func(batch types.Batch) error {
 		rows += int64(batch.Rows)
 		return nil
 	})
 	return rows, err
 }
 
-func (x *execution) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bool) (string, error) {
+func (a *attempt) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bool) (string, error) {
 	// What a scan skips and counts tells of rows that the role may not be able to read.
-	if scan.Table == nil || !planner.MayCount(x.env.Subject, p, scan.Table.ID) {
+	if scan.Table == nil || !planner.MayCount(a.env.Subject, p, scan.Table.ID) {
 		return "", nil
 	}
-	if listsChanges(scan) {
+	if scan.ListsChanges() {
 		return scan.Past.String(), nil
 	}
-	source, err := x.tableSource(scan)
-	if err != nil {
-		return "", err
-	}
-	stats, err := source.scan.Stats(x.ctx)
+	stats, scanned, err := a.queries.Reads(a.ctx, scan)
 	if err != nil {
 		return "", err
 	}
@@ -113,7 +104,7 @@ func (x *execution) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bo
 		lines = append([]string{scan.Past.String()}, lines...)
 	}
 	if analyzed {
-		lines = append(lines, fmt.Sprintf("Rows scanned: %d", source.delivered.Load()))
+		lines = append(lines, fmt.Sprintf("Rows scanned: %d", scanned))
 	}
 	return strings.Join(lines, "\n"), nil
 }

@@ -3,105 +3,88 @@ package exec
 import (
 	"context"
 	"io"
-	"math"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
+	"acidgate/exec/stream"
 	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
-// The bits of a DECLARE's options, as PostgreSQL's parser sets them.
-const (
-	optionBinary = 1 << iota
-	optionScroll
-	optionNoScroll
-	optionInsensitive
-	optionAsensitive
-	optionHold
-)
-
-// allRows is the count that the parser gives for ALL.
-const allRows = math.MaxInt64
-
-func describeDeclare(_ *Session, env *planner.Env, p *Prepared) error {
-	described, err := planner.Describe(env, &sql.Postgres{Node: sql.NodeOf(p.Syntax).GetDeclareCursorStmt().Query}, p.Params)
+func describeDeclare(_ *Session, env *planner.Env, p *Prepared, s *sql.Declare) error {
+	described, err := planner.Describe(env, s.Query, p.Params)
 	if err == nil {
 		p.Params = described.Params
 	}
 	return err
 }
 
-func checkCursorOptions(stmt *pg.DeclareCursorStmt) error {
-	has := func(options int32) bool { return stmt.Options&options == options }
-	locks := len(stmt.Query.GetSelectStmt().GetLockingClause()) > 0
+func checkCursorOptions(stmt *sql.Declare) error {
+	locks := stmt.Query.LocksRows()
 	switch {
-	case has(optionScroll | optionNoScroll):
+	case stmt.Scroll && stmt.NoScroll:
 		return sqlerr.New(sqlerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
-	case has(optionInsensitive | optionAsensitive):
+	case stmt.Insensitive && stmt.Asensitive:
 		return sqlerr.New(sqlerr.InvalidCursorDefinition, "cannot specify both ASENSITIVE and INSENSITIVE")
-	case locks && has(optionHold):
+	case locks && stmt.Hold:
 		return sqlerr.Unsupported("DECLARE CURSOR WITH HOLD ... FOR UPDATE")
-	case locks && has(optionScroll):
+	case locks && stmt.Scroll:
 		return sqlerr.Unsupported("DECLARE SCROLL CURSOR ... FOR UPDATE")
-	case locks && has(optionInsensitive):
+	case locks && stmt.Insensitive:
 		return sqlerr.New(sqlerr.InvalidCursorDefinition, "DECLARE INSENSITIVE CURSOR ... FOR UPDATE is not valid")
 	}
 	return nil
 }
 
 // declare runs DECLARE. The query takes its locks and its snapshot now, and computes nothing before the first FETCH.
-func (x *execution) declare() (*Result, error) {
-	stmt := x.node().GetDeclareCursorStmt()
+func declare(x *execution, stmt *sql.Declare) (*Result, error) {
 	if err := checkCursorOptions(stmt); err != nil {
 		return nil, err
 	}
-	p := &Portal{name: stmt.Portalname, binary: stmt.Options&optionBinary != 0, hold: stmt.Options&optionHold != 0}
-	if !p.hold && !x.inBlock() {
+	s, query := x.session, CommandOf(stmt.Query)
+	if !stmt.Hold && !s.block.isOpen() {
 		return nil, needsBlock("DECLARE CURSOR")
 	}
-	query := &sql.Postgres{Node: stmt.Query}
-	result, err := x.start(&execution{Session: x.Session, syntax: query, outer: x.shownSyntax(), ctx: x.ctx, params: x.params, args: x.args, lazy: true})
+	result, err := s.start(&execution{command: query, outer: x.sent(), ctx: x.ctx, params: x.params, args: x.args, lazy: true})
 	if err != nil {
 		return nil, err
 	}
-	p.Statement = &Prepared{Text: x.syntax.Text(), Syntax: query, Columns: result.Columns, ReturnsRows: true}
-	if p.result, p.scroll = result, stmt.Options&optionScroll != 0; p.scroll {
-		p.kept = &spool{dir: x.gateway.tempDir, room: cursorMemory}
+	p := &Portal{
+		Statement: &Prepared{Text: stmt.Text(), Command: query, Columns: result.Columns, ReturnsRows: true},
+		session:   s, name: stmt.Name, after: s.block.statements, binary: stmt.Binary, hold: stmt.Hold,
 	}
-	if err := x.addPortal(p); err != nil {
+	if p.result, p.scroll = result, stmt.Scroll; p.scroll {
+		p.kept = new(stream.NewSpool(s.portals.tempDir, cursorMemory))
+	}
+	if err := s.portals.add(p); err != nil {
 		p.release()
 		return nil, err
 	}
 	return done("DECLARE CURSOR"), nil
 }
 
-func (x *execution) closeCursor() (*Result, error) {
-	name := x.node().GetClosePortalStmt().Portalname
-	if name == "" {
-		x.closePortals(anyPortal)
+func closeCursor(x *execution, s *sql.CloseCursor) (*Result, error) {
+	portals := &x.session.portals
+	if s.Name == "" {
+		portals.closeIf(anyPortal)
 		return done("CLOSE CURSOR ALL"), nil
 	}
-	_, err := x.findPortal("cursor", name)
-	x.ClosePortal(name)
+	_, err := portals.find("cursor", s.Name)
+	portals.close(s.Name)
 	return done("CLOSE CURSOR"), err
 }
 
-func describeFetch(s *Session, _ *planner.Env, p *Prepared) error {
-	stmt := sql.NodeOf(p.Syntax).GetFetchStmt()
+func describeFetch(s *Session, _ *planner.Env, p *Prepared, stmt *sql.Fetch) error {
 	p.Columns, p.ReturnsRows = nil, false
-	if portal := s.portals[stmt.Portalname]; portal != nil && !stmt.Ismove {
+	if portal := s.portals.byName[stmt.Cursor]; portal != nil && !stmt.Move {
 		p.Columns, p.ReturnsRows = portal.columns(), true
 	}
 	return nil
 }
 
 // fetch runs FETCH and MOVE.
-func (x *execution) fetch() (*Result, error) {
-	stmt := x.node().GetFetchStmt()
-	p, err := x.findPortal("cursor", stmt.Portalname)
+func fetch(x *execution, stmt *sql.Fetch) (*Result, error) {
+	p, err := x.session.portals.find("cursor", stmt.Cursor)
 	if err != nil {
 		return nil, err
 	}
@@ -115,20 +98,20 @@ func (x *execution) fetch() (*Result, error) {
 	if source.tag == fetchTag {
 		return nil, sqlerr.Unsupported("FETCH from a portal that is itself a FETCH")
 	}
-	source.execution.outer, source.execution.started = x.shownSyntax(), x.started
-	if stmt.Ismove && stmt.HowMany == 0 && stmt.Direction != pg.FetchDirection_FETCH_ABSOLUTE {
+	source.execution.outer, source.execution.started = x.sent(), x.started
+	if stmt.Move && stmt.Count == 0 && stmt.Direction != sql.Absolute {
 		// This asks only whether the cursor is on a row, which needs no scrolling.
 		if p.onRow() {
 			return done("MOVE 1"), nil
 		}
 		return done("MOVE 0"), nil
 	}
-	count, err := p.approach(x.ctx, stmt.Direction, stmt.HowMany)
+	count, err := p.approach(x.ctx, stmt.Direction, stmt.Count)
 	if err != nil {
 		p.Abandon()
 		return nil, err
 	}
-	if stmt.Ismove {
+	if stmt.Move {
 		moved, err := p.skip(x.ctx, count)
 		return done(withCount("MOVE", moved)), err
 	}
@@ -139,11 +122,11 @@ const fetchTag = "FETCH"
 
 // approach moves next to the rows that a FETCH names. It returns how many they
 // are, as a negative number if they lie backward.
-func (p *Portal) approach(ctx context.Context, direction pg.FetchDirection, n int64) (count int64, err error) {
-	absolute := direction == pg.FetchDirection_FETCH_ABSOLUTE
+func (p *Portal) approach(ctx context.Context, direction sql.Direction, n int64) (count int64, err error) {
+	absolute := direction == sql.Absolute
 	switch {
 	case absolute && n < 0:
-		if _, err = p.skip(ctx, allRows); err == nil {
+		if _, err = p.skip(ctx, sql.AllRows); err == nil {
 			_, err = p.skip(ctx, n+1)
 		}
 		return -1, err
@@ -159,18 +142,18 @@ func (p *Portal) approach(ctx context.Context, direction pg.FetchDirection, n in
 	case n == 0 && p.onRow():
 		_, err = p.skip(ctx, -1)
 		return 1, err
-	case direction == pg.FetchDirection_FETCH_RELATIVE:
+	case direction == sql.Relative:
 		count = max(-1, min(n, 1))
 		_, err = p.skip(ctx, n-count)
 		return count, err
-	case direction == pg.FetchDirection_FETCH_BACKWARD:
+	case direction == sql.Backward:
 		return -n, nil
 	}
 	return n, nil
 }
 
 // rows yields at most count rows, backward if that is negative.
-func (p *Portal) rows(ctx context.Context, count int64) batches {
+func (p *Portal) rows(ctx context.Context, count int64) stream.Batches {
 	left := max(count, -count)
 	return func() (types.Batch, error) {
 		if left == 0 {
@@ -189,10 +172,10 @@ func (p *Portal) skip(ctx context.Context, count int64) (moved int64, err error)
 		p.position = max(p.position+count, 0)
 		return moved, nil
 	}
-	if count == -allRows && p.position == 0 {
+	if count == -sql.AllRows && p.position == 0 {
 		return 0, nil // There is nothing to rewind.
 	}
-	err = p.rows(ctx, count).each(func(batch types.Batch) error {
+	err = p.rows(ctx, count).Each(func(batch types.Batch) error {
 		moved += int64(batch.Rows)
 		return nil
 	})

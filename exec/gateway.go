@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -131,21 +130,19 @@ func (g *Gateway) Connect(_ context.Context, login Login, client Client) (*Sessi
 	if database != "" {
 		assignments = slices.Insert(assignments, 0, [2]string{searchPath, sql.QuoteName(database)})
 	}
-	s := &Session{gateway: g, client: client, login: login, role: role.ID}
-	values, err := s.startingValues(reader, role, assignments)
+	s := newSession(g, login, client)
+	values, err := s.vars.startingValues(reader, g.defaults, role, assignments)
 	if err != nil {
 		return nil, err
 	}
-	s.defaults = values.In(catalogName)
-	s.scope = scope{s.defaults, s.defaults}
+	s.vars.defaults = values.In(catalogName)
+	s.vars.scope = scope{s.vars.defaults, s.vars.defaults}
 	if err := g.seats.take(role); err != nil {
 		return nil, err
 	}
-	s.named, s.portals = map[string]*Prepared{}, map[string]*Portal{}
-	s.backend = syscat.Backend{Catalog: catalogName, User: login.User, Role: role.ID, Host: login.Host, Started: time.Now(), Terminate: client.Terminate}
-	s.publishIdle()
-	s.report()
-	s.watchIdle()
+	s.activity.backend.Catalog = catalogName
+	s.activity.rest(&s.block)
+	s.vars.report(client)
 	return s, nil
 }
 

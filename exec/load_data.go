@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"acidgate/acid"
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/acid/table/fileio"
@@ -19,66 +20,72 @@ import (
 )
 
 // loadData runs LOAD DATA, as an insert of the rows in some files.
-func (x *execution) loadData() (*Result, error) {
-	stmt := x.syntax.(*sql.LoadData)
-	if err := x.checkWritable("LOAD DATA"); err != nil {
+func loadData(x *execution, s *sql.LoadData) (*Result, error) {
+	return x.attempts("LOAD DATA", loader{s, x.session.gateway.warehouse, x.session.gateway.tempDir, x.session.notices}.run)
+}
+
+// loader reads the files of a LOAD DATA into its table.
+type loader struct {
+	stmt      *sql.LoadData
+	warehouse *acid.Warehouse
+	tempDir   string
+	notices   notifier
+}
+
+func (l loader) run(a *attempt) (*Result, error) {
+	source, options, err := l.loadSettings(a)
+	if err != nil {
 		return nil, err
 	}
-	return x.attempt("LOAD DATA", func() (*Result, error) {
-		source, options, err := x.loadSettings(stmt)
+	p, err := planner.PlanLoad(a.env, l.stmt, nil)
+	if err == nil {
+		err = a.locker().lock(a.ctx, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w := p.Write
+	store, entries, err := l.warehouse.SourceFiles(a.ctx, source, w.Table, a.statement.Catalog())
+	if err == nil && w.Overwrite {
+		err = a.statement.Overwrite(a.ctx, w.Table, w.StaticPartition)
+	}
+	if err != nil {
+		return nil, err
+	}
+	target := &load.Target{Fixed: map[int]types.Value{}}
+	for _, c := range w.Table.Columns {
+		target.Columns = append(target.Columns, types.Field{Name: c.Name, Type: c.Type})
+	}
+	for i, v := range w.StaticPartition {
+		target.Fixed[len(w.Table.DataColumns())+i] = v
+	}
+	// Hive leaves an empty file for a bucket without rows.
+	if slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.Size > 0 }) {
+		entries = slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Size == 0 })
+	}
+	var total int64
+	for _, e := range entries {
+		file := &load.File{Name: store.URI(e.Name), Size: e.Size, Open: func() (storage.Reader, error) { return store.Open(a.ctx, e.Name) }}
+		rows, err := l.loadFile(a, w.Table, file, target, options)
 		if err != nil {
-			return nil, err
+			return nil, fileio.StoreError(err)
 		}
-		p, err := planner.PlanLoad(x.env, stmt, nil)
-		if err == nil {
-			err = x.lock(p)
-		}
-		if err != nil {
-			return nil, err
-		}
-		w := p.Write
-		store, entries, err := x.gateway.warehouse.SourceFiles(x.ctx, source, w.Table, x.statement.Catalog())
-		if err == nil && w.Overwrite {
-			err = x.statement.Overwrite(x.ctx, w.Table, w.StaticPartition)
-		}
-		if err != nil {
-			return nil, err
-		}
-		target := &load.Target{Fixed: map[int]types.Value{}}
-		for _, c := range w.Table.Columns {
-			target.Columns = append(target.Columns, types.Field{Name: c.Name, Type: c.Type})
-		}
-		for i, v := range w.StaticPartition {
-			target.Fixed[len(w.Table.DataColumns())+i] = v
-		}
-		// Hive leaves an empty file for a bucket without rows.
-		if slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.Size > 0 }) {
-			entries = slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Size == 0 })
-		}
-		var total int64
-		for _, e := range entries {
-			file := &load.File{Name: store.URI(e.Name), Size: e.Size, Open: func() (storage.Reader, error) { return store.Open(x.ctx, e.Name) }}
-			rows, err := x.loadFile(stmt, w.Table, file, target, options)
-			if err != nil {
-				return nil, fileio.StoreError(err)
-			}
-			total += rows
-		}
-		return done(withCount("LOAD DATA", total)), x.verifyKeys()
-	})
+		total += rows
+	}
+	return done(withCount("LOAD DATA", total)), a.writer.VerifyKeys(a.ctx)
 }
 
 // loadSettings divides the properties between the store and the reader.
-func (x *execution) loadSettings(stmt *sql.LoadData) (tabledir.Source, *load.Options, error) {
-	source := tabledir.Source{Location: stmt.Path, Local: stmt.Local, Settings: catalog.Properties{}}
-	options := &load.Options{InServer: true, Zone: x.Zone(), TempDir: x.gateway.tempDir, Notice: func(text string) { x.inform("%s", text) }}
-	if stmt.Path == "" {
+func (l loader) loadSettings(a *attempt) (tabledir.Source, *load.Options, error) {
+	source := tabledir.Source{Location: l.stmt.Path, Local: l.stmt.Local, Settings: catalog.Properties{}}
+	options := &load.Options{InServer: true, Zone: a.env.Session.Zone, TempDir: l.tempDir, Notice: func(text string) { l.notices.inform("%s", text) }}
+	if l.stmt.Path == "" {
 		return source, nil, sqlerr.New(sqlerr.InvalidParameterValue, "the path to load is empty")
 	}
-	if err := define.CheckPlacement(x.env, stmt.Path, stmt.Properties); err != nil {
+	if err := define.CheckPlacement(a.env, l.stmt.Path, l.stmt.Properties); err != nil {
 		return source, nil, err
 	}
-	for _, p := range stmt.Properties {
+	for _, p := range l.stmt.Properties {
 		key := strings.ToLower(p.Key)
 		if !access.IsSetting(key) {
 			if err := options.Set(strings.ReplaceAll(key, "_", "-"), p.Value); err != nil {
@@ -91,15 +98,15 @@ func (x *execution) loadSettings(stmt *sql.LoadData) (tabledir.Source, *load.Opt
 			return source, nil, sqlerr.New(sqlerr.InvalidParameterValue, "%v", err).At(p.Location)
 		}
 		for _, notice := range notices {
-			x.inform("%s", notice)
+			l.notices.inform("%s", notice)
 		}
 		source.Settings[key] = p.Value
 	}
 	return source, options, nil
 }
 
-func (x *execution) loadFile(stmt *sql.LoadData, t *catalog.Table, file *load.File, target *load.Target, options *load.Options) (int64, error) {
-	reader, err := load.Open(x.ctx, file, target, options)
+func (l loader) loadFile(a *attempt, t *catalog.Table, file *load.File, target *load.Target, options *load.Options) (int64, error) {
+	reader, err := load.Open(a.ctx, file, target, options)
 	if err != nil {
 		return 0, err
 	}
@@ -110,16 +117,14 @@ func (x *execution) loadFile(stmt *sql.LoadData, t *catalog.Table, file *load.Fi
 				WithHint("Give one with PARTITION (%s = ...).", sql.QuoteName(c.Name))
 		}
 	}
-	bind := func(env *planner.Env) (*plan.Statement, error) { return planner.PlanLoad(env, stmt, reader.Places) }
-	p, err := bind(x.env)
+	bind := func(env *planner.Env) (*plan.Statement, error) { return planner.PlanLoad(env, l.stmt, reader.Places) }
+	p, err := bind(a.env)
 	if err != nil {
 		return 0, err
 	}
-	// A directory may hold many files, and each has a query of its own.
-	defer x.endAttempt()
-	complete, err := x.completer(p, bind)
+	bulk, err := a.writer.Bulk(a.ctx, p, bind)
 	if err != nil {
 		return 0, err
 	}
-	return x.insertAll(p, reader.Next, complete, reader.Where)
+	return bulk.Insert(reader.Next, reader.Where)
 }

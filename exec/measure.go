@@ -8,10 +8,8 @@ package exec
 import (
 	"time"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
 	"go.uber.org/zap"
 
-	"acidgate/exec/ddl"
 	"acidgate/exec/syscat"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
@@ -22,7 +20,8 @@ type Kind int
 
 // The kinds. KindFetch goes on with a cursor or a suspended portal.
 const (
-	KindSelect Kind = iota
+	KindOther Kind = iota
+	KindSelect
 	KindInsert
 	KindUpdate
 	KindDelete
@@ -32,13 +31,12 @@ const (
 	KindDDL
 	KindCommit
 	KindTransaction
-	KindOther
 	// Kinds is how many there are.
 	Kinds
 )
 
 func (k Kind) String() string {
-	return [Kinds]string{"select", "insert", "update", "delete", "merge", "copy", "fetch", "ddl", "commit", "transaction", "other"}[k]
+	return [Kinds]string{"other", "select", "insert", "update", "delete", "merge", "copy", "fetch", "ddl", "commit", "transaction"}[k]
 }
 
 // Observer is told of the work of all sessions, from their goroutines.
@@ -57,105 +55,75 @@ func (unobserved) Statement(Kind, time.Duration) {}
 func (unobserved) Error(sqlerr.Code)             {}
 func (unobserved) Rerun()                        {}
 
-// measurement is the statement that is being timed. It has no syntax if none is.
+// measurement is the statement that is being timed. It has no command if none is.
 type measurement struct {
-	syntax sql.Statement
-	kind   Kind
-	took   time.Duration
+	command *Command
+	kind    Kind
+	took    time.Duration
 	// failure is the SQLSTATE that the client was sent, if any.
 	failure sqlerr.Code
 }
 
+// stopwatch times a session's statements, one at a time.
+type stopwatch struct {
+	observer Observer
+	log      *zap.Logger
+	login    *Login
+	scope    *scope
+	backend  *syscat.Backend
+	current  measurement
+}
+
 // Measure begins to time a statement. Give what it returns to Measured, once the rows are sent.
-func (s *Session) Measure(stmt sql.Statement) time.Time {
-	s.reportMeasurement()
-	s.measurement = measurement{syntax: stmt, kind: s.kindOf(stmt)}
+func (s *Session) Measure(c *Command) time.Time {
+	s.stopwatch.report()
+	s.stopwatch.current = measurement{command: c, kind: s.prepared.kindOf(c)}
 	return time.Now()
 }
 
 // Measure is the session's, for an Execute of the portal.
 func (p *Portal) Measure() time.Time {
-	start := p.session.Measure(p.Statement.Syntax)
+	start := p.session.Measure(p.Statement.Command)
 	if p.result != nil {
-		p.session.measurement.kind = KindFetch
+		p.session.stopwatch.current.kind = KindFetch
 	}
 	return start
 }
 
 // Measured adds the time since start to the statement that is being timed.
-func (s *Session) Measured(start time.Time) { s.measurement.took += time.Since(start) }
+func (s *Session) Measured(start time.Time) { s.stopwatch.current.took += time.Since(start) }
 
 // Reported says that the client is being sent an error.
 func (s *Session) Reported(code sqlerr.Code) {
-	s.measurement.failure = code
+	s.stopwatch.current.failure = code
 	s.gateway.observer.Error(code)
 }
 
-// measureSync is deferred by Sync, which ends the last statement.
-func (s *Session) measureSync(start time.Time, err *error) {
-	if s.Measured(start); *err != nil {
-		s.measurement.failure = sqlerr.From(*err).Code
+// stop is deferred by Sync, which ends the last statement.
+func (w *stopwatch) stop(start time.Time, err *error) {
+	if w.current.took += time.Since(start); *err != nil {
+		w.current.failure = sqlerr.From(*err).Code
 	}
-	s.reportMeasurement()
+	w.report()
 }
 
-// reportMeasurement gives the statement that was timed to the observer, and to the log if it was slow.
-func (s *Session) reportMeasurement() {
-	m := s.measurement
-	if s.measurement = (measurement{}); m.syntax == nil {
+// report gives the statement that was timed to the observer, and to the log if it was slow.
+func (w *stopwatch) report() {
+	m := w.current
+	if w.current = (measurement{}); m.command == nil {
 		return
 	}
-	s.gateway.observer.Statement(m.kind, m.took)
-	if least := s.scope.current.LogMinDuration; least < 0 || m.took < least {
+	w.observer.Statement(m.kind, m.took)
+	if least := w.scope.current.LogMinDuration; least < 0 || m.took < least {
 		return
 	}
 	fields := []zap.Field{
-		zap.Float64("duration_ms", float64(m.took.Microseconds())/1000), zap.Int32("pid", s.login.ProcessID), zap.String("user", s.login.User),
-		zap.String("catalog", s.scope.current.Catalog), zap.String("client", s.login.Host), zap.String("application", s.backend.Application),
-		zap.String("statement", sql.Redact(shownText(m.syntax))),
+		zap.Float64("duration_ms", float64(m.took.Microseconds())/1000), zap.Int32("pid", w.login.ProcessID), zap.String("user", w.login.User),
+		zap.String("catalog", w.scope.current.Catalog), zap.String("client", w.login.Host), zap.String("application", w.backend.Application),
+		zap.String("statement", sql.Redact(m.command.shown)),
 	}
 	if m.failure != "" {
 		fields = append(fields, zap.String("code", string(m.failure)))
 	}
-	s.gateway.log.Info("slow statement", fields...)
+	w.log.Info("slow statement", fields...)
 }
-
-func (s *Session) kindOf(stmt sql.Statement) Kind {
-	if execute := sql.NodeOf(stmt).GetExecuteStmt(); execute != nil {
-		stmt = s.named[execute.Name].syntax()
-	}
-	switch stmt.(type) {
-	case nil:
-		return KindOther
-	case *sql.Insert:
-		return KindInsert
-	case *sql.Merge:
-		return KindMerge
-	case *sql.LoadData:
-		return KindCopy
-	}
-	switch sql.NodeOf(stmt).GetNode().(type) {
-	case *pg.Node_SelectStmt:
-		return KindSelect
-	case *pg.Node_UpdateStmt:
-		return KindUpdate
-	case *pg.Node_DeleteStmt:
-		return KindDelete
-	case *pg.Node_CopyStmt:
-		return KindCopy
-	case *pg.Node_FetchStmt:
-		return KindFetch
-	}
-	switch control := transactionStmt(stmt); {
-	case control.GetKind() == pg.TransactionStmtKind_TRANS_STMT_COMMIT:
-		return KindCommit
-	case control != nil:
-		return KindTransaction
-	case ddl.Writes(stmt):
-		return KindDDL
-	}
-	return KindOther
-}
-
-// Backends returns the sessions by their process ids, as pg_stat_activity has them.
-func (g *Gateway) Backends() map[int32]syscat.Backend { return g.activity.All() }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
-	"acidgate/exec/syscat"
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
@@ -47,67 +45,20 @@ func (s *Session) Bind(name string, statement *Prepared, args []types.Value, for
 	if name == "" {
 		s.ClosePortal("")
 	}
-	return s.addPortal(&Portal{Statement: statement, Formats: formats, name: name, args: args})
-}
-
-func (s *Session) addPortal(p *Portal) error {
-	if s.portals[p.name] != nil {
-		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, p.name)
-	}
-	p.session, p.made, p.after, s.portals[p.name] = s, time.Now(), s.statements, p
-	return nil
+	return s.portals.add(&Portal{Statement: statement, Formats: formats, session: s, name: name, args: args, after: s.block.statements})
 }
 
 // Portal returns the portal of that name.
-func (s *Session) Portal(name string) (*Portal, error) { return s.findPortal("portal", name) }
-
-func (s *Session) findPortal(noun, name string) (*Portal, error) {
-	if p := s.portals[name]; p != nil {
-		return p, nil
-	}
-	return nil, sqlerr.New(sqlerr.InvalidCursorName, `%s "%s" does not exist`, noun, name)
-}
+func (s *Session) Portal(name string) (*Portal, error) { return s.portals.find("portal", name) }
 
 // ClosePortal ends a portal, if there is one of that name.
-func (s *Session) ClosePortal(name string) {
-	if p := s.portals[name]; p != nil {
-		delete(s.portals, name)
-		p.closed = true
-		p.release()
-	}
-}
-
-func (s *Session) closePortals(which func(*Portal) bool) {
-	for name, p := range s.portals {
-		if which(p) {
-			s.ClosePortal(name)
-		}
-	}
-}
-
-func anyPortal(*Portal) bool { return true }
-
-func notHeld(p *Portal) bool { return !p.held }
-
-// holdCursors readies the portals for a commit. The rows that a cursor WITH
-// HOLD has yet to give go to its spool, so it needs no snapshot and no lock afterwards.
-func (s *Session) holdCursors(ctx context.Context) error {
-	s.closePortals(func(p *Portal) bool { return !p.held && (!p.hold || p.failed) })
-	for _, p := range s.portals {
-		if !p.held {
-			if err := p.drain(ctx, s.gateway.tempDir); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
+func (s *Session) ClosePortal(name string) { s.portals.close(name) }
 
 // Pin gives a query that has not started its locks, its settings and its snapshot,
 // as DECLARE does. Any other statement, and FOR UPDATE, waits for its Execute.
 func (p *Portal) Pin(ctx context.Context) error {
-	query := sql.NodeOf(p.Statement.Syntax).GetSelectStmt()
-	if query == nil || len(query.LockingClause) > 0 || p.closed || p.failed {
+	query, ok := p.Statement.Syntax.(*sql.Select)
+	if !ok || query.LocksRows() || p.closed || p.failed {
 		return nil
 	}
 	_, err := p.start(ctx, true)
@@ -178,13 +129,3 @@ func (p *Portal) Abandon() {
 }
 
 func (p *Portal) columns() []plan.Column { return p.Statement.Columns }
-
-// Cursors implements syscat.Holdings.
-func (s *Session) Cursors() []syscat.Cursor {
-	var all []syscat.Cursor
-	for _, name := range slices.Sorted(maps.Keys(s.portals)) {
-		p := s.portals[name]
-		all = append(all, syscat.Cursor{Name: name, Text: p.Statement.listedText(), Made: p.made, Hold: p.hold, Binary: p.binary, Scroll: p.scroll})
-	}
-	return all
-}

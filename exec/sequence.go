@@ -69,8 +69,8 @@ func (q *sequences) note(id catalog.ID, value int64, next bool) {
 
 func (s *Session) sequences(reader catalog.Reader, subject auth.Subject) *sequences {
 	q := &sequences{counters: s.gateway.warehouse.Counters(), catalog: func() catalog.Reader { return reader }, subject: subject, drawn: &s.drawn}
-	if s.tx != nil {
-		q.catalog, q.readOnly = s.tx.Catalog, s.tx.modes.readOnly
+	if s.block.tx != nil {
+		q.catalog, q.readOnly = s.block.tx.Catalog, s.block.tx.modes.readOnly
 	}
 	return q
 }

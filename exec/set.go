@@ -1,12 +1,12 @@
 package exec
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
+	"acidgate/acid/catalog"
 	"acidgate/exec/settings"
 	"acidgate/planner"
 	"acidgate/sql"
@@ -14,136 +14,52 @@ import (
 	"acidgate/sql/types"
 )
 
-const (
-	searchPath            = "search_path"
-	transactionDeferrable = "transaction_deferrable"
-)
-
-// scope is a session's settings: those that will outlast the transaction if it
-// commits, and those in force, which SET LOCAL also changes.
-type scope struct{ lasting, current *settings.Values }
-
-func isTransactionMode(name string) bool {
-	return strings.EqualFold(name, settings.TransactionIsolation) || strings.EqualFold(name, settings.TransactionReadOnly)
-}
-
-// set changes a setting, until the end of the transaction if local.
-func (s *Session) set(name, value string, local bool) error {
-	if settings.IsIdentity(name) {
-		return s.setIdentity(name, value, local)
+func setVariable(x *execution, s *sql.SetVariable) (*Result, error) {
+	vars, tx := &x.session.vars, x.tx
+	if s.Local {
+		x.session.block.warnOutside("SET LOCAL")
 	}
-	if err := s.maySet(name); err != nil {
-		return err
-	}
-	changed, notice, err := s.scope.current.With(name, value)
-	if err != nil {
-		return err
-	}
-	switch setting, _ := changed.Get(name); setting.Name {
-	case settings.TransactionIsolation:
-		return s.setIsolation(setting.Value)
-	case settings.TransactionReadOnly:
-		return s.setReadOnly(setting.Value == "on")
-	case transactionDeferrable:
-		s.tx.modes.deferrable = setting.Value == "on"
-		return nil
-	}
-	if !local {
-		lasting, _, err := s.scope.lasting.With(name, value)
-		if err != nil {
-			return err
-		}
-		s.scope.lasting = lasting
-	}
-	if s.scope.current = changed; notice != nil {
-		s.notice(notice)
-	}
-	return nil
-}
-
-func (s *Session) reset(name string, local bool) error {
-	initial, _ := s.defaults.Get(name)
-	return s.set(name, initial.Value, local)
-}
-
-// setModes applies the list of modes of BEGIN or SET TRANSACTION, each to the
-// setting that has its name after prefix.
-func (s *Session) setModes(options []*pg.Node, prefix string, local bool) error {
-	for _, option := range options {
-		mode := option.GetDefElem()
-		if err := s.set(prefix+mode.Defname, constantText(mode.Arg.GetAConst()), local); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Session) warnOutsideBlock(what string) {
-	if !s.inBlock() {
-		s.warn(needsBlock(what))
-	}
-}
-
-func (x *execution) setVariable() (*Result, error) {
-	stmt := x.node().GetVariableSetStmt()
-	if stmt.IsLocal {
-		x.warnOutsideBlock("SET LOCAL")
-	}
-	switch stmt.Kind {
-	case pg.VariableSetKind_VAR_SET_VALUE:
-		value, err := settingText(stmt.Name, stmt.Args)
+	switch s.Action {
+	case sql.SetValue:
+		value, err := settingText(s)
 		if err != nil {
 			return nil, err
 		}
-		return done("SET"), x.set(stmt.Name, value, stmt.IsLocal)
-	case pg.VariableSetKind_VAR_SET_CURRENT:
-		setting, err := x.shown().get(stmt.Name)
+		return done("SET"), vars.set(tx, s.Name, value, s.Local)
+	case sql.SetFromCurrent:
+		setting, err := vars.shown(tx).get(s.Name)
 		if err != nil {
 			return nil, err
 		}
-		return done("SET"), x.set(stmt.Name, setting.Value, stmt.IsLocal)
-	case pg.VariableSetKind_VAR_SET_DEFAULT:
-		return done("SET"), x.reset(stmt.Name, stmt.IsLocal)
-	case pg.VariableSetKind_VAR_RESET:
-		return done("RESET"), x.reset(stmt.Name, false)
-	case pg.VariableSetKind_VAR_RESET_ALL:
-		x.scope = scope{x.defaults.WithIdentityOf(x.scope.lasting), x.defaults.WithIdentityOf(x.scope.current)}
+		return done("SET"), vars.set(tx, s.Name, setting.Value, s.Local)
+	case sql.SetToDefault:
+		return done("SET"), vars.reset(tx, s.Name, s.Local)
+	case sql.Reset:
+		return done("RESET"), vars.reset(tx, s.Name, false)
+	case sql.ResetAll:
+		vars.resetAll()
 		return done("RESET"), nil
+	case sql.SetTransaction:
+		x.session.block.warnOutside("SET TRANSACTION")
+		return done("SET"), vars.setModes(tx, s.Modes, "", true)
+	case sql.SetCharacteristics:
+		return done("SET"), vars.setModes(tx, s.Modes, "default_", s.Local)
 	}
-	switch stmt.Name {
-	case "TRANSACTION":
-		x.warnOutsideBlock("SET TRANSACTION")
-		return done("SET"), x.setModes(stmt.Args, "", true)
-	case "SESSION CHARACTERISTICS":
-		return done("SET"), x.setModes(stmt.Args, "default_", stmt.IsLocal)
-	}
-	return nil, sqlerr.Unsupported("SET %s", stmt.Name)
-}
-
-func constantText(c *pg.A_Const) string {
-	switch value := c.GetVal().(type) {
-	case *pg.A_Const_Ival:
-		return strconv.Itoa(int(value.Ival.Ival))
-	case *pg.A_Const_Fval:
-		return value.Fval.Fval
-	}
-	return c.GetSval().GetSval()
+	return nil, sqlerr.Unsupported("SET %s", s.Name)
 }
 
 // settingText joins the values of a SET into the text that the setting reads.
-func settingText(name string, args []*pg.Node) (string, error) {
-	list, names := settings.IsList(name)
-	if len(args) > 1 && !list {
-		return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", name)
+func settingText(s *sql.SetVariable) (string, error) {
+	list, names := settings.IsList(s.Name)
+	if len(s.Values) > 1 && !list {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", s.Name)
 	}
-	if cast := args[0].GetTypeCast(); cast != nil {
-		return intervalHours(constantText(cast.Arg.GetAConst()), len(cast.TypeName.Typmods) > 0)
+	if s.Interval {
+		return intervalHours(s.Values[0], s.Qualified)
 	}
-	parts := make([]string, len(args))
-	for i, arg := range args {
-		if parts[i] = constantText(arg.GetAConst()); names {
-			parts[i] = sql.QuoteName(parts[i])
-		}
+	parts := slices.Clone(s.Values)
+	for i := 0; i < len(parts) && names; i++ {
+		parts[i] = sql.QuoteName(parts[i])
 	}
 	return strings.Join(parts, ", "), nil
 }
@@ -163,60 +79,27 @@ func intervalHours(text string, qualified bool) (string, error) {
 	return strconv.FormatFloat(float64(span.Micros)/3600e6, 'f', -1, 64), nil
 }
 
-// setKey runs Hive's SET key=value.
-func (x *execution) setKey() (*Result, error) {
-	stmt := x.syntax.(*sql.Set)
-	if stmt.Local {
-		x.warnOutsideBlock("SET LOCAL")
-	}
-	return done("SET"), x.set(stmt.Key, stmt.Value, stmt.Local)
-}
-
-// shown is the settings as SHOW reports them: with the transaction's modes.
-type shown struct {
-	*settings.Values
-	modes modes
-}
-
-func (s *Session) shown() shown {
-	if s.tx == nil {
-		return shown{s.scope.current, s.defaultModes()}
-	}
-	return shown{s.scope.current, s.tx.modes}
-}
-
-func (v shown) get(name string) (settings.Setting, error) {
-	setting, err := v.Get(name)
-	switch {
-	case setting.Name == settings.TransactionIsolation:
-		setting.Value = v.modes.isolation
-	case setting.Name == settings.TransactionReadOnly && v.modes.readOnly, setting.Name == transactionDeferrable && v.modes.deferrable:
-		setting.Value = "on"
-	}
-	return setting, err
-}
-
-func textFields(names ...string) []types.Field {
-	fields := make([]types.Field, len(names))
-	for i, name := range names {
-		fields[i] = types.Field{Name: name, Type: types.Of(types.Text)}
-	}
-	return fields
-}
-
-// textListing returns a listing whose cells are given row by row.
-func textListing(tag string, fields []types.Field, cells ...string) (*Result, error) {
-	batch := types.Batch{Rows: len(cells) / len(fields)}
-	for i, f := range fields {
-		column := types.NewBuilder(f.Type)
-		for row := range batch.Rows {
-			if err := column.Append(types.NewString(cells[row*len(fields)+i])); err != nil {
-				return nil, err
-			}
+// setKey runs Hive's SET key=value. It answers SET key as Hive does.
+func setKey(x *execution, s *sql.Set) (*Result, error) {
+	vars := &x.session.vars
+	if s.Show {
+		line := s.Key + " is undefined"
+		if setting, err := vars.shown(x.tx).get(s.Key); err == nil {
+			line = s.Key + "=" + setting.Value
 		}
-		batch.Columns = append(batch.Columns, column.Finish())
+		return textListing("SHOW", showKeyColumns, line)
 	}
-	return listing(tag, fields, batch), nil
+	if s.Local {
+		x.session.block.warnOutside("SET LOCAL")
+	}
+	return done("SET"), vars.set(x.tx, s.Key, s.Value, s.Local)
+}
+
+func describeSetKey(_ *Session, _ *planner.Env, p *Prepared, s *sql.Set) error {
+	if s.Show {
+		p.returns(showKeyColumns)
+	}
+	return nil
 }
 
 var (
@@ -224,39 +107,48 @@ var (
 	showKeyColumns = textFields("set")
 )
 
-func (s *Session) show(stmt sql.Statement) (*Result, error) {
-	name, values := stmt.(*sql.Postgres).Node.GetVariableShowStmt().Name, s.shown()
+func (v shown) list(name string) (*Result, error) {
 	if name != "all" {
-		setting, err := values.get(name)
+		setting, err := v.get(name)
 		if err != nil {
 			return nil, err
 		}
 		return textListing("SHOW", textFields(setting.Name), setting.Value)
 	}
 	var cells []string
-	for _, setting := range values.All() {
-		setting, _ = values.get(setting.Name)
+	for _, setting := range v.All() {
+		setting, _ = v.get(setting.Name)
 		cells = append(cells, setting.Name, setting.Value, setting.Description)
 	}
 	return textListing("SHOW", showAllColumns, cells...)
 }
 
-func (x *execution) showVariable() (*Result, error) { return x.show(x.syntax) }
+func showVariable(x *execution, s *sql.ShowVariable) (*Result, error) {
+	return x.session.vars.shown(x.tx).list(s.Name)
+}
 
-func describeShow(s *Session, _ *planner.Env, p *Prepared) error {
-	result, err := s.show(p.Syntax)
+func describeShow(session *Session, _ *planner.Env, p *Prepared, s *sql.ShowVariable) error {
+	result, err := session.vars.shown(session.block.tx).list(s.Name)
 	if err == nil {
 		p.Columns, p.ReturnsRows = result.Columns, true
 	}
 	return err
 }
 
-// showKey runs Hive's SET key, and answers as Hive does.
-func (x *execution) showKey() (*Result, error) {
-	key := x.syntax.(*sql.Set).Key
-	line := key + " is undefined"
-	if setting, err := x.shown().get(key); err == nil {
-		line = key + "=" + setting.Value
+// use chooses a database, a catalog or both. Like SET, it is undone by a rollback.
+func use(x *execution, s *sql.Use) (*Result, error) {
+	name, env, vars := s.Database, x.judgedEnv(), &x.session.vars
+	c, err := planner.FindCatalog(env, name.Catalog)
+	path := catalog.DefaultDatabase
+	if err == nil && name.Name != "" {
+		var db *catalog.Database
+		if db, err = planner.FindDatabase(env, c.Name, name.Name); err == nil {
+			path = sql.QuoteName(db.Name)
+		}
 	}
-	return textListing("SHOW", showKeyColumns, line)
+	if err != nil {
+		return nil, sqlerr.From(err).At(name.Location)
+	}
+	vars.scope = scope{vars.lasting.In(c.Name), vars.current.In(c.Name)}
+	return done("SET"), vars.set(x.tx, searchPath, path, false)
 }

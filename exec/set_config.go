@@ -69,9 +69,9 @@ func (a *assignments) take() []assignment {
 }
 
 // applyAssignments applies the calls of set_config that the statement has made so far.
-func (x *execution) applyAssignments() error {
-	for _, a := range x.assigned.take() {
-		if err := x.set(a.name, a.value, a.local); err != nil {
+func (v *variables) applyAssignments(tx *transaction) error {
+	for _, a := range v.assigned.take() {
+		if err := v.set(tx, a.name, a.value, a.local); err != nil {
 			return err
 		}
 	}

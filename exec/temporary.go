@@ -5,31 +5,30 @@ import (
 
 	"go.uber.org/zap"
 
-	"acidgate/acid/catalog"
 	"acidgate/planner/define"
+	"acidgate/sql"
 )
 
 // makeTemporaryHome gives the session its temporary database, if the statement
 // is the first to create something there. A rollback takes it away again.
-func (x *execution) makeTemporaryHome() (err error) {
-	if !define.CreatesTemporary(x.env, x.syntax) || x.env.Catalog.DatabaseByID(x.temporary) != nil {
+func makeTemporaryHome(x *execution, stmt sql.Statement) (err error) {
+	s, a := x.session, &x.attempt
+	if !define.CreatesTemporary(a.env, stmt) || a.env.Catalog.DatabaseByID(s.temporary) != nil {
 		return nil
 	}
-	if x.temporary, err = x.statement.CreateTemporaryDatabase(x.ctx); err != nil {
-		return err
+	if s.temporary, err = x.statement.CreateTemporaryDatabase(x.ctx); err == nil {
+		x.beginAttempt(x.statement.Catalog())
 	}
-	x.env = x.plannerEnv(x.statement.Catalog(), x.started)
-	x.env.Session.Context = x.ctx
-	return nil
+	return err
 }
 
 // discardTemporary drops the session's temporary tables and views.
-func (x *execution) discardTemporary(tag string) (*Result, error) {
-	if x.temporary == 0 {
+func discardTemporary(x *execution, tag string) (*Result, error) {
+	if x.session.temporary == 0 {
 		return done(tag), nil
 	}
-	return x.attempt(tag, func() (*Result, error) {
-		return done(tag), x.statement.EmptyTemporaryDatabase(x.ctx, x.temporary)
+	return x.attempts(tag, func(*attempt) (*Result, error) {
+		return done(tag), x.statement.EmptyTemporaryDatabase(x.ctx, x.session.temporary)
 	})
 }
 
@@ -41,9 +40,4 @@ func (s *Session) dropTemporary() {
 	if err := s.gateway.warehouse.DropTemporary(context.Background(), s.temporary); err != nil {
 		s.gateway.log.Warn("could not drop a session's temporary tables", zap.Error(err))
 	}
-}
-
-// visible returns the catalog with the session's temporary database in it.
-func (s *Session) visible(r catalog.Reader) catalog.Reader {
-	return catalog.WithTemporary(r, s.temporary)
 }

@@ -63,13 +63,13 @@ func Plan(env *Env, stmt sql.Statement, paramTypes []types.Type, args []types.Va
 func PlanQueryInto(env *Env, query sql.Statement, table *catalog.Table) (*plan.Statement, error) {
 	b := newBinder(env)
 	return guarded(func() *plan.Statement {
-		source, ok := query.(*sql.Postgres)
-		if !ok || source.Node.GetSelectStmt() == nil {
+		source, ok := query.(*sql.Select)
+		if !ok {
 			fail(nowhere, sqlerr.SyntaxError, "a table can be created only from a SELECT")
 		}
 		t := b.targetOf(table, table.Name)
 		t.override, t.write.Keys = pg.OverridingKind_OVERRIDING_SYSTEM_VALUE, table.EnforcedKeys()
-		rows := b.query(b.rootScope(), source.Node.GetSelectStmt())
+		rows := b.query(b.rootScope(), source.Stmt)
 		into := insertColumns{places: t.allColumns(), location: func(int) int32 { return nowhere }}
 		return b.finish(b.insertQuery(b.rootScope(), t, into, rows, nil))
 	})
@@ -99,17 +99,14 @@ func (b *binder) statement(stmt sql.Statement) *plan.Statement {
 		return b.restore(stmt)
 	case *sql.Merge:
 		return b.merge(stmt)
-	case *sql.Postgres:
-		switch node := stmt.Node.GetNode().(type) {
-		case *pg.Node_SelectStmt:
-			return b.selectStatement(node.SelectStmt)
-		case *pg.Node_UpdateStmt:
-			return b.update(node.UpdateStmt)
-		case *pg.Node_DeleteStmt:
-			return b.delete(node.DeleteStmt)
-		case *pg.Node_CopyStmt:
-			return b.copy(node.CopyStmt)
-		}
+	case *sql.Select:
+		return b.selectStatement(stmt.Stmt)
+	case *sql.Update:
+		return b.update(stmt.Stmt)
+	case *sql.Delete:
+		return b.delete(stmt.Stmt)
+	case *sql.Copy:
+		return b.copy(stmt.Stmt)
 	}
 	panic(raise(nowhere, sqlerr.Unsupported("a plan for this kind of statement")))
 }

@@ -81,8 +81,8 @@ func parseQuery(text string) *pg.SelectStmt {
 	statements, err := sql.Parse(text)
 	check(nowhere, err)
 	if len(statements) == 1 {
-		if stmt, ok := statements[0].(*sql.Postgres); ok && stmt.Node.GetSelectStmt() != nil {
-			return stmt.Node.GetSelectStmt()
+		if stmt, ok := statements[0].(*sql.Select); ok {
+			return stmt.Stmt
 		}
 	}
 	panic(raise(nowhere, sqlerr.New(sqlerr.InvalidObjectDefinition, "the query of a view is not one SELECT")))

@@ -131,7 +131,7 @@ func (p *parser) vacuum() Statement {
 	if p.accept("analyze", "table") {
 		return p.analyzeTable()
 	}
-	node, full := p.postgres().Node.GetVacuumStmt(), false
+	node, full := p.handOver("", p.last()).GetVacuumStmt(), false
 	for _, item := range node.Options {
 		option := item.GetDefElem()
 		if !vacuumOptions[option.Defname] {

@@ -64,7 +64,7 @@ type CreateTable struct {
 	// Like is the table of Hive's LIKE, which copies the layout as well.
 	Like *pg.RangeVar
 	// Query is that of AS, or nil.
-	Query  *Postgres
+	Query  *Select
 	NoData bool
 }
 
@@ -128,7 +128,7 @@ type CreateView struct {
 	Comment string
 	// Options are PostgreSQL's, from WITH (...).
 	Properties, Options []Property
-	Query               *Postgres
+	Query               *Select
 }
 
 // Drop is DROP TABLE, VIEW or SEQUENCE.

@@ -57,7 +57,7 @@ func (p *parser) insert(start int) *Insert {
 		fail(p.peek().start, sqlerr.Unsupported("INSERT OVERWRITE ... IF NOT EXISTS"))
 	}
 	p.at = start
-	if s.Stmt = p.postgres().Node.GetInsertStmt(); s.Stmt == nil {
+	if s.Stmt = p.handOver("", p.last()).GetInsertStmt(); s.Stmt == nil {
 		p.unexpected(verb)
 	}
 	return s
@@ -97,7 +97,7 @@ func (p *parser) merge(start int) *Merge {
 }
 
 // query parses the tokens up to the place end as a SELECT, VALUES or TABLE.
-func (p *parser) query(end int) *Postgres {
+func (p *parser) query(end int) *Select {
 	first := p.peek()
 	if p.is("execute") {
 		fail(first.start, sqlerr.Unsupported("AS EXECUTE"))
@@ -105,8 +105,8 @@ func (p *parser) query(end int) *Postgres {
 	if !p.isAny("select", "values", "table", "with", "(") {
 		p.syntaxError()
 	}
-	s := &Postgres{Node: p.handOver("", end)}
-	if s.Node.GetSelectStmt() == nil {
+	s := &Select{Stmt: p.handOver("", end).GetSelectStmt()}
+	if s.Stmt == nil {
 		fail(first.start, sqlerr.New(sqlerr.SyntaxError, "AS must be followed by a query"))
 	}
 	s.setText(p.text[first.start:p.tokens[end-1].end])

@@ -145,9 +145,6 @@ func (p *parser) dispatch() Statement {
 	return p.manipulation()
 }
 
-// postgres parses all the remaining tokens as PostgreSQL's.
-func (p *parser) postgres() *Postgres { return &Postgres{Node: p.handOver("", p.last())} }
-
 // phrase returns tokens from..to-1 in upper case, to name a feature.
 func (p *parser) phrase(from, to int) string {
 	words := make([]string, 0, to-from)

@@ -56,16 +56,25 @@ func locations(tree any, f func(int32) int32) {
 	})
 }
 
-func treeOf(s Statement) proto.Message {
+// hasTree reports whether a statement is what PostgreSQL's tree says.
+func hasTree(s Statement, want *pg.Node) bool {
 	switch s := s.(type) {
 	case *Insert:
-		return &pg.Node{Node: &pg.Node_InsertStmt{InsertStmt: s.Stmt}}
+		return proto.Equal(s.Stmt, want.GetInsertStmt())
 	case *Merge:
-		return &pg.Node{Node: &pg.Node_MergeStmt{MergeStmt: s.Stmt}}
+		return proto.Equal(s.Stmt, want.GetMergeStmt())
+	case *Update:
+		return proto.Equal(s.Stmt, want.GetUpdateStmt())
+	case *Copy:
+		return proto.Equal(s.Stmt, want.GetCopyStmt())
+	case *Select:
+		return proto.Equal(s.Node(), want)
 	case *CreateTable:
-		return s.Query.Node
+		return hasTree(s.Query, want)
 	}
-	return s.(*Postgres).Node
+	typed := statementOf(want)
+	typed.setText(s.Text())
+	return reflect.DeepEqual(s, typed)
 }
 
 // hiveSpellings pairs statements with what PostgreSQL's parser is to make of them.
@@ -99,9 +108,9 @@ func TestHiveSpellingsGivePostgresTrees(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := treeOf(parseOne(t, c[0]))
+		got := parseOne(t, c[0])
 		locations([]any{got, want}, func(int32) int32 { return 0 })
-		if !proto.Equal(got, want.Stmts[0].Stmt) {
+		if !hasTree(got, want.Stmts[0].Stmt) {
 			t.Errorf("%s\n got %v\nwant %v", c[0], got, want.Stmts[0].Stmt)
 		}
 	}
@@ -121,8 +130,8 @@ func summary(v reflect.Value) string {
 		return "_"
 	case *pg.InsertStmt, *pg.MergeStmt:
 		return "_"
-	case *Postgres:
-		return "<" + x.Text() + ">"
+	case *Select, *Update, *Delete:
+		return "<" + x.(Statement).Text() + ">"
 	case Expr:
 		return "<" + x.Text + ">"
 	case Name:
@@ -315,8 +324,8 @@ func TestScriptGivesThePostgresTreesOfTheWholeText(t *testing.T) {
 		t.Fatalf("%d statements, error %v", len(got), err)
 	}
 	for i, s := range got {
-		if !proto.Equal(treeOf(s), want.Stmts[i].Stmt) {
-			t.Errorf("statement %d\n got %v\nwant %v", i, treeOf(s), want.Stmts[i].Stmt)
+		if !hasTree(s, want.Stmts[i].Stmt) {
+			t.Errorf("statement %d\n got %v\nwant %v", i, s, want.Stmts[i].Stmt)
 		}
 	}
 }

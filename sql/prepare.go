@@ -15,6 +15,19 @@ type Prepare struct {
 	Statement Statement
 }
 
+// Execute is EXECUTE.
+type Execute struct {
+	source
+	Name      string
+	Arguments []*pg.Node
+}
+
+// Deallocate is DEALLOCATE, of all statements if Name is empty.
+type Deallocate struct {
+	source
+	Name string
+}
+
 // startsPlan has the first words of the statements that the planner binds.
 var startsPlan = wordSet("select values table with ( insert update delete merge")
 
@@ -37,12 +50,4 @@ func (p *parser) prepare() Statement {
 	}
 	s.Statement = p.statement()
 	return s
-}
-
-// NodeOf returns the tree of a Postgres statement, and nil for any other.
-func NodeOf(stmt Statement) *pg.Node {
-	if postgres, ok := stmt.(*Postgres); ok {
-		return postgres.Node
-	}
-	return nil
 }

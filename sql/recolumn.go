@@ -52,7 +52,7 @@ func (r RowText) Rename(from, to string) (text string, named bool, err error) {
 	whole := prefix + r.Text + suffix
 	p := newParser(whole)
 	p.load()
-	refs := nodesIn[*pg.ColumnRef](p.postgres().Node)
+	refs := nodesIn[*pg.ColumnRef](p.handOver("", p.last()))
 	slices.SortFunc(refs, func(a, b *pg.ColumnRef) int { return cmp.Compare(a.Location, b.Location) })
 	var b strings.Builder
 	copied := len(prefix)
@@ -93,7 +93,7 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 	defer catch(&err)
 	p := newParser(query)
 	p.load()
-	tree := p.query(p.last()).Node
+	tree := p.query(p.last()).Node()
 	names := map[string]bool{}
 	for _, s := range nodesIn[*pg.String](tree) {
 		names[s.Sval] = true

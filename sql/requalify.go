@@ -16,7 +16,7 @@ func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (t
 	defer catch(&err)
 	p := newParser(query)
 	p.load()
-	tables := readsIn(p.query(p.last()).Node)
+	tables := readsIn(p.query(p.last()).Node())
 	var b strings.Builder
 	copied := 0
 	for _, table := range tables {

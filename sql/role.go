@@ -4,8 +4,6 @@ import (
 	"math"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/sql/sqlerr"
 )
 
@@ -49,7 +47,7 @@ type AlterRole struct {
 	Role    RoleName
 	Options RoleOptions
 	To      *RoleName
-	Set     *pg.VariableSetStmt
+	Set     *SetVariable
 }
 
 // DropRole is DROP ROLE, USER or GROUP.
@@ -209,7 +207,7 @@ func (p *parser) alterRole() Statement {
 	case p.is("in", "database"):
 		fail(p.peek().start, sqlerr.Unsupported("ALTER ROLE ... IN DATABASE"))
 	case p.isAny("set", "reset"):
-		s.Set = p.handOver("ALTER ROLE r ", p.last()).GetAlterRoleSetStmt().GetSetstmt()
+		s.Set = setVariable(p.handOver("ALTER ROLE r ", p.last()).GetAlterRoleSetStmt().GetSetstmt())
 	default:
 		p.accept("with")
 		p.clauses(func() string { return p.roleOption(&s.Options) })

@@ -3,11 +3,11 @@ package sql
 // selectInto restates SELECT ... INTO as the CREATE TABLE AS that it means. It
 // returns any other statement as it is.
 func selectInto(stmt Statement) Statement {
-	query, ok := stmt.(*Postgres)
+	query, ok := stmt.(*Select)
 	if !ok {
 		return stmt
 	}
-	first := query.Node.GetSelectStmt()
+	first := query.Stmt
 	for first.GetLarg() != nil {
 		first = first.Larg
 	}

@@ -24,10 +24,28 @@ func (s *source) Text() string { return s.text }
 
 func (s *source) setText(text string) { s.text = text }
 
-// Postgres is a statement in PostgreSQL's grammar that has no struct here.
-type Postgres struct {
+// Select is SELECT, VALUES or TABLE.
+type Select struct {
 	source
-	Node *pg.Node
+	Stmt *pg.SelectStmt
+}
+
+// LocksRows reports whether the query ends with FOR UPDATE or the like.
+func (s *Select) LocksRows() bool { return len(s.Stmt.LockingClause) > 0 }
+
+// Node returns the query as a part of another.
+func (s *Select) Node() *pg.Node { return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: s.Stmt}} }
+
+// Update is UPDATE.
+type Update struct {
+	source
+	Stmt *pg.UpdateStmt
+}
+
+// Delete is DELETE.
+type Delete struct {
+	source
+	Stmt *pg.DeleteStmt
 }
 
 // Insert is every INSERT.
@@ -76,7 +94,7 @@ type DatabaseName struct {
 }
 
 // Set is Hive's SET, whose key has a dot in it and whose value needs no
-// quotes. Other settings, and SET a.b TO x, are Postgres statements.
+// quotes. Other settings, and SET a.b TO x, are a SetVariable.
 type Set struct {
 	source
 	// Key is in lower case.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgproto3/v2"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/exec"
 	"acidgate/sql"
@@ -39,16 +38,9 @@ func (c *conn) handleParse() error {
 	return nil
 }
 
-// leavesFailure reports whether a failed transaction allows the statement.
-func leavesFailure(s sql.Statement) bool {
-	kind := sql.NodeOf(s).GetTransactionStmt().GetKind()
-	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK ||
-		kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO
-}
-
 // checkNotFailed refuses, in a failed transaction, a statement that would not end the failure.
 func (c *conn) checkNotFailed(s *exec.Prepared) error {
-	if c.session.Status() == 'E' && !leavesFailure(s.Syntax) {
+	if c.session.Status() == 'E' && !s.LeavesFailure() {
 		return sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"acidgate/exec"
 	"acidgate/sql"
 	"acidgate/sql/types"
 )
@@ -50,8 +51,9 @@ func (c *conn) runSimple(ctx context.Context, s sql.Statement) (pgproto3.Backend
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	defer c.session.Measured(c.session.Measure(s))
-	result, err := c.session.Run(ctx, s)
+	command := exec.CommandOf(s)
+	defer c.session.Measured(c.session.Measure(command))
+	result, err := c.session.Run(ctx, command)
 	if err != nil {
 		return nil, err
 	}

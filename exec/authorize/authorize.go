@@ -1,16 +1,12 @@
 // Package authorize decides whether a role may run a statement.
 //
-// Each kind of statement declares a rule. A kind without one is refused to all
-// but administrators, and fails a test. A rule judges what the statement names;
-// a name that finds nothing passes, since the statement then reports it. The
-// tables that a query or a write uses are judged by Plan, once it is bound.
+// The registry in package exec gives each kind of statement a rule, made of the checks
+// here. A rule judges what the statement names; a name that finds nothing passes, since
+// the statement then reports it. The tables that a query or a write uses are judged by
+// Plan, once it is bound.
 package authorize
 
 import (
-	"maps"
-	"reflect"
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
@@ -25,63 +21,9 @@ import (
 // Check is what a rule works with.
 type Check struct{ *planner.Env }
 
-// rule takes a struct of package sql, or one of PostgreSQL's nodes.
-type rule func(c *Check, statement any) error
-
-var rules = map[reflect.Type]rule{}
-
-// declare gives the rule for a struct of package sql.
-func declare[S sql.Statement](r func(*Check, S) error) { declareNode(r) }
-
-// declareNode gives the rule for one of PostgreSQL's nodes, such as *pg.CopyStmt.
-func declareNode[N any](r func(*Check, N) error) {
-	kind := reflect.TypeFor[N]()
-	if rules[kind] != nil {
-		panic("two rules for " + kind.String())
-	}
-	rules[kind] = func(c *Check, statement any) error { return r(c, statement.(N)) }
-}
-
-// anyone is the rule of a statement that touches only its own session, or that
-// does all its work through a plan.
-func anyone[S any](*Check, S) error { return nil }
-
-// administrator is the rule of a statement that no privilege allows.
-func administrator[S any](c *Check, _ S) error {
-	return c.Subject.NeedAdministrator("run this statement")
-}
-
-func unwrap(stmt sql.Statement) any {
-	if postgres, ok := stmt.(*sql.Postgres); ok {
-		return reflect.ValueOf(postgres.Node.GetNode()).Elem().Field(0).Interface()
-	}
-	return stmt
-}
-
-// Kind names a statement's kind, as in "CreateTable" or "SelectStmt".
-func Kind(stmt sql.Statement) string { return reflect.TypeOf(unwrap(stmt)).Elem().Name() }
-
-// Kinds lists those that have a rule.
-func Kinds() (names []string) {
-	for kind := range maps.Keys(rules) {
-		names = append(names, kind.Elem().Name())
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Statement returns 42501 unless env's subject may run the statement, which must
-// then resolve its names in the same env.
-func Statement(env *planner.Env, stmt sql.Statement) error {
-	if env.Subject.IsAdministrator() {
-		return nil
-	}
-	statement := unwrap(stmt)
-	r := rules[reflect.TypeOf(statement)]
-	if r == nil {
-		r = administrator
-	}
-	return r(&Check{env}, statement)
+// Administrator returns the rule of a statement that no privilege allows. action completes "permission denied to".
+func Administrator[S sql.Statement](action string) func(*Check, S) error {
+	return func(c *Check, _ S) error { return c.Subject.NeedAdministrator(action) }
 }
 
 // Plan returns 42501 unless each table of a plan may be used as it is: by the
@@ -153,6 +95,38 @@ func (c *Check) catalog(name string, judge func(catalog.ID) error) error {
 		return denial(err)
 	}
 	return judge(found.ID)
+}
+
+// OwnsCatalog asks that the role own the catalog.
+func (c *Check) OwnsCatalog(name string) error { return c.catalog(name, c.Subject.NeedToOwn) }
+
+// Connects asks for CONNECT on the catalog.
+func (c *Check) Connects(name string) error { return c.catalog(name, c.needing(catalog.Connect)) }
+
+// OwnsDatabases asks that the role own the databases.
+func (c *Check) OwnsDatabases(names ...sql.DatabaseName) error {
+	return each(names, func(name sql.DatabaseName) error { return c.database(name, c.Subject.NeedToOwn) })
+}
+
+// SeesDatabase asks that the role own the database, or hold any privilege on it.
+func (c *Check) SeesDatabase(name sql.DatabaseName) error {
+	return c.database(name, c.Subject.NeedToSee)
+}
+
+// UsesDatabase asks for USAGE on the database.
+func (c *Check) UsesDatabase(name sql.DatabaseName) error {
+	return c.database(name, c.needing(catalog.Usage))
+}
+
+// OwnsIndexes asks that the role own the tables of the indexes.
+func (c *Check) OwnsIndexes(names ...*pg.RangeVar) error {
+	return each(names, func(name *pg.RangeVar) error {
+		t, _, err := planner.FindIndex(c.Env, name)
+		if err != nil {
+			return denial(err)
+		}
+		return c.Subject.NeedToOwn(t.ID)
+	})
 }
 
 func (c *Check) needing(anyOf catalog.Privileges) func(catalog.ID) error {

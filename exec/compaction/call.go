@@ -80,7 +80,7 @@ func bind(s *sql.Call) (procedure, sql.Statement, error) {
 			return p, nil, sqlerr.New(sqlerr.UndefinedFunction, `procedure %s needs the argument "%s"`, name, parameter).At(s.Procedure.Location)
 		}
 	}
-	return p, &sql.Postgres{Node: &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}}, nil
+	return p, &sql.Select{Stmt: query}, nil
 }
 
 func (e *Env) evaluate(query sql.Statement) (arguments, error) {
@@ -100,7 +100,8 @@ func (e *Env) evaluate(query sql.Statement) (arguments, error) {
 	return args, nil
 }
 
-func (e *Env) call(ctx context.Context, s *sql.Call) (rows types.Batch, err error) {
+// Call runs one of the procedures.
+func (e *Env) Call(ctx context.Context, s *sql.Call) (rows types.Batch, err error) {
 	p, query, err := bind(s)
 	if err != nil {
 		return rows, err
@@ -180,4 +181,17 @@ func (e *Env) showCompaction(_ context.Context, t *catalog.Table, args arguments
 	}
 	plans := e.System.Warehouse.Compactor().Plans(t)
 	return plans[:min(limit, len(plans))], nil
+}
+
+// CallParams returns the types of a call's parameters, with those that were not given inferred.
+func CallParams(env *planner.Env, s *sql.Call, params []types.Type) ([]types.Type, error) {
+	_, query, err := bind(s)
+	if err != nil {
+		return nil, err
+	}
+	described, err := planner.Describe(env, query, params)
+	if err != nil {
+		return nil, err
+	}
+	return described.Params, nil
 }

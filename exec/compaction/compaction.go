@@ -8,7 +8,6 @@ package compaction
 
 import (
 	"context"
-	"reflect"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -31,71 +30,6 @@ type Env struct {
 	Params  []types.Type
 	Args    []types.Value
 	Notify  func(severity string, notice *sqlerr.Error)
-}
-
-// Result is what a statement returns. Columns is nil if it has no rows.
-type Result struct {
-	Tag     string
-	Columns []types.Field
-	Rows    types.Batch
-}
-
-// handler runs one type of statement.
-type handler struct {
-	tag     string
-	columns []types.Field
-	run     func(*Env, context.Context, sql.Statement) (types.Batch, error)
-}
-
-var handlers = map[reflect.Type]handler{}
-
-func handle[S sql.Statement](tag string, columns []types.Field, run func(*Env, context.Context, S) (types.Batch, error)) {
-	handlers[reflect.TypeFor[S]()] = handler{tag, columns, func(e *Env, ctx context.Context, s sql.Statement) (types.Batch, error) {
-		return run(e, ctx, s.(S))
-	}}
-}
-
-func handleCommand[S sql.Statement](tag string, run func(*Env, context.Context, S) error) {
-	handle(tag, nil, func(e *Env, ctx context.Context, s S) (types.Batch, error) { return types.Batch{}, run(e, ctx, s) })
-}
-
-func init() {
-	handleCommand("ALTER TABLE", (*Env).compact)
-	handleCommand("VACUUM", (*Env).vacuum)
-	handleCommand("ANALYZE", (*Env).analyze)
-	handle("ABORT COMPACTIONS", syscat.Aborts(nil).Columns(), (*Env).abort)
-	handle("CALL", syscat.Plans(nil).Columns(), (*Env).call)
-	handle("SHOW", syscat.CompactionsOf(nil).Columns(), (*Env).showCompactions)
-	handle("SHOW", syscat.TimelineOf(nil).Columns(), (*Env).showTimeline)
-}
-
-// Handles reports whether the statement is one that Describe and Run take.
-func Handles(stmt sql.Statement) bool { return handlers[reflect.TypeOf(stmt)].run != nil }
-
-// Describe returns a statement's parameter types, with those that were not
-// given inferred, and its columns.
-func Describe(env *planner.Env, stmt sql.Statement, params []types.Type) ([]types.Type, []types.Field, error) {
-	columns := handlers[reflect.TypeOf(stmt)].columns
-	call, ok := stmt.(*sql.Call)
-	if !ok {
-		return params, columns, nil
-	}
-	_, query, err := bind(call)
-	if err != nil {
-		return nil, nil, err
-	}
-	described, err := planner.Describe(env, query, params)
-	if err != nil {
-		return nil, nil, err
-	}
-	return described.Params, columns, nil
-}
-
-// Run runs a statement to its end.
-func Run(ctx context.Context, env *Env, stmt sql.Statement) (Result, error) {
-	h := handlers[reflect.TypeOf(stmt)]
-	rows, err := h.run(env, ctx, stmt)
-	return Result{Tag: h.tag, Columns: h.columns, Rows: rows}, err
 }
 
 func (e *Env) notices(messages ...string) {
@@ -135,7 +69,8 @@ func (e *Env) checkWritable(action string) error {
 	return nil
 }
 
-func (e *Env) showCompactions(_ context.Context, s *sql.ShowCompactions) (rows types.Batch, err error) {
+// ShowCompactions runs SHOW COMPACTIONS.
+func (e *Env) ShowCompactions(_ context.Context, s *sql.ShowCompactions) (rows types.Batch, err error) {
 	var t *catalog.Table
 	if s.Table != nil {
 		if t, err = e.findStored(s.Table); err != nil {
@@ -145,7 +80,8 @@ func (e *Env) showCompactions(_ context.Context, s *sql.ShowCompactions) (rows t
 	return syscat.CompactionsOf(t).Read(e.System)
 }
 
-func (e *Env) showTimeline(_ context.Context, s *sql.ShowTimeline) (types.Batch, error) {
+// ShowTimeline runs SHOW TIMELINE.
+func (e *Env) ShowTimeline(_ context.Context, s *sql.ShowTimeline) (types.Batch, error) {
 	t, err := e.findStored(s.Table)
 	if err != nil {
 		return types.Batch{}, err

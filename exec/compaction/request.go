@@ -16,7 +16,8 @@ import (
 	"acidgate/sql/types"
 )
 
-func (e *Env) compact(ctx context.Context, s *sql.Compact) error {
+// Compact runs ALTER TABLE ... COMPACT.
+func (e *Env) Compact(ctx context.Context, s *sql.Compact) error {
 	if s.View {
 		return sqlerr.New(sqlerr.WrongObjectType, "a view cannot be compacted")
 	}
@@ -98,9 +99,9 @@ func (e *Env) submit(ctx context.Context, request compact.Request) (notices []st
 	return result.Notices, err
 }
 
-// vacuum passes over what it cannot compact, and is silent about what needs
+// Vacuum passes over what it cannot compact, and is silent about what needs
 // nothing, as the scripts that run it expect.
-func (e *Env) vacuum(ctx context.Context, s *sql.Vacuum) error {
+func (e *Env) Vacuum(ctx context.Context, s *sql.Vacuum) error {
 	if e.InBlock {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
 	}
@@ -141,8 +142,8 @@ func (e *Env) vacuum(ctx context.Context, s *sql.Vacuum) error {
 	return nil
 }
 
-// analyze has only names to check: each file's statistics are written with it.
-func (e *Env) analyze(_ context.Context, s *sql.Analyze) error {
+// Analyze has only names to check: each file's statistics are written with it.
+func (e *Env) Analyze(_ context.Context, s *sql.Analyze) error {
 	for _, name := range s.Tables {
 		if _, err := planner.FindTable(e.Planner, name); err != nil {
 			return err
@@ -164,8 +165,8 @@ func (e *Env) findColumns(columns []sql.TableColumn) error {
 	return nil
 }
 
-// abort answers with a row for each id, as Hive does.
-func (e *Env) abort(ctx context.Context, s *sql.AbortCompactions) (types.Batch, error) {
+// Abort answers with a row for each id, as Hive does.
+func (e *Env) Abort(ctx context.Context, s *sql.AbortCompactions) (types.Batch, error) {
 	if err := e.checkWritable("abort a compaction"); err != nil {
 		return types.Batch{}, err
 	}

@@ -7,11 +7,9 @@ package copyio
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	pg_query "github.com/pganalyze/pg_query_go/v5"
-
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -77,51 +75,50 @@ type draft struct {
 	chars map[string]string
 }
 
-var setters = map[string]func(*draft, *pg_query.DefElem) error{
+var setters = map[string]func(*draft, sql.CopyOption) error{
 	"format":    (*draft).setFormat,
 	"header":    (*draft).setHeader,
 	"delimiter": (*draft).setChar,
 	"quote":     (*draft).setChar,
 	"escape":    (*draft).setChar,
-	"null": func(d *draft, e *pg_query.DefElem) (err error) {
+	"null": func(d *draft, e sql.CopyOption) (err error) {
 		d.null, err = textOf(e)
 		return err
 	},
-	"freeze": func(_ *draft, e *pg_query.DefElem) error {
+	"freeze": func(_ *draft, e sql.CopyOption) error {
 		if _, ok := boolOf(e); !ok {
 			return sqlerr.New(sqlerr.SyntaxError, "freeze requires a Boolean value")
 		}
 		return nil
 	},
-	"encoding": func(d *draft, e *pg_query.DefElem) error {
+	"encoding": func(d *draft, e sql.CopyOption) error {
 		name, err := textOf(e)
 		if err == nil {
-			d.charset, err = findCharset(name, int(e.GetLocation()))
+			d.charset, err = findCharset(name, e.Location)
 		}
 		return err
 	},
-	"force_quote": func(d *draft, e *pg_query.DefElem) (err error) {
-		if d.forceQuoteAll = e.GetArg().GetAStar() != nil; !d.forceQuoteAll {
+	"force_quote": func(d *draft, e sql.CopyOption) (err error) {
+		if d.forceQuoteAll = e.Kind == sql.StarArgument; !d.forceQuoteAll {
 			d.forceQuote, err = namesOf(e)
 		}
 		return err
 	},
-	"force_not_null": func(d *draft, e *pg_query.DefElem) (err error) {
+	"force_not_null": func(d *draft, e sql.CopyOption) (err error) {
 		d.forceNotNull, err = namesOf(e)
 		return err
 	},
-	"force_null": func(d *draft, e *pg_query.DefElem) (err error) {
+	"force_null": func(d *draft, e sql.CopyOption) (err error) {
 		d.forceNull, err = namesOf(e)
 		return err
 	},
 }
 
 // ParseOptions reads the option list of a COPY FROM, or if !from of a COPY TO.
-func ParseOptions(list []*pg_query.Node, from bool) (Options, error) {
+func ParseOptions(list []sql.CopyOption, from bool) (Options, error) {
 	d := draft{from: from, given: map[string]bool{}, chars: map[string]string{}}
-	for _, node := range list {
-		e := node.GetDefElem()
-		name, at := e.GetDefname(), int(e.GetLocation())
+	for _, e := range list {
+		name, at := e.Name, e.Location
 		set, ok := setters[name]
 		if !ok {
 			return Options{}, sqlerr.New(sqlerr.SyntaxError, `option "%s" not recognized`, name).At(at)
@@ -137,19 +134,19 @@ func ParseOptions(list []*pg_query.Node, from bool) (Options, error) {
 	return d.finish()
 }
 
-func (d *draft) setFormat(e *pg_query.DefElem) error {
+func (d *draft) setFormat(e sql.CopyOption) error {
 	name, err := textOf(e)
 	if err != nil {
 		return err
 	}
 	var ok bool
 	if d.format, ok = formats[name]; !ok {
-		return sqlerr.New(sqlerr.InvalidParameterValue, `COPY format "%s" not recognized`, name).At(int(e.GetLocation()))
+		return sqlerr.New(sqlerr.InvalidParameterValue, `COPY format "%s" not recognized`, name).At(e.Location)
 	}
 	return nil
 }
 
-func (d *draft) setHeader(e *pg_query.DefElem) error {
+func (d *draft) setHeader(e sql.CopyOption) error {
 	var ok bool
 	if d.header, ok = boolOf(e); ok {
 		return nil
@@ -165,8 +162,8 @@ func (d *draft) setHeader(e *pg_query.DefElem) error {
 	return nil
 }
 
-func (d *draft) setChar(e *pg_query.DefElem) (err error) {
-	d.chars[e.GetDefname()], err = textOf(e)
+func (d *draft) setChar(e sql.CopyOption) (err error) {
+	d.chars[e.Name], err = textOf(e)
 	return err
 }
 
@@ -226,44 +223,28 @@ func (d *draft) finish() (Options, error) {
 	return d.Options, nil
 }
 
-func textOf(e *pg_query.DefElem) (string, error) {
-	switch arg := e.GetArg().GetNode().(type) {
-	case *pg_query.Node_String_:
-		return arg.String_.GetSval(), nil
-	case *pg_query.Node_Integer:
-		return strconv.Itoa(int(arg.Integer.GetIval())), nil
-	case *pg_query.Node_Float:
-		return arg.Float.GetFval(), nil
-	case *pg_query.Node_Boolean:
-		return strconv.FormatBool(arg.Boolean.GetBoolval()), nil
-	case *pg_query.Node_AStar:
-		return "*", nil
+func textOf(e sql.CopyOption) (string, error) {
+	if e.Kind == sql.NoArgument || e.Kind == sql.ListArgument {
+		return "", sqlerr.New(sqlerr.SyntaxError, "%s requires a parameter", e.Name)
 	}
-	return "", sqlerr.New(sqlerr.SyntaxError, "%s requires a parameter", e.GetDefname())
+	return e.Text, nil
 }
 
-func boolOf(e *pg_query.DefElem) (value, ok bool) {
-	if e.GetArg() == nil {
+func boolOf(e sql.CopyOption) (value, ok bool) {
+	if e.Kind == sql.NoArgument {
 		return true, true
 	}
-	if n := e.GetArg().GetInteger(); n != nil {
-		return n.GetIval() == 1, n.GetIval() == 0 || n.GetIval() == 1
+	if e.Kind == sql.IntegerArgument {
+		return e.Text == "1", e.Text == "0" || e.Text == "1"
 	}
-	word, _ := textOf(e)
-	word = strings.ToLower(word)
+	word := strings.ToLower(e.Text)
 	value = word == "true" || word == "on"
 	return value, value || word == "false" || word == "off"
 }
 
-func namesOf(e *pg_query.DefElem) ([]string, error) {
-	list := e.GetArg().GetList()
-	if list == nil {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue,
-			`argument to option "%s" must be a list of column names`, e.GetDefname()).At(int(e.GetLocation()))
+func namesOf(e sql.CopyOption) ([]string, error) {
+	if e.Kind != sql.ListArgument {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `argument to option "%s" must be a list of column names`, e.Name).At(e.Location)
 	}
-	var names []string
-	for _, item := range list.GetItems() {
-		names = append(names, item.GetString_().GetSval())
-	}
-	return names, nil
+	return e.Names, nil
 }

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	pg_query "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/integration/peer"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -30,11 +30,11 @@ var (
 // parseOptions reads what follows STDIN or STDOUT in a COPY.
 func parseOptions(tb testing.TB, options string, from bool) (Options, error) {
 	tb.Helper()
-	tree, err := pg_query.Parse("COPY t FROM STDIN " + options)
+	parsed, err := sql.Parse("COPY t FROM STDIN " + options)
 	if err != nil {
 		tb.Fatalf("%s: %v", options, err)
 	}
-	return ParseOptions(tree.Stmts[0].Stmt.GetCopyStmt().Options, from)
+	return ParseOptions(parsed[0].(*sql.Copy).Options, from)
 }
 
 func mustOptions(tb testing.TB, options string, from bool) Options {

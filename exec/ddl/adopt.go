@@ -40,7 +40,7 @@ func (a *attempt) adoptTable(ctx context.Context, db *catalog.Database, s *sql.C
 			if t, err = a.alter(ctx, t, d.Changes, true); err != nil {
 				return err
 			}
-			return a.finishAdoption(t, adoption, reading)
+			return a.finishAdoption(ctx, t, adoption, reading)
 		case sqlerr.Is(err, sqlerr.DuplicateTable):
 			return a.alreadyExists(d.Table.Name, s.IfNotExists)
 		}
@@ -56,7 +56,7 @@ func (a *attempt) adoptTable(ctx context.Context, db *catalog.Database, s *sql.C
 	}
 }
 
-func (a *attempt) finishAdoption(t *catalog.Table, adoption *txn.Adoption, reading define.Reading) error {
+func (a *attempt) finishAdoption(ctx context.Context, t *catalog.Table, adoption *txn.Adoption, reading define.Reading) error {
 	if reading.OldHash {
 		a.inform(`the rows of table "%s" lie in the buckets of bucketing_version 1`, t.Name)
 	}
@@ -68,12 +68,12 @@ func (a *attempt) finishAdoption(t *catalog.Table, adoption *txn.Adoption, readi
 		return nil
 	}
 	a.reportAdoption(t, adoption)
-	if err := a.resumeSequences(t); err != nil {
+	if err := a.resumeSequences(ctx, t); err != nil {
 		return err
 	}
 	unchecked := *t
 	unchecked.Checks = nil
-	return a.validate(draftOf(&unchecked), t)
+	return a.validate(ctx, draftOf(&unchecked), t)
 }
 
 func counted(n int, noun string) string {

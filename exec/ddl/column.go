@@ -41,8 +41,8 @@ func (a *attempt) changeColumns(ctx context.Context, d *draft, change sql.Altera
 }
 
 // isEmpty reports whether the table has no rows, so that there is nothing to rewrite.
-func (a *attempt) isEmpty(d *draft) (bool, error) {
-	found, err := a.Auditor.Any(d.old, "true")
+func (a *attempt) isEmpty(ctx context.Context, d *draft) (bool, error) {
+	found, err := a.Auditor.Any(ctx, d.old, "true")
 	return !found, err
 }
 
@@ -69,13 +69,13 @@ func (a *attempt) addColumn(ctx context.Context, d *draft, s sql.ColumnSpec) err
 	volatile := slices.ContainsFunc(s.Changes, func(c sql.Alteration) bool { _, counts := c.(sql.AddSequence); return counts })
 	if c.Default != "" {
 		var value types.Value
-		if value, volatile, err = a.Auditor.Default(d.old, *c); err == nil {
+		if value, volatile, err = a.Auditor.Default(ctx, d.old, *c); err == nil {
 			err = schema.SetInitial(c, value)
 		}
 	}
 	if err == nil && volatile {
 		var empty bool
-		if empty, err = a.isEmpty(d); err == nil && !empty {
+		if empty, err = a.isEmpty(ctx, d); err == nil && !empty {
 			err = sqlerr.New(sqlerr.FeatureNotSupported, `cannot add column "%s" to table "%s": each of its rows would need a value of its own`, c.Name, d.Name).
 				WithHint("Add the column without a default, fill it with UPDATE, and then use ALTER COLUMN ... SET DEFAULT or ADD GENERATED.")
 		}
@@ -241,7 +241,7 @@ func (a *attempt) replaceColumns(ctx context.Context, d *draft, s sql.ReplaceCol
 		}
 	}
 	if len(added) > 0 && len(dropped) > 0 {
-		empty, err := a.isEmpty(d)
+		empty, err := a.isEmpty(ctx, d)
 		if err == nil && !empty {
 			err = sqlerr.New(sqlerr.FeatureNotSupported, `REPLACE COLUMNS cannot both drop column "%s" and add column "%s"`, dropped[0], added[0]).
 				WithDetail("That could be meant as a renaming, or to discard the values.").

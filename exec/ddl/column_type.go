@@ -100,7 +100,7 @@ func (a *attempt) replaceType(ctx context.Context, d *draft, c *catalog.Column, 
 		return sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" cannot be cast automatically to type %s`, c.Name, to.Name()).
 			WithHint("If the table has no rows, add USING. Otherwise add a column of the new type, and fill it with UPDATE.")
 	}
-	if empty, err := a.isEmpty(d); err != nil {
+	if empty, err := a.isEmpty(ctx, d); err != nil {
 		return err
 	} else if !empty || d.isPartitionColumn(c) {
 		return refusal

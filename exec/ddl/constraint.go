@@ -12,20 +12,7 @@ import (
 	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
-	"acidgate/sql/types"
 )
-
-// Auditor reads a locked table's latest rows, with all the transaction's changes.
-type Auditor interface {
-	// Any reports whether a row meets a condition.
-	Any(t *catalog.Table, condition string) (bool, error)
-	// CheckUnique returns 23505 if two rows are equal in a key.
-	CheckUnique(t *catalog.Table, key *catalog.Key) error
-	// Furthest returns the highest value of an integer column, or else the lowest.
-	Furthest(t *catalog.Table, column string, highest bool) (types.Value, error)
-	// Default evaluates the default of a column that t is to get, unless it is volatile.
-	Default(t *catalog.Table, c catalog.Column) (value types.Value, volatile bool, err error)
-}
 
 func init() {
 	handle((*attempt).alterTable)
@@ -135,7 +122,7 @@ func (a *attempt) alter(ctx context.Context, old *catalog.Table, changes []sql.A
 		err = a.Statement.FollowColumns(ctx, old, t)
 	}
 	if err == nil && hasRows {
-		err = a.validate(d, t)
+		err = a.validate(ctx, d, t)
 	}
 	if err == nil && len(d.orphans) > 0 {
 		_, err = a.Statement.DropTables(ctx, d.orphans, d.cascade)
@@ -232,13 +219,13 @@ func (a *attempt) renameKey(d *draft, i int, to string) error {
 }
 
 // validate checks a table's rows against each constraint that its draft has gained.
-func (a *attempt) validate(d *draft, t *catalog.Table) error {
+func (a *attempt) validate(ctx context.Context, d *draft, t *catalog.Table) error {
 	old := d.old
 	forbid := func(condition string, violation *sqlerr.Error) error {
 		if t.External {
 			return sqlerr.Unsupported("enforcing a constraint on an external table")
 		}
-		found, err := a.Auditor.Any(t, condition)
+		found, err := a.Auditor.Any(ctx, t, condition)
 		if violation.Table = t.Name; err == nil && found {
 			return violation
 		}
@@ -249,7 +236,7 @@ func (a *attempt) validate(d *draft, t *catalog.Table) error {
 			return slices.Equal(o.Columns, k.Columns) && o.NullsNotDistinct == k.NullsNotDistinct
 		}
 		if !slices.ContainsFunc(old.EnforcedKeys(), same) {
-			if err := a.Auditor.CheckUnique(t, k); err != nil {
+			if err := a.Auditor.CheckUnique(ctx, t, k); err != nil {
 				return err
 			}
 		}

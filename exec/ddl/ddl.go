@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid"
 	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
+	"acidgate/exec/dml"
 	"acidgate/planner"
 	"acidgate/planner/plan"
 	"acidgate/sql"
@@ -34,9 +34,9 @@ type Env struct {
 	// Write locks and runs a bound INSERT as part of Statement, and returns
 	// the number of rows that it wrote.
 	Write   func(context.Context, *plan.Statement) (int64, error)
-	Auditor Auditor
+	Auditor dml.Auditor
 	// Setting checks the SET of ALTER ROLE.
-	Setting func(*pg.VariableSetStmt) (catalog.Setting, error)
+	Setting func(*sql.SetVariable) (catalog.Setting, error)
 	// MayReset fails for a setting that the session's role may not take from a role.
 	MayReset func(name string) error
 	// AdminPasswordFixed says that the server's environment gives admin's password.
@@ -132,14 +132,8 @@ func init() {
 	handle((*attempt).showFiles, "partition_name", "bucket:bigint", "kind", "path", "row_count:bigint", "bytes:bigint", "state")
 }
 
-// Handles reports whether the statement is one that Run takes.
-func Handles(stmt sql.Statement) bool { return handlers[reflect.TypeOf(stmt)].run != nil }
-
 // Columns describes the statement's rows. It is nil if there are none.
 func Columns(stmt sql.Statement) []types.Field { return handlers[reflect.TypeOf(stmt)].columns }
-
-// Writes reports whether the statement is one of ours that changes something.
-func Writes(stmt sql.Statement) bool { return Handles(stmt) && Columns(stmt) == nil }
 
 // Operation names the statement, as its command tag does.
 func Operation(stmt sql.Statement) string {
@@ -200,7 +194,7 @@ func relationNoun(view, sequence bool) string {
 	return "table"
 }
 
-// Run makes one attempt at a statement that Handles accepts. After an error the
+// Run makes one attempt at a statement. After an error the
 // caller rolls the statement back, or restarts it if that is txn.ErrRerun.
 // Notices are sent only on success, so that a restart does not repeat them.
 func Run(ctx context.Context, env Env, stmt sql.Statement) (Result, error) {

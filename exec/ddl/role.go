@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/txn"
@@ -230,14 +228,14 @@ func (a *attempt) renameRole(r catalog.Reader, role *catalog.Role, to sql.RoleNa
 	return checkRoleName(r, to)
 }
 
-func (a *attempt) setForRole(role *catalog.Role, set *pg.VariableSetStmt) error {
+func (a *attempt) setForRole(role *catalog.Role, set *sql.SetVariable) error {
 	role.Settings = slices.Clone(role.Settings)
-	if set.Kind == pg.VariableSetKind_VAR_RESET_ALL {
+	if set.Action == sql.ResetAll {
 		role.Settings = slices.DeleteFunc(role.Settings, func(s catalog.Setting) bool { return a.MayReset(s.Name) == nil })
 		return nil
 	}
 	place := slices.IndexFunc(role.Settings, func(s catalog.Setting) bool { return strings.EqualFold(s.Name, set.Name) })
-	if set.Kind == pg.VariableSetKind_VAR_RESET || set.Kind == pg.VariableSetKind_VAR_SET_DEFAULT {
+	if set.Action == sql.Reset || set.Action == sql.SetToDefault {
 		if place >= 0 {
 			role.Settings = slices.Delete(role.Settings, place, place+1)
 		}

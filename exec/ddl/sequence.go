@@ -106,10 +106,10 @@ func (a *attempt) restartIdentity(ctx context.Context, t *catalog.Table) error {
 }
 
 // resumeSequences has the new sequences of an adopted table go on after its rows.
-func (a *attempt) resumeSequences(t *catalog.Table) error {
+func (a *attempt) resumeSequences(ctx context.Context, t *catalog.Table) error {
 	for _, sequence := range catalog.OwnedSequences(a.Statement.Catalog(), t.ID) {
 		s := sequence.Sequence
-		last, err := a.Auditor.Furthest(t, define.ColumnNames(t, []catalog.ColumnID{s.Column})[0], s.Increment > 0)
+		last, err := a.Auditor.Furthest(ctx, t, define.ColumnNames(t, []catalog.ColumnID{s.Column})[0], s.Increment > 0)
 		if err == nil && !last.IsNull() && cmp.Compare(last.Int(), s.Start) != cmp.Compare(0, s.Increment) {
 			err = a.Warehouse.Counters().Set(sequence, last.Int(), true)
 		}

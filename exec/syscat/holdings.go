@@ -8,12 +8,12 @@ import (
 	"acidgate/sql/types"
 )
 
-// Holdings are what a session has prepared and opened. Only relations ask for
-// them, and those are read on the session's own goroutine.
-type Holdings interface {
-	Statements() []PreparedStatement
-	Cursors() []Cursor
-}
+// Statements and Cursors are what a session has prepared and opened. Only relations
+// ask for them, and those are read on the session's own goroutine.
+type (
+	Statements interface{ Statements() []PreparedStatement }
+	Cursors    interface{ Cursors() []Cursor }
+)
 
 // PreparedStatement is a row of pg_prepared_statements.
 type PreparedStatement struct {
@@ -32,7 +32,10 @@ type Cursor struct {
 }
 
 // AttachHoldings lets an attached statement see what its session holds.
-func AttachHoldings(session *builtin.Env, holdings Holdings) { objectsOf(session).holdings = holdings }
+func AttachHoldings(session *builtin.Env, statements Statements, cursors Cursors) {
+	o := objectsOf(session)
+	o.statements, o.cursors = statements, cursors
+}
 
 func init() {
 	scalar("pg_my_temp_schema() oid", func(o *Objects, _ []types.Value) (types.Value, error) {
@@ -46,7 +49,7 @@ func init() {
 	// Each execution is planned with its own arguments, so no plan is generic.
 	systemView(pgCatalog, "pg_prepared_statements", `name text, statement text, prepare_time timestamptz,
 		parameter_types regtype[], from_sql bool, generic_plans int8 0, custom_plans int8`, func(o *Objects, add func(row)) {
-		for _, p := range o.holdings.Statements() {
+		for _, p := range o.statements.Statements() {
 			params := make([]types.Value, len(p.Params))
 			for i, oid := range p.Params {
 				params[i] = referents[types.RegType].reference(o, oid)
@@ -59,7 +62,7 @@ func init() {
 	})
 	systemView(pgCatalog, "pg_cursors", `name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool,
 		creation_time timestamptz`, func(o *Objects, add func(row)) {
-		for _, c := range o.holdings.Cursors() {
+		for _, c := range o.cursors.Cursors() {
 			add(row{
 				"name": str(c.Name), "statement": str(c.Text), "is_holdable": flag(c.Hold), "is_binary": flag(c.Binary),
 				"is_scrollable": flag(c.Scroll), "creation_time": num(c.Made.UnixMicro()),

@@ -17,11 +17,12 @@ import (
 // Objects is the catalog as one statement sees it, in PostgreSQL's terms. It
 // is safe for concurrent use.
 type Objects struct {
-	env      Env
-	session  *builtin.Env
-	settings *settings.Values
-	activity *Activity
-	holdings Holdings
+	env        Env
+	session    *builtin.Env
+	settings   *settings.Values
+	activity   *Activity
+	statements Statements
+	cursors    Cursors
 
 	partsOnce  sync.Once
 	allParts   []part

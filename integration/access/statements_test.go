@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"acidgate/exec/authorize"
+	"acidgate/exec"
 	"acidgate/integration/harness"
 	"acidgate/sql"
 )
@@ -162,6 +163,7 @@ var guardedCases = []guarded{
 var openCases = []string{
 	"SET hive.exec.dynamic.partition=true", "SHOW search_path", "SHOW CATALOGS", "SHOW TRANSACTIONS", "DISCARD ALL", "DEALLOCATE ALL",
 	"CLOSE ALL", "UNLISTEN *", "SET CONSTRAINTS ALL IMMEDIATE", "VACUUM",
+	"BEGIN; SAVEPOINT a; ROLLBACK TO a; RELEASE a; COMMIT", "BEGIN; ROLLBACK", "SET search_path TO DEFAULT",
 }
 
 func TestEveryKindOfStatementHasACase(t *testing.T) {
@@ -169,17 +171,17 @@ func TestEveryKindOfStatementHasACase(t *testing.T) {
 	for _, c := range guardedCases {
 		texts = append(texts, c.sql)
 	}
-	covered := map[string]bool{}
+	covered := map[reflect.Type]bool{reflect.TypeFor[*sql.Unsupported](): true}
 	for _, text := range texts {
 		statements, err := sql.Parse(strings.NewReplacer("$backup", "1", "$compaction", "1", "$transaction", "1", "$", "").Replace(text))
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
 		for _, stmt := range statements {
-			covered[authorize.Kind(stmt)] = true
+			covered[reflect.TypeOf(stmt)] = true
 		}
 	}
-	for _, kind := range authorize.Kinds() {
+	for _, kind := range exec.StatementTypes() {
 		if !covered[kind] {
 			t.Errorf("no case runs a %s", kind)
 		}

@@ -13,7 +13,7 @@ import (
 
 // describe binds the query of a CREATE TABLE AS or CREATE VIEW, and returns its
 // columns, the first of which take the given names and comments.
-func describe(env *planner.Env, verb string, query *sql.Postgres, names []sql.Column) (*plan.Statement, []catalog.Column, error) {
+func describe(env *planner.Env, verb string, query *sql.Select, names []sql.Column) (*plan.Statement, []catalog.Column, error) {
 	bound, err := planner.Describe(env, query, nil)
 	switch {
 	case err != nil:
@@ -65,7 +65,7 @@ func (b tableBuilder) queryColumns() error {
 }
 
 // reordered returns SELECT to... FROM (query) AS q(from...).
-func reordered(query *sql.Postgres, from, to []catalog.Column) sql.Statement {
+func reordered(query *sql.Select, from, to []catalog.Column) sql.Statement {
 	alias := &pg.Alias{Aliasname: "q"}
 	for _, c := range from {
 		alias.Colnames = append(alias.Colnames, pg.MakeStrNode(c.Name))
@@ -73,11 +73,11 @@ func reordered(query *sql.Postgres, from, to []catalog.Column) sql.Statement {
 	outer := &pg.SelectStmt{
 		Op:          pg.SetOperation_SETOP_NONE,
 		LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
-		FromClause:  []*pg.Node{{Node: &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: query.Node, Alias: alias}}}},
+		FromClause:  []*pg.Node{{Node: &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: query.Node(), Alias: alias}}}},
 	}
 	for _, c := range to {
 		ref := pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(c.Name)}, -1)
 		outer.TargetList = append(outer.TargetList, pg.MakeResTargetNodeWithVal(ref, -1))
 	}
-	return &sql.Postgres{Node: &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: outer}}}
+	return &sql.Select{Stmt: outer}
 }

@@ -37,3 +37,6 @@ func (p *Past) String() string {
 	}
 	return fmt.Sprintf("Version: %d", p.Version)
 }
+
+// ListsChanges reports whether the scan is of table_changes.
+func (s *Scan) ListsChanges() bool { return s.Past != nil && s.Past.Changes }

@@ -46,7 +46,7 @@ func attach(t *testing.T, s *Server, options acid.Options) func(string) error {
 	session := must(gateway.Connect(t.Context(), exec.Login{User: wire.AdminRole, Role: gateway.Roles().Role(wire.AdminRole).ID}, deafClient{}))
 	t.Cleanup(session.Close)
 	return func(text string) error {
-		_, err := session.Run(t.Context(), must(sql.Parse(text))[0])
+		_, err := session.Run(t.Context(), exec.CommandOf(must(sql.Parse(text))[0]))
 		return errors.Join(err, session.Sync(t.Context()))
 	}
 }

@@ -145,7 +145,7 @@ func (r *run) copyFile(ctx context.Context, file *load.File, target *load.Target
 	if err != nil {
 		return 0, err
 	}
-	format, err := copyio.ParseOptions(parsed[0].(*sql.Postgres).Node.GetCopyStmt().Options, true)
+	format, err := copyio.ParseOptions(parsed[0].(*sql.Copy).Options, true)
 	if err != nil {
 		return 0, err
 	}

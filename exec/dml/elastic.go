@@ -1,4 +1,4 @@
-package exec
+package dml
 
 import (
 	"slices"
@@ -38,13 +38,13 @@ func (s *sink) withoutFloats(batch types.Batch) (types.Batch, error) {
 	return batch, nil
 }
 
-// put has the source give a batch whose elastic columns may have other scales.
-func (s *batchSource) put(batch types.Batch) (err error) {
-	s.batch = types.Batch{Columns: slices.Clone(batch.Columns), Rows: batch.Rows}
-	for i := 0; i < len(s.columns) && err == nil; i++ {
-		s.batch.Columns[i], err = types.Conform(s.columns[i], batch.Columns[i])
+// conform gives a batch, whose elastic columns may have other scales, the types in columns.
+func conform(columns []types.Type, batch types.Batch) (_ types.Batch, err error) {
+	batch.Columns = slices.Clone(batch.Columns)
+	for i := 0; i < len(columns) && err == nil; i++ {
+		batch.Columns[i], err = types.Conform(columns[i], batch.Columns[i])
 	}
-	return err
+	return batch, err
 }
 
 // stretched returns types grown to hold a batch, and whether any has another scale.

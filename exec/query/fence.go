@@ -1,4 +1,4 @@
-package exec
+package query
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 // fenceHost is the host of the queries behind a fence. The engine's threads print
@@ -20,7 +21,7 @@ type fenceHost struct {
 
 // fenced returns the item of FROM that reads a scan with a Fence.
 func (h host) fenced(scan *plan.Scan) (text string, err error) {
-	inner := fenceHost{h.Run, h.x.env.Session, h.x.scope.current.Optimizer, map[*plan.Scan]engine.Source{}}
+	inner := fenceHost{h.Run, h.runner.Session, h.runner.Optimize, map[*plan.Scan]engine.Source{}}
 	for _, s := range scansUnder(scan.Fence) {
 		if inner.sources[s], err = h.source(s); err != nil {
 			return "", err
@@ -48,7 +49,7 @@ func (h fenceHost) Scan(scan *plan.Scan) (string, error) {
 		rows = max(rows, h.sources[s].Rows())
 	}
 	return h.Nested(engine.Nested{
-		Columns: typesOf(scan.Columns), Rows: rows,
+		Columns: types.TypesOf(scan.Columns), Rows: rows,
 		Print: func(run *engine.Run, columns []int) (string, error) {
 			inner := h
 			inner.Run = run

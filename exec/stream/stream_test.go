@@ -1,4 +1,4 @@
-package exec
+package stream
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 // A row that another transaction has changed must be met before an error that its old values caused.
 func TestJoinedBatchesComeBeforeTheError(t *testing.T) {
 	sizes, failure := []int{900, 900, 900, 2048, 1, 2}, errors.New("failure")
-	next := batches(func() (batch types.Batch, err error) {
+	next := Batches(func() (batch types.Batch, err error) {
 		if len(sizes) == 0 {
 			return batch, failure
 		}
@@ -19,7 +19,7 @@ func TestJoinedBatchesComeBeforeTheError(t *testing.T) {
 		return batch, nil
 	})
 	var got []int
-	err := next.joined().each(func(batch types.Batch) error {
+	err := next.Joined().Each(func(batch types.Batch) error {
 		got = append(got, batch.Rows)
 		return nil
 	})

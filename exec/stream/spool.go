@@ -1,4 +1,4 @@
-package exec
+package stream
 
 import (
 	"bufio"
@@ -18,18 +18,18 @@ import (
 	"acidgate/sql/types"
 )
 
-// spoolMemory is how many bytes of a held result stay in memory.
-const spoolMemory = 8 << 20
+// ResultMemory is how many bytes of a held result stay in memory.
+const ResultMemory = 8 << 20
 
-// spool holds rows back: until their statement can no longer fail or start
+// Spool holds rows back: until their statement can no longer fail or start
 // over, or for a cursor to return to.
-type spool struct {
+type Spool struct {
 	dir string
 	// room is the bytes that may still go to memory. The rest goes to file.
 	room    int64
 	entries []spooled
 	rows    int64
-	// read is how many entries next has given.
+	// read is how many entries Next has given.
 	read int
 
 	// file has no name, so it is gone once it is closed, even by a crash.
@@ -46,14 +46,11 @@ type spooled struct {
 	offset, size int64
 }
 
-func (x *execution) spool() *spool {
-	if x.held == nil {
-		x.held = &spool{dir: x.gateway.tempDir, room: spoolMemory}
-	}
-	return x.held
-}
+// NewSpool returns a spool that keeps room bytes in memory, and the rest in a file in dir.
+func NewSpool(dir string, room int64) Spool { return Spool{dir: dir, room: room} }
 
-func (s *spool) add(batch types.Batch) error {
+// Add appends a batch.
+func (s *Spool) Add(batch types.Batch) error {
 	if batch.Rows == 0 {
 		return nil
 	}
@@ -70,7 +67,7 @@ func (s *spool) add(batch types.Batch) error {
 	return nil
 }
 
-func (s *spool) write(batch types.Batch) error {
+func (s *Spool) write(batch types.Batch) error {
 	if s.file == nil {
 		if err := s.create(batch); err != nil {
 			return err
@@ -91,7 +88,7 @@ func (s *spool) write(batch types.Batch) error {
 	return err
 }
 
-func (s *spool) create(like types.Batch) (err error) {
+func (s *Spool) create(like types.Batch) (err error) {
 	if s.file, err = os.CreateTemp(s.dir, "result-"); err != nil {
 		return err
 	}
@@ -103,8 +100,8 @@ func (s *spool) create(like types.Batch) (err error) {
 	return os.Remove(s.file.Name())
 }
 
-// next gives each batch once, in order.
-func (s *spool) next() (types.Batch, error) {
+// Next gives each batch once, in order.
+func (s *Spool) Next() (types.Batch, error) {
 	if s.read >= len(s.entries) {
 		return types.Batch{}, io.EOF
 	}
@@ -114,14 +111,14 @@ func (s *spool) next() (types.Batch, error) {
 	return s.load(entry)
 }
 
-// holding returns the batch with the row that has that many before it, and how many the batch has before it.
-func (s *spool) holding(row int64) (batch types.Batch, start int64, err error) {
+// Holding returns the batch with the row that has that many before it, and how many the batch has before it.
+func (s *Spool) Holding(row int64) (batch types.Batch, start int64, err error) {
 	entry := s.entries[sort.Search(len(s.entries), func(i int) bool { return s.entries[i].end > row })]
 	batch, err = s.load(entry)
 	return batch, entry.end - int64(batch.Rows), err
 }
 
-func (s *spool) load(entry spooled) (types.Batch, error) {
+func (s *Spool) load(entry spooled) (types.Batch, error) {
 	if entry.memory != nil {
 		return *entry.memory, nil
 	}
@@ -136,7 +133,8 @@ func (s *spool) load(entry spooled) (types.Batch, error) {
 	return types.Batch{Columns: record.Columns(), Rows: int(record.NumRows())}, nil
 }
 
-func (s *spool) close() {
+// Close frees the rows.
+func (s *Spool) Close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}

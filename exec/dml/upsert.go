@@ -1,10 +1,13 @@
-package exec
+package dml
 
 import (
+	"context"
 	"slices"
 
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
+	"acidgate/exec/stream"
+	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
 
@@ -17,32 +20,47 @@ const (
 // upsert runs INSERT ... ON CONFLICT. It takes the proposed rows in rounds: it
 // looks a round's keys up, writes it, and so lets the next round find its rows.
 type upsert struct {
-	*sink
-	// updating takes the rows of Conflict.Update, which start computes from input.
+	sink
+	// updating takes the rows of Conflict.Update, which start computes. It is nil for DO NOTHING.
 	updating *sink
-	input    *batchSource
-	start    func() (batches, error)
+	start    stream.Start
 }
 
-func (s *sink) upsert(proposed batches) error {
-	x, u := s.x, &upsert{sink: s}
-	if s.Rows == nil {
-		// The query ends first, so that none of the engine's threads waits for a key.
-		all := &spool{dir: x.gateway.tempDir, room: spoolMemory}
-		defer all.close()
-		if err := proposed.each(all.add); err != nil {
-			return err
-		}
-		x.closeRun()
-		proposed = all.next
+func (w *Writer) upsert(ctx context.Context, p *plan.Statement) (affected int64, err error) {
+	u := upsert{sink: w.newSink(ctx, p)}
+	if update := u.Conflict.Update; update != nil {
+		u.updating = new(w.newSink(ctx, update))
 	}
-	if update := s.Conflict.Update; update != nil {
-		u.updating = x.newSink(update)
-		defer func() { s.rows += u.updating.rows }()
+	if u.Rows != nil {
+		err = u.take(stream.Once(*u.Rows))
+	} else {
+		err = u.takeQuery(p)
 	}
+	if u.updating != nil {
+		u.rows += u.updating.rows
+	}
+	return u.rows, err
+}
+
+// takeQuery lets the query end first, so that none of the engine's threads waits for a key.
+func (u *upsert) takeQuery(p *plan.Statement) error {
+	all := stream.NewSpool(u.writer.TempDir, stream.ResultMemory)
+	defer all.Close()
+	proposed, err := u.writer.start(u.ctx, p)
+	if err == nil {
+		err = proposed.Each(all.Add)
+	}
+	if err != nil {
+		return err
+	}
+	u.writer.Executor.End()
+	return u.take(all.Next)
+}
+
+func (u *upsert) take(proposed stream.Batches) error {
 	var round []types.Batch
 	var rows, bytes int64
-	flush := func() error {
+	writeRounds := func() error {
 		if len(round) == 0 {
 			return nil
 		}
@@ -52,21 +70,21 @@ func (s *sink) upsert(proposed batches) error {
 		}
 		return err
 	}
-	err := proposed.each(func(batch types.Batch) error {
+	err := proposed.Each(func(batch types.Batch) error {
 		// As in PostgreSQL, a proposed row must be valid even if it is not inserted.
-		if err := s.checkRows(batch); err != nil {
+		if err := u.checkRows(batch); err != nil {
 			return err
 		}
 		round, rows, bytes = append(round, batch), rows+int64(batch.Rows), bytes+batch.Bytes()
 		if rows < maxProposedRows && bytes < maxProposedBytes {
 			return nil
 		}
-		return flush()
+		return writeRounds()
 	})
 	if err != nil {
 		return err
 	}
-	return flush()
+	return writeRounds()
 }
 
 // round writes some rows, at least one, and returns the rest. What DO UPDATE does
@@ -76,7 +94,7 @@ func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
 	end := batch.Rows
 	for i, key := range u.Conflict.Arbiters {
 		sets[i] = scan.NewKeySet(u.Table, key)
-		keys := sets[i].Of(columnRange(batch, u.Row, len(u.Table.Columns)))
+		keys := sets[i].Of(batch.ColumnRange(u.Row, len(u.Table.Columns)))
 		for row := 0; row < end; row++ {
 			slot, added := sets[i].Add(keys, row)
 			if slots[i] = append(slots[i], slot); u.updating != nil && slot != scan.NoSlot && !added {
@@ -103,7 +121,7 @@ func occupancy(set *scan.KeySet, found txn.Occupants) []int {
 }
 
 func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
-	found, err := u.x.statement.FindKeys(u.x.ctx, u.Table, sets, txn.SkipTaken)
+	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.SkipTaken)
 	if err != nil {
 		return err
 	}
@@ -112,7 +130,7 @@ func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int
 		taken[i] = occupancy(set, found[i])
 	}
 	var inserted []uint64
-	batch = filter(batch, func(row int) bool {
+	batch = batch.Filter(func(row int) bool {
 		for i := range sets {
 			if slot := slots[i][row]; slot != scan.NoSlot && taken[i][slot] != 0 {
 				return false
@@ -125,27 +143,27 @@ func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int
 		}
 		return true
 	})
-	u.x.statement.KeepKeys(inserted)
+	u.writer.Statement.KeepKeys(inserted)
 	return u.apply(batch)
 }
 
 func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
-	found, err := u.x.statement.FindKeys(u.x.ctx, u.Table, sets, txn.UpdateTaken)
+	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.UpdateTaken)
 	if err != nil {
 		return err
 	}
 	if u.returning < 0 && !slices.ContainsFunc(found, func(o txn.Occupants) bool { return len(o.Slots) > 0 }) {
 		return u.apply(batch)
 	}
+	input := types.TypesOf(u.Conflict.Input)
 	if u.start == nil {
-		u.input = &batchSource{columns: typesOf(u.Conflict.Input)}
-		if u.start, err = u.x.compile(u.Conflict.Update.Query, u.input); err != nil {
+		if u.start, err = u.writer.Executor.Compile(u.ctx, u.Conflict.Update.Query, input, false); err != nil {
 			return err
 		}
 	}
 	// The rows that were found are laid end to end, after one of NULLs.
 	nulls := types.Batch{Rows: 1}
-	for _, t := range u.input.columns[len(u.Table.Columns):] {
+	for _, t := range input[len(u.Table.Columns):] {
 		builder := types.NewBuilder(t)
 		builder.AppendNull()
 		nulls.Columns = append(nulls.Columns, builder.Finish())
@@ -161,23 +179,22 @@ func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]i
 				partners[row] = int32(before + taken[slot])
 			}
 		}
-		occupants := &batchSource{columns: u.input.columns[len(u.Table.Columns):]}
-		if occupants.put(beside(o.Identities, o.Rows)) != nil {
+		occupants, err := conform(input[len(u.Table.Columns):], beside(o.Identities, o.Rows))
+		if err != nil {
 			// A rival has made a column grow since the statement was bound.
 			return txn.ErrRerun
 		}
-		existing, before = append(existing, occupants.batch), before+len(o.Slots)
+		existing, before = append(existing, occupants), before+len(o.Slots)
 	}
 	all, err := types.ConcatBatches(existing)
 	if err != nil {
 		return err
 	}
-	u.input.batch = beside(columnRange(batch, u.Row, len(u.Table.Columns)), all.Take(partners))
-	rows, err := u.start()
+	rows, err := u.start(beside(batch.ColumnRange(u.Row, len(u.Table.Columns)), all.Take(partners)))
 	if err != nil {
 		return err
 	}
-	return rows.each(u.updating.apply)
+	return rows.Each(u.updating.apply)
 }
 
 // beside returns the columns of two batches with as many rows.

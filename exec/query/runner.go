@@ -1,0 +1,123 @@
+// Package query runs a bound query on the engine. It has the query printed, and
+// feeds the engine the tables, histories and system relations that it scans.
+package query
+
+import (
+	"context"
+
+	"acidgate/acid/txn"
+	"acidgate/exec/engine"
+	"acidgate/exec/engine/dialect"
+	"acidgate/exec/stream"
+	"acidgate/exec/syscat"
+	"acidgate/planner/builtin"
+	"acidgate/planner/plan"
+	"acidgate/sql/types"
+)
+
+// Runner runs the queries of one attempt at a statement, one at a time.
+type Runner struct {
+	Engine *engine.Engine
+	// Statement may be nil if no table is read.
+	Statement *txn.Statement
+	Session   *builtin.Env
+	// Optimize lets the engine's optimizer run.
+	Optimize bool
+
+	run   *engine.Run
+	scans map[*plan.Scan]*tableSource
+}
+
+// Compile ends the previous query, and returns a function that starts q any number of
+// times. Its argument is what an Input scan reads, in columns of the types in input.
+// With anyOrder the rows may come in another order than the tables'.
+func (r *Runner) Compile(ctx context.Context, q *plan.Query, input []types.Type, anyOrder bool) (stream.Start, error) {
+	r.End()
+	run, source := r.Engine.NewRun(), &batchSource{columns: input}
+	r.run = run
+	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize)
+	if err != nil {
+		return nil, err
+	}
+	if anyOrder {
+		run.AllowAnyOrder()
+	}
+	columns := types.TypesOf(q.Columns)
+	if len(columns) == 0 {
+		columns = []types.Type{types.Of(types.Bool)}
+	}
+	return func(input types.Batch) (stream.Batches, error) {
+		source.batch = input
+		rows, err := run.Start(ctx, text, columns)
+		return func() (types.Batch, error) {
+			batch, err := rows.Next()
+			if len(q.Columns) == 0 {
+				batch.Columns = nil
+			}
+			return batch, err
+		}, err
+	}, nil
+}
+
+// End stops the query that was last compiled, and frees what it holds.
+func (r *Runner) End() {
+	if r.run != nil {
+		r.run.Close()
+		r.run = nil
+	}
+}
+
+// printFor returns the SQL of a query, and tells the run whether to optimize it.
+func printFor(run *engine.Run, q *plan.Query, env *builtin.Env, h dialect.Host, optimize bool) (string, error) {
+	if !optimize || dialect.DefeatsOptimizer(q) {
+		run.SkipOptimizer()
+	}
+	return dialect.Print(q, env, h)
+}
+
+// host gives the printer its scans and functions.
+type host struct {
+	*engine.Run
+	runner *Runner
+	input  engine.Source
+}
+
+func (h host) Scan(scan *plan.Scan) (string, error) {
+	if scan.Fence != nil {
+		return h.fenced(scan)
+	}
+	source, err := h.source(scan)
+	if err != nil {
+		return "", err
+	}
+	return h.Source(source), nil
+}
+
+func (h host) source(scan *plan.Scan) (source engine.Source, err error) {
+	switch {
+	case scan.ListsChanges():
+		source, err = h.runner.changeSource(scan)
+	case scan.Table != nil:
+		source, err = h.runner.tableSource(scan)
+	case scan.System != nil:
+		rows := &batchSource{columns: types.TypesOf(scan.Columns)}
+		rows.batch, err = scan.System.(*syscat.Relation).Read(syscat.EnvOf(h.runner.Session))
+		source = rows
+	case scan.Rows != nil:
+		source = &batchSource{columns: types.TypesOf(scan.Columns), batch: *scan.Rows}
+	default:
+		source = h.input
+	}
+	return source, err
+}
+
+func (h host) Digits(scan *plan.Scan, column int) int {
+	if scan.ListsChanges() {
+		return 0
+	}
+	source, err := h.runner.tableSource(scan)
+	if err != nil {
+		return 0 // Scan reports it.
+	}
+	return source.scan.Digits(column)
+}

@@ -1,0 +1,49 @@
+package exec
+
+import (
+	"context"
+
+	"acidgate/acid/catalog"
+	"acidgate/exec/authorize"
+	"acidgate/exec/ddl"
+	"acidgate/exec/show"
+	"acidgate/exec/syscat"
+	"acidgate/sql"
+	"acidgate/sql/types"
+)
+
+// Listings. Those open to anyone leave out the rows that the role may not see.
+// The names of partitions and files hold data, so they need SELECT.
+func init() {
+	register(showing[*sql.ShowCatalogs](nil).opened())
+	register(showing[*sql.ShowDatabases](nil).opened())
+	register(showing(func(c *authorize.Check, s *sql.ShowTables) error { return c.UsesDatabase(s.Database) }))
+	register(showing(func(c *authorize.Check, s *sql.DescribeCatalog) error { return c.Connects(s.Catalog.Name) }))
+	register(showing(func(c *authorize.Check, s *sql.DescribeDatabase) error { return c.SeesDatabase(s.Database) }))
+	register(showing(func(c *authorize.Check, s *sql.Describe) error { return c.Sees(s.Table) }))
+	register(showing(func(c *authorize.Check, s *sql.ShowColumns) error { return c.Sees(s.Table) }))
+	register(showing(func(c *authorize.Check, s *sql.ShowProperties) error { return c.Sees(s.Table) }))
+	register(showing(func(c *authorize.Check, s *sql.ShowCreate) error { return c.Sees(s.Table) }))
+	register(showing(func(c *authorize.Check, s *sql.ShowPartitions) error { return c.Holds(s.Table, catalog.Select) }))
+	register(showing(func(c *authorize.Check, s *sql.ShowFiles) error { return c.Holds(s.Table, catalog.Select) }))
+	register(answering("SHOW", syscat.Locks.Columns(), (*execution).showEnv, (*show.Env).Locks,
+		func(c *authorize.Check, s *sql.ShowLocks) error { return c.Sees(s.Table) }))
+	register(showingRelation[*sql.ShowTransactions](syscat.Transactions, nil).opened())
+	register(showingRelation(syscat.Backups, authorize.Administrator[*sql.ShowBackups]("list backups")))
+}
+
+// showing returns the spec of a statement that lists a part of the catalog.
+func showing[S sql.Statement](rule func(*authorize.Check, S) error) spec[S] {
+	var kind S
+	return spec[S]{traits: traits{operation: "SHOW", columns: ddl.Columns(kind)}, rule: rule, run: runDDL[S]}
+}
+
+// showingRelation returns the spec of a statement that lists a system relation.
+func showingRelation[S sql.Statement](r *syscat.Relation, rule func(*authorize.Check, S) error) spec[S] {
+	return answering("SHOW", r.Columns(), func(x *execution) syscat.Env { return x.session.systemEnv() },
+		func(env syscat.Env, _ context.Context, _ S) (types.Batch, error) { return r.Read(env) }, rule)
+}
+
+func (x *execution) showEnv() *show.Env {
+	return &show.Env{Planner: x.judgedEnv(), System: x.session.systemEnv()}
+}
