@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
 	"acidgate/exec/authorize"
@@ -98,12 +96,12 @@ func (l locker) checkTxnManager(t *catalog.Table) error {
 
 // permitRemoval applies checkTxnManager to the DDL that removes rows, which has no plan.
 func (l locker) permitRemoval(stmt sql.Statement) error {
-	var names []*pg.RangeVar
+	var names []*sql.RelationName
 	switch stmt := stmt.(type) {
 	case *sql.Truncate:
 		names = stmt.Tables
 	case *sql.DropPartitions:
-		names = []*pg.RangeVar{stmt.Table}
+		names = []*sql.RelationName{stmt.Table}
 	case *sql.Drop:
 		names = stmt.Names
 	}

@@ -23,6 +23,9 @@ var keepers = map[string]string{
 	"github.com/dgraph-io/badger": "acid/meta",
 }
 
+// grammarians may import pg_query. The regression tests use it to read PostgreSQL's own scripts.
+var grammarians = []string{"sql", "planner", "integration/regress"}
+
 // tableLayers are the packages of a table's directory. Imports point down this list too.
 var tableLayers = []string{
 	"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/orcfile", "acid/table/fileio", "acid/table/cache",
@@ -50,6 +53,9 @@ func forbidden(pkg, imported string, test bool) string {
 			return "only " + keeper + " knows that library"
 		}
 	}
+	if within(imported, "github.com/pganalyze/pg_query_go") && placeIn(grammarians, pkg) < 0 {
+		return "only " + strings.Join(grammarians, ", ") + " know PostgreSQL's parse trees"
+	}
 	ours, ok := strings.CutPrefix(imported, "acidgate/")
 	switch {
 	// Tests, and packages of test helpers such as storetest, may use the harness and the peers.
@@ -71,6 +77,7 @@ func forbidden(pkg, imported string, test bool) string {
 
 func TestLayeringRules(t *testing.T) {
 	for _, c := range [][2]string{
+		{"exec/ddl", "github.com/pganalyze/pg_query_go/v5"},
 		{"acid/txn", "acidgate/planner/plan"}, {"planner", "acidgate/acid/txn"}, {"storage/orc", "acidgate/storage"},
 		{"exec", "github.com/duckdb/duckdb-go-bindings"}, {"acid", "github.com/dgraph-io/badger/v4"}, {"wire", "acidgate/integration/peer"},
 		{"acid/table/scan", "acidgate/acid/table/write"}, {"acid/state", "acidgate/acid/table/scan"},

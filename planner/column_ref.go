@@ -130,19 +130,19 @@ func (b *binder) isNamed(it *item, names []string) bool {
 	if it.table == nil {
 		return it.relation != nil && it.relation.Scan != nil && it.relation.Scan.Name == strings.Join(names, ".")
 	}
-	written := &pg.RangeVar{Schemaname: names[last-1], Relname: names[last]}
+	written := &sql.RelationName{Database: names[last-1], Name: names[last]}
 	if last == 2 {
-		written.Catalogname = names[0]
+		written.Catalog = names[0]
 	}
 	// A view pins these names as it does those in FROM, so it outlives a renaming.
 	if b.view != nil {
-		return b.view.View.Relations[NameAsWritten(written)] == it.table.ID
+		return b.view.View.Relations[written.Quoted()] == it.table.ID
 	}
-	db, err := FindDatabase(b.env, written.Catalogname, written.Schemaname)
+	db, err := FindDatabase(b.env, written.Catalog, written.Database)
 	if err != nil || db.ID != it.table.Database {
 		return false
 	}
-	b.relations[NameAsWritten(written)] = it.table.ID
+	b.relations[written.Quoted()] = it.table.ID
 	return true
 }
 

@@ -149,8 +149,8 @@ func (b *binder) changesItem(s scope, call *pg.FuncCall) *item {
 	}
 	name, err := sql.ParseTableName(written.Str())
 	check(locationOf(call.Args[0]), err)
-	name.Location = locationOf(call.Args[0])
-	table := b.tableWithPast(b.rootScope(), name)
+	name.Location = int(locationOf(call.Args[0]))
+	table := b.tableWithPast(b.rootScope(), name.Node())
 
 	from, known := b.fixed(s, changesFunction, call.Args[1], int8Type)
 	if known {

@@ -10,7 +10,7 @@ import (
 func PlanLoad(env *Env, stmt *sql.LoadData, places []int) (*plan.Statement, error) {
 	b := newBinder(env)
 	return guarded(func() *plan.Statement {
-		t := b.target("INSERT", stmt.Table)
+		t := b.target("INSERT", stmt.Table.Node())
 		t.write.Overwrite = stmt.Overwrite
 		b.partitionClause(b.rootScope(), t, stmt.Partition)
 		return b.finish(b.insertInput(t, places, nil))

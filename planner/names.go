@@ -52,17 +52,17 @@ func FindCatalog(env *Env, name string) (*catalog.Catalog, error) {
 }
 
 // FindTable resolves a table or a view, which takes USAGE on its database.
-func FindTable(env *Env, name *pg.RangeVar) (*catalog.Table, error) {
-	cat, err := FindCatalog(env, name.Catalogname)
+func FindTable(env *Env, name *sql.RelationName) (*catalog.Table, error) {
+	cat, err := FindCatalog(env, name.Catalog)
 	if err != nil {
-		return nil, sqlerr.From(err).At(int(name.Location))
+		return nil, sqlerr.From(err).At(name.Location)
 	}
 	for _, candidate := range databasesFor(env, name) {
 		if db := env.Catalog.Database(cat.ID, candidate); db != nil {
 			if err := env.Subject.Need(db.ID, catalog.Usage); err != nil {
-				return nil, sqlerr.From(err).At(int(name.Location))
+				return nil, sqlerr.From(err).At(name.Location)
 			}
-			if table := env.Catalog.Table(db.ID, name.Relname); table != nil {
+			if table := env.Catalog.Table(db.ID, name.Name); table != nil {
 				return table, nil
 			}
 		}
@@ -71,8 +71,8 @@ func FindTable(env *Env, name *pg.RangeVar) (*catalog.Table, error) {
 }
 
 // FindIndex resolves an index to its table, and its place in that table's Keys.
-func FindIndex(env *Env, name *pg.RangeVar) (*catalog.Table, int, error) {
-	cat, err := FindCatalog(env, name.Catalogname)
+func FindIndex(env *Env, name *sql.RelationName) (*catalog.Table, int, error) {
+	cat, err := FindCatalog(env, name.Catalog)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -81,27 +81,27 @@ func FindIndex(env *Env, name *pg.RangeVar) (*catalog.Table, int, error) {
 			if err := env.Subject.Need(db.ID, catalog.Usage); err != nil {
 				return nil, 0, err
 			}
-			if t, i := catalog.FindIndex(env.Catalog, db.ID, name.Relname); t != nil {
+			if t, i := catalog.FindIndex(env.Catalog, db.ID, name.Name); t != nil {
 				return t, i, nil
 			}
-			if env.Catalog.Table(db.ID, name.Relname) != nil {
-				return nil, 0, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an index`, name.Relname)
+			if env.Catalog.Table(db.ID, name.Name) != nil {
+				return nil, 0, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an index`, name.Name)
 			}
 		}
 	}
-	return nil, 0, sqlerr.New(sqlerr.UndefinedObject, `index "%s" does not exist`, name.Relname)
+	return nil, 0, sqlerr.New(sqlerr.UndefinedObject, `index "%s" does not exist`, name.Name)
 }
 
-func databasesFor(env *Env, name *pg.RangeVar) []string {
-	if name.Schemaname != "" {
-		return []string{name.Schemaname}
+func databasesFor(env *Env, name *sql.RelationName) []string {
+	if name.Database != "" {
+		return []string{name.Database}
 	}
 	return env.Session.RelationPath()
 }
 
-func undefinedTable(name *pg.RangeVar) error {
-	return sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(nameParts(name), ".")).
-		At(int(name.Location))
+func undefinedTable(name *sql.RelationName) error {
+	return sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.Join(name.Parts(), ".")).
+		At(name.Location)
 }
 
 // QualifiedName returns database.table, unquoted, for messages.
@@ -112,56 +112,41 @@ func QualifiedName(r catalog.Reader, table *catalog.Table) string {
 	return table.Name
 }
 
-func nameParts(name *pg.RangeVar) []string {
-	parts := []string{name.Catalogname, name.Schemaname, name.Relname}
-	for len(parts) > 1 && parts[0] == "" {
-		parts = parts[1:]
-	}
-	return parts
-}
-
-// NameAsWritten is the key of catalog.View.Relations.
-func NameAsWritten(name *pg.RangeVar) string {
-	parts := nameParts(name)
-	for i, part := range parts {
-		parts[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
-	}
-	return strings.Join(parts, ".")
-}
-
 // table resolves a name in the statement, or in the view being expanded.
-func (b *binder) table(name *pg.RangeVar) *catalog.Table {
+func (b *binder) table(node *pg.RangeVar) *catalog.Table {
+	name := sql.NameOf(node)
 	if b.view != nil {
-		table := b.env.Catalog.TableByID(b.view.View.Relations[NameAsWritten(name)])
+		table := b.env.Catalog.TableByID(b.view.View.Relations[name.Quoted()])
 		if table == nil {
 			check(nowhere, undefinedTable(name))
 		}
 		return table
 	}
 	table, err := FindTable(b.env, name)
-	check(name.Location, err)
-	b.relations[NameAsWritten(name)] = table.ID
+	check(node.Location, err)
+	b.relations[name.Quoted()] = table.ID
 	return table
 }
 
 // system returns the scan of the server's own relation of that name, or nil.
 // A user's table earlier in the search path hides it.
-func (b *binder) system(name *pg.RangeVar) *plan.Scan {
+func (b *binder) system(node *pg.RangeVar) *plan.Scan {
 	if b.env.System == nil {
 		return nil
 	}
 	if b.view != nil {
-		return b.systemInView(name)
+		return b.systemInView(node)
 	}
-	cat, err := FindCatalog(b.env, name.Catalogname)
+	name := sql.NameOf(node)
+	cat, err := FindCatalog(b.env, name.Catalog)
 	for _, database := range databasesFor(b.env, name) {
-		if scan := b.systemScan(database, name); scan != nil {
+		if scan := b.systemScan(database, node); scan != nil {
 			return scan
 		}
 		if err != nil {
 			continue
 		}
-		if db := b.env.Catalog.Database(cat.ID, database); db != nil && b.env.Catalog.Table(db.ID, name.Relname) != nil {
+		if db := b.env.Catalog.Database(cat.ID, database); db != nil && b.env.Catalog.Table(db.ID, name.Name) != nil {
 			break
 		}
 	}

@@ -129,12 +129,12 @@ func (b *binder) readLiteral(c *plan.Const, t types.Type) plan.Expr {
 func (b *binder) nearHome(text string) string {
 	name, err := sql.ParseTableName(text)
 	db := b.env.Catalog.DatabaseByID(*b.home)
-	if err != nil || name.Schemaname != "" || db == nil {
+	if err != nil || name.Database != "" || db == nil {
 		return text
 	}
 	for _, db := range []*catalog.Database{db, b.env.Catalog.Database(db.Catalog, catalog.DefaultDatabase)} {
-		if db != nil && b.env.Catalog.Table(db.ID, name.Relname) != nil {
-			return sql.QuoteName(db.Name) + "." + sql.QuoteName(name.Relname)
+		if db != nil && b.env.Catalog.Table(db.ID, name.Name) != nil {
+			return sql.QuoteName(db.Name) + "." + sql.QuoteName(name.Name)
 		}
 	}
 	return text
@@ -180,7 +180,7 @@ func (b *binder) resolution(text string, c *plan.Const) sql.Resolution {
 
 // systemInView is system for a name in a stored view, which the session's tables cannot hide.
 func (b *binder) systemInView(name *pg.RangeVar) *plan.Scan {
-	if _, own := b.view.View.Relations[NameAsWritten(name)]; own {
+	if _, own := b.view.View.Relations[sql.NameOf(name).Quoted()]; own {
 		return nil
 	}
 	for _, database := range systemDatabases {

@@ -1,10 +1,6 @@
 package sql
 
-import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"acidgate/sql/sqlerr"
-)
+import "acidgate/sql/sqlerr"
 
 func (p *parser) drop() Statement {
 	verb := p.next()
@@ -120,6 +116,6 @@ func (p *parser) dropPartitions(target Altered) *DropPartitions {
 
 func (p *parser) setSchema(target Altered) *Rename {
 	in := p.databaseName()
-	to := &pg.RangeVar{Catalogname: in.Catalog, Schemaname: in.Name, Relname: target.Table.Relname, Location: int32(in.Location)}
+	to := &RelationName{Catalog: in.Catalog, Database: in.Name, Name: target.Table.Name, Location: in.Location}
 	return &Rename{Altered: target, To: to, SetSchema: true}
 }

@@ -1,7 +1,5 @@
 package sql
 
-import pg "github.com/pganalyze/pg_query_go/v5"
-
 // Backup is BACKUP TO STDOUT.
 type Backup struct {
 	source
@@ -22,7 +20,7 @@ type ReleaseBackup struct {
 // CheckTables is CHECK TABLE, or with no Table, CHECK ALL TABLES.
 type CheckTables struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 }
 
 // backupStatement returns nil if the statement is not about backups or checks.

@@ -1,10 +1,6 @@
 package sql
 
-import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"acidgate/sql/sqlerr"
-)
+import "acidgate/sql/sqlerr"
 
 // CommentKind is the word that follows COMMENT ON.
 type CommentKind string
@@ -28,7 +24,7 @@ type Comment struct {
 	// Parent names a catalog, database or schema.
 	Parent DatabaseName
 	// Table names a table or view, and Part a column or constraint of it.
-	Table *pg.RangeVar
+	Table *RelationName
 	Part  string
 	// Comment is empty to remove it.
 	Comment string
@@ -50,7 +46,7 @@ func (p *parser) comment() Statement {
 		if parts[2] == "" {
 			fail(at, sqlerr.New(sqlerr.SyntaxError, "column name must be qualified"))
 		}
-		s.Table, s.Part = &pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2], Location: int32(at)}, parts[3]
+		s.Table, s.Part = &RelationName{Catalog: parts[0], Database: parts[1], Name: parts[2], Location: at}, parts[3]
 	case OnConstraint:
 		s.Part = p.columnName().Name
 		p.expect("on")

@@ -21,7 +21,7 @@ type Compact struct {
 // ShowCompactions is SHOW COMPACTIONS, of a table or of everything.
 type ShowCompactions struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 }
 
 // AbortCompactions is ABORT COMPACTIONS.
@@ -33,27 +33,27 @@ type AbortCompactions struct {
 // ShowTimeline is SHOW TIMELINE.
 type ShowTimeline struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 }
 
 // Vacuum is VACUUM. With no Tables it is of all of them.
 type Vacuum struct {
 	source
-	Tables  []*pg.RangeVar
+	Tables  []*RelationName
 	Columns []TableColumn
 	Full    bool
 }
 
 // TableColumn is a column in the list of those to analyze.
 type TableColumn struct {
-	Table  *pg.RangeVar
+	Table  *RelationName
 	Column string
 }
 
 // Analyze is PostgreSQL's ANALYZE, or Hive's ANALYZE TABLE.
 type Analyze struct {
 	source
-	Tables  []*pg.RangeVar
+	Tables  []*RelationName
 	Columns []TableColumn
 }
 
@@ -145,13 +145,14 @@ func (p *parser) vacuum() Statement {
 			}
 		}
 	}
-	var tables []*pg.RangeVar
+	var tables []*RelationName
 	var columns []TableColumn
 	for _, item := range node.Rels {
 		rel := item.GetVacuumRelation()
-		tables = append(tables, rel.Relation)
+		table := NameOf(rel.Relation)
+		tables = append(tables, table)
 		for _, name := range rel.VaCols {
-			columns = append(columns, TableColumn{rel.Relation, name.GetString_().GetSval()})
+			columns = append(columns, TableColumn{table, name.GetString_().GetSval()})
 		}
 	}
 	if node.IsVacuumcmd {
@@ -161,7 +162,7 @@ func (p *parser) vacuum() Statement {
 }
 
 func (p *parser) analyzeTable() *Analyze {
-	s := &Analyze{Tables: []*pg.RangeVar{p.tableName()}}
+	s := &Analyze{Tables: []*RelationName{p.tableName()}}
 	p.partition(true)
 	p.expect("compute", "statistics")
 	if p.accept("for", "columns") && !p.done() && !p.is("noscan") {
@@ -193,4 +194,21 @@ func (p *parser) call() *Call {
 		return a
 	})
 	return s
+}
+
+// Conversion is an expression, the name of a type to cast it to, and a name for the result.
+type Conversion struct {
+	Argument
+	Type, As string
+}
+
+// SelectOf returns the query whose one row has the conversions.
+func SelectOf(conversions []Conversion) *Select {
+	query := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE}
+	for _, c := range conversions {
+		typeName := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(c.Type)}, Typemod: -1}
+		cast := &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: c.Value, TypeName: typeName, Location: int32(c.Location)}}}
+		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithNameAndVal(c.As, cast, int32(c.Location)))
+	}
+	return &Select{Stmt: query}
 }

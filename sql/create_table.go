@@ -27,8 +27,8 @@ func (p *parser) createTable() *CreateTable {
 	p.clauses(func() string {
 		clause := p.tableClause(s)
 		// Hive 3's SHOW CREATE TABLE puts the database and the table in one pair of quotes.
-		if db, name, ok := strings.Cut(s.Table.Relname, "."); ok && backquoted && clause == "ROW FORMAT" && s.Table.Schemaname == "" {
-			s.Table.Schemaname, s.Table.Relname = db, name
+		if db, name, ok := strings.Cut(s.Table.Name, "."); ok && backquoted && clause == "ROW FORMAT" && s.Table.Database == "" {
+			s.Table.Database, s.Table.Name = db, name
 		}
 		return clause
 	})
@@ -211,13 +211,13 @@ func (p *parser) column(s *CreateTable) Column {
 			s.Changes = append(s.Changes, p.key(name, &c.Name))
 		case p.accept("generated"):
 			if c.Default != nil || counted {
-				fail(at, sqlerr.New(sqlerr.SyntaxError, `column "%s" of table "%s" has both an identity and another default`, c.Name.Name, s.Table.Relname))
+				fail(at, sqlerr.New(sqlerr.SyntaxError, `column "%s" of table "%s" has both an identity and another default`, c.Name.Name, s.Table.Name))
 			}
 			s.Changes, c.NotNull, counted = append(s.Changes, p.identity(c.Name)), true, true
 		case p.accept("default"):
 			if c.Default != nil || counted {
 				fail(at, sqlerr.New(sqlerr.SyntaxError,
-					`multiple default values specified for column "%s" of table "%s"`, c.Name.Name, s.Table.Relname))
+					`multiple default values specified for column "%s" of table "%s"`, c.Name.Name, s.Table.Name))
 			}
 			value := p.expr(p.defaultEnd())
 			c.Default = &value
@@ -230,7 +230,7 @@ func (p *parser) column(s *CreateTable) Column {
 		}
 		if nullable && c.NotNull {
 			fail(at, sqlerr.New(sqlerr.SyntaxError,
-				`conflicting NULL/NOT NULL declarations for column "%s" of table "%s"`, c.Name.Name, s.Table.Relname))
+				`conflicting NULL/NOT NULL declarations for column "%s" of table "%s"`, c.Name.Name, s.Table.Name))
 		}
 		if at := p.peek().start; p.enforcement().Unenforced {
 			fail(at, sqlerr.Unsupported("a NOT NULL or DEFAULT that is not enforced"))

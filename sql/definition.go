@@ -44,7 +44,7 @@ type DropDatabase struct {
 // CreateTable is CREATE TABLE.
 type CreateTable struct {
 	source
-	Table       *pg.RangeVar
+	Table       *RelationName
 	IfNotExists bool
 	// Transactional is true for CREATE TRANSACTIONAL TABLE.
 	Transactional bool
@@ -62,7 +62,7 @@ type CreateTable struct {
 	// OnCommit is empty, "preserve rows", "delete rows" or "drop".
 	OnCommit string
 	// Like is the table of Hive's LIKE, which copies the layout as well.
-	Like *pg.RangeVar
+	Like *RelationName
 	// Query is that of AS, or nil.
 	Query  *Select
 	NoData bool
@@ -84,7 +84,7 @@ type Column struct {
 
 // Like is PostgreSQL's LIKE in a column list, and what it includes.
 type Like struct {
-	Table                                              *pg.RangeVar
+	Table                                              *RelationName
 	Defaults, Constraints, Comments, Identity, Indexes bool
 }
 
@@ -121,7 +121,7 @@ type SortKey struct {
 // CreateView is CREATE VIEW.
 type CreateView struct {
 	source
-	View                   *pg.RangeVar
+	View                   *RelationName
 	OrReplace, IfNotExists bool
 	// Columns have names and comments only.
 	Columns []Column
@@ -134,14 +134,14 @@ type CreateView struct {
 // Drop is DROP TABLE, VIEW or SEQUENCE.
 type Drop struct {
 	source
-	Names                             []*pg.RangeVar
+	Names                             []*RelationName
 	View, Sequence, IfExists, Cascade bool
 }
 
 // Truncate is TRUNCATE.
 type Truncate struct {
 	source
-	Tables          []*pg.RangeVar
+	Tables          []*RelationName
 	RestartIdentity bool
 	// Partition is set only if there is one table.
 	Partition []PartitionValue
@@ -149,7 +149,7 @@ type Truncate struct {
 
 // Altered is the table or view that an ALTER statement names.
 type Altered struct {
-	Table *pg.RangeVar
+	Table *RelationName
 	// View is true for ALTER VIEW, and Sequence for ALTER SEQUENCE.
 	View, Sequence bool
 	// MissingOK is true for ALTER TABLE IF EXISTS.
@@ -186,7 +186,7 @@ type Rename struct {
 	source
 	Altered
 	// To is in the same database unless it names another.
-	To *pg.RangeVar
+	To *RelationName
 	// SetSchema is true if only the database is to change.
 	SetSchema bool
 }
@@ -194,7 +194,7 @@ type Rename struct {
 // Describe is DESCRIBE of a table or view.
 type Describe struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 	// Formatted is true for FORMATTED and for EXTENDED.
 	Formatted bool
 }
@@ -218,33 +218,33 @@ type ShowTables struct {
 // ShowColumns is SHOW COLUMNS.
 type ShowColumns struct {
 	source
-	Table   *pg.RangeVar
+	Table   *RelationName
 	Pattern *string
 }
 
 // ShowPartitions is SHOW PARTITIONS.
 type ShowPartitions struct {
 	source
-	Table     *pg.RangeVar
+	Table     *RelationName
 	Partition []PartitionValue
 }
 
 // ShowProperties is SHOW TBLPROPERTIES, of one key or of all.
 type ShowProperties struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 	Key   *string
 }
 
 // ShowCreate is SHOW CREATE TABLE or SHOW CREATE VIEW.
 type ShowCreate struct {
 	source
-	Table *pg.RangeVar
+	Table *RelationName
 }
 
 // ShowFiles is SHOW FILES.
 type ShowFiles struct {
 	source
-	Table     *pg.RangeVar
+	Table     *RelationName
 	Partition []PartitionValue
 }

@@ -3,8 +3,6 @@ package sql
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/sql/sqlerr"
 )
 
@@ -33,7 +31,7 @@ var absentNouns = wordSet("functions procedures routines types")
 // Objects are those that a statement names.
 type Objects struct {
 	Noun   Noun
-	Tables []*pg.RangeVar
+	Tables []*RelationName
 	// Parents are those of the other nouns. A catalog's name is in Name.
 	Parents []DatabaseName
 }

@@ -53,7 +53,7 @@ func AsOfClause(node *pg.RangeTableSample) (AsOf, bool) {
 // restore also takes Delta Lake's spellings: AS OF, and TO TIMESTAMP.
 func (p *parser) restore() *Restore {
 	p.expect("restore", "table")
-	s := &Restore{AsOf: AsOf{Table: p.tableName()}}
+	s := &Restore{AsOf: AsOf{Table: p.tableName().Node()}}
 	p.expect("to")
 	if s.ByTime = p.accept("timestamp"); !s.ByTime {
 		p.expect("version")

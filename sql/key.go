@@ -20,7 +20,7 @@ type Key struct {
 	NullsNotDistinct bool
 	Enforcement
 	// References is a foreign key's table. Referenced is nil for its primary key.
-	References *pg.RangeVar
+	References *RelationName
 	Referenced []Name
 	// Method, Elements and Predicate are an index's. An element is what follows
 	// its column's name, or else the whole expression.
@@ -35,7 +35,7 @@ type Enforcement struct{ Unenforced, Rely bool }
 // CreateIndex is CREATE INDEX.
 type CreateIndex struct {
 	source
-	Table       *pg.RangeVar
+	Table       *RelationName
 	IfNotExists bool
 	Key         Key
 	// Node has the expressions that Key has as text.
@@ -45,7 +45,7 @@ type CreateIndex struct {
 // AlterIndex is ALTER INDEX ... RENAME TO, or COMMENT ON INDEX if To is empty.
 type AlterIndex struct {
 	source
-	Index       *pg.RangeVar
+	Index       *RelationName
 	IfExists    bool
 	To, Comment string
 }
@@ -53,7 +53,7 @@ type AlterIndex struct {
 // DropIndex is DROP INDEX.
 type DropIndex struct {
 	source
-	Names    []*pg.RangeVar
+	Names    []*RelationName
 	IfExists bool
 }
 

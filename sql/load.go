@@ -1,17 +1,13 @@
 package sql
 
-import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"acidgate/sql/sqlerr"
-)
+import "acidgate/sql/sqlerr"
 
 // LoadData is Hive's LOAD DATA.
 type LoadData struct {
 	source
 	Local, Overwrite bool
 	Path             string
-	Table            *pg.RangeVar
+	Table            *RelationName
 	Partition        []PartitionValue
 	// Properties say how to reach the files, and how to read them.
 	Properties []Property

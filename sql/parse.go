@@ -46,8 +46,8 @@ func IsNull(expr string) bool {
 
 // ParseTableName parses text that names a table, as an argument of a procedure
 // does. Neither the name nor an error has a position.
-func ParseTableName(text string) (*pg.RangeVar, error) {
-	var name *pg.RangeVar
+func ParseTableName(text string) (*RelationName, error) {
+	var name *RelationName
 	err := func() (err error) {
 		defer catch(&err)
 		p := newParser(text)

@@ -120,7 +120,9 @@ func TestHiveSpellingsGivePostgresTrees(t *testing.T) {
 func summary(v reflect.Value) string {
 	switch x := v.Interface().(type) {
 	case *pg.RangeVar:
-		return strings.TrimLeft(x.Catalogname+"."+x.Schemaname+"."+x.Relname, ".")
+		return summary(reflect.ValueOf(NameOf(x)))
+	case *RelationName:
+		return strings.Join(x.Parts(), ".")
 	case *pg.Node:
 		if c := x.GetAConst(); c.GetSval() != nil {
 			return QuoteString(c.GetSval().Sval)

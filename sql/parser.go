@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/sql/sqlerr"
 )
 
@@ -203,21 +201,18 @@ func (p *parser) dotted(limit int) []string {
 	return append(make([]string, limit-len(parts)), parts...)
 }
 
-func (p *parser) tableName() *pg.RangeVar {
+func (p *parser) tableName() *RelationName {
 	start := p.peek().start
 	if p.is("default") && !p.is("default", ".") {
 		p.syntaxError()
 	}
 	parts := p.dotted(3)
-	return &pg.RangeVar{
-		Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2],
-		Inh: true, Relpersistence: "p", Location: int32(start),
-	}
+	return &RelationName{Catalog: parts[0], Database: parts[1], Name: parts[2], Location: start}
 }
 
 // relation parses a table's name with PostgreSQL's ONLY or *, which mean
 // nothing where no table inherits.
-func (p *parser) relation() *pg.RangeVar {
+func (p *parser) relation() *RelationName {
 	only := p.accept("only")
 	name := p.tableName()
 	if !only {

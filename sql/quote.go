@@ -3,8 +3,6 @@ package sql
 import (
 	"strings"
 	"unicode/utf8"
-
-	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // MaxNameBytes is the length to which an identifier is cut, as in PostgreSQL.
@@ -24,26 +22,12 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
-func keywordKind(word string) pg.KeywordKind {
-	scanned, err := pg.Scan(word)
-	if err != nil || len(scanned.Tokens) != 1 {
-		return pg.KeywordKind_NO_KEYWORD
-	}
-	return scanned.Tokens[0].KeywordKind
-}
-
-// isReserved reports whether PostgreSQL refuses the word as a table's name.
-func isReserved(word string) bool {
-	kind := keywordKind(word)
-	return kind == pg.KeywordKind_RESERVED_KEYWORD || kind == pg.KeywordKind_TYPE_FUNC_NAME_KEYWORD
-}
-
 // QuoteName returns name as an identifier, in quotes if PostgreSQL's
 // quote_ident would use them.
 func QuoteName(name string) string {
 	plain := name != "" && !isDigit(name[0]) && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
 	if plain {
-		if kind := keywordKind(name); kind == pg.KeywordKind_NO_KEYWORD || kind == pg.KeywordKind_UNRESERVED_KEYWORD {
+		if category := categoryOf(name); category == "" || category == Unreserved {
 			return name
 		}
 	}

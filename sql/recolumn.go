@@ -89,7 +89,7 @@ type Former struct {
 // Recolumn returns a query that means now what it meant when its tables had
 // other columns. former gives those, or nil. Where it matters, a table gives way
 // to a subquery that shows it as it was.
-func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err error) {
+func Recolumn(query string, former func(*RelationName) *Former) (text string, err error) {
 	defer catch(&err)
 	p := newParser(query)
 	p.load()
@@ -108,7 +108,7 @@ func Recolumn(query string, former func(*pg.RangeVar) *Former) (text string, err
 		if table.changes != nil {
 			name, more = ChangesFunction, ", "+ChangeTypeColumn+", "+ChangeVersionColumn
 		}
-		f := former(table.RangeVar)
+		f := former(NameOf(table.RangeVar))
 		if f == nil || !takesAll && !slices.ContainsFunc(f.Changed, func(name string) bool { return names[name] }) {
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 // Requalify returns a query with other names for its tables. rename gives the
 // schema, which may be empty, and the name to write, or no name to keep the
 // text. A table that changes its name takes the former one as an alias.
-func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (text string, err error) {
+func Requalify(query string, rename func(*RelationName) (schema, name string)) (text string, err error) {
 	defer catch(&err)
 	p := newParser(query)
 	p.load()
@@ -20,7 +20,7 @@ func Requalify(query string, rename func(*pg.RangeVar) (schema, name string)) (t
 	var b strings.Builder
 	copied := 0
 	for _, table := range tables {
-		schema, name := rename(table.RangeVar)
+		schema, name := rename(NameOf(table.RangeVar))
 		if name == "" {
 			continue
 		}
@@ -64,7 +64,8 @@ func readsIn(tree *pg.Node) (reads []tableRead) {
 		if name := call.GetFuncname(); len(call.GetArgs()) == 0 || name[len(name)-1].GetString_().GetSval() != ChangesFunction {
 			continue
 		}
-		if table, err := ParseTableName(call.Args[0].GetAConst().GetSval().GetSval()); err == nil {
+		if name, err := ParseTableName(call.Args[0].GetAConst().GetSval().GetSval()); err == nil {
+			table := name.Node()
 			table.Location, table.Alias = call.Location, item.Alias
 			reads = append(reads, tableRead{table, call})
 		}

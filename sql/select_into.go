@@ -14,7 +14,7 @@ func selectInto(stmt Statement) Statement {
 	if first.GetIntoClause() == nil {
 		return stmt
 	}
-	s := &CreateTable{Table: first.IntoClause.Rel, Query: query}
+	s := &CreateTable{Table: NameOf(first.IntoClause.Rel), Query: query}
 	first.IntoClause = nil
 	s.setText(query.Text())
 	return s

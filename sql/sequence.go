@@ -3,8 +3,6 @@ package sql
 import (
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -18,7 +16,7 @@ type SequenceOptions struct {
 	Cycle                   *bool
 	Owner                   *ColumnName
 	// Name is SEQUENCE NAME, which only an identity column takes.
-	Name *pg.RangeVar
+	Name *RelationName
 }
 
 // OptionalNumber has no Value after NO MINVALUE, NO MAXVALUE or a bare RESTART.
@@ -26,14 +24,14 @@ type OptionalNumber struct{ Value *int64 }
 
 // ColumnName is table.column. Table is nil for NONE.
 type ColumnName struct {
-	Table  *pg.RangeVar
+	Table  *RelationName
 	Column string
 }
 
 // CreateSequence is CREATE SEQUENCE.
 type CreateSequence struct {
 	source
-	Name        *pg.RangeVar
+	Name        *RelationName
 	IfNotExists bool
 	Options     SequenceOptions
 }
@@ -53,7 +51,7 @@ func (p *parser) sequenceStatement() Statement {
 		if p.accept("sequence") {
 			s := &CreateSequence{IfNotExists: p.ifNotExists(), Name: p.tableName(), Options: p.sequenceOptions(false)}
 			if temporary {
-				s.Name.Relpersistence = Temporary
+				s.Name.Temporary = true
 			}
 			return s
 		}
@@ -128,7 +126,7 @@ func (p *parser) ownerColumn() *ColumnName {
 	at := p.peek().start
 	parts := p.dotted(4)
 	if parts[2] != "" {
-		return &ColumnName{&pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2], Location: int32(at)}, parts[3]}
+		return &ColumnName{&RelationName{Catalog: parts[0], Database: parts[1], Name: parts[2], Location: at}, parts[3]}
 	}
 	if parts[3] != "none" {
 		fail(at, sqlerr.New(sqlerr.SyntaxError, "invalid OWNED BY option").WithHint("Specify OWNED BY table.column or OWNED BY NONE."))

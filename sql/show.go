@@ -89,9 +89,9 @@ func (p *parser) showColumns() *ShowColumns {
 		p.syntaxError()
 	}
 	s := &ShowColumns{Table: p.tableName()}
-	if s.Table.Schemaname == "" && p.acceptAny("in", "from") {
+	if s.Table.Database == "" && p.acceptAny("in", "from") {
 		database := p.databaseName()
-		s.Table.Catalogname, s.Table.Schemaname = database.Catalog, database.Name
+		s.Table.Catalog, s.Table.Database = database.Catalog, database.Name
 	}
 	s.Pattern = p.pattern()
 	return s

@@ -119,7 +119,7 @@ const (
 // Lock is LOCK TABLE in Hive's or PostgreSQL's spelling.
 type Lock struct {
 	source
-	Tables []*pg.RangeVar
+	Tables []*RelationName
 	// Partition is set only if there is one table.
 	Partition []PartitionValue
 	Mode      LockMode
@@ -130,7 +130,7 @@ type Lock struct {
 type ShowLocks struct {
 	source
 	Database  *DatabaseName
-	Table     *pg.RangeVar
+	Table     *RelationName
 	Partition []PartitionValue
 }
 

@@ -1,8 +1,5 @@
 package sql
 
-// Temporary is the Relpersistence of a name after CREATE TEMPORARY.
-const Temporary = "t"
-
 // createTemporary parses what follows CREATE [OR REPLACE]. It returns nil unless
 // that is temporary. As in PostgreSQL, LOCAL and GLOBAL mean nothing.
 func (p *parser) createTemporary(verb token, orReplace bool) Statement {
@@ -17,11 +14,11 @@ func (p *parser) createTemporary(verb token, orReplace bool) Statement {
 	switch {
 	case p.accept("view"):
 		s := p.createView(orReplace)
-		s.View.Relpersistence = Temporary
+		s.View.Temporary = true
 		return s
 	case !orReplace && p.isAny("table", "transactional"):
 		s := p.createTable()
-		s.Table.Relpersistence = Temporary
+		s.Table.Temporary = true
 		return s
 	}
 	p.refuseObject(verb)

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
@@ -62,11 +61,5 @@ func checkStatement(table string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--table: %w", err)
 	}
-	var parts []string
-	for _, part := range []string{name.Catalogname, name.Schemaname, name.Relname} {
-		if part != "" {
-			parts = append(parts, sql.QuoteName(part))
-		}
-	}
-	return "CHECK TABLE " + strings.Join(parts, "."), nil
+	return "CHECK TABLE " + name.String(), nil
 }

@@ -7,8 +7,6 @@
 package authorize
 
 import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/planner"
@@ -52,7 +50,7 @@ func denial(err error) error {
 }
 
 // tables judges each table or view that exists. A name may be nil.
-func (c *Check) tables(judge func(catalog.ID) error, names ...*pg.RangeVar) error {
+func (c *Check) tables(judge func(catalog.ID) error, names ...*sql.RelationName) error {
 	for _, name := range names {
 		if name == nil {
 			continue
@@ -69,13 +67,17 @@ func (c *Check) tables(judge func(catalog.ID) error, names ...*pg.RangeVar) erro
 }
 
 // Owns asks that the role own the tables or views.
-func (c *Check) Owns(names ...*pg.RangeVar) error { return c.tables(c.Subject.NeedToOwn, names...) }
+func (c *Check) Owns(names ...*sql.RelationName) error {
+	return c.tables(c.Subject.NeedToOwn, names...)
+}
 
 // Sees asks that the role own the tables or views, or hold any privilege on them.
-func (c *Check) Sees(names ...*pg.RangeVar) error { return c.tables(c.Subject.NeedToSee, names...) }
+func (c *Check) Sees(names ...*sql.RelationName) error {
+	return c.tables(c.Subject.NeedToSee, names...)
+}
 
 // Holds asks for one of the privileges on a table or view.
-func (c *Check) Holds(name *pg.RangeVar, anyOf catalog.Privileges) error {
+func (c *Check) Holds(name *sql.RelationName, anyOf catalog.Privileges) error {
 	return c.tables(func(id catalog.ID) error { return c.Subject.Need(id, anyOf) }, name)
 }
 
@@ -119,8 +121,8 @@ func (c *Check) UsesDatabase(name sql.DatabaseName) error {
 }
 
 // OwnsIndexes asks that the role own the tables of the indexes.
-func (c *Check) OwnsIndexes(names ...*pg.RangeVar) error {
-	return each(names, func(name *pg.RangeVar) error {
+func (c *Check) OwnsIndexes(names ...*sql.RelationName) error {
+	return each(names, func(name *sql.RelationName) error {
 		t, _, err := planner.FindIndex(c.Env, name)
 		if err != nil {
 			return denial(err)
@@ -135,11 +137,11 @@ func (c *Check) needing(anyOf catalog.Privileges) func(catalog.ID) error {
 
 // Creates asks for CREATE on the database in which a new table or view would be.
 // A temporary one takes TEMPORARY on the session's catalog instead.
-func (c *Check) Creates(name *pg.RangeVar) error {
+func (c *Check) Creates(name *sql.RelationName) error {
 	if define.IsTemporary(c.Env, name) {
 		return c.catalog("", c.needing(catalog.Temporary))
 	}
-	return c.database(sql.DatabaseName{Catalog: name.Catalogname, Name: name.Schemaname}, c.needing(catalog.Create))
+	return c.database(sql.DatabaseName{Catalog: name.Catalog, Name: name.Database}, c.needing(catalog.Create))
 }
 
 // each returns the first error that judge finds.

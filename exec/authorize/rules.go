@@ -3,8 +3,6 @@ package authorize
 import (
 	"cmp"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/planner"
@@ -86,7 +84,7 @@ func (c *Check) Lock(s *sql.Lock) error {
 
 // CreateTable also asks for SELECT on the tables that LIKE names.
 func (c *Check) CreateTable(s *sql.CreateTable) error {
-	models := []*pg.RangeVar{s.Like}
+	models := []*sql.RelationName{s.Like}
 	for _, column := range s.Columns {
 		if column.Like != nil {
 			models = append(models, column.Like.Table)
@@ -106,7 +104,7 @@ func (c *Check) CreateView(s *sql.CreateView) error {
 	if err != nil {
 		return denial(err)
 	}
-	if old := c.Catalog.Table(db.ID, name.Relname); old != nil && s.OrReplace {
+	if old := c.Catalog.Table(db.ID, name.Name); old != nil && s.OrReplace {
 		return c.Subject.NeedToOwn(old.ID)
 	}
 	return nil
@@ -127,7 +125,7 @@ func (c *Check) Rename(s *sql.Rename) error {
 		return denial(err)
 	}
 	from := c.Catalog.DatabaseByID(t.Database)
-	to := sql.DatabaseName{Catalog: cmp.Or(s.To.Catalogname, c.Catalog.CatalogByID(from.Catalog).Name), Name: cmp.Or(s.To.Schemaname, from.Name)}
+	to := sql.DatabaseName{Catalog: cmp.Or(s.To.Catalog, c.Catalog.CatalogByID(from.Catalog).Name), Name: cmp.Or(s.To.Database, from.Name)}
 	return cmp.Or(c.Subject.NeedToOwn(t.ID), c.database(to, c.needing(catalog.Create)))
 }
 
@@ -142,7 +140,7 @@ func (c *Check) AlterTable(s *sql.AlterTable) error {
 	}))
 }
 
-func (c *Check) createsBeside(name *pg.RangeVar) error {
+func (c *Check) createsBeside(name *sql.RelationName) error {
 	return c.tables(func(id catalog.ID) error { return c.Subject.Need(c.Catalog.TableByID(id).Database, catalog.Create) }, name)
 }
 

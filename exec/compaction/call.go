@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
 	"acidgate/exec/syscat"
@@ -52,7 +50,8 @@ func bind(s *sql.Call) (procedure, sql.Statement, error) {
 		return p, nil, sqlerr.New(sqlerr.UndefinedFunction, "procedure %s does not exist", strings.TrimPrefix(s.Schema+"."+name, ".")).
 			WithHint("There are run_compaction and show_compaction.").At(s.Procedure.Location)
 	}
-	query, seen := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE}, map[string]bool{}
+	var columns []sql.Conversion
+	seen := map[string]bool{}
 	for i, a := range s.Arguments {
 		parameter := a.Name.Name
 		if parameter == "" && i < len(p.parameters) {
@@ -68,19 +67,18 @@ func bind(s *sql.Call) (procedure, sql.Statement, error) {
 			return p, nil, sqlerr.New(sqlerr.SyntaxError, `argument "%s" is given more than once`, parameter).At(a.Location)
 		}
 		seen[parameter] = true
-		typeName := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("text")}, Typemod: -1}
+		column := sql.Conversion{Argument: a, Type: "text", As: parameter}
 		if parameter == "limit" {
-			typeName.Names[0] = pg.MakeStrNode("int8")
+			column.Type = "int8"
 		}
-		cast := &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: a.Value, TypeName: typeName, Location: int32(a.Location)}}}
-		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithNameAndVal(parameter, cast, int32(a.Location)))
+		columns = append(columns, column)
 	}
 	for _, parameter := range p.parameters[:p.required] {
 		if !seen[parameter] {
 			return p, nil, sqlerr.New(sqlerr.UndefinedFunction, `procedure %s needs the argument "%s"`, name, parameter).At(s.Procedure.Location)
 		}
 	}
-	return p, &sql.Select{Stmt: query}, nil
+	return p, sql.SelectOf(columns), nil
 }
 
 func (e *Env) evaluate(query sql.Statement) (arguments, error) {

@@ -9,8 +9,6 @@ package compaction
 import (
 	"context"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
 	"acidgate/exec/syscat"
@@ -41,7 +39,7 @@ func (e *Env) notices(messages ...string) {
 func (e *Env) nameOf(t *catalog.Table) string { return planner.QualifiedName(e.Planner.Catalog, t) }
 
 // findStored resolves a name that must be a table's, and not a view's.
-func (e *Env) findStored(name *pg.RangeVar) (*catalog.Table, error) {
+func (e *Env) findStored(name *sql.RelationName) (*catalog.Table, error) {
 	t, err := planner.FindTable(e.Planner, name)
 	if err == nil && t.View != nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a table`, t.Name)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
 	"acidgate/planner"
@@ -290,7 +288,7 @@ func (a *attempt) createIndex(ctx context.Context, s *sql.CreateIndex) error {
 }
 
 // changeIndex changes the table that has an index, unless ifExists lets that be missing.
-func (a *attempt) changeIndex(ctx context.Context, name *pg.RangeVar, ifExists bool, change func(d *draft, i int) error) error {
+func (a *attempt) changeIndex(ctx context.Context, name *sql.RelationName, ifExists bool, change func(d *draft, i int) error) error {
 	old, i, err := planner.FindIndex(a.current(), name)
 	if ifExists && sqlerr.Is(err, sqlerr.UndefinedObject) {
 		a.skip(sqlerr.SuccessfulCompletion, err)

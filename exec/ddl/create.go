@@ -5,8 +5,6 @@ import (
 	"context"
 	"strconv"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/txn"
 	"acidgate/planner"
@@ -42,12 +40,12 @@ func (a *attempt) createDatabase(ctx context.Context, s *sql.CreateDatabase) err
 
 // home returns the database that a new table or view goes in, and what already
 // has the name there, if anything.
-func (a *attempt) home(name *pg.RangeVar) (*catalog.Database, *catalog.Table, error) {
+func (a *attempt) home(name *sql.RelationName) (*catalog.Database, *catalog.Table, error) {
 	db, err := define.Home(a.Planner, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	return db, a.Planner.Catalog.Table(db.ID, name.Relname), nil
+	return db, a.Planner.Catalog.Table(db.ID, name.Name), nil
 }
 
 // alreadyExists answers a CREATE whose name is taken.
@@ -112,7 +110,7 @@ func (a *attempt) createTable(ctx context.Context, s *sql.CreateTable) error {
 func (a *attempt) createView(ctx context.Context, s *sql.CreateView) error {
 	name, implied := define.ViewName(a.Planner, s)
 	if implied {
-		a.notice(sqlerr.SuccessfulCompletion, `view "%s" will be a temporary view`, name.Relname)
+		a.notice(sqlerr.SuccessfulCompletion, `view "%s" will be a temporary view`, name.Name)
 	}
 	db, old, err := a.home(name)
 	if err != nil {
@@ -172,13 +170,13 @@ func (a *attempt) rename(ctx context.Context, s *sql.Rename) error {
 		return err
 	}
 	t := *old
-	t.Name = s.To.Relname
-	if s.To.Schemaname != "" {
+	t.Name = s.To.Name
+	if s.To.Database != "" {
 		if old.Temporary || define.IsTemporary(a.Planner, s.To) {
 			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move objects into or out of temporary schemas")
 		}
-		in := cmp.Or(s.To.Catalogname, a.Planner.Catalog.CatalogByID(a.Planner.Catalog.DatabaseByID(old.Database).Catalog).Name)
-		db, err := define.Home(a.Planner, &pg.RangeVar{Catalogname: in, Schemaname: s.To.Schemaname, Relname: t.Name, Location: s.To.Location})
+		in := cmp.Or(s.To.Catalog, a.Planner.Catalog.CatalogByID(a.Planner.Catalog.DatabaseByID(old.Database).Catalog).Name)
+		db, err := define.Home(a.Planner, &sql.RelationName{Catalog: in, Database: s.To.Database, Name: t.Name, Location: s.To.Location})
 		if err != nil {
 			return err
 		}

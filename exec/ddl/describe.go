@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/planner"
 	"acidgate/planner/define"
@@ -19,16 +17,16 @@ import (
 
 // findDescribed resolves a table or view. One of the server's own has only a
 // name and columns.
-func (a *attempt) findDescribed(name *pg.RangeVar) (*catalog.Table, error) {
+func (a *attempt) findDescribed(name *sql.RelationName) (*catalog.Table, error) {
 	t, err := planner.FindTable(a.Planner, name)
 	if err == nil || a.Planner.System == nil {
 		return t, err
 	}
-	system := a.Planner.System(name.Schemaname, name.Relname)
+	system := a.Planner.System(name.Database, name.Name)
 	if system == nil {
 		return nil, err
 	}
-	t = &catalog.Table{Name: name.Relname}
+	t = &catalog.Table{Name: name.Name}
 	for _, c := range system.Columns() {
 		t.Columns = append(t.Columns, catalog.Column{Name: c.Name, Type: c.Type})
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/planner"
 	"acidgate/planner/define"
@@ -78,16 +76,16 @@ func (a *attempt) drop(ctx context.Context, s *sql.Drop) error {
 }
 
 // missing says why DROP did not find a table or view.
-func (a *attempt) missing(name *pg.RangeVar, noun string) error {
-	if define.IsSystemDatabase(name.Schemaname) {
-		return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: "%s" is a system schema`, name.Schemaname)
+func (a *attempt) missing(name *sql.RelationName, noun string) error {
+	if define.IsSystemDatabase(name.Database) {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: "%s" is a system schema`, name.Database)
 	}
-	if name.Schemaname != "" {
-		if _, err := planner.FindDatabase(a.Planner, name.Catalogname, name.Schemaname); err != nil {
+	if name.Database != "" {
+		if _, err := planner.FindDatabase(a.Planner, name.Catalog, name.Database); err != nil {
 			return err
 		}
 	}
-	return sqlerr.New(sqlerr.UndefinedTable, `%s "%s" does not exist`, noun, name.Relname)
+	return sqlerr.New(sqlerr.UndefinedTable, `%s "%s" does not exist`, noun, name.Name)
 }
 
 func (a *attempt) noteCascade(dropped []*catalog.Table) {
@@ -96,7 +94,7 @@ func (a *attempt) noteCascade(dropped []*catalog.Table) {
 	for i, t := range dropped {
 		name := quotedName(a.Statement.Catalog(), t)
 		// As in PostgreSQL, a name that the search path finds is not qualified.
-		if found, _ := planner.FindTable(a.Planner, &pg.RangeVar{Relname: t.Name}); found != nil && found.ID == t.ID {
+		if found, _ := planner.FindTable(a.Planner, &sql.RelationName{Name: t.Name}); found != nil && found.ID == t.ID {
 			name = sql.QuoteName(t.Name)
 		}
 		lines[i] = "drop cascades to " + t.Noun() + " " + name

@@ -50,8 +50,8 @@ func (a *attempt) findParent(noun sql.Noun, name sql.DatabaseName) (catalog.ID, 
 func (a *attempt) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
 	for _, name := range o.Tables {
 		t, err := planner.FindTable(a.Planner, name)
-		if err != nil && a.Planner.System(cmp.Or(name.Schemaname, "pg_catalog"), name.Relname) != nil {
-			err = systemRights(name.Relname)
+		if err != nil && a.Planner.System(cmp.Or(name.Database, "pg_catalog"), name.Name) != nil {
+			err = systemRights(name.Name)
 		}
 		if err == nil && o.Noun == sql.Sequences && t.Sequence == nil {
 			err = wrongKind(t, "sequence")

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/txn"
@@ -18,7 +16,7 @@ import (
 )
 
 // findStored resolves a name that must be a table's, and not a view's.
-func (a *attempt) findStored(name *pg.RangeVar) (*catalog.Table, error) {
+func (a *attempt) findStored(name *sql.RelationName) (*catalog.Table, error) {
 	t, err := planner.FindTable(a.Planner, name)
 	if err == nil && t.View != nil {
 		return nil, wrongKind(t, "table")

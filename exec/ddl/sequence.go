@@ -24,7 +24,7 @@ func (a *attempt) createSequence(ctx context.Context, s *sql.CreateSequence) err
 	if err != nil {
 		return err
 	}
-	d := &define.Definition{Table: catalog.NewSequence(db, s.Name.Relname, sequence)}
+	d := &define.Definition{Table: catalog.NewSequence(db, s.Name.Name, sequence)}
 	if err := a.setOwnerColumn(&d.Table, a.Planner.Subject.Role().ID, s.Options.Owner); err != nil {
 		return err
 	}
@@ -155,10 +155,10 @@ func (a *attempt) addSequence(ctx context.Context, d *draft, s sql.AddSequence) 
 	reader := a.Statement.Catalog()
 	db, name := reader.DatabaseByID(d.Database), define.SequenceName(reader, &d.Table, c.Name)
 	if given := s.Options.Name; given != nil {
-		if in, _ := planner.FindDatabase(a.Planner, given.Catalogname, cmp.Or(given.Schemaname, db.Name)); in != db {
+		if in, _ := planner.FindDatabase(a.Planner, given.Catalog, cmp.Or(given.Database, db.Name)); in != db {
 			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 		}
-		if name = given.Relname; define.NameTaken(reader, &d.Table, name) {
+		if name = given.Name; define.NameTaken(reader, &d.Table, name) {
 			return a.alreadyExists(name, false)
 		}
 	}

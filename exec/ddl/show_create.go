@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/tabledir"
 	"acidgate/planner"
@@ -132,7 +130,7 @@ func spellStored(r catalog.Reader, text string) string {
 // spellQuery returns a view's query, with a name put right if the session would take it for another table, or none.
 func spellQuery(env *planner.Env, view *catalog.View) string {
 	r := env.Catalog
-	return define.ViewText(r, view, func(t *catalog.Table) string { return quotedName(r, t) }, func(written *pg.RangeVar, t *catalog.Table) (schema, name string) {
+	return define.ViewText(r, view, func(t *catalog.Table) string { return quotedName(r, t) }, func(written *sql.RelationName, t *catalog.Table) (schema, name string) {
 		if meant, _ := planner.FindTable(env, written); meant == t {
 			return "", ""
 		}

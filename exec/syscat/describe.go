@@ -1,10 +1,9 @@
 package syscat
 
 import (
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/planner/define"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -115,9 +114,9 @@ func (o *Objects) definition(c class) types.Value {
 	if c.View == nil || c.Sequence != nil {
 		return types.Null
 	}
-	query := define.ViewText(o.env.Catalog, c.View, o.spell, func(written *pg.RangeVar, t *catalog.Table) (schemaName, name string) {
+	query := define.ViewText(o.env.Catalog, c.View, o.spell, func(written *sql.RelationName, t *catalog.Table) (schemaName, name string) {
 		read, found := o.class(t.ID.OID())
-		switch meant, _ := o.classNamed(written.Schemaname, written.Relname); {
+		switch meant, _ := o.classNamed(written.Database, written.Name); {
 		case !found || meant.oid == read.oid:
 			return "", ""
 		case o.isVisible(read):

@@ -32,7 +32,7 @@ func Commented(t catalog.Table, s *sql.Comment) (catalog.Table, error) {
 	case sql.OnColumn:
 		i := t.ColumnIndex(s.Part)
 		if i < 0 {
-			written := strings.TrimLeft(s.Table.Catalogname+"."+s.Table.Schemaname+".", ".") + t.Name
+			written := strings.TrimLeft(s.Table.Catalog+"."+s.Table.Database+".", ".") + t.Name
 			return t, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, s.Part, written)
 		}
 		t.Columns = slices.Clone(t.Columns)

@@ -42,9 +42,9 @@ func (w *world) run(text string) (d *Definition, err error) {
 		case *sql.CreateTable:
 			d, err = Table(env, w.db, s)
 		case *sql.CreateView:
-			d, err = View(env, w.db, s, w.set.Table(w.db.ID, s.View.Relname))
+			d, err = View(env, w.db, s, w.set.Table(w.db.ID, s.View.Name))
 		case *sql.AlterProperties:
-			d, err = AlterProperties(w.set.Table(w.db.ID, s.Table.Relname), s)
+			d, err = AlterProperties(w.set.Table(w.db.ID, s.Table.Name), s)
 		}
 		if err != nil {
 			return nil, err

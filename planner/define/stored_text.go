@@ -5,10 +5,7 @@ package define
 import (
 	"cmp"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
-	"acidgate/planner"
 	"acidgate/sql"
 )
 
@@ -29,18 +26,18 @@ func SpellStored(r catalog.Reader, text string, nameOf func(*catalog.Table) stri
 // ViewText returns a view's query, so that it means the same with its tables'
 // present names and columns. rename is given each table with the name that the
 // query has for it, and answers as for sql.Requalify.
-func ViewText(r catalog.Reader, view *catalog.View, nameOf func(*catalog.Table) string, rename func(*pg.RangeVar, *catalog.Table) (schema, name string)) string {
-	read := func(written *pg.RangeVar) *catalog.Table {
-		return r.TableByID(view.Relations[planner.NameAsWritten(written)])
+func ViewText(r catalog.Reader, view *catalog.View, nameOf func(*catalog.Table) string, rename func(*sql.RelationName, *catalog.Table) (schema, name string)) string {
+	read := func(written *sql.RelationName) *catalog.Table {
+		return r.TableByID(view.Relations[written.Quoted()])
 	}
-	text, err := sql.Recolumn(view.Query, func(written *pg.RangeVar) *sql.Former {
+	text, err := sql.Recolumn(view.Query, func(written *sql.RelationName) *sql.Former {
 		if t := read(written); t != nil {
 			return formerColumns(knownColumns(view, t), t)
 		}
 		return nil
 	})
 	if err == nil {
-		text, err = sql.Requalify(text, func(written *pg.RangeVar) (schema, name string) {
+		text, err = sql.Requalify(text, func(written *sql.RelationName) (schema, name string) {
 			if t := read(written); t != nil {
 				return rename(written, t)
 			}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
 	"acidgate/planner"
@@ -40,17 +38,17 @@ func (d *Definition) notice(format string, args ...any) {
 }
 
 // Home returns the database in which a table or view of that name is created.
-func Home(env *planner.Env, name *pg.RangeVar) (*catalog.Database, error) {
-	if IsSystemDatabase(name.Schemaname) {
-		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Schemaname, name.Relname).
+func Home(env *planner.Env, name *sql.RelationName) (*catalog.Database, error) {
+	if IsSystemDatabase(name.Database) {
+		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, name.Database, name.Name).
 			WithDetail("System schemas cannot be changed.")
 	}
-	in := name.Schemaname
+	in := name.Database
 	if IsTemporary(env, name) {
 		in = catalog.TemporaryAlias
 	}
-	db, err := planner.FindDatabase(env, name.Catalogname, in)
-	if err == nil && name.Relpersistence == sql.Temporary && !db.Temporary {
+	db, err := planner.FindDatabase(env, name.Catalog, in)
+	if err == nil && name.Temporary && !db.Temporary {
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
 	}
 	if err != nil {
@@ -77,7 +75,7 @@ func Table(env *planner.Env, db *catalog.Database, s *sql.CreateTable) (*Definit
 	if err := CheckPlacement(env, s.Location, s.Properties); err != nil {
 		return nil, err
 	}
-	b := tableBuilder{newDefinition(db, s.Table.Relname, s.Comment), env, s}
+	b := tableBuilder{newDefinition(db, s.Table.Name, s.Comment), env, s}
 	b.Table.Location = s.Location
 	columns := b.listedColumns
 	switch {

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/planner"
 	"acidgate/sql"
@@ -13,11 +11,11 @@ import (
 )
 
 // IsTemporary reports whether a new table or view of that name would be temporary.
-func IsTemporary(env *planner.Env, name *pg.RangeVar) bool {
-	if name.Schemaname == "" {
-		return name.Relpersistence == sql.Temporary || env.Session.CreatesTemporary
+func IsTemporary(env *planner.Env, name *sql.RelationName) bool {
+	if name.Database == "" {
+		return name.Temporary || env.Session.CreatesTemporary
 	}
-	return name.Schemaname == catalog.TemporaryAlias || name.Schemaname == env.Session.Temporary
+	return name.Database == catalog.TemporaryAlias || name.Database == env.Session.Temporary
 }
 
 // CreatesTemporary reports whether the statement asks for a temporary table or view.
@@ -35,7 +33,7 @@ func CreatesTemporary(env *planner.Env, stmt sql.Statement) bool {
 
 // ViewName returns the name under which a view is created. One that reads a
 // temporary table or view is temporary itself, whether or not it says so.
-func ViewName(env *planner.Env, s *sql.CreateView) (name *pg.RangeVar, implied bool) {
+func ViewName(env *planner.Env, s *sql.CreateView) (name *sql.RelationName, implied bool) {
 	if env.Session.Temporary == "" || IsTemporary(env, s.View) {
 		return s.View, false
 	}
@@ -44,7 +42,7 @@ func ViewName(env *planner.Env, s *sql.CreateView) (name *pg.RangeVar, implied b
 		resolved, _ := planner.ResolveQuery(env, s.Query.Text())
 		for _, id := range slices.AppendSeq(resolved.Relations, maps.Values(bound.Relations)) {
 			if v := s.View; env.Catalog.TableByID(id).Temporary {
-				return &pg.RangeVar{Catalogname: v.Catalogname, Schemaname: v.Schemaname, Relname: v.Relname, Relpersistence: sql.Temporary, Location: v.Location}, true
+				return &sql.RelationName{Catalog: v.Catalog, Database: v.Database, Name: v.Name, Temporary: true, Location: v.Location}, true
 			}
 		}
 	}

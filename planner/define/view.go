@@ -22,7 +22,7 @@ func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalo
 	if err != nil {
 		return nil, err
 	}
-	d := newDefinition(db, s.View.Relname, s.Comment)
+	d := newDefinition(db, s.View.Name, s.Comment)
 	for _, c := range columns {
 		if err := d.addColumn(c, -1); err != nil {
 			return nil, err

@@ -24,13 +24,7 @@ func quotedTable(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var parts []string
-	for _, part := range []string{name.Catalogname, name.Schemaname, name.Relname} {
-		if part != "" {
-			parts = append(parts, sql.QuoteName(part))
-		}
-	}
-	return strings.Join(parts, "."), nil
+	return name.String(), nil
 }
 
 // target reads the columns from the table's definition, since a result's

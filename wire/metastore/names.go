@@ -8,8 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/txn"
@@ -83,8 +81,8 @@ func (db database) sqlName() sql.DatabaseName {
 	return sql.DatabaseName{Catalog: db.in.Name, Name: db.Name}
 }
 
-func (db database) relation(name string) *pg.RangeVar {
-	return &pg.RangeVar{Catalogname: db.in.Name, Schemaname: db.Name, Relname: name, Inh: true}
+func (db database) relation(name string) *sql.RelationName {
+	return &sql.RelationName{Catalog: db.in.Name, Database: db.Name, Name: name}
 }
 
 // relation is a table or view in its database, and the name by which the client asked for it.
@@ -163,7 +161,7 @@ func (h *handler) run(ctx context.Context, st *txn.Statement, statements []sql.S
 // catalogOf returns the catalog of the session in which a statement would be typed.
 func catalogOf(statement sql.Statement) string {
 	if s, ok := statement.(*sql.CreateTable); ok {
-		return s.Table.Catalogname
+		return s.Table.Catalog
 	}
 	return catalog.DefaultCatalog
 }

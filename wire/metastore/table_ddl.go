@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	api "github.com/beltran/gohive/hive_metastore"
-	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
@@ -136,7 +135,7 @@ func (h *handler) dropTable(ctx context.Context, databaseName, name string, with
 	if !withFiles && ownsFiles(t.Table) {
 		return errKeepFiles
 	}
-	if err := h.define(ctx, &sql.Drop{Names: []*pg.RangeVar{t.db.relation(t.Name)}, View: t.View != nil}); err != nil {
+	if err := h.define(ctx, &sql.Drop{Names: []*sql.RelationName{t.db.relation(t.Name)}, View: t.View != nil}); err != nil {
 		return err
 	}
 	// Trino creates no table whose directory exists. What fails here is left to the cleaner.
