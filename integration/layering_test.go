@@ -28,14 +28,16 @@ var grammarians = []string{"sql", "planner", "integration/regress"}
 
 // tableLayers are the packages of a table's directory. Imports point down this list too.
 var tableLayers = []string{
-	"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/orcfile", "acid/table/fileio", "acid/table/cache",
-	"acid/table/hive", "acid/table/schema", "acid/table/manifest",
+	"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/formats", orcAdapter,
+	"acid/table/format", "acid/table/fileio", "acid/table/cache", "acid/table/hive", "acid/table/schema", "acid/table/manifest",
 }
+
+const orcAdapter = "acid/table/format/orcfile"
 
 // holders keep the state of tables, and touch none of their files.
 var (
 	holders     = []string{"acid/lock", "acid/meta", "acid/state", "acid/memtable"}
-	fileWorkers = []string{"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/orcfile", "acid/table/fileio"}
+	fileWorkers = []string{"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/formats", "acid/table/format", "acid/table/fileio"}
 )
 
 func within(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
@@ -65,8 +67,13 @@ func forbidden(pkg, imported string, test bool) string {
 		return "imports point down the layers " + strings.Join(layers, ", ")
 	case within(pkg, "planner") && within(ours, "acid") && !within(ours, "acid/catalog"):
 		return "of acid, the planner reads only the catalog"
-	case within(pkg, "storage/orc") && !within(ours, "storage/orc") && ours != "storage/arena":
-		return "storage/orc stands alone"
+	case within(pkg, "storage/orc") && !within(ours, "storage/orc") && ours != "storage/arena" && ours != "storage/datafile":
+		return "a file format knows nothing of stores"
+	// The tests of acid/table itself check and forge Hive's ACID files, whose format is the point.
+	case within(pkg, "acid") && within(ours, "storage/orc") && pkg != orcAdapter && (!test || pkg != "acid/table"):
+		return "of acid, only " + orcAdapter + " knows ORC"
+	case !test && ours == orcAdapter && pkg != "acid/table/formats":
+		return "a table's format comes from acid/table/formats"
 	case !test && placeIn(tableLayers, ours) >= 0 && placeIn(tableLayers, ours) < placeIn(tableLayers, pkg):
 		return "imports point down " + strings.Join(tableLayers, ", ")
 	case !test && placeIn(holders, pkg) >= 0 && placeIn(fileWorkers, ours) >= 0:
@@ -81,6 +88,7 @@ func TestLayeringRules(t *testing.T) {
 		{"acid/txn", "acidgate/planner/plan"}, {"planner", "acidgate/acid/txn"}, {"storage/orc", "acidgate/storage"},
 		{"exec", "github.com/duckdb/duckdb-go-bindings"}, {"acid", "github.com/dgraph-io/badger/v4"}, {"wire", "acidgate/integration/peer"},
 		{"acid/table/scan", "acidgate/acid/table/write"}, {"acid/state", "acidgate/acid/table/scan"},
+		{"acid/table/scan", "acidgate/storage/orc"}, {"acid/table", "acidgate/storage/orc"}, {"acid/table/write", "acidgate/" + orcAdapter},
 	} {
 		if forbidden(c[0], c[1], false) == "" {
 			t.Errorf("%s may import %s", c[0], c[1])

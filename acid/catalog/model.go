@@ -74,6 +74,8 @@ type Table struct {
 	Keys      []Key
 	// Transactional is false for a classic table.
 	Transactional bool
+	// FileFormat names the format of its data files. It is empty for ORC.
+	FileFormat string
 	// External says that the files are someone else's, and are only read.
 	External bool
 	// AbortedWrites are the write ids that had aborted when the table was

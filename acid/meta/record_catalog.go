@@ -54,6 +54,7 @@ type tableRecord struct {
 	LastColumnID     catalog.ColumnID   `json:"LastColumnID"`
 	Shape            catalog.Shape      `json:"Shape,omitempty"`
 	PlainShape       catalog.Shape      `json:"PlainShape,omitempty"`
+	FileFormat       string             `json:"FileFormat,omitempty"`
 	View             *viewRecord        `json:"View"`
 	Sequence         *sequenceRecord    `json:"Sequence,omitempty"`
 }
@@ -151,7 +152,7 @@ func recordOfTable(t *catalog.Table) *tableRecord {
 		Checks: each(t.Checks, func(c catalog.Check) checkRecord { return checkRecord(c) }), Keys: each(t.Keys, recordOfKey),
 		Transactional: t.Transactional, External: t.External, AbortedWrites: t.AbortedWrites,
 		Location: t.Location, Properties: t.Properties, Secrets: t.Secrets, Created: t.Created, Move: t.Move,
-		Temporary: t.Temporary, OnCommit: t.OnCommit, LastColumnID: t.LastColumnID, Shape: t.Shape, PlainShape: t.PlainShape,
+		Temporary: t.Temporary, OnCommit: t.OnCommit, LastColumnID: t.LastColumnID, Shape: t.Shape, PlainShape: t.PlainShape, FileFormat: t.FileFormat,
 		Sequence: (*sequenceRecord)(t.Sequence),
 	}
 	if b := t.Bucketing; b != nil {
@@ -173,7 +174,7 @@ func (r *tableRecord) live() *catalog.Table {
 		Checks: each(r.Checks, func(c checkRecord) catalog.Check { return catalog.Check(c) }), Keys: each(r.Keys, keyRecord.live),
 		Transactional: r.Transactional, External: r.External, AbortedWrites: r.AbortedWrites,
 		Location: r.Location, Properties: r.Properties, Secrets: r.Secrets, Created: r.Created, Move: r.Move,
-		Temporary: r.Temporary, OnCommit: r.OnCommit, LastColumnID: r.LastColumnID, Shape: r.Shape, PlainShape: r.PlainShape,
+		Temporary: r.Temporary, OnCommit: r.OnCommit, LastColumnID: r.LastColumnID, Shape: r.Shape, PlainShape: r.PlainShape, FileFormat: r.FileFormat,
 		Sequence: (*catalog.Sequence)(r.Sequence),
 	}
 	if b := r.Bucketing; b != nil {

@@ -6,7 +6,8 @@
 //	inspect   adoption, other systems' writes, checks and orphans
 //	write     the write set, flushes and compactions
 //	scan      the rows of a snapshot
-//	orcfile   columns and properties as ORC has them
+//	formats   which format a table has
+//	format    the interface to data files; its orcfile is ORC behind it
 //	fileio    checksummed bytes
 //	cache     what has been decoded
 //	hive      names, partitions and the bucket hash

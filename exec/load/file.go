@@ -17,7 +17,7 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // headBytes is how much of a file is looked at to find its format and layout.
@@ -84,7 +84,7 @@ type content struct {
 	// declared are the fields' types, in a typed file.
 	declared []types.Type
 	// lost has what has been changed of a typed file's values so far.
-	lost orc.Loss
+	lost datafile.Loss
 	// pointUsual says that the format's writers mean 1.234 as a fraction.
 	pointUsual bool
 	// allQuoted says that quotes tell nothing of a field.

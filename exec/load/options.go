@@ -21,7 +21,7 @@ import (
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // Options are what a user has said of the files. The zero value will do.
@@ -48,8 +48,8 @@ type Options struct {
 	firstYear                int
 	zoneGiven, topGiven      bool
 	round, keepEnds          bool
-	calendar                 orc.Calendar
-	accepted                 orc.Loss
+	calendar                 datafile.Calendar
+	accepted                 datafile.Loss
 }
 
 // Option is a flag of gateway load, and a property of LOAD DATA.
@@ -120,10 +120,10 @@ var Known = []Option{
 	}},
 	{Name: "round", Help: "round values that are finer than their column", Switch: true, set: func(o *Options, v string) error { return setSwitch(&o.round, v) }},
 	{Name: "calendar", Help: "the calendar of days before 1582, if ORC or Parquet leaves it open: `julian|gregorian`", set: func(o *Options, v string) error {
-		return choose(&o.calendar, v, map[string]orc.Calendar{"julian": orc.Hybrid, "gregorian": orc.Proleptic}, "julian or gregorian")
+		return choose(&o.calendar, v, map[string]datafile.Calendar{"julian": datafile.Hybrid, "gregorian": datafile.Proleptic}, "julian or gregorian")
 	}},
 	{Name: "accept-loss", Help: "the `kinds` of values in ORC or Parquet that may be changed to fit, such as invalid_utf8", set: func(o *Options, v string) (err error) {
-		o.accepted, err = orc.ParseLoss(v)
+		o.accepted, err = datafile.ParseLoss(v)
 		return err
 	}},
 }

@@ -11,12 +11,13 @@ import (
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
+	"acidgate/storage/datafile"
 	"acidgate/storage/orc"
 )
 
 func (c *content) openORC() error {
 	footer, err := orc.ReadFooter(c.data, c.data.Size())
-	if errors.Is(err, orc.ErrUnsupported) {
+	if errors.Is(err, datafile.ErrUnsupported) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "%s: %v", c.file.Name, err)
 	} else if err != nil {
 		return c.unreadable(err)

@@ -20,7 +20,7 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/sql/types/datetime"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 const parquetBatchRows = 4096
@@ -30,7 +30,7 @@ type parquetFile struct {
 	*file.Reader
 	content *content
 	// calendar is that of all days but those of INT96 timestamps.
-	calendar, int96Calendar orc.Calendar
+	calendar, int96Calendar datafile.Calendar
 	records                 pqarrow.RecordReader
 	// scouts read each value that lies within a struct or a map a second time; see sendScouts.
 	scouts []*pqarrow.ColumnReader

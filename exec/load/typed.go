@@ -14,7 +14,7 @@ import (
 	"acidgate/sql/types"
 	"acidgate/sql/types/datetime"
 	"acidgate/sql/types/jsontree"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // shape is the type of a column of ORC or Parquet, and how its values are spelled.
@@ -233,7 +233,7 @@ func (c *content) checkLoss() error {
 		return nil
 	}
 	err := sqlerr.New(sqlerr.DataException, "%s has %s", c.file.Name, lost.Cause())
-	if lost&orc.UnknownCalendar != 0 {
+	if lost&datafile.UnknownCalendar != 0 {
 		return err.WithHint("Use %s for a file of Spark 2, or of Hive before 3.1, and otherwise %s.", c.flag("calendar", "julian"), c.flag("calendar", "gregorian"))
 	}
 	return err.WithHint("Use %s to accept the loss.", c.flag("accept-loss", (lost|c.accepted).String()))

@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"acidgate/storage/datafile"
 )
 
 // Own reports whether this package wrote the file. If not, its statistics and
@@ -42,12 +44,12 @@ func (s *Stripe) Audit(r io.ReaderAt, column, first, end int, values arrow.Array
 			if seen.include(t.Kind, v, v); len(filters) == 0 {
 				continue
 			}
-			if probes, ok := bloomProbes(t, []Value{v}, f.origin, utf8Flavour); ok && !slices.ContainsFunc(probes, filters[group].admits) {
+			if probes, ok := bloomProbes(t, []datafile.Value{v}, f.origin, utf8Flavour); ok && !slices.ContainsFunc(probes, filters[group].admits) {
 				return false, nil
 			}
 		}
 		for _, p := range seen.witnesses(column) {
-			if tests := []Predicate{p}; !f.MayMatch(tests) || !f.StripeMayMatch(s.number, tests) || len(groups) > 0 && !p.mayMatch(t.Kind, &groups[group], rows) {
+			if tests := []datafile.Predicate{p}; !f.MayMatch(tests) || !f.StripeMayMatch(s.number, tests) || len(groups) > 0 && !admits(p, t.Kind, &groups[group], rows) {
 				return false, nil
 			}
 		}
@@ -57,21 +59,21 @@ func (s *Stripe) Audit(r io.ReaderAt, column, first, end int, values arrow.Array
 
 // witnesses returns predicates that some of the values satisfy. Statistics that
 // admit all of them rule out none of the values.
-func (t *tally) witnesses(column int) (all []Predicate) {
+func (t *tally) witnesses(column int) (all []datafile.Predicate) {
 	if t.hasNull {
-		all = append(all, Predicate{column, IsNull, nil})
+		all = append(all, datafile.Predicate{Column: column, Op: datafile.IsNull, Values: nil})
 	}
 	if t.bounded {
-		all = append(all, Predicate{column, In, []Value{t.low}}, Predicate{column, In, []Value{t.high}})
+		all = append(all, datafile.Predicate{Column: column, Op: datafile.In, Values: []datafile.Value{t.low}}, datafile.Predicate{Column: column, Op: datafile.In, Values: []datafile.Value{t.high}})
 	}
 	return all
 }
 
 // operandsOf returns nil for a layout that no predicate tests.
-func operandsOf(k Kind, values arrow.Array) func(i int) Value {
+func operandsOf(k Kind, values arrow.Array) func(i int) datafile.Value {
 	switch a := values.(type) {
 	case *array.Boolean:
-		return func(i int) (v Value) {
+		return func(i int) (v datafile.Value) {
 			if a.Value(i) {
 				v.Int = 1
 			}
@@ -85,7 +87,7 @@ func operandsOf(k Kind, values arrow.Array) func(i int) Value {
 		return intOperands(a.Int32Values())
 	case *array.Int64:
 		if k == Decimal {
-			return func(i int) Value { return Value{Decimal: decimal128.FromI64(a.Value(i))} }
+			return func(i int) datafile.Value { return datafile.Value{Decimal: decimal128.FromI64(a.Value(i))} }
 		}
 		return intOperands(a.Int64Values())
 	case *array.Date32:
@@ -93,17 +95,17 @@ func operandsOf(k Kind, values arrow.Array) func(i int) Value {
 	case *array.Timestamp:
 		return intOperands(a.TimestampValues())
 	case *array.Float32:
-		return func(i int) Value { return Value{Float: float64(a.Value(i))} }
+		return func(i int) datafile.Value { return datafile.Value{Float: float64(a.Value(i))} }
 	case *array.Float64:
-		return func(i int) Value { return Value{Float: a.Value(i)} }
+		return func(i int) datafile.Value { return datafile.Value{Float: a.Value(i)} }
 	case *array.Decimal128:
-		return func(i int) Value { return Value{Decimal: a.Value(i)} }
+		return func(i int) datafile.Value { return datafile.Value{Decimal: a.Value(i)} }
 	case *array.String:
-		return func(i int) Value { return Value{Bytes: a.Value(i)} }
+		return func(i int) datafile.Value { return datafile.Value{Bytes: a.Value(i)} }
 	}
 	return nil
 }
 
-func intOperands[T ~int8 | ~int16 | ~int32 | ~int64](values []T) func(i int) Value {
-	return func(i int) Value { return Value{Int: int64(values[i])} }
+func intOperands[T ~int8 | ~int16 | ~int32 | ~int64](values []T) func(i int) datafile.Value {
+	return func(i int) datafile.Value { return datafile.Value{Int: int64(values[i])} }
 }

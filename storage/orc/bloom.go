@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"acidgate/storage/datafile"
 )
 
 const (
@@ -109,7 +111,7 @@ func (o origin) trustsBloom(k Kind) bool {
 // bloomProbes returns the hashes of every stored form of values, or false if a
 // filter cannot speak for one of them. Filters older than the UTF-8 flavour
 // hashed strings in the writer's own character set.
-func bloomProbes(t *Type, values []Value, o origin, utf8Flavour bool) (hashes []uint64, ok bool) {
+func bloomProbes(t *Type, values []datafile.Value, o origin, utf8Flavour bool) (hashes []uint64, ok bool) {
 	for _, v := range values {
 		switch k := t.Kind; {
 		case k.isFloat() && math.IsNaN(v.Float):
@@ -122,7 +124,7 @@ func bloomProbes(t *Type, values []Value, o origin, utf8Flavour bool) (hashes []
 			hashes = append(hashes, hashBytes(appendDecimal(nil, v.Decimal, t.Scale)))
 		case k.isTimestamp():
 			hashes = append(hashes, hashInt(floorDiv(v.Int, 1000)))
-		case k == Date && o.mayBeHybrid() && v.Int < GregorianStart:
+		case k == Date && o.mayBeHybrid() && v.Int < datafile.GregorianStart:
 			return nil, false
 		case k == Binary:
 			hashes = append(hashes, hashBytes([]byte(v.Bytes)))

@@ -6,21 +6,8 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // a file's zone must resolve on a machine without zone files
-)
 
-// GregorianStart is 15 October 1582 in days since 1970.
-const GregorianStart = -141427
-
-// Calendar says how days before GregorianStart are counted.
-type Calendar uint64
-
-// The calendars, numbered as in a file's footer.
-const (
-	Unstated Calendar = iota
-	// Hybrid counts them in the Julian calendar.
-	Hybrid
-	// Proleptic counts them in the Gregorian one.
-	Proleptic
+	"acidgate/storage/datafile"
 )
 
 // inferCalendar settles what it can of a file that names no calendar. Only Java's
@@ -31,36 +18,16 @@ func (o *origin) inferCalendar(writerNamed bool, metadata map[string][]byte) {
 	_, presto := metadata["presto_version"]
 	_, trino := metadata["trino_version"]
 	switch {
-	case o.calendar != Unstated:
+	case o.calendar != datafile.Unstated:
 	case o.writer != writerJava, presto, trino: // these can pose as Hive's writer
-		o.calendar = Proleptic
+		o.calendar = datafile.Proleptic
 	case !writerNamed, spark:
-		o.usual = Hybrid
+		o.usual = datafile.Hybrid
 	}
 }
 
-func (o origin) mayBeHybrid() bool { return o.calendar == Hybrid || o.calendar == Unstated }
-
-// Gregorian returns the proleptic day for one before GregorianStart.
-func (c Calendar) Gregorian(day int64) (int64, Loss) {
-	switch {
-	case c == Unstated:
-		return day, UnknownCalendar
-	case c != Hybrid:
-		return day, 0
-	case fromJulian(day) == fromJulian(day+1):
-		return fromJulian(day), JulianLeapDays
-	}
-	return fromJulian(day), 0
-}
-
-// fromJulian returns the proleptic Gregorian day that has the year, month and
-// day of month that day has in the Julian calendar. A 29 February that the
-// Gregorian calendar lacks becomes 1 March.
-func fromJulian(day int64) int64 {
-	const marchOfYear0, daysPer4Years = -719470, 1461
-	year := floorDiv(4*(day-marchOfYear0)+3, daysPer4Years) // years start on 1 March
-	return day + 2 - floorDiv(year, 100) + floorDiv(year, 400)
+func (o origin) mayBeHybrid() bool {
+	return o.calendar == datafile.Hybrid || o.calendar == datafile.Unstated
 }
 
 // javaZoneAliases resolves the three-letter ids that only Java knows.
@@ -90,7 +57,7 @@ func loadLocation(name string) (*time.Location, error) {
 	}
 	location, err := time.LoadLocation(id)
 	if err != nil || name == "Local" {
-		return nil, causedBy(ErrUnsupported, "unknown writer time zone %q", name)
+		return nil, causedBy(errUnsupported, "unknown writer time zone %q", name)
 	}
 	locations.Store(name, location)
 	return location, nil

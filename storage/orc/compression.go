@@ -48,7 +48,7 @@ func ParseCompression(name string) (Compression, error) {
 			return c, nil
 		}
 	}
-	return None, causedBy(ErrUnsupported, "compression %q; use NONE, ZLIB, SNAPPY, LZ4 or ZSTD", name)
+	return None, causedBy(errUnsupported, "compression %q; use NONE, ZLIB, SNAPPY, LZ4 or ZSTD", name)
 }
 
 const (

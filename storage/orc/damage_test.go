@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"acidgate/storage/datafile"
 )
 
 // readEverything makes every kind of call on a file, and looks at every value.
@@ -17,9 +19,9 @@ func readEverything(r io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
-	var predicates []Predicate
+	var predicates []datafile.Predicate
 	for id := range f.columns {
-		predicates = append(predicates, Predicate{id, In, []Value{f.Statistics[id].Min}})
+		predicates = append(predicates, datafile.Predicate{Column: id, Op: datafile.In, Values: []datafile.Value{f.Statistics[id].Min}})
 	}
 	for i, info := range f.Stripes {
 		s, err := f.OpenStripe(r, i)
@@ -62,7 +64,7 @@ func hasEmptyStruct(f *Footer) bool {
 func readDamaged(t *testing.T, content []byte) error {
 	t.Helper()
 	err := readEverything(bytes.NewReader(content), int64(len(content)))
-	if err != nil && !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrUnsupported) && !errors.Is(err, ErrTooLarge) {
+	if err != nil && !errors.Is(err, datafile.ErrCorrupt) && !errors.Is(err, datafile.ErrUnsupported) && !errors.Is(err, datafile.ErrTooLarge) {
 		t.Fatalf("an error without a cause: %v", err)
 	}
 	return err
@@ -93,7 +95,7 @@ func TestTruncationIsAnError(t *testing.T) {
 				t.Fatalf("the first %d of %d bytes read as a file", n, len(content))
 			}
 		}
-		if err := readEverything(bytes.NewReader(content[:len(content)-1]), int64(len(content))); !errors.Is(err, ErrCorrupt) {
+		if err := readEverything(bytes.NewReader(content[:len(content)-1]), int64(len(content))); !errors.Is(err, datafile.ErrCorrupt) {
 			t.Fatalf("a file shorter than its stated size: %v", err)
 		}
 	}
@@ -131,7 +133,7 @@ func TestClaimedRowsDoNotDecideAllocation(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{1}})
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrCorrupt) || used > 1<<20 {
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, datafile.ErrCorrupt) || used > 1<<20 {
 			t.Errorf("%s: %v, after allocating %d bytes", k, err, used)
 		}
 	}
@@ -168,7 +170,7 @@ func TestInputFailuresAreNotCalledCorruption(t *testing.T) {
 			check(t, err)
 			return
 		}
-		if !errors.Is(err, errInjected) || errors.Is(err, ErrCorrupt) {
+		if !errors.Is(err, errInjected) || errors.Is(err, datafile.ErrCorrupt) {
 			t.Fatalf("failing call %d: %v", calls, err)
 		}
 	}

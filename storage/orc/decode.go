@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"acidgate/storage/arena"
+	"acidgate/storage/datafile"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -91,9 +92,9 @@ func narrowInts[T int16 | int32](d *decoder, t *Type, v validity) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	if t.Kind == Date && d.calendar != Proleptic {
+	if t.Kind == Date && d.calendar != datafile.Proleptic {
 		for i, day := range wide {
-			if day < GregorianStart && day > -math.MaxInt32 {
+			if day < datafile.GregorianStart && day > -math.MaxInt32 {
 				wide[i] = max(d.gregorian(day), 1-math.MaxInt32)
 			}
 		}
@@ -246,7 +247,7 @@ func (d *decoder) fitDecimal(v decimal128.Num, scale int64, t *Type) (decimal128
 		stored := v
 		if v, ok = rescale(v, t.Scale-int(scale)); scale > int64(t.Scale) {
 			if back, _ := rescale(v, int(scale)-t.Scale); back != stored {
-				d.lost |= DecimalDigits
+				d.lost |= datafile.DecimalDigits
 			}
 		}
 	}
@@ -291,11 +292,11 @@ func (d *decoder) timestamps(t *Type, v validity) ([]byte, error) {
 	for i, s := range seconds {
 		values[i], cut = s*1_000_000+nanos[i]/1000, cut|nanos[i]%1000
 		if (s > safeSeconds || s < -safeSeconds) && floorDiv(values[i], 1_000_000) != s {
-			return nil, causedBy(ErrTooLarge, "a timestamp is out of range for microseconds")
+			return nil, causedBy(errTooLarge, "a timestamp is out of range for microseconds")
 		}
 	}
 	if cut != 0 {
-		d.lost |= Nanoseconds
+		d.lost |= datafile.Nanoseconds
 	}
 	spread(values, v)
 	return asBytes(values), nil

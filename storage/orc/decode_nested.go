@@ -39,7 +39,7 @@ func (d *decoder) collections(t *Type, v validity) (arrow.ArrayData, error) {
 	}
 	if entries, ok := layout.(*arrow.MapType); ok {
 		if children[0].NullN() > 0 {
-			return nil, causedBy(ErrUnsupported, "a map has a NULL key")
+			return nil, causedBy(errUnsupported, "a map has a NULL key")
 		}
 		children = []arrow.ArrayData{elements.data(entries.Elem(), children)}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"acidgate/storage/datafile"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -56,8 +57,8 @@ func gatherInt64(data arrow.ArrayData, spans []span, w *workspace) []int64 {
 // observeInts adds integers to the statistics and the bloom filter.
 func (c *columnWriter) observeInts(values []int64) {
 	low, high, sum, exact := summarize(values)
-	c.group.include(c.Kind, Value{Int: low}, Value{Int: high})
-	c.group.add(Value{Int: sum})
+	c.group.include(c.Kind, datafile.Value{Int: low}, datafile.Value{Int: high})
+	c.group.add(datafile.Value{Int: sum})
 	c.group.overflow = c.group.overflow || !exact
 	if c.bloom {
 		for _, v := range values {
@@ -162,7 +163,7 @@ func writeFloats[T float32 | float64](c *floatColumn, values []T, spans []span) 
 	}
 	c.column.group.sum.Float += sum
 	if low <= high {
-		c.column.group.include(Double, Value{Float: low}, Value{Float: high})
+		c.column.group.include(Double, datafile.Value{Float: low}, datafile.Value{Float: high})
 	}
 }
 
@@ -187,7 +188,7 @@ func (c *decimalColumn) write(data arrow.ArrayData, spans []span, w *workspace) 
 	if !fitsDigits(low, c.column.Precision) || !fitsDigits(high, c.column.Precision) {
 		return fmt.Errorf("orc: a value of column %d is out of range for %s", c.column.ID, c.column.Type)
 	}
-	c.column.group.include(Decimal, Value{Decimal: low}, Value{Decimal: high})
+	c.column.group.include(Decimal, datafile.Value{Decimal: low}, datafile.Value{Decimal: high})
 	c.digits.spill()
 	w.more = resize(w.more, count)
 	for i := range w.more {
@@ -201,7 +202,7 @@ func (c *decimalColumn) writeNarrow(values []int64) (low, high decimal128.Num, c
 	c.digits.pending = rle.AppendVarints(reserve(c.digits.pending, 2*len(values)), values)
 	least, most, sum, exact := summarize(values)
 	if exact && !c.column.bloom {
-		c.column.group.add(Value{Decimal: decimal128.FromI64(sum)})
+		c.column.group.add(datafile.Value{Decimal: decimal128.FromI64(sum)})
 	} else {
 		for _, v := range values {
 			c.observe(decimal128.FromI64(v))
@@ -228,7 +229,7 @@ func (c *decimalColumn) writeWide(values []decimal128.Num, spans []span) (low, h
 }
 
 func (c *decimalColumn) observe(v decimal128.Num) {
-	c.column.group.add(Value{Decimal: v})
+	c.column.group.add(datafile.Value{Decimal: v})
 	if c.column.bloom {
 		var text [maxDigits + 4]byte
 		c.column.hashes = append(c.column.hashes, hashBytes(appendDecimal(text[:0], v, c.column.Scale)))
@@ -277,7 +278,7 @@ func (c *timestampColumn) write(data arrow.ArrayData, spans []span, w *workspace
 			w.ints, w.more = append(w.ints, seconds), append(w.more, nanos)
 		}
 	}
-	c.column.group.include(Timestamp, Value{Int: low}, Value{Int: high})
+	c.column.group.include(Timestamp, datafile.Value{Int: low}, datafile.Value{Int: high})
 	c.seconds.write(w.ints)
 	c.nanos.write(w.more)
 	return nil

@@ -51,7 +51,7 @@ func (c *stringColumn) write(data arrow.ArrayData, spans []span, w *workspace) e
 		}
 		if c.column.Kind == Char {
 			if int64(values.len())*int64(c.column.MaxLength)+int64(len(values.all())) > maxBytes {
-				return causedBy(ErrTooLarge, "padding column %d to %s", c.column.ID, c.column.Type)
+				return causedBy(errTooLarge, "padding column %d to %s", c.column.ID, c.column.Type)
 			}
 			values = w.pad(values, c.column.MaxLength)
 		}

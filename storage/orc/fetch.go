@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"acidgate/storage/datafile"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -13,15 +14,6 @@ import (
 type extent struct{ start, end int64 }
 
 func (e extent) empty() bool { return e.end <= e.start }
-
-// Range is the bytes of a file from Start up to End.
-type Range struct{ Start, End int64 }
-
-// Gatherer is a file that gains from being told of several reads at once.
-type Gatherer interface {
-	// Gather takes ranges that are sorted and apart, and returns what to read them from.
-	Gather(ranges []Range) (io.ReaderAt, error)
-}
 
 // maxReadGap is the most unwanted bytes that are read to save a request.
 const maxReadGap = 32 << 10
@@ -51,10 +43,10 @@ func (p *prefetch) load(r io.ReaderAt, wanted []extent) (err error) {
 		p.starts = append(p.starts, size)
 		size += e.end - e.start
 	}
-	if file, ok := r.(Gatherer); ok {
-		ranges := make([]Range, len(p.extents))
+	if file, ok := r.(datafile.Gatherer); ok {
+		ranges := make([]datafile.Range, len(p.extents))
 		for i, e := range p.extents {
-			ranges[i] = Range{e.start, e.end}
+			ranges[i] = datafile.Range{Start: e.start, End: e.end}
 		}
 		if r, err = file.Gather(ranges); err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"io"
 	"math"
 	"unsafe"
+
+	"acidgate/storage/datafile"
 )
 
 // Footer is the parsed tail of a file. It never changes, and holds no reference
@@ -19,7 +21,7 @@ type Footer struct {
 	Stripes  []StripeInfo
 	Metadata map[string][]byte
 	// Statistics describe the whole file, by column id.
-	Statistics []Statistics
+	Statistics []datafile.Statistics
 
 	columns []*Type
 	parents []*Type // by column id
@@ -35,7 +37,7 @@ type StripeInfo struct {
 	// Groups is the number of row groups. A stripe without an index is one group.
 	Groups int
 	// Statistics are by column id, or nil if the file has none for its stripes.
-	Statistics []Statistics
+	Statistics []datafile.Statistics
 
 	offset, indexLength, dataLength, footerLength int64
 }
@@ -174,9 +176,9 @@ func parsePostscript(r io.ReaderAt, b []byte) (postscript, error) {
 	case len(version) == 1:
 		return script, corrupt("the format version is incomplete")
 	case len(version) > 1 && (version[0] != 0 || version[1] != 11 && version[1] != 12):
-		return script, causedBy(ErrUnsupported, "format version %d.%d; only 0.11 and 0.12 can be read", version[0], version[1])
+		return script, causedBy(errUnsupported, "format version %d.%d; only 0.11 and 0.12 can be read", version[0], version[1])
 	case compression >= uint64(len(compressions)):
-		return script, causedBy(ErrUnsupported, "compression kind %d", compression)
+		return script, causedBy(errUnsupported, "compression kind %d", compression)
 	case compression != uint64(None) && script.blockSize > maxBlockSize+1:
 		return script, corrupt("compression block size %d", script.blockSize)
 	case script.blockSize == 0:
@@ -217,7 +219,7 @@ func (f *Footer) parse(b []byte, contentEnd int64) (err error) {
 		case 10:
 			p.each(func() { encrypted = encrypted || p.field == 3 })
 		case 11:
-			f.origin.calendar = Calendar(p.value)
+			f.origin.calendar = datafile.Calendar(p.value)
 		case 12:
 			f.origin.software = string(p.bytes)
 		}
@@ -226,7 +228,7 @@ func (f *Footer) parse(b []byte, contentEnd int64) (err error) {
 		return p.err
 	}
 	if encrypted {
-		return causedBy(ErrUnsupported, "the file has encrypted columns")
+		return causedBy(errUnsupported, "the file has encrypted columns")
 	}
 	f.origin.inferCalendar(writerNamed, f.Metadata)
 	if f.Schema, err = parseSchema(types); err != nil {
@@ -313,9 +315,9 @@ func (f *Footer) parseStripeStatistics(b []byte) (err error) {
 	return nil
 }
 
-func (f *Footer) parseColumnStatistics(encoded [][]byte) (all []Statistics, err error) {
-	all = make([]Statistics, len(f.columns))
-	f.memory += int64(len(all)) * int64(unsafe.Sizeof(Statistics{}))
+func (f *Footer) parseColumnStatistics(encoded [][]byte) (all []datafile.Statistics, err error) {
+	all = make([]datafile.Statistics, len(f.columns))
+	f.memory += int64(len(all)) * int64(unsafe.Sizeof(datafile.Statistics{}))
 	for id, t := range f.columns {
 		var b []byte
 		if len(encoded) == len(all) {

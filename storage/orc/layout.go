@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"acidgate/storage/datafile"
 )
 
 // maxUnwritten is the size from which gathered pieces are written out.
@@ -133,7 +135,7 @@ func (w *Writer) writeTail() {
 		footer = footer.nested(7, func(m message) message { return c.file.marshal(m, c.Type) })
 	}
 	footer = footer.uint(8, uint64(w.options.Stride)).uint(9, uint64(ownOrigin.writer)).
-		uint(11, uint64(Proleptic)).text(12, ownOrigin.software)
+		uint(11, uint64(datafile.Proleptic)).text(12, ownOrigin.software)
 
 	metadataLength := w.emitMessage(w.stripeStatistics)
 	footerLength := w.emitMessage(footer)

@@ -12,6 +12,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"acidgate/storage/datafile"
 )
 
 // The tests model a value as nil, bool, int64 (also days and microseconds),
@@ -235,7 +237,7 @@ func (f file) values(t fataler, column int, exact bool) (values []any) {
 }
 
 // admitted returns, for each row, whether every level of pruning lets it through.
-func (f file) admitted(t fataler, predicates ...Predicate) (rows []bool) {
+func (f file) admitted(t fataler, predicates ...datafile.Predicate) (rows []bool) {
 	t.Helper()
 	for i := range f.Stripes {
 		groups, err := f.stripe(t, i).MatchGroups(f.r, predicates)
@@ -277,7 +279,7 @@ func project(t *Type, values []any, into map[int][]any) map[int][]any {
 	return into
 }
 
-func operand(v any) (o Value) {
+func operand(v any) (o datafile.Value) {
 	switch v := v.(type) {
 	case bool:
 		if v {
@@ -311,16 +313,16 @@ func order(a, b any) int {
 // checkPruning fails if a test of a column against a constant loses a row.
 func (f file) checkPruning(t fataler, column int, values []any, constant any) {
 	t.Helper()
-	holds := map[Op]func(v any) bool{IsNull: func(v any) bool { return v == nil }, NotNull: func(v any) bool { return v != nil }}
+	holds := map[datafile.Op]func(v any) bool{datafile.IsNull: func(v any) bool { return v == nil }, datafile.NotNull: func(v any) bool { return v != nil }}
 	if constant != nil && !f.columns[column].Kind.isNested() {
-		for op, orders := range map[Op][2]int{In: {0, 0}, Less: {-1, -1}, LessEqual: {-1, 0}, Greater: {1, 1}, GreaterEqual: {0, 1}} {
+		for op, orders := range map[datafile.Op][2]int{datafile.In: {0, 0}, datafile.Less: {-1, -1}, datafile.LessEqual: {-1, 0}, datafile.Greater: {1, 1}, datafile.GreaterEqual: {0, 1}} {
 			holds[op] = func(v any) bool {
 				return v != nil && (order(v, constant) == orders[0] || order(v, constant) == orders[1])
 			}
 		}
 	}
 	for op, test := range holds {
-		for row, admitted := range f.admitted(t, Predicate{column, op, []Value{operand(constant)}}) {
+		for row, admitted := range f.admitted(t, datafile.Predicate{Column: column, Op: op, Values: []datafile.Value{operand(constant)}}) {
 			if !admitted && test(values[row]) {
 				t.Fatalf("column %d (%s): test %d against %#v loses row %d, %#v", column, f.columns[column], op, constant, row, values[row])
 			}

@@ -6,7 +6,7 @@
 // of row groups for any set of columns, concurrently if the caller wishes.
 // Predicates rule out files, stripes and row groups, and never rule out one
 // that holds a matching row, if the file is Own or has passed Stripe.Audit. A
-// damaged file gives ErrCorrupt and never a panic.
+// damaged file gives datafile.ErrCorrupt and never a panic.
 //
 // The Arrow layout of each kind:
 //
@@ -26,23 +26,19 @@
 package orc
 
 import (
-	"errors"
 	"fmt"
+
+	"acidgate/storage/datafile"
 )
 
-// The causes of errors, for errors.Is. An error of the underlying reader or
-// writer is passed on, and has none of them.
+// These name the format in the messages of errors.
 var (
-	// ErrCorrupt means that a file is damaged, truncated or not ORC at all.
-	ErrCorrupt = errors.New("corrupt ORC file")
-	// ErrUnsupported means that a file or option needs what this package lacks.
-	ErrUnsupported = errors.New("unsupported ORC feature")
-	// ErrTooLarge means that a value, or a column of one read, does not fit
-	// its Arrow layout.
-	ErrTooLarge = errors.New("ORC data too large")
+	errCorrupt     = fmt.Errorf("%w ORC file", datafile.ErrCorrupt)
+	errUnsupported = fmt.Errorf("%w ORC feature", datafile.ErrUnsupported)
+	errTooLarge    = fmt.Errorf("ORC data %w", datafile.ErrTooLarge)
 )
 
-func corrupt(format string, args ...any) error { return causedBy(ErrCorrupt, format, args...) }
+func corrupt(format string, args ...any) error { return causedBy(errCorrupt, format, args...) }
 
 func causedBy(cause error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", cause, fmt.Sprintf(format, args...))
@@ -78,10 +74,10 @@ type origin struct {
 	software string
 	// calendar is Unstated only for Java's writer, and usual is then the one
 	// that all such writers had, if they agree.
-	calendar, usual Calendar
+	calendar, usual datafile.Calendar
 }
 
-var ownOrigin = origin{writer: writerOwn, version: versionUTCStatistics, software: "acidgate", calendar: Proleptic}
+var ownOrigin = origin{writer: writerOwn, version: versionUTCStatistics, software: "acidgate", calendar: datafile.Proleptic}
 
 func (o origin) own() bool   { return o.writer == writerOwn }
 func (o origin) trino() bool { return o.writer == writerTrino || o.writer == writerPresto }

@@ -3,47 +3,23 @@ package orc
 import (
 	"io"
 	"slices"
+
+	"acidgate/storage/datafile"
 )
-
-// Op is the test that a Predicate makes.
-type Op uint8
-
-// The tests. Equality is In with one value.
-const (
-	In Op = iota
-	Less
-	LessEqual
-	Greater
-	GreaterEqual
-	IsNull
-	NotNull
-)
-
-// Predicate is a condition on a column, as Read returns it: NULL where a parent
-// struct is, and with timestamps in microseconds. NaN is equal to itself and
-// above all else, the zeros are equal, and strings are ordered by their bytes.
-// A predicate on a column that Read cannot select rules nothing out.
-type Predicate struct {
-	// Column is the column's id.
-	Column int
-	Op     Op
-	// Values holds the list of In, or the one operand of a comparison.
-	Values []Value
-}
 
 // MayMatch reports whether some row of the file may satisfy all the predicates.
-func (f *Footer) MayMatch(predicates []Predicate) bool {
+func (f *Footer) MayMatch(predicates []datafile.Predicate) bool {
 	return f.mayMatch(predicates, f.Statistics, f.Rows)
 }
 
 // StripeMayMatch reports whether some row of a stripe may satisfy all the predicates.
-func (f *Footer) StripeMayMatch(stripe int, predicates []Predicate) bool {
+func (f *Footer) StripeMayMatch(stripe int, predicates []datafile.Predicate) bool {
 	return f.mayMatch(predicates, f.Stripes[stripe].Statistics, f.Stripes[stripe].Rows)
 }
 
-func (f *Footer) mayMatch(predicates []Predicate, statistics []Statistics, rows int64) bool {
+func (f *Footer) mayMatch(predicates []datafile.Predicate, statistics []datafile.Statistics, rows int64) bool {
 	for _, p := range predicates {
-		if statistics != nil && f.selectable(p.Column) && !p.mayMatch(f.columns[p.Column].Kind, &statistics[p.Column], rows) {
+		if statistics != nil && f.selectable(p.Column) && !admits(p, f.columns[p.Column].Kind, &statistics[p.Column], rows) {
 			return false
 		}
 	}
@@ -63,27 +39,27 @@ func (f *Footer) selectable(id int) bool {
 	return true
 }
 
-func (p Predicate) mayMatch(k Kind, s *Statistics, rows int64) bool {
+func admits(p datafile.Predicate, k Kind, s *datafile.Statistics, rows int64) bool {
 	switch {
-	case p.Op == IsNull:
+	case p.Op == datafile.IsNull:
 		return s.HasNull || s.Count != rows
 	case s.Count == 0:
 		return false
-	case p.Op == NotNull || !s.Bounded:
+	case p.Op == datafile.NotNull || !s.Bounded:
 		return true
-	case p.Op == In:
-		return slices.ContainsFunc(p.Values, func(v Value) bool {
+	case p.Op == datafile.In:
+		return slices.ContainsFunc(p.Values, func(v datafile.Value) bool {
 			return compare(k, s.Min, v) <= 0 && compare(k, s.Max, v) >= 0
 		})
 	case len(p.Values) != 1:
 		return true
-	case p.Op == Less:
+	case p.Op == datafile.Less:
 		return compare(k, s.Min, p.Values[0]) < 0
-	case p.Op == LessEqual:
+	case p.Op == datafile.LessEqual:
 		return compare(k, s.Min, p.Values[0]) <= 0
-	case p.Op == Greater:
+	case p.Op == datafile.Greater:
 		return compare(k, s.Max, p.Values[0]) > 0
-	case p.Op == GreaterEqual:
+	case p.Op == datafile.GreaterEqual:
 		return compare(k, s.Max, p.Values[0]) >= 0
 	}
 	return true
@@ -91,10 +67,10 @@ func (p Predicate) mayMatch(k Kind, s *Statistics, rows int64) bool {
 
 // MatchGroups reports, for each row group, whether some row of it may satisfy
 // all the predicates. It consults the row index, and then any bloom filters.
-func (s *Stripe) MatchGroups(r io.ReaderAt, predicates []Predicate) ([]bool, error) {
+func (s *Stripe) MatchGroups(r io.ReaderAt, predicates []datafile.Predicate) ([]bool, error) {
 	f := s.footer
 	matches := slices.Repeat([]bool{true}, s.info.Groups)
-	var usable []Predicate
+	var usable []datafile.Predicate
 	var columns []int
 	for _, p := range predicates {
 		if f.selectable(p.Column) {
@@ -111,11 +87,11 @@ func (s *Stripe) MatchGroups(r io.ReaderAt, predicates []Predicate) ([]bool, err
 		}
 		for group := range statistics {
 			_, rows := f.GroupRows(s.number, group, group+1)
-			matches[group] = matches[group] && p.mayMatch(f.columns[p.Column].Kind, &statistics[group], rows)
+			matches[group] = matches[group] && admits(p, f.columns[p.Column].Kind, &statistics[group], rows)
 		}
 	}
 	for _, p := range usable {
-		if p.Op == In && slices.Contains(matches, true) {
+		if p.Op == datafile.In && slices.Contains(matches, true) {
 			if err := s.applyBloomFilters(r, p, matches); err != nil {
 				return nil, err
 			}
@@ -124,7 +100,7 @@ func (s *Stripe) MatchGroups(r io.ReaderAt, predicates []Predicate) ([]bool, err
 	return matches, nil
 }
 
-func (s *Stripe) applyBloomFilters(r io.ReaderAt, p Predicate, matches []bool) error {
+func (s *Stripe) applyBloomFilters(r io.ReaderAt, p datafile.Predicate, matches []bool) error {
 	filters, utf8Flavour, err := s.bloomFilters(r, p.Column)
 	if len(filters) == 0 {
 		return err

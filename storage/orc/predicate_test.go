@@ -11,6 +11,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"acidgate/storage/datafile"
 )
 
 func replaceOnce(t *testing.T, content, old, with []byte) []byte {
@@ -37,16 +39,16 @@ func TestPruningRulesGroupsOut(t *testing.T) {
 		rows := []any{v(10), v(20), v(30), v(40), v(50), nil, nil, nil}
 		f := open(t, writeRows(t, c.column, WriterOptions{Stride: 2, BloomColumns: []int{0}, BloomFPP: 1e-4}, rows))
 		for _, test := range []struct {
-			op     Op
+			op     datafile.Op
 			values []int64
 			want   string
 		}{
-			{In, []int64{30}, ".x.."}, {In, []int64{15, 50}, "..x."}, {In, []int64{25}, "...."},
-			{Less, []int64{30}, "x..."}, {LessEqual, []int64{30}, "xx.."},
-			{Greater, []int64{41}, "..x."}, {GreaterEqual, []int64{40}, ".xx."},
-			{IsNull, nil, "..xx"}, {NotNull, nil, "xxx."},
+			{datafile.In, []int64{30}, ".x.."}, {datafile.In, []int64{15, 50}, "..x."}, {datafile.In, []int64{25}, "...."},
+			{datafile.Less, []int64{30}, "x..."}, {datafile.LessEqual, []int64{30}, "xx.."},
+			{datafile.Greater, []int64{41}, "..x."}, {datafile.GreaterEqual, []int64{40}, ".xx."},
+			{datafile.IsNull, nil, "..xx"}, {datafile.NotNull, nil, "xxx."},
 		} {
-			p := Predicate{Op: test.op}
+			p := datafile.Predicate{Op: test.op}
 			for _, n := range test.values {
 				p.Values = append(p.Values, operand(v(n)))
 			}
@@ -56,7 +58,7 @@ func TestPruningRulesGroupsOut(t *testing.T) {
 				}
 			}
 		}
-		if beyond := []Predicate{{Op: Greater, Values: []Value{operand(v(51))}}}; f.MayMatch(beyond) || f.StripeMayMatch(0, beyond) {
+		if beyond := []datafile.Predicate{{Op: datafile.Greater, Values: []datafile.Value{operand(v(51))}}}; f.MayMatch(beyond) || f.StripeMayMatch(0, beyond) {
 			t.Errorf("%s: the file or stripe is not ruled out", c.column)
 		}
 	}

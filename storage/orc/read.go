@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/storage/arena"
+	"acidgate/storage/datafile"
 	"acidgate/storage/orc/internal/rle"
 )
 
@@ -30,10 +31,10 @@ type Selection struct {
 	// Memory, unless it is nil, lends the arrays their memory.
 	Memory *arena.Arena
 	// Calendar, if stated, is that of a file of Java's writer that names none.
-	Calendar Calendar
+	Calendar datafile.Calendar
 	// Lost, unless it is nil, gains the losses of the read. It may gain
 	// InvalidUTF8 for a string in another row group of the stripe.
-	Lost *Loss
+	Lost *datafile.Loss
 }
 
 // Read returns an array for each selected column. The file r is the one that
@@ -85,8 +86,8 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 type decoder struct {
 	stripe   *Stripe
 	exact    bool
-	calendar Calendar
-	lost     Loss
+	calendar datafile.Calendar
+	lost     datafile.Loss
 	memory   *arena.Arena
 	columns  []columnState // by id
 	fetched  prefetch

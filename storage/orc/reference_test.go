@@ -23,6 +23,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"acidgate/integration/peer"
+	"acidgate/storage/datafile"
 )
 
 func readFile(t *testing.T, path string) []byte {
@@ -227,7 +228,7 @@ func TestRefusedFiles(t *testing.T) {
 		"encrypted/sample1.orc": "encrypted", "encrypted/sample2.orc": "encrypted",
 	} {
 		r := bytes.NewReader(readFile(t, peer.Data(t, "orc-examples", name)))
-		if _, err := ReadFooter(r, r.Size()); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), reason) {
+		if _, err := ReadFooter(r, r.Size()); !errors.Is(err, datafile.ErrUnsupported) || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -6,25 +6,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/apache/arrow/go/v15/arrow/decimal128"
+	"acidgate/storage/datafile"
 )
-
-// Value is a value of a column, in the one field that the column's kind uses.
-type Value struct {
-	// Int holds an integer, a boolean as 0 or 1, a date in days or a timestamp
-	// in microseconds.
-	Int int64
-	// Float holds a Float or Double.
-	Float float64
-	// Decimal holds a Decimal of any precision, unscaled at the column's scale.
-	Decimal decimal128.Num
-	// Bytes holds a string or binary value; a Char has no trailing spaces.
-	Bytes string
-}
 
 // compare orders values as PostgreSQL does: NaN is equal to itself and above
 // all else, and the zeros are equal. Strings are ordered by their bytes.
-func compare(k Kind, a, b Value) int {
+func compare(k Kind, a, b datafile.Value) int {
 	switch {
 	case k.isFloat():
 		return cmp.Compare(-b.Float, -a.Float)
@@ -36,27 +23,10 @@ func compare(k Kind, a, b Value) int {
 	return cmp.Compare(a.Int, b.Int)
 }
 
-// Statistics is what can be trusted of a column's statistics for a file, a
-// stripe or a row group.
-type Statistics struct {
-	// Count is the number of values that are not NULL, or -1 if unknown.
-	Count int64
-	// Bytes is the total length of strings or binary values, or 0 if unknown.
-	Bytes int64
-	// HasNull is false only if no value is NULL, leaving aside rows in which
-	// a parent is.
-	HasNull bool
-	// Bounded says that every value, as Read returns it, lies from Min to Max.
-	// Those of integer kinds occur in the data; others may be looser, and a
-	// string's need not be valid UTF-8.
-	Bounded  bool
-	Min, Max Value
-}
-
 // parseStatistics decodes a column's statistics, and drops or widens what the
 // file's writer may have got wrong.
-func parseStatistics(b []byte, t *Type, o origin) (Statistics, error) {
-	s := Statistics{Count: -1, HasNull: true}
+func parseStatistics(b []byte, t *Type, o origin) (datafile.Statistics, error) {
+	s := datafile.Statistics{Count: -1, HasNull: true}
 	var typed []byte
 	nullsStated := false
 	p := parser{rest: b}
@@ -72,7 +42,7 @@ func parseStatistics(b []byte, t *Type, o origin) (Statistics, error) {
 	}
 	// Hive's compactor has left zeroed statistics on stripes that hold rows.
 	if s.Count == 0 && !o.own() && (!nullsStated || !s.HasNull) {
-		return Statistics{Count: -1, HasNull: true}, p.err
+		return datafile.Statistics{Count: -1, HasNull: true}, p.err
 	}
 	if p.err != nil || s.Count <= 0 || typed == nil {
 		return s, p.err
@@ -101,7 +71,7 @@ type typedFields [6]parser
 
 func (f *typedFields) has(a, b int) bool { return f[a].field != 0 && f[b].field != 0 }
 
-func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, ok bool) {
+func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high datafile.Value, ok bool) {
 	java := o.writer == writerJava
 	switch k := t.Kind; {
 	case k == Boolean:
@@ -113,7 +83,7 @@ func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, o
 		low.Int, high.Int = int64(counts[0])/count, int64(min(counts[0], 1))
 		return low, high, o.writer != writerCPP
 	case k >= Byte && k <= Long:
-		return Value{Int: f[1].signed()}, Value{Int: f[2].signed()}, f.has(1, 2) && (k != Byte || o.writer != writerCPP)
+		return datafile.Value{Int: f[1].signed()}, datafile.Value{Int: f[2].signed()}, f.has(1, 2) && (k != Byte || o.writer != writerCPP)
 	case k.isFloat():
 		return f.floatBounds(k, o)
 	case java && o.version < versionMergedStatistics:
@@ -122,8 +92,8 @@ func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, o
 		return f.textBounds(k, o)
 	case k == Date:
 		low.Int, high.Int = f[1].signed(), f[2].signed()
-		if o.mayBeHybrid() && low.Int < GregorianStart {
-			low.Int, high.Int = math.MinInt64, max(high.Int, GregorianStart)
+		if o.mayBeHybrid() && low.Int < datafile.GregorianStart {
+			low.Int, high.Int = math.MinInt64, max(high.Int, datafile.GregorianStart)
 		}
 		return low, high, f.has(1, 2)
 	case k == Decimal:
@@ -142,19 +112,19 @@ func (f *typedFields) bounds(t *Type, count int64, o origin) (low, high Value, o
 
 // floatBounds relies on the sum to reveal a NaN, which comparisons pass over.
 // Trino writes no sum, but also no bounds once it has met a NaN.
-func (f *typedFields) floatBounds(k Kind, o origin) (low, high Value, ok bool) {
+func (f *typedFields) floatBounds(k Kind, o origin) (low, high datafile.Value, ok bool) {
 	low.Float, high.Float = f[1].float(), f[2].float()
 	if k == Float { // C++ takes them from the doubles that it was given
 		low.Float, high.Float = float64(float32(low.Float)), float64(float32(high.Float))
 	}
 	ok = f.has(1, 2) && !math.IsNaN(low.Float) && !math.IsNaN(high.Float)
 	if math.IsNaN(f[3].float()) {
-		return low, Value{Float: math.NaN()}, ok && o.own()
+		return low, datafile.Value{Float: math.NaN()}, ok && o.own()
 	}
 	return low, high, ok && (f[3].field != 0 || o.trino())
 }
 
-func (f *typedFields) textBounds(k Kind, o origin) (low, high Value, ok bool) {
+func (f *typedFields) textBounds(k Kind, o origin) (low, high datafile.Value, ok bool) {
 	lowField, highField := 1, 2
 	if f[lowField].field == 0 {
 		lowField = 4
@@ -184,7 +154,7 @@ func (f *typedFields) textBounds(k Kind, o origin) (low, high Value, ok bool) {
 // timestampBounds widens bounds in milliseconds: by a second for a writer whose
 // rounding before 1970 may differ from ours, and by over a day for one whose
 // time zone may have entered them.
-func (f *typedFields) timestampBounds(o origin) (low, high Value, ok bool) {
+func (f *typedFields) timestampBounds(o origin) (low, high datafile.Value, ok bool) {
 	const limit = math.MaxInt64 / 1000
 	slack := int64(26 * 3600 * 1000)
 	switch {
@@ -195,8 +165,8 @@ func (f *typedFields) timestampBounds(o origin) (low, high Value, ok bool) {
 	}
 	first := min(max(f[3].signed(), -limit-1), limit) - slack
 	last := min(max(f[4].signed(), -limit-1), limit) + slack
-	if o.mayBeHybrid() && first < GregorianStart*secondsPerDay*1000 {
-		first, last = math.MinInt64, max(last, GregorianStart*secondsPerDay*1000)
+	if o.mayBeHybrid() && first < datafile.GregorianStart*secondsPerDay*1000 {
+		first, last = math.MinInt64, max(last, datafile.GregorianStart*secondsPerDay*1000)
 	}
 	low.Int, high.Int = math.MinInt64, math.MaxInt64
 	if first >= -limit {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"acidgate/storage/datafile"
 )
 
 // Stripe is an open stripe. It is safe for concurrent use. It keeps the row
@@ -124,7 +126,7 @@ func (f *Footer) readMetadata(r io.ReaderAt, e extent) ([]byte, error) {
 
 // GroupStatistics returns a column's statistics for each row group, or nothing
 // if the column has no row index.
-func (s *Stripe) GroupStatistics(r io.ReaderAt, column int) ([]Statistics, error) {
+func (s *Stripe) GroupStatistics(r io.ReaderAt, column int) ([]datafile.Statistics, error) {
 	if column < 0 || column >= len(s.columns) {
 		return nil, fmt.Errorf("orc: no column %d among %d", column, len(s.columns))
 	}
@@ -133,7 +135,7 @@ func (s *Stripe) GroupStatistics(r io.ReaderAt, column int) ([]Statistics, error
 		return nil, err
 	}
 	index := s.columns[column].index
-	statistics := make([]Statistics, len(index))
+	statistics := make([]datafile.Statistics, len(index))
 	for group, entry := range index {
 		if statistics[group], err = parseStatistics(entry.statistics, s.footer.columns[column], s.footer.origin); err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"acidgate/storage/datafile"
 )
 
 // maxBoundLength is the longest string that statistics hold in full.
@@ -26,13 +28,13 @@ type tally struct {
 	bounded bool
 	// low and high leave out NaN. A timestamp's are in milliseconds, and a
 	// string's are cut just beyond maxBoundLength.
-	low, high Value
+	low, high datafile.Value
 	// sum adds up numbers, true booleans or the lengths of strings.
-	sum      Value
+	sum      datafile.Value
 	overflow bool
 }
 
-func (t *tally) include(k Kind, low, high Value) {
+func (t *tally) include(k Kind, low, high datafile.Value) {
 	if !t.bounded || compare(k, low, t.low) < 0 {
 		t.low = low
 	}
@@ -42,11 +44,11 @@ func (t *tally) include(k Kind, low, high Value) {
 	t.bounded = true
 }
 
-func (t *tally) add(v Value) {
+func (t *tally) add(v datafile.Value) {
 	sum := t.sum.Int + v.Int
 	decimal := t.sum.Decimal.Add(v.Decimal) // a sum that wraps round is out of range too
 	t.overflow = t.overflow || (sum^t.sum.Int)&(sum^v.Int) < 0 || !fitsDigits(decimal, maxDigits)
-	t.sum = Value{Int: sum, Float: t.sum.Float + v.Float, Decimal: decimal}
+	t.sum = datafile.Value{Int: sum, Float: t.sum.Float + v.Float, Decimal: decimal}
 }
 
 // summarize returns the bounds and sum of some values, and whether the sum is

@@ -3,13 +3,15 @@ package orc
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"acidgate/storage/datafile"
 )
 
 // texts is a sequence of strings in Arrow's layout.
 type texts struct {
 	offsets []int32 // one more than there are strings
 	data    []byte
-	lost    Loss // in normalizing them
+	lost    datafile.Loss // in normalizing them
 }
 
 func (t texts) len() int        { return len(t.offsets) - 1 }
@@ -33,7 +35,7 @@ func (t texts) validUTF8() bool {
 // normalize gives stored strings the form that callers see. It reuses t's memory.
 func (t texts) normalize(k Kind) (texts, error) {
 	if k.isText() && !t.validUTF8() {
-		valid := texts{offsets: make([]int32, len(t.offsets)), lost: InvalidUTF8}
+		valid := texts{offsets: make([]int32, len(t.offsets)), lost: datafile.InvalidUTF8}
 		for i := range t.len() {
 			if valid.data = appendValidUTF8(valid.data, t.at(i)); len(valid.data) > maxBytes {
 				return t, errTooManyBytes
@@ -53,7 +55,7 @@ func (t texts) normalize(k Kind) (texts, error) {
 	return t, nil
 }
 
-var errTooManyBytes = causedBy(ErrTooLarge, "more than %d bytes or elements in one read", maxBytes)
+var errTooManyBytes = causedBy(errTooLarge, "more than %d bytes or elements in one read", maxBytes)
 
 // appendValidUTF8 appends b as Java decodes it: U+FFFD replaces each stray
 // byte, each unfinished sequence and each encoded surrogate.

@@ -1,5 +1,7 @@
 package orc
 
+import "acidgate/storage/datafile"
+
 // A timestamp is stored as seconds since 2015 in the writer's time zone, and
 // nanoseconds that always count forward. Before 1970, a time with a fraction is
 // stored a second too high, and readers take that off again if the stored time
@@ -92,7 +94,7 @@ func (d *decoder) decodeTimestamps(seconds, nanos []int64, zone *writerZone) err
 		if zone != nil {
 			s += zone.offset(s)
 		}
-		if s < GregorianStart*secondsPerDay {
+		if s < datafile.GregorianStart*secondsPerDay {
 			day := floorDiv(s, secondsPerDay)
 			s += (d.gregorian(day) - day) * secondsPerDay
 		}

@@ -293,7 +293,7 @@ func parseType(b []byte) (t *Type, children []uint64, err error) {
 		switch p.field {
 		case 1:
 			if p.value >= uint64(len(kinds)) {
-				return nil, nil, causedBy(ErrUnsupported, "type kind %d", p.value)
+				return nil, nil, causedBy(errUnsupported, "type kind %d", p.value)
 			}
 			t.Kind = Kind(p.value)
 		case 2:

@@ -11,6 +11,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"acidgate/storage/datafile"
 )
 
 func TestTimestampsAround1970AndAtInfinity(t *testing.T) {
@@ -50,7 +52,7 @@ func TestWriterZones(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"Local", "Mars/Olympus", "../zone"} {
-		if _, err := newWriterZone(name, origin{}); !errors.Is(err, ErrUnsupported) {
+		if _, err := newWriterZone(name, origin{}); !errors.Is(err, datafile.ErrUnsupported) {
 			t.Errorf("zone %q: %v", name, err)
 		}
 	}
@@ -67,7 +69,7 @@ func TestHybridCalendarKeepsTheDayAsWritten(t *testing.T) {
 		// Filters on timestamps are trusted only in our own files, which are never hybrid.
 		content := writeRows(t, &Type{Kind: k}, WriterOptions{Stride: 1, BloomColumns: map[Kind][]int{Date: {0}}[k]}, stored)
 		sameValues(t, "proleptic", open(t, content).values(t, 0, false), stored)
-		f := open(t, replaceOnce(t, content, message{}.uint(11, uint64(Proleptic)).text(12, "acidgate"), message{}.uint(11, uint64(Hybrid)).text(12, "acidgate")))
+		f := open(t, replaceOnce(t, content, message{}.uint(11, uint64(datafile.Proleptic)).text(12, "acidgate"), message{}.uint(11, uint64(datafile.Hybrid)).text(12, "acidgate")))
 		sameValues(t, "hybrid", f.values(t, 0, false), want)
 		for i, v := range slices.Clone(want) {
 			f.checkPruning(t, 0, f.values(t, 0, false), v)
@@ -96,14 +98,14 @@ func TestDecimalsAreRescaled(t *testing.T) {
 	f := open(t, writeRows(t, &Type{Kind: Decimal, Precision: 9, Scale: 2}, WriterOptions{}, numbers(125, -125, 124, 0)))
 	f.Schema.Scale = 1
 	sameValues(t, "fewer digits", f.values(t, 0, false), numbers(13, -13, 12, 0))
-	var lost Loss
-	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}, Lost: &lost}); err != nil || lost != DecimalDigits {
+	var lost datafile.Loss
+	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}, Lost: &lost}); err != nil || lost != datafile.DecimalDigits {
 		t.Errorf("the rounding was reported as %q: %v", lost, err)
 	}
 	f.Schema.Precision, f.Schema.Scale = 20, 4
 	sameValues(t, "more digits", f.values(t, 0, false), numbers(12500, -12500, 12400, 0))
 	f.Schema.Precision = 4
-	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}}); !errors.Is(err, ErrCorrupt) {
+	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}}); !errors.Is(err, datafile.ErrCorrupt) {
 		t.Errorf("too many digits: %v", err)
 	}
 }
@@ -116,7 +118,7 @@ func TestOddSchemasDoNotUpsetArrow(t *testing.T) {
 	sameValues(t, "repeated names", f.values(t, 0, false), rows)
 
 	f.Schema.Kind, f.Schema.Children = Map, f.Schema.Children[0].Children
-	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}}); !errors.Is(err, ErrUnsupported) {
+	if _, err := f.stripe(t, 0).Read(f.r, Selection{End: 1, Columns: []int{0}}); !errors.Is(err, datafile.ErrUnsupported) {
 		t.Errorf("a NULL map key: %v", err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"acidgate/storage/datafile"
 )
 
 // WriterOptions are a file's settings. A zero size or rate takes its default.
@@ -42,7 +44,7 @@ func (o WriterOptions) withDefaults() (WriterOptions, error) {
 	o.BloomFPP = cmp.Or(o.BloomFPP, 0.05)
 	switch {
 	case !o.Compression.writable():
-		return o, causedBy(ErrUnsupported, "writing with compression kind %d", uint8(o.Compression))
+		return o, causedBy(errUnsupported, "writing with compression kind %d", uint8(o.Compression))
 	case o.StripeSize < 0:
 		return o, fmt.Errorf("orc: stripe size %d is negative", o.StripeSize)
 	case o.Stride < 0 || o.Stride > maxStride:
@@ -97,7 +99,7 @@ func NewWriter(out io.Writer, schema *Type, options WriterOptions) (*Writer, err
 	}
 	for id, t := range types {
 		if t.Kind == Geometry || t.Kind == Geography {
-			return nil, causedBy(ErrUnsupported, "writing the type %s", t)
+			return nil, causedBy(errUnsupported, "writing the type %s", t)
 		}
 		w.columns[id].init(t, w.framing, w.columns)
 	}
@@ -155,7 +157,7 @@ func (w *Writer) Write(columns []arrow.Array) error {
 			w.endGroup()
 		}
 		if extent := w.extent(); extent > maxBytes {
-			w.err = causedBy(ErrTooLarge, "a column takes %d bytes or elements within a few rows", extent)
+			w.err = causedBy(errTooLarge, "a column takes %d bytes or elements within a few rows", extent)
 		} else if extent >= maxStripeExtent || w.Buffered() >= w.options.StripeSize {
 			w.endStripe()
 			w.drain()
@@ -258,8 +260,8 @@ func (w *Writer) Size() int64 { return w.size }
 
 // Statistics returns the statistics of the finished stripes by column id, just
 // as a reader of the file will see them.
-func (w *Writer) Statistics() []Statistics {
-	all := make([]Statistics, len(w.columns))
+func (w *Writer) Statistics() []datafile.Statistics {
+	all := make([]datafile.Statistics, len(w.columns))
 	var m message
 	for id := range w.columns {
 		c := &w.columns[id]

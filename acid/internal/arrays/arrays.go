@@ -66,3 +66,11 @@ func RetainedBytes(data arrow.ArrayData) (n int64) {
 	}
 	return n
 }
+
+// RepeatIn returns n copies of v. They lie in kept, which always repeats one value.
+func RepeatIn[T int32 | int64](kept *[]T, v T, n int) []T {
+	if len(*kept) < max(n, 1) || (*kept)[0] != v {
+		*kept = Repeat(v, n)
+	}
+	return (*kept)[:n]
+}

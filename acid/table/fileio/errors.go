@@ -6,7 +6,7 @@ import (
 
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 var storeCodes = []struct {
@@ -55,9 +55,9 @@ func ReadError(uri string, err error) error {
 		return Missing(sqlerr.From(err))
 	case err == nil || classified(err):
 		return err
-	case errors.Is(err, orc.ErrUnsupported):
+	case errors.Is(err, datafile.ErrUnsupported):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "could not read file %q: %w", uri, err)
-	case errors.Is(err, orc.ErrTooLarge):
+	case errors.Is(err, datafile.ErrTooLarge):
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "could not read file %q: %w", uri, err)
 	}
 	return sqlerr.New(sqlerr.DataCorrupted, "file %q is damaged: %w", uri, err)

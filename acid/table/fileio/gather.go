@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // parallelRanges is how many parts of one file are asked for at once.
@@ -16,7 +16,7 @@ const parallelRanges = 8
 
 // Gather fetches ranges of a remote file all at once. Each is widened to whole
 // checksum blocks, which would otherwise cost two more requests at its ends.
-func (s *Source) Gather(ranges []orc.Range) (io.ReaderAt, error) {
+func (s *Source) Gather(ranges []datafile.Range) (io.ReaderAt, error) {
 	if len(ranges) == 0 || strings.HasPrefix(s.store.URI(""), storage.LocalScheme+":") {
 		return s, nil
 	}
@@ -31,7 +31,7 @@ func (s *Source) Gather(ranges []orc.Range) (io.ReaderAt, error) {
 		if r.Start < 0 || r.End > s.File.Size {
 			return nil, io.ErrUnexpectedEOF
 		}
-		r = orc.Range{Start: r.Start / block * block, End: min((r.End+block-1)/block*block, s.File.Size)}
+		r = datafile.Range{Start: r.Start / block * block, End: min((r.End+block-1)/block*block, s.File.Size)}
 		if last := len(held.ranges) - 1; last >= 0 && r.Start <= held.ranges[last].End {
 			held.ranges[last].End = r.End
 		} else {
@@ -55,7 +55,7 @@ func (s *Source) Gather(ranges []orc.Range) (io.ReaderAt, error) {
 
 // gathered holds ranges of a file, sorted and apart, and reads within any one.
 type gathered struct {
-	ranges []orc.Range
+	ranges []datafile.Range
 	data   [][]byte
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"acidgate/acid/table/manifest"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 	"acidgate/storage/storetest"
 )
 
@@ -22,7 +22,7 @@ type meetingStore struct {
 	begun sync.WaitGroup
 
 	mu    sync.Mutex
-	reads []orc.Range
+	reads []datafile.Range
 }
 
 func (m *meetingStore) Open(context.Context, string) (storage.Reader, error) { return m, nil }
@@ -31,7 +31,7 @@ func (m *meetingStore) Close() error { return nil }
 
 func (m *meetingStore) ReadAt(p []byte, offset int64) (int, error) {
 	m.mu.Lock()
-	m.reads = append(m.reads, orc.Range{Start: offset, End: offset + int64(len(p))})
+	m.reads = append(m.reads, datafile.Range{Start: offset, End: offset + int64(len(p))})
 	m.mu.Unlock()
 	m.begun.Done()
 	m.begun.Wait()
@@ -48,7 +48,7 @@ func TestGatherReadsWholeBlocksAtOnce(t *testing.T) {
 	stored := slices.Clone(data)
 	store := &meetingStore{Store: storetest.NewDisk().Store("/t"), Reader: bytes.NewReader(stored)}
 	src := &Source{Ctx: t.Context(), store: store, File: &manifest.File{Path: "f", Size: summed.Size, Checksums: summed.Sums}}
-	wanted := []orc.Range{{Start: 10, End: block + 1}, {Start: 2*block - 1, End: 2*block + 7}, {Start: 5 * block, End: 6 * block}, {Start: 9*block - 1, End: 9*block + 2}}
+	wanted := []datafile.Range{{Start: 10, End: block + 1}, {Start: 2*block - 1, End: 2*block + 7}, {Start: 5 * block, End: 6 * block}, {Start: 9*block - 1, End: 9*block + 2}}
 	gather := func() error {
 		store.begun.Add(3)
 		held, err := src.Gather(wanted)
@@ -64,8 +64,8 @@ func TestGatherReadsWholeBlocksAtOnce(t *testing.T) {
 	if err := gather(); err != nil {
 		t.Fatal(err)
 	}
-	slices.SortFunc(store.reads, func(a, b orc.Range) int { return int(a.Start - b.Start) })
-	if want := []orc.Range{{End: 3 * block}, {Start: 5 * block, End: 6 * block}, {Start: 8 * block, End: 9*block + 5}}; !slices.Equal(store.reads, want) {
+	slices.SortFunc(store.reads, func(a, b datafile.Range) int { return int(a.Start - b.Start) })
+	if want := []datafile.Range{{End: 3 * block}, {Start: 5 * block, End: 6 * block}, {Start: 8 * block, End: 9*block + 5}}; !slices.Equal(store.reads, want) {
 		t.Errorf("read %v, want %v", store.reads, want)
 	}
 	stored[5*block]++

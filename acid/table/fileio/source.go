@@ -11,7 +11,7 @@ import (
 
 	"acidgate/acid/table/manifest"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // Source is a file's bytes, for one goroutine and one piece of work. It opens
@@ -23,7 +23,7 @@ type Source struct {
 	open     storage.Reader
 	verified io.ReaderAt
 	// Lost gathers the losses of what has been decoded.
-	Lost orc.Loss
+	Lost datafile.Loss
 }
 
 // WithSource runs work on a file, and names the file in any error.

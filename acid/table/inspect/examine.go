@@ -24,15 +24,15 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/scan"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // ExamineWrite returns the entries of the files that another system's write has
@@ -77,7 +77,7 @@ type examiner struct {
 }
 
 func newExaminer(store storage.Store, t *catalog.Table) *examiner {
-	return &examiner{lister: lister{store: store, table: t, match: orcfile.MatchStrictly}}
+	return &examiner{lister: lister{store: store, table: t, match: matchStrictly}}
 }
 
 // examined is a file, and what was found in it beside its entry.
@@ -88,7 +88,7 @@ type examined struct {
 	// seen counts the events so far, and gaps says that they are no Sequence.
 	seen int64
 	gaps bool
-	lost orc.Loss
+	lost datafile.Loss
 }
 
 func (x *examiner) examineDirs(ctx context.Context, partition string, dirs []*listed) (files []*manifest.File, err error) {
@@ -183,7 +183,7 @@ func (x *examiner) examine(ctx context.Context, e *examined) error {
 // readAll decodes columns of all a file's events, aborted or not.
 func (x *examiner) readAll(ctx context.Context, e *examined, columns []int, use func(scan.Events) error) error {
 	reader := scan.NewFileReader(x.table, x.store, e.File, columns)
-	err := reader.Each(ctx, func(batch scan.Events) error { return orcfile.InFile(use(batch), x.store.URI(e.Path)) })
+	err := reader.Each(ctx, func(batch scan.Events) error { return inFile(use(batch), x.store.URI(e.Path)) })
 	e.lost = reader.Lost()
 	return err
 }
@@ -194,16 +194,16 @@ func (x *examiner) checkEvents(e *examined, batch types.Batch) error {
 	writers := batch.Columns[len(manifest.IdentityColumns)].(*array.Int64).Int64Values()
 	operations := batch.Columns[len(manifest.IdentityColumns)+1].(*array.Int32).Int32Values()
 	bad := func(format string, args ...any) error {
-		return orcfile.Misfit{Cause: sqlerr.New(sqlerr.DataCorrupted, format, args...)}
+		return misfit{sqlerr.New(sqlerr.DataCorrupted, format, args...)}
 	}
 	for i := range batch.Rows {
 		id, writer := ids.At(i), manifest.WriteID(writers[i])
 		inserter, order := manifest.WriteID(id.WriteID), id.Compare(e.last)
 		switch {
-		case deletes && operations[i] != orcfile.DeleteOperation:
+		case deletes && operations[i] != hive.DeleteOperation:
 			return bad("it lies in a delete delta, and has an event that is no delete")
 		// In a base, the update of a row by Hive 2 is all that is left of that row.
-		case !deletes && operations[i] != orcfile.InsertOperation && (e.Kind != manifest.Base || operations[i] != orcfile.UpdateOperation):
+		case !deletes && operations[i] != hive.InsertOperation && (e.Kind != manifest.Base || operations[i] != hive.UpdateOperation):
 			return mixedEvents(x.store, e.File)
 		case writer < e.MinWriteID || writer > e.MaxWriteID:
 			return bad("it has an event of write %d, which its directory's name does not cover", writer)
@@ -236,7 +236,7 @@ func (x *examiner) checkRows(f *manifest.File, batch types.Batch) error {
 	for i, c := range t.DataColumns() {
 		values := batch.Columns[i]
 		if c.NotNull && values.NullN() > 0 {
-			return orcfile.Misfit{Cause: sqlerr.New(sqlerr.NotNullViolation, "column %q is NOT NULL, and it has a NULL there", c.Name)}
+			return misfit{sqlerr.New(sqlerr.NotNullViolation, "column %q is NOT NULL, and it has a NULL there", c.Name)}
 		}
 		if err := checkStrings(c, values); err != nil {
 			return err
@@ -257,14 +257,14 @@ func (x *examiner) checkBuckets(f *manifest.File, batch types.Batch) error {
 	}
 	for _, hash := range hive.HashRows(t, batch) {
 		if bucket := hive.BucketOfHash(hash, t.Bucketing.Count); bucket != f.Bucket {
-			return orcfile.Misfit{Cause: sqlerr.New(sqlerr.InvalidTableDefinition, "it is a file of bucket %d, and has a row that belongs in bucket %d", f.Bucket, bucket).
+			return misfit{sqlerr.New(sqlerr.InvalidTableDefinition, "it is a file of bucket %d, and has a row that belongs in bucket %d", f.Bucket, bucket).
 				WithHint("Check the columns of CLUSTERED BY and their types, the number of buckets, and 'bucketing_version', which is %d here.", t.Bucketing.Version)}
 		}
 	}
 	return nil
 }
 
-// narrowerThanString reports whether a type holds one that ORC stores as a
+// narrowerThanString reports whether a type holds one that files store as a
 // string, and that not every string is a value of.
 func narrowerThanString(t types.Type) bool {
 	if t.IsString() {
@@ -279,7 +279,7 @@ func checkStrings(c catalog.Column, values arrow.Array) error {
 	}
 	for i := range values.Len() {
 		if !isValueOf(c.Type, types.ValueAt(c.Type, values, i)) {
-			return orcfile.Misfit{Cause: sqlerr.New(sqlerr.DatatypeMismatch, "its column %q has a value that is no %s, or is not spelled as the gateway spells one", c.Name, c.Type).
+			return misfit{sqlerr.New(sqlerr.DatatypeMismatch, "its column %q has a value that is no %s, or is not spelled as the gateway spells one", c.Name, c.Type).
 				WithHint("Declare it with the type string.")}
 		}
 	}
@@ -311,14 +311,14 @@ func isValueOf(t types.Type, v types.Value) bool {
 // checkLosses is CheckLoss for files that are taken in together.
 func (x *examiner) checkLosses(files []*examined) error {
 	var first *examined
-	var all orc.Loss
+	var all datafile.Loss
 	for _, e := range files {
-		if all |= e.lost; first == nil && e.lost&^orcfile.AcceptedLoss(x.table) != 0 {
+		if all |= e.lost; first == nil && e.lost&^format.AcceptedLoss(x.table) != 0 {
 			first = e
 		}
 	}
 	if first == nil {
 		return nil
 	}
-	return orcfile.LossError(x.table, x.store.URI(first.Path), first.lost, all)
+	return format.LossError(x.table, x.store.URI(first.Path), first.lost, all)
 }

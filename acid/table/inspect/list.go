@@ -13,19 +13,19 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
+	"acidgate/acid/table/formats"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
-	"acidgate/storage/orc"
 )
 
 // ListFiles finds a table's files as Hive does: by listing its directories and
 // choosing among them by name. Scan them with the same valid write ids. Every
 // compactor's transaction is taken to have committed.
 func ListFiles(ctx context.Context, store storage.Store, t *catalog.Table, valid manifest.ValidWriteIDs) ([]*manifest.File, error) {
-	l := &lister{store: store, table: t, valid: &valid, match: orcfile.MatchLoosely}
+	l := &lister{store: store, table: t, valid: &valid, match: matchLoosely}
 	var files []*manifest.File
 	err := l.walk(ctx, "", t.PartitionColumns, func(name string, entries []storage.Entry) error {
 		c, err := l.choose(ctx, name, entries)
@@ -48,8 +48,8 @@ type lister struct {
 	store storage.Store
 	table *catalog.Table
 	valid *manifest.ValidWriteIDs
-	// match gives a file's Fields, from the struct of its data columns.
-	match func(t *catalog.Table, row *orc.Type) (map[catalog.ColumnID]int, error)
+	// match gives a file's Fields, from its data columns.
+	match func(t *catalog.Table, row []format.Field) (map[catalog.ColumnID]int, error)
 }
 
 // listed is a base or delta, with its name as it was found, or a partition's
@@ -297,25 +297,29 @@ func (l *lister) readFlushLength(ctx context.Context, f *manifest.File) error {
 // describe completes a file's entry from its footer.
 func (l *lister) describe(src *fileio.Source) error {
 	f := src.File
-	footer, err := orc.ReadFooter(src, f.Size)
+	fileFormat, err := formats.Of(l.table)
 	if err != nil {
 		return err
 	}
-	f.Rows, f.Plain = footer.Rows, !orcfile.IsEventSchema(footer.Schema)
+	footer, err := fileFormat.ReadFooter(l.table, src, f.Size)
+	if err != nil {
+		return err
+	}
+	f.Rows, f.Plain = footer.Rows, footer.Events == nil
 	if f.Kind == manifest.Original && !f.Plain {
 		return l.misplaced("", f.Path).WithDetail("It holds the events of a transactional table, and is in no base or delta.")
 	}
-	row, err := orcfile.RowOf(footer.Schema, f.Plain)
+	switch {
+	case footer.NoColumns:
+		return format.ErrNoColumns
 	// Hive has written files of no rows with no columns.
-	if err != nil || f.Kind == manifest.DeleteDelta || f.Rows == 0 && len(row.Children) == 0 {
-		return err
-	}
-	// The counts are of inserts, updates and deletes.
-	if stats, ok := footer.Metadata[orcfile.StatsKey]; ok && !f.Plain && f.Kind != manifest.Base && !strings.HasSuffix(string(stats), ",0,0") {
+	case f.Kind == manifest.DeleteDelta || f.Rows == 0 && len(footer.Fields) == 0:
+		return nil
+	case !f.Plain && f.Kind != manifest.Base && footer.Events.NotAllInserts:
 		return mixedEvents(l.store, f)
 	}
-	if f.Fields, err = l.match(l.table, row); err != nil {
-		return orcfile.InFile(err, l.store.URI(f.Path))
+	if f.Fields, err = l.match(l.table, footer.Fields); err != nil {
+		return inFile(err, l.store.URI(f.Path))
 	}
 	return nil
 }

@@ -10,14 +10,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/sql/sqlerr"
-	"acidgate/storage/orc"
 )
 
 // matchKey says how such files are matched: by "id", by "name", or if it is not
@@ -29,28 +27,27 @@ const byIDHint = "If columns were renamed or dropped, declare them as they were 
 // ownFile is a file whose columns have ids.
 type ownFile struct {
 	*manifest.File
-	row *orc.Type
-	ids []uint64
+	row []format.Field
+	ids []catalog.ColumnID
 }
 
 // idsOf returns nil unless all columns have one.
-func idsOf(row *orc.Type) (ids []uint64) {
-	for _, c := range row.Children {
-		id, err := strconv.ParseUint(c.Attributes[orcfile.ColumnIDAttribute], 10, 32)
-		if err != nil {
+func idsOf(row []format.Field) (ids []catalog.ColumnID) {
+	for _, f := range row {
+		if f.ID == 0 {
 			return nil
 		}
-		ids = append(ids, id)
+		ids = append(ids, f.ID)
 	}
 	return ids
 }
 
 // matchForeign leaves the files that have ids to matchOwn.
-func matchForeign(t *catalog.Table, row *orc.Type) (map[catalog.ColumnID]int, error) {
+func matchForeign(t *catalog.Table, row []format.Field) (map[catalog.ColumnID]int, error) {
 	if idsOf(row) != nil {
 		return nil, nil
 	}
-	return orcfile.MatchStrictly(t, row)
+	return matchStrictly(t, row)
 }
 
 // matchOwn gives their Fields to the files that matchForeign has left without.
@@ -64,10 +61,12 @@ func (s *surveyor) matchOwn(ctx context.Context, files []*manifest.File) error {
 		return s.matchByID(own)
 	}
 	// origin has the first file in which each column was found, and meaning the column of each id.
-	origin, meaning := map[catalog.ColumnID]ownFile{}, map[uint64]catalog.ColumnID{}
+	origin, meaning := map[catalog.ColumnID]ownFile{}, map[catalog.ColumnID]catalog.ColumnID{}
 	for _, f := range own {
 		if err := s.matchFile(f, f.row); err != nil {
-			differs := func(other ownFile) bool { return !slices.Equal(other.row.Names, f.row.Names) }
+			differs := func(other ownFile) bool {
+				return !slices.EqualFunc(other.row, f.row, func(a, b format.Field) bool { return a.Name == b.Name })
+			}
 			if sqlerr.Is(err, sqlerr.DatatypeMismatch) && slices.ContainsFunc(own, differs) {
 				return sqlerr.From(err).WithHint("%s", byIDHint)
 			}
@@ -96,9 +95,9 @@ func (s *surveyor) ownFiles(ctx context.Context, files []*manifest.File) (own []
 		if f.Kind == manifest.DeleteDelta || f.Fields != nil {
 			continue
 		}
-		reader.match = func(_ *catalog.Table, row *orc.Type) (map[catalog.ColumnID]int, error) {
+		reader.match = func(_ *catalog.Table, row []format.Field) (map[catalog.ColumnID]int, error) {
 			// Most files have the columns of the one before.
-			if last := len(own) - 1; last >= 0 && slices.Equal(idsOf(row), own[last].ids) && row.String() == own[last].row.String() {
+			if last := len(own) - 1; last >= 0 && slices.Equal(idsOf(row), own[last].ids) && spelled(row) == spelled(own[last].row) {
 				row = own[last].row
 			}
 			own = append(own, ownFile{f, row, idsOf(row)})
@@ -113,9 +112,9 @@ func (s *surveyor) ownFiles(ctx context.Context, files []*manifest.File) (own []
 
 // matchFile matches some of a file's columns. No file says what value a column
 // had for the rows from before it was added, so a default is cause for doubt.
-func (s *surveyor) matchFile(f ownFile, row *orc.Type) (err error) {
-	if f.Fields, err = orcfile.MatchStrictly(s.table, row); err != nil {
-		return orcfile.InFile(err, s.store.URI(f.Path))
+func (s *surveyor) matchFile(f ownFile, row []format.Field) (err error) {
+	if f.Fields, err = matchStrictly(s.table, row); err != nil {
+		return inFile(err, s.store.URI(f.Path))
 	}
 	for _, c := range s.table.DataColumns() {
 		if _, found := f.Fields[c.ID]; !found && c.DefaultsToValue() && f.Rows > 0 {
@@ -134,17 +133,19 @@ func (s *surveyor) matchByID(own []ownFile) error {
 	})
 	if s.fit(latest) < 0 {
 		return doubt("no file in %q has just the declared columns, so their ids are unknown", s.store.URI("")).
-			WithDetail("The nearest has %s.", latest.row).WithHint("Declare those, and then change them with ALTER TABLE.")
+			WithDetail("The nearest has %s.", spelled(latest.row)).WithHint("Declare those, and then change them with ALTER TABLE.")
 	}
-	names := map[uint64]string{}
+	names := map[catalog.ColumnID]string{}
 	for i, id := range latest.ids {
-		names[id] = latest.row.Names[i]
+		names[id] = latest.row[i].Name
 	}
 	for _, f := range own {
-		row, places := &orc.Type{Kind: orc.Struct}, []int(nil)
+		var row []format.Field
+		var places []int
 		for i, id := range f.ids {
 			if name, kept := names[id]; kept {
-				row.Names, row.Children, places = append(row.Names, name), append(row.Children, f.row.Children[i]), append(places, i)
+				row, places = append(row, f.row[i]), append(places, i)
+				row[len(row)-1].Name = name
 			}
 		}
 		if err := s.matchFile(f, row); err != nil {
@@ -160,10 +161,10 @@ func (s *surveyor) matchByID(own []ownFile) error {
 // fit is 0 if a file has just the table's columns in their order, and otherwise less.
 func (s *surveyor) fit(f ownFile) (fit int) {
 	columns := s.table.DataColumns()
-	for i, name := range f.row.Names {
-		if i >= len(columns) || columns[i].Name != name {
+	for i, field := range f.row {
+		if i >= len(columns) || columns[i].Name != field.Name {
 			fit--
 		}
 	}
-	return fit - max(len(columns)-len(f.row.Names), 0)
+	return fit - max(len(columns)-len(f.row), 0)
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
-	"acidgate/storage/orc"
 )
 
 // covered is a directory that a compaction is taken to have merged, and its files.
@@ -40,7 +40,7 @@ func (s *surveyor) coveredDirs(ctx context.Context, partition string, c choice) 
 	dirs = slices.DeleteFunc(dirs, func(d covered) bool { return d.High < overwritten })
 	// They may be from before a column was renamed, and only their identities are read.
 	unmatched := s.lister
-	unmatched.match = func(*catalog.Table, *orc.Type) (map[catalog.ColumnID]int, error) { return nil, nil }
+	unmatched.match = func(*catalog.Table, []format.Field) (map[catalog.ColumnID]int, error) { return nil, nil }
 	for i, d := range dirs {
 		// An attempt that failed, and was followed by another, may have left anything.
 		if dirs[i].files, err = unmatched.filesOf(ctx, partition, d.listed); err != nil && (!d.compacted || !sqlerr.Is(err, sqlerr.DataCorrupted)) {

@@ -10,12 +10,11 @@ import (
 	"strings"
 
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/formats"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
-	"acidgate/storage/orc"
 )
 
 // Search says where UnknownWrites looks, and for what.
@@ -124,15 +123,11 @@ func AuthorOf(ctx context.Context, store storage.Store, f *manifest.File) (Autho
 	}
 	author := OtherSystem
 	err := fileio.WithSource(ctx, store, f, func(src *fileio.Source) error {
-		footer, err := orc.ReadFooter(src, f.Size)
-		if err != nil {
-			return err
-		}
-		row, err := orcfile.RowOf(footer.Schema, !orcfile.IsEventSchema(footer.Schema))
-		if err == nil && len(row.Children) > 0 && row.Children[0].Attributes[orcfile.ColumnIDAttribute] != "" {
+		footer, err := formats.ReadFooter(src, f.Size)
+		if err == nil && len(footer.Fields) > 0 && footer.Fields[0].ID != 0 {
 			author = Gateway
 		}
-		return nil
+		return err
 	})
 	switch {
 	case sqlerr.Is(err, sqlerr.UndefinedFile):

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -11,19 +12,14 @@ import (
 	"acidgate/acid/internal/arrays"
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
+	"acidgate/acid/table/formats"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/types"
 	"acidgate/storage/arena"
-	"acidgate/storage/orc"
 )
-
-var eventFields = map[int]int{
-	catalog.ColWriteID: orcfile.WriteIDField, catalog.ColBucket: orcfile.BucketIDField, catalog.ColRowID: orcfile.RowIDField, manifest.ColWriter: orcfile.WriterField,
-	manifest.ColOperation: orcfile.OperationField,
-}
 
 func (s *Scan) columnKeyOf(file cache.FileKey, c int) cache.Key {
 	key := cache.Key{File: file, Part: cache.ColumnPart, Column: c}
@@ -41,7 +37,7 @@ func (s *Scan) columns(src *fileio.Source, u unit, columns []int) ([]arrow.Array
 // wantedColumn is a column that has to be decoded.
 type wantedColumn struct {
 	into *arrow.Array
-	// place is the column's in the table, and id is ORC's number of it.
+	// place is the column's in the table, and id is the format's number of it.
 	place, id int
 	key       cache.Key
 }
@@ -94,7 +90,7 @@ func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, memory 
 	if len(wanted) == 0 {
 		return nil
 	}
-	selection := orc.Selection{First: u.groups.first, End: u.groups.end, Memory: memory, Calendar: orcfile.CalendarOf(s.Table), Lost: &src.Lost}
+	selection := format.Selection{First: u.groups.first, End: u.groups.end, Memory: memory, Calendar: format.CalendarOf(s.Table), Lost: &src.Lost}
 	for _, w := range wanted {
 		if selection.Columns = append(selection.Columns, w.id); w.key.Part == cache.PackedPart {
 			selection.Indexed = append(selection.Indexed, w.id)
@@ -132,14 +128,15 @@ func (s *Scan) cachedColumn(u unit, key cache.Key) arrow.Array {
 	return array.NewSlice(values, first-blockStart, first-blockStart+int64(n))
 }
 
-// storedColumn returns ORC's number of a column that has to be decoded.
+// storedColumn returns the format's number of a column that has to be decoded.
 func (s *Scan) storedColumn(u unit, c int) (int, bool) {
-	if field, ok := eventFields[c]; ok && u.Sequence == nil {
-		return u.footer.eventColumn(field), true
+	if c < 0 && c != catalog.ColPartition && u.Sequence == nil {
+		number, _ := u.footer.eventColumn(c)
+		return number, true
 	}
 	if c >= 0 && c < len(s.Table.DataColumns()) {
 		if stored := u.footer.columns[s.Table.Columns[c].ID]; stored != nil {
-			return stored.ID, true
+			return stored.Column, true
 		}
 	}
 	return 0, false
@@ -171,25 +168,13 @@ func (s *Scan) computeColumn(u unit, c int) (arrow.Array, error) {
 
 // adapt brings a decoded column to the type that the table has for it.
 func (s *Scan) adapt(u unit, c int, values arrow.Array) (arrow.Array, error) {
-	if c < 0 {
-		if values.NullN() > 0 {
-			return nil, fmt.Errorf("an event has no %s", orcfile.EventNames[eventFields[c]])
-		}
-		return values, nil
+	if c >= 0 {
+		column := &s.Table.Columns[c]
+		return u.footer.columns[column.ID].Convert(values, column)
 	}
-	column := &s.Table.Columns[c]
-	stored, from := u.footer.columns[column.ID], orcfile.StoredType(column.Type)
-	if !orcfile.SameLayout(stored, orcfile.OrcType(column.Type)) {
-		var ok bool
-		if from, ok = orcfile.WidenedParts(stored, column.Type); !ok {
-			return nil, fmt.Errorf("it holds column %q as %s, which cannot be read as %s", column.Name, stored, column.Type)
-		}
-	} else if !orcfile.HasTime(column.Type) {
-		return values, nil
-	}
-	values, err := schema.Convert(values, from, column.Type)
-	if err != nil {
-		return nil, fmt.Errorf("column %q: %s", column.Name, err.Error())
+	if values.NullN() > 0 {
+		_, name := u.footer.eventColumn(c)
+		return nil, fmt.Errorf("an event has no %s", name)
 	}
 	return values, nil
 }
@@ -197,11 +182,22 @@ func (s *Scan) adapt(u unit, c int, values arrow.Array) (arrow.Array, error) {
 // typeNamesOf returns a Scan's typeNames.
 func typeNamesOf(t *catalog.Table) func() []string {
 	return sync.OnceValue(func() (names []string) {
+		reading := readingOf(t)
 		for _, c := range t.Columns {
-			names = append(names, cacheVariant(&c)+t.Properties[orcfile.CalendarKey])
+			names = append(names, cacheVariant(&c)+reading)
 		}
 		return names
 	})
+}
+
+// readingOf spells those of a table's properties that the values in its files depend on.
+func readingOf(t *catalog.Table) string {
+	reading := "/" + strconv.Itoa(int(format.CalendarOf(t)))
+	// Nothing is read of a table whose format is unknown.
+	if fileFormat, err := formats.Of(t); err == nil {
+		reading += fileFormat.Variant(t)
+	}
+	return reading
 }
 
 // cacheVariant spells all that a column's values depend on, beside the file and
@@ -224,5 +220,5 @@ func (s *Scan) packable(u unit, c int) bool {
 		return column.Type.Kind == types.Int8 || column.Type.Kind == types.Numeric
 	}
 	stored := u.footer.columns[column.ID]
-	return stored != nil && orcfile.SameLayout(stored, orcfile.OrcType(column.Type))
+	return stored != nil && stored.Holds(column.Type)
 }

@@ -8,10 +8,9 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/sql/types"
 	"acidgate/storage"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // FileReader reads all the events of one file in their order, whether or not they
@@ -25,7 +24,7 @@ type FileReader struct {
 	columns []int
 	planned bool
 	units   []unit
-	lost    orc.Loss
+	lost    datafile.Loss
 }
 
 // Events are some consecutive events of a file. Their methods may be called only
@@ -85,7 +84,7 @@ func (r *FileReader) Each(ctx context.Context, use func(Events) error) (err erro
 }
 
 // Lost returns what the values that have been read so far have lost.
-func (r *FileReader) Lost() orc.Loss { return r.lost }
+func (r *FileReader) Lost() datafile.Loss { return r.lost }
 
 // Committed returns the events without those of the file's aborted writes.
 func (e Events) Committed() (types.Batch, error) {
@@ -97,7 +96,7 @@ func (e Events) Committed() (types.Batch, error) {
 // a scan skip one of the values. The events must start with the data columns.
 func (e Events) Misindexed(columns []catalog.ColumnID) ([]catalog.ColumnID, error) {
 	u := e.unit
-	if u.footer.Own() {
+	if u.footer.Own {
 		return columns, nil
 	}
 	opened, err := u.open(e.src)
@@ -110,9 +109,9 @@ func (e Events) Misindexed(columns []catalog.ColumnID) ([]catalog.ColumnID, erro
 			continue
 		}
 		sound := false
-		if orcfile.SameStatistics(stored, c.Type) {
+		if stored.SharesStatistics(c.Type) {
 			// An index that cannot be parsed is one more that must not be used.
-			if sound, err = opened.Audit(e.src, stored.ID, u.groups.first, u.groups.end, e.Columns[i]); err != nil && !errors.Is(err, orc.ErrCorrupt) {
+			if sound, err = opened.Audit(e.src, stored.Column, u.groups.first, u.groups.end, e.Columns[i]); err != nil && !errors.Is(err, datafile.ErrCorrupt) {
 				return nil, err
 			}
 		}

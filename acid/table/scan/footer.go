@@ -1,53 +1,79 @@
 package scan
 
 import (
+	"errors"
 	"fmt"
-	"strconv"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
-	"acidgate/acid/table/orcfile"
-	"acidgate/storage/orc"
+	"acidgate/acid/table/format"
+	"acidgate/acid/table/formats"
+	"acidgate/acid/table/manifest"
 )
 
 // footer is a file's footer, and where the table's columns are in it.
 type footer struct {
-	*orc.Footer
-	columns map[catalog.ColumnID]*orc.Type
+	*format.Footer
+	columns map[catalog.ColumnID]*format.Field
+	// variant is the format's, for the keys of the cache.
+	variant string
 }
 
-// eventColumn returns ORC's number of a field of the events.
-func (f *footer) eventColumn(field int) int { return f.Schema.Children[field].ID }
+// eventColumn returns the format's number of a hidden column, and what Hive calls it.
+func (f *footer) eventColumn(c int) (number int, name string) {
+	switch c {
+	case catalog.ColWriteID:
+		return f.Events.WriteID, "originalTransaction"
+	case catalog.ColBucket:
+		return f.Events.Bucket, "bucket"
+	case catalog.ColRowID:
+		return f.Events.RowID, "rowId"
+	case manifest.ColWriter:
+		return f.Events.Writer, "currentTransaction"
+	}
+	return f.Events.Operation, "operation"
+}
 
 func (s *Scan) footer(src *fileio.Source, key cache.FileKey) (*footer, error) {
-	return cache.Load(s.Cache, cache.Key{File: key, Part: cache.FooterPart}, func() (*footer, int64, error) {
-		f := src.File
-		parsed, err := orc.ReadFooter(src, f.Size)
+	fileFormat, err := formats.Of(s.Table)
+	if err != nil {
+		return nil, err
+	}
+	variant := fileFormat.Variant(s.Table)
+	return cache.Load(s.Cache, cache.Key{File: key, Part: cache.FooterPart, Variant: variant}, func() (*footer, int64, error) {
+		parsed, err := fileFormat.ReadFooter(s.Table, src, src.File.Size)
 		if err != nil {
 			return nil, 0, err
 		}
-		if parsed.Rows != f.Rows {
-			return nil, 0, fmt.Errorf("it has %d rows, and should have %d", parsed.Rows, f.Rows)
-		}
-		row, err := orcfile.RowOf(parsed.Schema, f.Plain)
-		if err != nil {
-			return nil, 0, err
-		}
-		columns := map[catalog.ColumnID]*orc.Type{}
-		for id, place := range f.Fields {
-			if place >= len(row.Children) {
-				return nil, 0, fmt.Errorf("it has only %d columns", len(row.Children))
-			}
-			columns[id] = row.Children[place]
-		}
-		if len(f.Fields) == 0 {
-			for _, field := range row.Children {
-				if id, err := strconv.ParseUint(field.Attributes[orcfile.ColumnIDAttribute], 10, 32); err == nil {
-					columns[catalog.ColumnID(id)] = field
-				}
-			}
-		}
-		return &footer{parsed, columns}, parsed.MemorySize(), nil
+		columns, err := columnsOf(src.File, parsed)
+		return &footer{parsed, columns, variant}, parsed.MemoryBytes, err
 	})
+}
+
+// columnsOf finds a table's columns in a file. It fails unless the footer agrees with the entry.
+func columnsOf(f *manifest.File, parsed *format.Footer) (map[catalog.ColumnID]*format.Field, error) {
+	switch {
+	case parsed.Rows != f.Rows:
+		return nil, fmt.Errorf("it has %d rows, and should have %d", parsed.Rows, f.Rows)
+	case parsed.NoColumns:
+		return nil, format.ErrNoColumns
+	case !f.Plain && parsed.Events == nil:
+		return nil, errors.New("it lacks the columns of a transactional table")
+	case f.Plain && parsed.Events != nil:
+		return nil, errors.New("it has the columns of a transactional table, and should have bare rows")
+	}
+	columns := map[catalog.ColumnID]*format.Field{}
+	for id, place := range f.Fields {
+		if place >= len(parsed.Fields) {
+			return nil, fmt.Errorf("it has only %d columns", len(parsed.Fields))
+		}
+		columns[id] = &parsed.Fields[place]
+	}
+	for i := 0; len(f.Fields) == 0 && i < len(parsed.Fields); i++ {
+		if field := &parsed.Fields[i]; field.ID != 0 {
+			columns[field.ID] = field
+		}
+	}
+	return columns, nil
 }

@@ -7,13 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	"acidgate/acid/catalog"
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
-	"acidgate/sql/types"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // unitRows is the most rows in a chunk, and in a unit of work unless a single
@@ -24,13 +22,8 @@ const unitRows = 128 << 10
 const unitBytes = 32 << 20
 
 // groupsPerBlock returns how many of a file's row groups make a full unit.
-func groupsPerBlock(f *orc.Footer) int {
-	const bytesPerValue = 8
-	var bytes float64
-	for _, column := range f.Statistics {
-		bytes += float64(column.Bytes) + bytesPerValue*float64(max(column.Count, 0))
-	}
-	rows := min(unitRows, unitBytes/max(1, bytes/float64(max(1, f.Rows))))
+func groupsPerBlock(f *format.Footer) int {
+	rows := min(unitRows, unitBytes/max(1, float64(f.DecodedBytes)/float64(max(1, f.Rows))))
 	return max(1, int(rows)/max(1, f.Stride))
 }
 
@@ -53,10 +46,10 @@ type stripe struct {
 	number int
 
 	mu     sync.Mutex
-	opened *orc.Stripe
+	opened format.Stripe
 }
 
-func (s *stripe) open(src *fileio.Source) (_ *orc.Stripe, err error) {
+func (s *stripe) open(src *fileio.Source) (_ format.Stripe, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.opened == nil {
@@ -67,8 +60,7 @@ func (s *stripe) open(src *fileio.Source) (_ *orc.Stripe, err error) {
 
 // rows returns where row groups start in the file, and how many rows they have.
 func (s *stripe) rows(groups span) (first int64, n int) {
-	first, count := s.footer.GroupRows(s.number, groups.first, groups.end)
-	return first, int(count)
+	return s.footer.GroupRows(s.number, groups.first, groups.end)
 }
 
 // plan returns the units of a file that can hold a wanted row.
@@ -79,7 +71,7 @@ func (s *Scan) plan(ctx context.Context, f *scanFile, groups *Tally) (units []un
 		if err != nil {
 			return err
 		}
-		var tests []orc.Predicate
+		var tests []datafile.Predicate
 		if f.Kind != manifest.DeleteDelta {
 			tests = s.predicates.forFile(f.File, footer)
 		}
@@ -109,7 +101,7 @@ func (s *Scan) plan(ctx context.Context, f *scanFile, groups *Tally) (units []un
 }
 
 // matchGroups says which row groups of a stripe may pass; nil means all.
-func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []orc.Predicate) ([]bool, error) {
+func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []datafile.Predicate) ([]bool, error) {
 	groups := st.footer.Stripes[st.number].Groups
 	switch {
 	case len(tests) == 0:
@@ -117,16 +109,16 @@ func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []orc.Predicate
 	case !st.footer.StripeMayMatch(st.number, tests):
 		return make([]bool, groups), nil
 	}
-	// The cached stripe decodes nothing, so it keeps only the indexes of the
-	// columns in its key: at worst, a bloom filter of two bytes a row.
+	// The cached stripe decodes nothing, so it keeps only the indexes of the columns in its key.
 	var columns strings.Builder
+	columns.WriteString(st.footer.variant)
 	for _, test := range tests {
 		columns.WriteString(strconv.Itoa(test.Column) + ",")
 	}
 	key := cache.Key{File: st.key, Part: cache.IndexPart, Stripe: st.number, Variant: columns.String()}
-	indexes, err := cache.Load(s.Cache, key, func() (*orc.Stripe, int64, error) {
+	indexes, err := cache.Load(s.Cache, key, func() (format.Stripe, int64, error) {
 		opened, err := st.footer.OpenStripe(src, st.number)
-		return opened, int64(len(tests)*groups*(2*st.footer.Stride+256) + 256*len(st.footer.columns)), err
+		return opened, st.footer.IndexBytes(st.number, len(tests)), err
 	})
 	if err != nil {
 		return nil, err
@@ -134,32 +126,15 @@ func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []orc.Predicate
 	return indexes.MatchGroups(src, tests)
 }
 
-var orcOps = map[catalog.FilterOp]orc.Op{
-	catalog.In: orc.In, catalog.Less: orc.Less, catalog.LessEqual: orc.LessEqual, catalog.Greater: orc.Greater,
-	catalog.GreaterEqual: orc.GreaterEqual, catalog.IsNull: orc.IsNull, catalog.IsNotNull: orc.NotNull,
-}
-
 // forFile returns the tests of those columns that a file stores as they are
 // read, and whose statistics can be trusted.
-func (ps predicates) forFile(file *manifest.File, f *footer) (tests []orc.Predicate) {
+func (ps predicates) forFile(file *manifest.File, f *footer) (tests []datafile.Predicate) {
 	for _, p := range ps.data {
-		trusted := f.Own() || file.Audited && !slices.Contains(file.Misindexed, p.column.ID)
-		if stored := f.columns[p.column.ID]; stored != nil && trusted && orcfile.SameStatistics(stored, p.column.Type) {
-			tests = append(tests, orc.Predicate{Column: stored.ID, Op: orcOps[p.Op], Values: p.operands})
+		trusted := f.Own || file.Audited && !slices.Contains(file.Misindexed, p.column.ID)
+		if stored := f.columns[p.column.ID]; stored != nil && trusted && stored.SharesStatistics(p.column.Type) {
+			p.test.Column = stored.Column
+			tests = append(tests, p.test)
 		}
 	}
 	return tests
-}
-
-func orcValue(t *types.Type, v types.Value) orc.Value {
-	switch manifest.OrderOf(t.Kind) {
-	case manifest.StringOrder:
-		return orc.Value{Bytes: string(manifest.AppendSortKey(nil, t, v))}
-	case manifest.FloatOrder:
-		return orc.Value{Float: v.Float()}
-	case manifest.DecimalOrder:
-		return orc.Value{Decimal: manifest.Unscaled(t, v)}
-	default:
-		return orc.Value{Int: v.Int()}
-	}
 }

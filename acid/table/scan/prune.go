@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/types"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // maxBucketKeys bounds the combinations of values that bucket pruning hashes.
@@ -23,8 +24,8 @@ type predicate struct {
 	order  string
 	// keys are the sort keys of the values, sorted.
 	keys [][]byte
-	// operands are the values as ORC takes them.
-	operands []orc.Value
+	// test is the filter as formats take it.
+	test datafile.Predicate
 }
 
 // predicates are the filters of a scan that can skip something.
@@ -42,10 +43,9 @@ func newPredicates(t *catalog.Table, filters []catalog.Filter) (all predicates) 
 			continue
 		}
 		p := predicate{Filter: f, column: &t.Columns[f.Column]}
-		p.order = manifest.OrderName(p.column.Type)
+		p.order, p.test = manifest.OrderName(p.column.Type), format.PredicateOf(&p.column.Type, f)
 		for _, v := range f.Values {
 			p.keys = append(p.keys, manifest.AppendSortKey(nil, &p.column.Type, v))
-			p.operands = append(p.operands, orcValue(&p.column.Type, v))
 		}
 		slices.SortFunc(p.keys, bytes.Compare)
 		if f.Column < len(t.DataColumns()) {
@@ -122,8 +122,8 @@ func (ps predicates) admitFile(f *manifest.File) bool {
 
 // gregorianStart has the sort key of the first day that all calendars count alike.
 var gregorianStart = map[manifest.Order][]byte{
-	manifest.DateOrder:      manifest.AppendSortKey(nil, &types.Type{Kind: types.Date}, types.NewInt(orc.GregorianStart)),
-	manifest.TimestampOrder: manifest.AppendSortKey(nil, &types.Type{Kind: types.Timestamp}, types.NewInt(orc.GregorianStart*86400e6)),
+	manifest.DateOrder:      manifest.AppendSortKey(nil, &types.Type{Kind: types.Date}, types.NewInt(datafile.GregorianStart)),
+	manifest.TimestampOrder: manifest.AppendSortKey(nil, &types.Type{Kind: types.Timestamp}, types.NewInt(datafile.GregorianStart*86400e6)),
 }
 
 // inAnyCalendar widens a range of a file that was taken in, whose earliest days

@@ -2,17 +2,16 @@ package scan
 
 import (
 	"context"
-	"maps"
 
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/cache"
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/types"
-	"acidgate/storage/orc"
+	"acidgate/storage/datafile"
 )
 
 // CheckRewritable fails if rows could lose something by being written again.
@@ -49,9 +48,7 @@ func CheckRewritable(ctx context.Context, spec Spec, files func(partition string
 // their table. The table's present definition says which losses it accepts.
 func (s *Scan) CheckRewritable(ctx context.Context, present *catalog.Table) error {
 	spec := s.Spec
-	spec.Table = new(*s.Table)
-	spec.Table.Properties = maps.Collect(maps.All(s.Table.Properties))
-	spec.Table.Properties[orcfile.AcceptedLossKey] = present.Properties[orcfile.AcceptedLossKey]
+	spec.Table = format.AcceptingAs(s.Table, present)
 	for _, files := range s.Partitions {
 		for _, f := range files {
 			if !f.Unaudited() {
@@ -67,8 +64,8 @@ func (s *Scan) CheckRewritable(ctx context.Context, present *catalog.Table) erro
 
 func checkRewritable(ctx context.Context, spec Spec, f *manifest.File) error {
 	t := spec.Table
-	key := cache.Key{File: cache.FileKeyOf(t.ID, f), Part: cache.LossPart, Column: int(t.Shape), Variant: t.Properties[orcfile.CalendarKey]}
-	lost, err := cache.Load(spec.Cache, key, func() (orc.Loss, int64, error) {
+	key := cache.Key{File: cache.FileKeyOf(t.ID, f), Part: cache.LossPart, Column: int(t.Shape), Variant: readingOf(t)}
+	lost, err := cache.Load(spec.Cache, key, func() (datafile.Loss, int64, error) {
 		reader := NewFileReader(t, spec.Store, f, schema.DataPlaces(t))
 		err := reader.Each(ctx, func(Events) error { return nil })
 		return reader.Lost(), 0, err
@@ -76,5 +73,5 @@ func checkRewritable(ctx context.Context, spec Spec, f *manifest.File) error {
 	if err != nil {
 		return err
 	}
-	return orcfile.CheckLoss(t, spec.Store.URI(f.Path), lost)
+	return format.CheckLoss(t, spec.Store.URI(f.Path), lost)
 }

@@ -14,7 +14,6 @@ import (
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -252,7 +251,7 @@ func (f *commitFiles) planMarkers() (markers []string) {
 	markers = slices.Compact(markers)
 	for _, marker := range markers {
 		f.plan(marker, func(ctx context.Context) error {
-			return storage.WriteFile(ctx, f.store, marker, []byte(orcfile.AcidVersion))
+			return storage.WriteFile(ctx, f.store, marker, []byte(hive.AcidVersion))
 		})
 	}
 	return markers

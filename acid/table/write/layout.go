@@ -1,14 +1,17 @@
 package write
 
 import (
+	"cmp"
+
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/format"
+	"acidgate/acid/table/formats"
 	"acidgate/acid/table/hive"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/sqlerr"
 )
 
-// CheckLayout refuses a table whose partitions, buckets or orc.* properties
+// CheckLayout refuses a table whose partitions, buckets, format or properties
 // cannot be written.
 func CheckLayout(t *catalog.Table) error {
 	if len(t.DataColumns()) == 0 {
@@ -38,5 +41,13 @@ func CheckLayout(t *catalog.Table) error {
 			}
 		}
 	}
-	return orcfile.CheckProperties(t)
+	fileFormat, err := formats.Of(t)
+	if err != nil {
+		return err
+	}
+	if t.Transactional && !fileFormat.HoldsEvents() {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "table %q is stored as %s, and so cannot be transactional", t.Name, t.FileFormat).
+			WithHint("Store it as ORC, or give it 'transactional'='false'.")
+	}
+	return cmp.Or(fileFormat.CheckProperties(t), format.CheckLossProperties(t))
 }

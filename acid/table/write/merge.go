@@ -26,7 +26,6 @@ import (
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/schema"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -278,12 +277,8 @@ func copyKept(w *fileWriter, gatherer *types.Gatherer, batch types.Batch, kept [
 func copyInserts(w *fileWriter, batch types.Batch) error {
 	for from := 0; from < batch.Rows; from += writeRows {
 		piece := batch.Slice(from, min(from+writeRows, batch.Rows))
-		stored, err := w.storedColumns(piece.Columns[len(manifest.IdentityColumns):])
-		if err != nil {
-			return err
-		}
-		ids := manifest.IdentitiesOf(piece)
-		if err := w.writeEvents(orcfile.InsertOperation, ids, ids.WriteIDs, w.rowStruct(stored, nil)); err != nil {
+		data := types.Batch{Columns: piece.Columns[len(manifest.IdentityColumns):], Rows: piece.Rows}
+		if err := w.insertAs(manifest.IdentitiesOf(piece), data); err != nil {
 			return err
 		}
 	}

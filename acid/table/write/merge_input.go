@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/array"
 
+	"acidgate/acid/table/format"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/acid/table/scan"
 	"acidgate/sql/types"
 )
@@ -51,7 +51,7 @@ func (in *input) next(ctx context.Context, order *orderCheck) (batch types.Batch
 	for err == nil && batch.Rows == 0 {
 		var consumed int64
 		more, failure := in.reader.Next(ctx, func(events scan.Events) (err error) {
-			if err := orcfile.CheckLoss(b.Table, b.Store.URI(in.file.Path), in.reader.Lost()); err != nil {
+			if err := format.CheckLoss(b.Table, b.Store.URI(in.file.Path), in.reader.Lost()); err != nil {
 				return err
 			}
 			if batch, err = events.Committed(); err != nil {

@@ -9,7 +9,6 @@ import (
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
-	"acidgate/acid/table/orcfile"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
@@ -45,7 +44,7 @@ func (m *Merged) Publish(ctx context.Context) error {
 	for i, f := range m.Files {
 		paths = append(paths, f.Path)
 		moves = append(moves, func(ctx context.Context) error { return m.store.Rename(ctx, m.staged[i], f.Path) })
-		if markers[path.Join(f.Dir(), hive.VersionMarker)] = orcfile.AcidVersion; f.Kind == manifest.Base {
+		if markers[path.Join(f.Dir(), hive.VersionMarker)] = hive.AcidVersion; f.Kind == manifest.Base {
 			markers[path.Join(f.Dir(), hive.CompactionMarker)] = hive.CompactionMetadata
 		}
 	}

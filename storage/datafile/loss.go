@@ -1,4 +1,4 @@
-package orc
+package datafile
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ const (
 	// JulianLeapDays that the Gregorian calendar lacks became 1 March.
 	JulianLeapDays
 	// UnknownCalendar says that days before 15 October 1582 were taken as
-	// Gregorian, though they may be Julian. Selection.Calendar settles it.
+	// Gregorian, though they may be Julian. A stated Calendar settles it.
 	UnknownCalendar
 )
 

@@ -6,20 +6,14 @@ import (
 	"strings"
 
 	"acidgate/acid/catalog"
-	"acidgate/sql/sqlerr"
+	"acidgate/acid/table/format"
 	"acidgate/storage/orc"
 )
 
 // CheckProperties refuses a wrong value of an orc.* property.
-func CheckProperties(t *catalog.Table) error {
-	if _, err := WriterOptions(t, RowSchema(t)); err != nil {
-		return err
-	}
-	return checkLossProperties(t)
-}
-
-func invalidProperty(t *catalog.Table, key string) *sqlerr.Error {
-	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for table property %q: %q", key, t.Properties[key])
+func (Format) CheckProperties(t *catalog.Table) error {
+	_, err := writerOptions(t, rowSchema(t))
+	return err
 }
 
 // sizeProperties are the ORC properties that are whole numbers.
@@ -33,21 +27,21 @@ var sizeProperties = []struct {
 	{"orc.compress.size", 1 << 10, 1<<23 - 1, func(o *orc.WriterOptions, n int64) { o.BlockSize = int(n) }},
 }
 
-// WriterOptions reads a table's properties. The row is its data columns, within
+// writerOptions reads a table's properties. The row is its data columns, within
 // a schema that has been numbered.
-func WriterOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
+func writerOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
 	options := orc.WriterOptions{Compression: orc.Snappy}
 	var err error
 	if name, ok := t.Properties["orc.compress"]; ok {
 		if options.Compression, err = orc.ParseCompression(name); err != nil {
-			return options, invalidProperty(t, "orc.compress").WithHint("Use NONE, ZLIB, SNAPPY, LZ4 or ZSTD.")
+			return options, format.InvalidProperty(t, "orc.compress").WithHint("Use NONE, ZLIB, SNAPPY, LZ4 or ZSTD.")
 		}
 	}
 	for _, p := range sizeProperties {
 		if text, ok := t.Properties[p.key]; ok {
 			n, err := strconv.ParseInt(text, 10, 64)
 			if err != nil || n < p.low || n > p.high {
-				return options, invalidProperty(t, p.key).WithHint("Use a whole number from %d to %d.", p.low, p.high)
+				return options, format.InvalidProperty(t, p.key).WithHint("Use a whole number from %d to %d.", p.low, p.high)
 			}
 			p.set(&options, n)
 		}
@@ -55,7 +49,7 @@ func WriterOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
 	if text, ok := t.Properties["orc.bloom.filter.fpp"]; ok {
 		options.BloomFPP, err = strconv.ParseFloat(text, 64)
 		if inRange := options.BloomFPP > 0 && options.BloomFPP < 1; err != nil || !inRange {
-			return options, invalidProperty(t, "orc.bloom.filter.fpp").WithHint("Use a number between 0 and 1.")
+			return options, format.InvalidProperty(t, "orc.bloom.filter.fpp").WithHint("Use a number between 0 and 1.")
 		}
 	}
 	for name := range strings.SplitSeq(t.Properties["orc.bloom.filter.columns"], ",") {
@@ -67,7 +61,7 @@ func WriterOptions(t *catalog.Table, row *orc.Type) (orc.WriterOptions, error) {
 			}
 		}
 		if !found {
-			return options, invalidProperty(t, "orc.bloom.filter.columns").WithDetail("The table has no data column %q.", name)
+			return options, format.InvalidProperty(t, "orc.bloom.filter.columns").WithDetail("The table has no data column %q.", name)
 		}
 	}
 	// A look-up of a key can then pass over most row groups, in whatever order the rows lie.
