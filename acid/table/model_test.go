@@ -166,6 +166,9 @@ func TestAgainstModel(t *testing.T) {
 		m.store = m.disk.Store("/t")
 		m.table = define("id bigint, v int, p text", rapid.IntRange(0, 1).Draw(t, "levels"), rapid.IntRange(0, 3).Draw(t, "buckets"))
 		m.table.Transactional = rapid.IntRange(0, 4).Draw(t, "kind") < 4
+		if !m.table.Transactional {
+			m.table.FileFormat = rapid.SampledFrom([]string{"memory", ""}).Draw(t, "format")
+		}
 		if m.table.Bucketing != nil && rapid.Bool().Draw(t, "sorted") {
 			m.table.Bucketing.SortedBy = []catalog.SortColumn{{Column: 2, Descending: true}}
 		}

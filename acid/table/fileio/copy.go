@@ -2,7 +2,6 @@ package fileio
 
 import (
 	"context"
-	"io"
 	"path"
 
 	"acidgate/acid/table/hive"
@@ -40,26 +39,6 @@ func CopyFile(ctx context.Context, from, to storage.Store, f *manifest.File, cop
 	return ReadThrough(ctx, to, written, func([]byte) error { return nil })
 }
 
-// ReadThrough reads a file from start to end, checking it on the way.
-func ReadThrough(ctx context.Context, store storage.Store, f *manifest.File, use func(piece []byte) error) error {
-	return WithSource(ctx, store, f, func(src *Source) error {
-		buffer := make([]byte, min(copyBytes, f.Size))
-		for offset := int64(0); offset < f.Size; offset += copyBytes {
-			piece := buffer[:min(copyBytes, f.Size-offset)]
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if n, err := src.ReadAt(piece, offset); n < len(piece) {
-				return err
-			}
-			if err := use(piece); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
 // CopyMarkers copies the marker files of a base or delta to another store, and
 // returns their paths. It does not sync them.
 func CopyMarkers(ctx context.Context, from, to storage.Store, dir string) (paths []string, err error) {
@@ -78,17 +57,4 @@ func CopyMarkers(ctx context.Context, from, to storage.Store, dir string) (paths
 		paths = append(paths, marker.Path)
 	}
 	return paths, nil
-}
-
-// ReadTo writes a file's bytes to w, and fails unless they have its size and its checksums.
-func ReadTo(ctx context.Context, store storage.Store, f *manifest.File, w io.Writer) error {
-	var refused error
-	err := ReadThrough(ctx, store, f, func(piece []byte) error {
-		_, refused = w.Write(piece)
-		return refused
-	})
-	if refused != nil {
-		return refused
-	}
-	return err
 }

@@ -2,11 +2,10 @@ package inspect
 
 import (
 	"context"
-	"errors"
 	"path"
+	"slices"
 	"strings"
 
-	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
 	"acidgate/storage"
@@ -36,100 +35,41 @@ func Orphans(ctx context.Context, store storage.Store, files []*manifest.File) (
 	return orphans, err
 }
 
-// pathsWith returns the paths of some files, of their directories, and of what goes with them.
-func pathsWith(files []*manifest.File) map[string]bool {
-	known := map[string]bool{}
-	for _, f := range files {
-		known[f.Path], known[f.Dir()] = true, true
-		if f.Streaming {
-			known[f.Path+hive.FlushLengthSuffix] = true
-		}
-		for _, name := range f.Leftovers {
-			known[name], known[path.Dir(name)] = true, true
-		}
-	}
-	return known
+// Search says where UnknownWrites looks, and for what.
+type Search struct {
+	// Partitions has it enter the directories of partitions, and Inside the
+	// bases and deltas that are known.
+	Partitions, Inside bool
+	// Plain counts plain files under any writer's names, as a transactional table
+	// has no use for new ones. Otherwise only names like ours count.
+	Plain bool
 }
 
-// walkTree visits what lies under a directory, and enters those for which visit returns true.
-func walkTree(ctx context.Context, store storage.Store, dir string, visit func(name string, e storage.Entry) bool) error {
-	entries, err := store.List(ctx, dir)
-	for _, e := range entries {
-		// An object store can list a name, such as "..", that Join would lead elsewhere.
-		if err != nil || storage.CheckPath(e.Name) != nil {
-			continue
-		}
-		if name := path.Join(dir, e.Name); visit(name, e) && e.Dir {
-			err = walkTree(ctx, store, name, visit)
-		}
-	}
-	return fileio.StoreError(err)
-}
-
-// MoveAside moves files and directories under a hidden directory, where they keep their paths.
-// It reports whether there was any file among them.
-func MoveAside(ctx context.Context, store storage.Store, aside string, what []Written) (bool, error) {
-	var files, dirs []string
-	note := func(name string, e storage.Entry) bool {
-		if e.Dir {
-			// Removing a path within it removes a directory that is empty.
-			dirs = append(dirs, path.Join(name, hive.VersionMarker))
-		} else {
-			files = append(files, name)
-		}
-		return true
-	}
-	for _, w := range what {
-		if note(w.Path, storage.Entry{Dir: w.Dir}); w.Dir {
-			if err := walkTree(ctx, store, w.Path, note); err != nil {
-				return false, err
-			}
-		}
-	}
-	var moved []string
-	for _, name := range files {
-		if err := store.Rename(ctx, name, path.Join(aside, name)); err == nil {
-			moved = append(moved, path.Join(aside, name))
-		} else if !errors.Is(err, storage.ErrNotFound) {
-			return false, fileio.StoreError(err)
-		}
-	}
-	if err := store.Sync(ctx, moved); err != nil {
-		return false, fileio.StoreError(err)
-	}
-	gone := append(files, dirs...)
-	if err := fileio.RemovePaths(ctx, store, gone); err != nil {
-		return false, err
-	}
-	for _, w := range what {
-		gone = append(gone, w.Path)
-	}
-	return len(moved) > 0, fileio.StoreError(store.SyncRemoved(ctx, gone))
-}
-
-// HighestWriteID returns the highest write id that a name stands for, in a
-// table's directory and in those whose names start with asidePrefix.
-func HighestWriteID(ctx context.Context, store storage.Store, asidePrefix string) (highest manifest.WriteID, _ error) {
-	err := walkTree(ctx, store, "", func(_ string, e storage.Entry) bool {
-		w, named := hive.WriterOf(e.Name)
-		if d, ok := hive.ParseDirectory(e.Name); ok {
-			w, named = d.High, true
-		}
-		if named && w <= maxAdoptedWriteID {
-			highest = max(highest, w)
-		}
-		return strings.Contains(e.Name, "=") || strings.HasPrefix(e.Name, asidePrefix)
-	})
-	return highest, err
-}
-
-// Markers returns the marker files of a base or delta.
-func Markers(ctx context.Context, store storage.Store, dir string) (markers []*manifest.File, _ error) {
-	err := walkTree(ctx, store, dir, func(name string, e storage.Entry) bool {
-		if hive.IsMarker(name) && !e.Dir {
-			markers = append(markers, &manifest.File{Path: name, Size: e.Size})
+// UnknownWrites returns the bases, deltas and data files in a table's directory
+// that are none of some files, nor go with one.
+func UnknownWrites(ctx context.Context, store storage.Store, files []*manifest.File, s Search) (unknown []Written, _ error) {
+	known := pathsWith(files)
+	err := walkTree(ctx, store, "", func(name string, e storage.Entry) bool {
+		_, directory := hive.ParseDirectory(e.Name)
+		_, inside := hive.ParseDirectory(path.Base(path.Dir(name)))
+		_, ours := hive.WriterOf(e.Name)
+		_, bucket := hive.ParseFileName(e.Name)
+		switch {
+		case ignored(e):
+		case e.Dir && strings.Contains(e.Name, "="):
+			return s.Partitions
+		case known[name]:
+			return s.Inside
+		case e.Dir && directory, !e.Dir && (ours || bucket && inside || s.Plain && (bucket || strings.HasPrefix(e.Name, "part-"))):
+			unknown = append(unknown, Written{name, e.Dir})
 		}
 		return false
 	})
-	return markers, err
+	return unknown, err
+}
+
+// Unaccounted returns those of some writes that are none of the files, nor go with one.
+func Unaccounted[W interface{ path() string }](written []W, files []*manifest.File) []W {
+	known := pathsWith(files)
+	return slices.DeleteFunc(written, func(w W) bool { return known[w.path()] })
 }

@@ -113,3 +113,18 @@ func (x *examiner) verify(ctx context.Context, e *examined) error {
 	}
 	return err
 }
+
+// IsAsRecorded reports whether a file is there, with its entry's size and first checksum.
+func IsAsRecorded(ctx context.Context, store storage.Store, f *manifest.File) (bool, error) {
+	err := fileio.WithSource(ctx, store, f, func(src *fileio.Source) error {
+		first := make([]byte, min(1, f.Size))
+		if n, err := src.ReadAt(first, 0); n < len(first) {
+			return err
+		}
+		return nil
+	})
+	if sqlerr.Is(err, sqlerr.UndefinedFile) || sqlerr.Is(err, sqlerr.DataCorrupted) {
+		return false, nil
+	}
+	return err == nil, err
+}

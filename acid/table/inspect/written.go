@@ -3,7 +3,6 @@ package inspect
 import (
 	"context"
 	"path"
-	"slices"
 	"strings"
 
 	"acidgate/acid/table/fileio"
@@ -58,26 +57,6 @@ func ListWritten(ctx context.Context, store storage.Store) (written []Written, p
 	return written, partitions, err
 }
 
-// RemoveWritten durably removes some of what ListWritten has found, and those of its
-// partitions that are then empty.
-func RemoveWritten(ctx context.Context, store storage.Store, written []Written, partitions []string) error {
-	var files, dirs []string
-	for _, w := range written {
-		if !w.Dir {
-			files = append(files, w.Path)
-		} else if err := storage.RemoveAll(ctx, store, w.Path); err != nil {
-			return fileio.StoreError(err)
-		} else {
-			dirs = append(dirs, w.Path)
-		}
-	}
-	if err := store.Remove(ctx, slices.Concat(files, partitions)...); err != nil {
-		return fileio.StoreError(err)
-	}
-	// An earlier attempt may have removed more, and failed before it synced.
-	return fileio.StoreError(store.SyncRemoved(ctx, slices.Concat(files, dirs, partitions, []string{""})))
-}
-
 func (w Written) path() string { return w.Path }
 
 // Top returns the path of the base or delta that holds w, or else w's own.
@@ -106,3 +85,19 @@ func (w Written) LastWriteID() manifest.WriteID {
 
 // Staged reports whether w is a directory that a gateway fills before it publishes.
 func (w Written) Staged() bool { return hive.Hidden(path.Base(w.Path)) }
+
+// HighestWriteID returns the highest write id that a name stands for, in a
+// table's directory and in those whose names start with asidePrefix.
+func HighestWriteID(ctx context.Context, store storage.Store, asidePrefix string) (highest manifest.WriteID, _ error) {
+	err := walkTree(ctx, store, "", func(_ string, e storage.Entry) bool {
+		w, named := hive.WriterOf(e.Name)
+		if d, ok := hive.ParseDirectory(e.Name); ok {
+			w, named = d.High, true
+		}
+		if named && w <= maxAdoptedWriteID {
+			highest = max(highest, w)
+		}
+		return strings.Contains(e.Name, "=") || strings.HasPrefix(e.Name, asidePrefix)
+	})
+	return highest, err
+}

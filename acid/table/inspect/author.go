@@ -1,13 +1,9 @@
 package inspect
 
-// Writes that no entry of the file list accounts for.
-
 import (
 	"context"
 	"errors"
 	"path"
-	"slices"
-	"strings"
 
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/formats"
@@ -16,45 +12,6 @@ import (
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
 )
-
-// Search says where UnknownWrites looks, and for what.
-type Search struct {
-	// Partitions has it enter the directories of partitions, and Inside the
-	// bases and deltas that are known.
-	Partitions, Inside bool
-	// Plain counts plain files under any writer's names, as a transactional table
-	// has no use for new ones. Otherwise only names like ours count.
-	Plain bool
-}
-
-// UnknownWrites returns the bases, deltas and data files in a table's directory
-// that are none of some files, nor go with one.
-func UnknownWrites(ctx context.Context, store storage.Store, files []*manifest.File, s Search) (unknown []Written, _ error) {
-	known := pathsWith(files)
-	err := walkTree(ctx, store, "", func(name string, e storage.Entry) bool {
-		_, directory := hive.ParseDirectory(e.Name)
-		_, inside := hive.ParseDirectory(path.Base(path.Dir(name)))
-		_, ours := hive.WriterOf(e.Name)
-		_, bucket := hive.ParseFileName(e.Name)
-		switch {
-		case ignored(e):
-		case e.Dir && strings.Contains(e.Name, "="):
-			return s.Partitions
-		case known[name]:
-			return s.Inside
-		case e.Dir && directory, !e.Dir && (ours || bucket && inside || s.Plain && (bucket || strings.HasPrefix(e.Name, "part-"))):
-			unknown = append(unknown, Written{name, e.Dir})
-		}
-		return false
-	})
-	return unknown, err
-}
-
-// Unaccounted returns those of some writes that are none of the files, nor go with one.
-func Unaccounted[W interface{ path() string }](written []W, files []*manifest.File) []W {
-	known := pathsWith(files)
-	return slices.DeleteFunc(written, func(w W) bool { return known[w.path()] })
-}
 
 // Author is who wrote a file, as far as the file shows.
 type Author int
@@ -138,19 +95,4 @@ func AuthorOf(ctx context.Context, store storage.Store, f *manifest.File) (Autho
 		return OtherSystem, nil
 	}
 	return author, err
-}
-
-// IsAsRecorded reports whether a file is there, with its entry's size and first checksum.
-func IsAsRecorded(ctx context.Context, store storage.Store, f *manifest.File) (bool, error) {
-	err := fileio.WithSource(ctx, store, f, func(src *fileio.Source) error {
-		first := make([]byte, min(1, f.Size))
-		if n, err := src.ReadAt(first, 0); n < len(first) {
-			return err
-		}
-		return nil
-	})
-	if sqlerr.Is(err, sqlerr.UndefinedFile) || sqlerr.Is(err, sqlerr.DataCorrupted) {
-		return false, nil
-	}
-	return err == nil, err
 }
