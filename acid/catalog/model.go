@@ -120,9 +120,9 @@ type Column struct {
 	// rows from before, as text in UTC, or nil for NULL.
 	Since   Shape
 	Initial *string
-	// Unfilled says that those rows have no value for it, not even NULL: it got its
+	// NoOldValues says that those rows have no value for it, not even NULL: it got its
 	// type or its default while the table had none, in place of a rewrite.
-	Unfilled bool
+	NoOldValues bool
 }
 
 // DefaultsToValue reports whether the column has a default other than NULL.

@@ -50,7 +50,7 @@ func checkReadable(def *catalog.Table, uri string, data state.Table) error {
 	if anyFile(data, func(f *manifest.File) bool { return len(f.Aborted) > 0 }) {
 		return refusal("use", def, "its files hold rows of aborted writes among the others").WithHint("Run ALTER TABLE ... COMPACT 'major' first.")
 	}
-	if anyFile(data, func(f *manifest.File) bool { return f.StrayDeletes }) {
+	if anyFile(data, func(f *manifest.File) bool { return f.CrossBucketDeletes }) {
 		return refusal("use", def, "some of its deletes lie in the file of another bucket than their rows").WithHint("Run ALTER TABLE ... COMPACT 'major' first.")
 	}
 	if anyFile(data, func(f *manifest.File) bool { return f.Misleads(def) }) {

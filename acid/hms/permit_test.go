@@ -20,7 +20,7 @@ func TestFilesThatTrinoWouldMisuse(t *testing.T) {
 		{manifest.File{Fields: map[catalog.ColumnID]int{1: 1, 2: 0}}, false, true},
 		{manifest.File{Fields: map[catalog.ColumnID]int{2: 0}}, false, true},
 		{manifest.File{Aborted: []manifest.WriteID{3}}, false, true},
-		{manifest.File{StrayDeletes: true}, false, true},
+		{manifest.File{CrossBucketDeletes: true}, false, true},
 		{manifest.File{StatementBits: true}, true, false},
 	} {
 		var data state.Table

@@ -67,18 +67,18 @@ type schemaRecord struct {
 }
 
 type columnRecord struct {
-	ID        catalog.ColumnID `json:"ID"`
-	Name      string           `json:"Name"`
-	Type      types.Type       `json:"Type"`
-	NotNull   bool             `json:"NotNull"`
-	Default   string           `json:"Default"`
-	Sequences []catalog.ID     `json:"Sequences,omitempty"`
-	Identity  catalog.Identity `json:"Identity,omitempty"`
-	Comment   string           `json:"Comment"`
-	Collation types.Collation  `json:"Collation,omitempty"`
-	Since     catalog.Shape    `json:"Since,omitempty"`
-	Initial   *string          `json:"Initial,omitempty"`
-	Unfilled  bool             `json:"Unfilled,omitempty"`
+	ID          catalog.ColumnID `json:"ID"`
+	Name        string           `json:"Name"`
+	Type        types.Type       `json:"Type"`
+	NotNull     bool             `json:"NotNull"`
+	Default     string           `json:"Default"`
+	Sequences   []catalog.ID     `json:"Sequences,omitempty"`
+	Identity    catalog.Identity `json:"Identity,omitempty"`
+	Comment     string           `json:"Comment"`
+	Collation   types.Collation  `json:"Collation,omitempty"`
+	Since       catalog.Shape    `json:"Since,omitempty"`
+	Initial     *string          `json:"Initial,omitempty"`
+	NoOldValues bool             `json:"Unfilled,omitempty"`
 }
 
 type bucketingRecord struct {

@@ -7,30 +7,30 @@ import (
 
 // fileRecord is an entry of a file list.
 type fileRecord struct {
-	Path          string                   `json:"path"`
-	Partition     string                   `json:"partition,omitempty"`
-	Kind          manifest.Kind            `json:"kind"`
-	Bucket        int                      `json:"bucket,omitempty"`
-	MinWriteID    manifest.WriteID         `json:"min_write_id,omitempty"`
-	MaxWriteID    manifest.WriteID         `json:"max_write_id,omitempty"`
-	Statement     int                      `json:"statement,omitempty"`
-	Rows          int64                    `json:"rows"`
-	Size          int64                    `json:"size"`
-	Checksums     []byte                   `json:"crc32c,omitempty"`
-	Ranges        []rangeRecord            `json:"ranges,omitempty"`
-	Sequence      *rowSequenceRecord       `json:"sequence,omitempty"`
-	Compacted     bool                     `json:"compacted,omitempty"`
-	Commits       []byte                   `json:"commits,omitempty"`
-	Plain         bool                     `json:"plain,omitempty"`
-	Streaming     bool                     `json:"streaming,omitempty"`
-	Fields        map[catalog.ColumnID]int `json:"fields,omitempty"`
-	Shape         catalog.Shape            `json:"shape,omitempty"`
-	Audited       bool                     `json:"audited,omitempty"`
-	Misindexed    []catalog.ColumnID       `json:"misindexed,omitempty"`
-	StatementBits bool                     `json:"statement_bits,omitempty"`
-	StrayDeletes  bool                     `json:"stray_deletes,omitempty"`
-	Aborted       []manifest.WriteID       `json:"aborted,omitempty"`
-	Leftovers     []string                 `json:"leftovers,omitempty"`
+	Path               string                   `json:"path"`
+	Partition          string                   `json:"partition,omitempty"`
+	Kind               manifest.Kind            `json:"kind"`
+	Bucket             int                      `json:"bucket,omitempty"`
+	MinWriteID         manifest.WriteID         `json:"min_write_id,omitempty"`
+	MaxWriteID         manifest.WriteID         `json:"max_write_id,omitempty"`
+	Statement          int                      `json:"statement,omitempty"`
+	Rows               int64                    `json:"rows"`
+	Size               int64                    `json:"size"`
+	Checksums          []byte                   `json:"crc32c,omitempty"`
+	Ranges             []rangeRecord            `json:"ranges,omitempty"`
+	Sequence           *rowSequenceRecord       `json:"sequence,omitempty"`
+	Compacted          bool                     `json:"compacted,omitempty"`
+	Commits            []byte                   `json:"commits,omitempty"`
+	Plain              bool                     `json:"plain,omitempty"`
+	Streaming          bool                     `json:"streaming,omitempty"`
+	Fields             map[catalog.ColumnID]int `json:"fields,omitempty"`
+	Shape              catalog.Shape            `json:"shape,omitempty"`
+	Audited            bool                     `json:"audited,omitempty"`
+	Misindexed         []catalog.ColumnID       `json:"misindexed,omitempty"`
+	StatementBits      bool                     `json:"statement_bits,omitempty"`
+	CrossBucketDeletes bool                     `json:"stray_deletes,omitempty"`
+	Aborted            []manifest.WriteID       `json:"aborted,omitempty"`
+	Leftovers          []string                 `json:"leftovers,omitempty"`
 }
 
 type rangeRecord struct {
@@ -53,7 +53,7 @@ func recordOfFile(f *manifest.File) *fileRecord {
 		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
 		Ranges: each(f.Ranges, func(r manifest.Range) rangeRecord { return rangeRecord(r) }), Sequence: (*rowSequenceRecord)(f.Sequence),
 		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
-		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
+		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, CrossBucketDeletes: f.CrossBucketDeletes,
 		Aborted: f.Aborted, Leftovers: f.Leftovers,
 	}
 }
@@ -64,7 +64,7 @@ func (f *fileRecord) live() *manifest.File {
 		Statement: f.Statement, Rows: f.Rows, Size: f.Size, Checksums: f.Checksums,
 		Ranges: each(f.Ranges, func(r rangeRecord) manifest.Range { return manifest.Range(r) }), Sequence: (*manifest.Sequence)(f.Sequence),
 		Compacted: f.Compacted, Commits: f.Commits, Plain: f.Plain, Streaming: f.Streaming, Fields: f.Fields, Shape: f.Shape,
-		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, StrayDeletes: f.StrayDeletes,
+		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, CrossBucketDeletes: f.CrossBucketDeletes,
 		Aborted: f.Aborted, Leftovers: f.Leftovers,
 	}
 }

@@ -142,17 +142,17 @@ func TestExaminationChecksTheDefinition(t *testing.T) {
 	}
 }
 
-func TestStrayDeletesAreNotedUntilAMajorCompaction(t *testing.T) {
+func TestCrossBucketDeletesAreNotedUntilAMajorCompaction(t *testing.T) {
 	table, store := define("id int, v string", 0, 0), storetest.NewDisk().Store("/t")
 	writeEvents(store, "delta_1_1_0/bucket_00001", inserted(1, 1, 0, 0, "1|a"), inserted(1, 1, 0, 1, "2|b"))
 	writeEvents(store, "delete_delta_2_2_0/bucket_00000", event{manifest.Identity{WriteID: 1, Bucket: hive.BucketField(1, 0), Row: 0}, 2, ""})
 	files := must(inspect.TakeSurvey(background, store, table)).Files()
-	stray := func(f *manifest.File) bool { return f.StrayDeletes }
-	if stray(files[0]) || !stray(files[1]) {
+	crosses := func(f *manifest.File) bool { return f.CrossBucketDeletes }
+	if crosses(files[0]) || !crosses(files[1]) {
 		t.Errorf("got %+v and %+v", files[0], files[1])
 	}
 	for _, major := range []bool{false, true} {
-		if merged := must(write.Merge(background, mergeSpec(table, store, major, files))); slices.ContainsFunc(merged.Files, stray) == major {
+		if merged := must(write.Merge(background, mergeSpec(table, store, major, files))); slices.ContainsFunc(merged.Files, crosses) == major {
 			t.Errorf("major = %v: the note is wrong", major)
 		}
 	}

@@ -83,7 +83,7 @@ func (a *attempt) addColumn(ctx context.Context, d *draft, s sql.ColumnSpec) err
 	if err != nil {
 		return err
 	}
-	c.Unfilled = volatile
+	c.NoOldValues = volatile
 	return a.completeColumn(ctx, d, s)
 }
 

@@ -107,7 +107,7 @@ func (a *attempt) replaceType(ctx context.Context, d *draft, c *catalog.Column, 
 	}
 	d.LastColumnID++
 	was := c.ID
-	c.ID, c.Type, c.Initial, c.Unfilled = d.LastColumnID, to, nil, true
+	c.ID, c.Type, c.Initial, c.NoOldValues = d.LastColumnID, to, nil, true
 	return a.renumber(ctx, d, was, c.ID)
 }
 

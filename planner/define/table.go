@@ -129,7 +129,7 @@ func (b tableBuilder) addStored(c catalog.Column, offset int) (err error) {
 	if c.Type, err = StoredType(c.Name, c.Type); err != nil {
 		return sqlerr.From(err).At(offset)
 	}
-	c.Since, c.Initial, c.Unfilled = 0, nil, false
+	c.Since, c.Initial, c.NoOldValues = 0, nil, false
 	return b.addColumn(c, offset)
 }
 

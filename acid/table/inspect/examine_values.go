@@ -55,7 +55,7 @@ func (x *examiner) checkEvents(e *examined, batch types.Batch) error {
 		}
 		e.gaps = e.gaps || writer != e.MaxWriteID || id != manifest.Identity{WriteID: int64(e.MaxWriteID), Bucket: e.first.Bucket, Row: e.first.Row + e.seen}
 		e.StatementBits = e.StatementBits || !deletes && hive.HasStatement(id.Bucket)
-		e.StrayDeletes = e.StrayDeletes || hive.BucketOf(id.Bucket) != e.Bucket
+		e.CrossBucketDeletes = e.CrossBucketDeletes || hive.BucketOf(id.Bucket) != e.Bucket
 		e.last, e.seen = id, e.seen+1
 	}
 	return nil

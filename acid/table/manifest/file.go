@@ -79,9 +79,9 @@ type File struct {
 	// StatementBits says that the bucket field of some row has a statement
 	// other than 0. Trino's UPDATE loses or repeats rows beside such a one.
 	StatementBits bool
-	// StrayDeletes says that it deletes a row of another bucket than its own,
+	// CrossBucketDeletes says that it deletes a row of another bucket than its own,
 	// which Trino would go on showing.
-	StrayDeletes bool
+	CrossBucketDeletes bool
 	// Aborted are the writes that have events in the file, and never committed.
 	Aborted []WriteID
 	// Leftovers are the paths of files that came with an adopted table and hold

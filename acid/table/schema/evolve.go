@@ -123,7 +123,7 @@ func LastWithoutOldValues(then, t *catalog.Table) (last *catalog.Column) {
 		return nil
 	}
 	for i := range t.Columns {
-		if c := &t.Columns[i]; c.Unfilled && c.Since > then.Shape && (last == nil || c.Since > last.Since) {
+		if c := &t.Columns[i]; c.NoOldValues && c.Since > then.Shape && (last == nil || c.Since > last.Since) {
 			last = c
 		}
 	}

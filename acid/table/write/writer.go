@@ -129,7 +129,7 @@ func (w *fileWriter) delete(key manifest.Series, rows *roaring64.Bitmap) error {
 // writeDeletes writes delete events, each with the write that made it.
 func (w *fileWriter) writeDeletes(ids manifest.Identities, writers []int64) error {
 	w.file.Rows += int64(len(writers))
-	w.file.StrayDeletes = w.file.StrayDeletes || slices.ContainsFunc(ids.Buckets, func(field int32) bool { return hive.BucketOf(field) != w.file.Bucket })
+	w.file.CrossBucketDeletes = w.file.CrossBucketDeletes || slices.ContainsFunc(ids.Buckets, func(field int32) bool { return hive.BucketOf(field) != w.file.Bucket })
 	return w.out.Write(format.Rows{IDs: ids, Writers: writers})
 }
 

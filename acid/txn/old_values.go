@@ -1,6 +1,6 @@
 package txn
 
-// Unfilled columns.
+// Columns that older rows have no value for.
 //
 // A table without rows takes changes that would otherwise need a rewrite. Older
 // snapshots and versions may still have rows, with no value for such a column.
@@ -17,9 +17,9 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// unfilledIn returns a column of t for which a state has a row without a value,
+// valuelessIn returns a column of t for which a state has a row without a value,
 // or nil. then is the table's definition in that state.
-func (tx *Txn) unfilledIn(s *state.State, view tableView, then, t *catalog.Table) (*catalog.Column, error) {
+func (tx *Txn) valuelessIn(s *state.State, view tableView, then, t *catalog.Table) (*catalog.Column, error) {
 	c := schema.LastWithoutOldValues(then, t)
 	if c == nil {
 		return nil, nil
@@ -35,21 +35,21 @@ func (tx *Txn) unfilledIn(s *state.State, view tableView, then, t *catalog.Table
 }
 
 func (tx *Txn) checkSnapshotFilled(s *state.State, view tableView, t *catalog.Table) error {
-	c, err := tx.unfilledIn(s, view, s.Catalog.TableByID(t.ID), t)
+	c, err := tx.valuelessIn(s, view, s.Catalog.TableByID(t.ID), t)
 	if c == nil {
 		return err
 	}
 	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to a concurrent change of column %q of table %q", c.Name, t.Name).
-		WithDetail(unfilledDetail)
+		WithDetail(noOldValuesDetail)
 }
 
 func (tx *Txn) checkVersionFilled(s *state.State, h *history, as *catalog.Table) error {
-	c, err := tx.unfilledIn(s, tableView{}, h.definitionAt(s.Version), as)
+	c, err := tx.valuelessIn(s, tableView{}, h.definitionAt(s.Version), as)
 	if c == nil {
 		return err
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "the rows of version %d of table %q have no value for today's column %q", s.Version, h.name, c.Name).
-		WithDetail(unfilledDetail).WithHint("Outside a view, FOR SYSTEM_VERSION AS OF reads them in the columns that they had.")
+		WithDetail(noOldValuesDetail).WithHint("Outside a view, FOR SYSTEM_VERSION AS OF reads them in the columns that they had.")
 }
 
 func (c *Changes) checkFilled(ctx context.Context) error {
@@ -71,7 +71,7 @@ func (c *Changes) checkFilled(ctx context.Context) error {
 		return err
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "some changes after version %d of table %q have no value for column %q", c.From, h.name, column.Name).
-		WithDetail(unfilledDetail).WithHint("List the changes up to the version before that, and those after it, in two queries.")
+		WithDetail(noOldValuesDetail).WithHint("List the changes up to the version before that, and those after it, in two queries.")
 }
 
-const unfilledDetail = "The column got its type or its default later, while the table had no rows."
+const noOldValuesDetail = "The column got its type or its default later, while the table had no rows."
