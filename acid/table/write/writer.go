@@ -49,7 +49,8 @@ func writeFileWithin(ctx context.Context, store storage.Store, t *catalog.Table,
 	if f.Shape = t.Shape; f.Kind != manifest.DeleteDelta {
 		options.Content, f.Ranges = format.InsertEvents, manifest.NewRanges(t)
 	}
-	if f.Plain {
+	// A classic table's spills are deltas, but are only ever read by their Sequence.
+	if f.Plain = f.Plain || !t.Transactional && !fileFormat.HoldsEvents(); f.Plain {
 		options.Content = format.BareRows
 	}
 	out, err := store.Create(ctx, f.Path)

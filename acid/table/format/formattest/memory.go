@@ -49,7 +49,10 @@ func (Memory) CheckProperties(*catalog.Table) error { return nil }
 func (Memory) Variant(t *catalog.Table) string { return t.Properties[NullKey] }
 
 // NewWriter starts a file.
-func (Memory) NewWriter(t *catalog.Table, out io.Writer, _ format.WriterOptions) (format.Writer, error) {
+func (Memory) NewWriter(t *catalog.Table, out io.Writer, options format.WriterOptions) (format.Writer, error) {
+	if options.Content != format.BareRows {
+		return nil, fmt.Errorf("%w: events in a memory file", datafile.ErrUnsupported)
+	}
 	w := &memoryWriter{out: out}
 	for _, c := range t.DataColumns() {
 		w.file.Columns = append(w.file.Columns, memoryColumn{Name: c.Name, ID: c.ID, Type: fieldType(c.Type)})
