@@ -88,6 +88,32 @@ func TestORCToolsReadWhatIsCompacted(t *testing.T) {
 	}
 }
 
+func TestMinorCompactionCanDropDeadRows(t *testing.T) {
+	table, store := define("id int", 0, 0), storetest.NewDisk().Store("/t")
+	id := func(w manifest.WriteID, row int64) manifest.RowID {
+		return manifest.RowID{WriteID: w, Bucket: 536870912, Row: row}
+	}
+	files := insert(table, store, 1, "1", "2")
+	merge := func(last manifest.WriteID, inputs []*manifest.File, want string, rows ...string) {
+		t.Helper()
+		spec := mergeSpec(table, store, false, inputs)
+		spec.DropDead = true
+		var got []string
+		for _, f := range compacted(spec) {
+			got, files = append(got, fmt.Sprint(f.Dir(), ":", f.Rows)), append(files, f)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("the output is %q, want %q", got, want)
+		}
+		sameRows(t, "rows", rowsOf(specOf(table, store, files)), rows)
+		// The inputs are still there.
+		sameRows(t, "listed rows", rowsOf(listedSpec(table, store, manifest.ValidWriteIDs{HighWatermark: last})), rows)
+	}
+	merge(4, slices.Concat(insert(table, store, 2, "3", "4"), remove(table, store, 3, id(1, 0)), remove(table, store, 4, id(2, 1))),
+		"delete_delta_0000002_0000004:1 delta_0000002_0000004:1", "2", "3")
+	merge(6, slices.Concat(insert(table, store, 5, "5"), remove(table, store, 6, id(5, 0))), "delta_0000005_0000006:0", "2", "3")
+}
+
 func TestMergeKeepsEveryType(t *testing.T) {
 	table, store := define("b boolean, n numeric(30,2), c char(3), t time, ts timestamptz, u uuid, a bytea, s struct", 0, 0), storetest.NewDisk().Store("/t")
 	rows := []string{
@@ -140,7 +166,9 @@ func TestMergesMatchModel(t *testing.T) {
 				newer := slices.DeleteFunc(slices.Clone(deltas), func(f *manifest.File) bool { return f.MinWriteID < from })
 				switch rapid.SampledFrom([]string{"none", "none", "minor", "major"}).Draw(t, "compaction") {
 				case "minor":
-					deltas = append(older, compacted(mergeSpec(table, store, false, newer))...)
+					spec := mergeSpec(table, store, false, newer)
+					spec.DropDead = rapid.Bool().Draw(t, "drop dead rows")
+					deltas = append(older, compacted(spec)...)
 				case "major":
 					base, deltas = compacted(mergeSpec(table, store, true, slices.Concat(base, deltas))), nil
 				}

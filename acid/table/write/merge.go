@@ -48,6 +48,9 @@ type MergeSpec struct {
 	// one it holds only deltas. All their events must have committed.
 	Inputs [][]*manifest.File
 	Major  bool
+	// DropDead lets a minor compaction leave out the rows that are both inserted and
+	// deleted within its range, with their delete events.
+	DropDead bool
 	// Staging is an unused directory, whose name starts with an underscore.
 	Staging string
 
@@ -85,6 +88,7 @@ type bucketMerge struct {
 	manifest.Slot
 	low, high     manifest.WriteID
 	rows, deletes []*manifest.File
+	dropsDead     bool
 	pace          func(ctx context.Context, events int64) error
 	outputs       []*manifest.File
 	outputDirs    []hive.Directory
@@ -127,9 +131,9 @@ func Merge(ctx context.Context, spec MergeSpec) (*Merged, error) {
 
 	out := &Merged{store: spec.Store, staging: spec.Staging}
 	for _, buckets := range partitions {
-		// Trino passes over a base without a data file.
-		if spec.Major && !slices.ContainsFunc(buckets, func(b *bucketMerge) bool { return len(b.outputs) > 0 }) {
-			if err := buckets[0].write(ctx, manifest.Base, true, func(context.Context, *fileWriter) error { return nil }); err != nil {
+		// Only a directory hides the inputs from a listing, and Trino passes over one without a data file.
+		if (spec.Major || spec.DropDead) && !slices.ContainsFunc(buckets, func(b *bucketMerge) bool { return len(b.outputs) > 0 }) {
+			if err := buckets[0].write(ctx, spec.rowKind(), true, func(context.Context, *fileWriter) error { return nil }); err != nil {
 				return nil, fileio.StoreError(err)
 			}
 		}
@@ -163,8 +167,9 @@ func (m *merge) split(inputs []*manifest.File) []*bucketMerge {
 	}
 	ordered := slices.SortedFunc(maps.Values(buckets), func(a, b *bucketMerge) int { return cmp.Compare(a.Bucket, b.Bucket) })
 	// The rows of a table without buckets may be deleted from any file.
-	if m.Major && m.Table.Bucketing == nil {
-		for _, b := range ordered {
+	mixed := m.Table.Bucketing == nil && len(ordered) > 1
+	for _, b := range ordered {
+		if b.dropsDead = m.DropDead && !mixed; m.Major && mixed {
 			b.deletes = deletes
 		}
 	}
@@ -186,15 +191,29 @@ func (b *bucketMerge) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if b.Major {
-		err = b.writeRows(ctx, manifest.Base, deletes)
-	} else if err = b.writeRows(ctx, manifest.Delta, new(deleteStream)); err == nil && deletes.more() {
-		err = b.write(ctx, manifest.DeleteDelta, false, deletes.writeTo)
+	// Events are in the order of the rows that they delete, so those that are written out
+	// come first. What is left of the stream then drops rows.
+	keptBelow := int64(math.MaxInt64)
+	if b.dropsDead {
+		keptBelow = int64(b.low)
+	}
+	if !b.Major && deletes.moreBelow(keptBelow) {
+		err = b.write(ctx, manifest.DeleteDelta, false, func(ctx context.Context, w *fileWriter) error { return deletes.writeBelow(ctx, w, keptBelow) })
+	}
+	if err == nil {
+		err = b.writeRows(ctx, b.rowKind(), deletes)
 	}
 	if err == nil {
 		b.BucketDone()
 	}
 	return err
+}
+
+func (s *MergeSpec) rowKind() manifest.Kind {
+	if s.Major {
+		return manifest.Base
+	}
+	return manifest.Delta
 }
 
 // stage writes a file into the staging directory.
@@ -295,7 +314,7 @@ func (b *bucketMerge) openDeletes(ctx context.Context) (*deleteStream, error) {
 		if err != nil {
 			return nil, err
 		}
-		scratch, err := b.stage(ctx, manifest.DeleteDelta, stream.writeTo)
+		scratch, err := b.stage(ctx, manifest.DeleteDelta, func(ctx context.Context, w *fileWriter) error { return stream.writeBelow(ctx, w, math.MaxInt64) })
 		if err != nil {
 			return nil, err
 		}

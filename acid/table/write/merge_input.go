@@ -169,13 +169,16 @@ func (s *deleteStream) survivors(ctx context.Context, places []int32, ids manife
 	return places, nil
 }
 
-// writeTo writes all the events that are left.
-func (s *deleteStream) writeTo(ctx context.Context, w *fileWriter) error {
+// moreBelow reports whether the next event deletes a row whose write id is below end.
+func (s deleteStream) moreBelow(end int64) bool { return s.more() && s.head().WriteID < end }
+
+// writeBelow writes all such events.
+func (s *deleteStream) writeBelow(ctx context.Context, w *fileWriter, end int64) error {
 	var ids manifest.Identities
 	var writers []int64
-	for s.more() {
+	for s.moreBelow(end) {
 		ids, writers = manifest.Identities{WriteIDs: ids.WriteIDs[:0], Buckets: ids.Buckets[:0], RowIDs: ids.RowIDs[:0]}, writers[:0]
-		for s.more() && len(writers) < writeRows {
+		for s.moreBelow(end) && len(writers) < writeRows {
 			id, c := s.head(), (*s)[0]
 			ids = manifest.Identities{WriteIDs: append(ids.WriteIDs, id.WriteID), Buckets: append(ids.Buckets, id.Bucket), RowIDs: append(ids.RowIDs, id.Row)}
 			writers = append(writers, c.writers[c.place])
