@@ -32,7 +32,7 @@ func BenchmarkLarge(b *testing.B) {
 		defer updated.close()
 		updated.ask(b, "CREATE VIEW lineitem AS SELECT * REPLACE (l_tax + 0.01 AS l_tax) FROM "+quoted(d.parquet(lineitem)))
 		agree(b, g, updated, lineitemTotals)
-		return times, g.peakMemory(b)
+		return times, g.memory(b, "VmHWM:")
 	}
 	small, _ := measure(*scale, "cache.size=0")
 	large, peak := measure(10**scale, "memory.limit=2GB")
@@ -45,11 +45,11 @@ func BenchmarkLarge(b *testing.B) {
 
 func gigabytes(n float64) figure { return figure{n, fmt.Sprintf("%.3g GB", n)} }
 
-// peakMemory returns the most that the server has had resident, as Linux counts it.
-func (g gateway) peakMemory(tb testing.TB) figure {
+// memory returns one of Linux's figures of the server's: VmRSS is what is resident, and VmHWM the most that has been.
+func (g gateway) memory(tb testing.TB, label string) figure {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", g.server.Pid()))
 	must(tb, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), label)
 	var kilobytes float64
 	_, err = fmt.Sscan(rest, &kilobytes)
 	must(tb, err)

@@ -11,11 +11,14 @@ import (
 	"log"
 	"os"
 	"testing"
+	"time"
 )
 
 var (
-	scale = flag.Float64("scale", 1, "the TPC-H scale; the large run has ten times as much")
-	files = flag.String("files", "", "a directory in which the generated data is kept for later runs")
+	scale  = flag.Float64("scale", 1, "the TPC-H scale; the large run has ten times as much")
+	turn   = flag.Duration("turn", 8*time.Second, "how long pgbench or sysbench runs at a time")
+	steady = flag.Duration("steady", 10*time.Minute, "how long BenchmarkSteady runs")
+	files  = flag.String("files", "", "a directory in which the generated data is kept for later runs")
 )
 
 func TestMain(m *testing.M) {

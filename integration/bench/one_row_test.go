@@ -82,28 +82,3 @@ func (w *writers) run(tb testing.TB, more func() bool) {
 	}
 	all.Wait()
 }
-
-// BenchmarkInsertRate leaves the gateway's flushing and compaction on, as a user would.
-func BenchmarkInsertRate(b *testing.B) {
-	const columns = "CREATE TABLE events (id bigint, kind text, amount numeric(12,2))"
-	g, postgres := startGateway(b), startPostgres(b)
-	g.ask(b, columns+" TBLPROPERTIES ('write.buffer'='true')")
-	postgres.ask(b, columns)
-	insert := func(c *client) func(int) float64 {
-		w := c.writers(b, "INSERT INTO events VALUES ($1, 'order placed', 12.50)")
-		return func(int) float64 {
-			before := w.sent.Load()
-			took := timedWrite(func() {
-				end := time.Now().Add(4 * time.Second)
-				w.run(b, func() bool { return time.Now().Before(end) })
-			})
-			c.ask(b, "CHECKPOINT")
-			sent := w.sent.Load()
-			expect(b, c, "SELECT sum(id) FROM events", sent*(sent+1)/2)
-			return float64(sent-before) / took.Seconds()
-		}
-	}
-	rates := inTurns(3, insert(g.client), insert(postgres))
-	rate := func(i int) figure { return figure{rates[i], grouped(int(rates[i])) + "/s"} }
-	report(b, "One-row INSERT from 16 clients, `write.buffer`", rate(0), postgres.name, rate(1), target{atLeast: 0.5})
-}
