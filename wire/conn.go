@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,7 +32,6 @@ type conn struct {
 
 	in        frameReader
 	ahead     *readAhead
-	pumping   sync.WaitGroup
 	out       output
 	encrypted bool
 
@@ -100,7 +98,9 @@ func (c *conn) serve(gateway *exec.Gateway) {
 	}
 	c.out.flush()
 	_ = c.socket.Close()
-	c.pumping.Wait()
+	if c.ahead != nil {
+		c.ahead.close()
+	}
 }
 
 // guard runs work, and turns its panic into the end of this connection.
@@ -140,10 +140,8 @@ func (c *conn) start(gateway *exec.Gateway) error {
 	}
 	c.out.send(&pgproto3.AuthenticationOk{})
 
-	stream := c.in.src
-	c.ahead = newReadAhead(c.ctx)
+	c.ahead = newReadAhead(c.ctx, c.in.src, c.end)
 	c.in.src = c.ahead
-	c.pumping.Go(func() { c.end(c.ahead.pump(stream)) })
 
 	c.server.register(c)
 	login.ProcessID = int32(c.id)

@@ -4,30 +4,42 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 )
 
 const (
 	// maxReadAhead is how far a client may write ahead of the server.
 	maxReadAhead = 16 << 20
 	socketChunk  = 32 << 10
+	// maxAbsence is about how long the socket goes unread while the connection is at work.
+	maxAbsence = 10 * time.Millisecond
 )
 
 // readAhead holds what a client has sent and the connection has yet to handle.
 //
-// Its goroutine keeps reading the socket whatever the connection is doing. So
-// a client that leaves is noticed even while its statement waits for a lock,
-// and one that sends a long pipeline before it reads any answer is not stuck
-// against a server that is itself waiting to write.
+// The connection's goroutine reads the socket itself when it needs more, so a quick
+// statement passes through no other. If it stays away, a pump takes the socket over
+// until the connection waits for input again. So a client that leaves is noticed even
+// while its statement waits for a lock, and one that sends a long pipeline before it
+// reads any answer is not stuck against a server that is itself waiting to write.
 type readAhead struct {
-	// ctx is the connection's life.
-	ctx context.Context
-
-	mu sync.Mutex
-	// The unread bytes begin at start in first, and run on through its successors.
-	first         *inputChunk
-	start, unread int
+	// ctx is the connection's life, which broken ends.
+	ctx    context.Context
+	broken func(error)
+	socket io.Reader
 	// filled and drained each hold a signal that unread has changed.
 	filled, drained chan struct{}
+	pumps           sync.WaitGroup
+
+	mu sync.Mutex
+	// The unread bytes begin at start in first, and run on through its successors to end in last.
+	first, last        *inputChunk
+	start, end, unread int
+	// reading says that the connection or the pump has the socket, and wanted that the pump is to give it back.
+	reading, wanted bool
+	// watch, while it is armed, looks whether the connection has read since it last looked.
+	watch          *time.Timer
+	armed, hasRead bool
 }
 
 // inputChunk is memory that the socket is read into. A full one always has a successor.
@@ -40,59 +52,112 @@ var inputMemory = sync.Pool{New: func() any { return new([socketChunk]byte) }}
 
 func newInputChunk() *inputChunk { return &inputChunk{data: inputMemory.Get().(*[socketChunk]byte)} }
 
-func newReadAhead(ctx context.Context) *readAhead {
-	return &readAhead{ctx: ctx, first: newInputChunk(), filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
+func newReadAhead(ctx context.Context, socket io.Reader, broken func(error)) *readAhead {
+	r := &readAhead{ctx: ctx, broken: broken, socket: socket, first: newInputChunk(), filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.last, r.armed, r.watch = r.first, true, time.AfterFunc(maxAbsence, r.look)
+	return r
 }
 
-// pump reads until the socket fails or the connection ends. It is called once.
-func (r *readAhead) pump(socket io.Reader) error {
-	last, end := r.first, 0
-	for {
-		n, err := socket.Read(last.data[end:])
-		r.mu.Lock()
-		if end += n; end == socketChunk {
-			last.next = newInputChunk()
-			last, end = last.next, 0
-		}
-		r.unread += n
-		r.mu.Unlock()
-		signal(r.filled)
-		if err != nil {
-			return err
-		}
-		for r.size() >= maxReadAhead {
-			select {
-			case <-r.drained:
-			case <-r.ctx.Done():
-				return r.ctx.Err()
-			}
-		}
+// close waits for the pump. It comes after the connection's end.
+func (r *readAhead) close() {
+	r.mu.Lock()
+	r.watch.Stop()
+	r.mu.Unlock()
+	r.pumps.Wait()
+}
+
+func (r *readAhead) look() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.armed = r.hasRead && !r.reading; r.armed {
+		r.watch.Reset(maxAbsence)
+	} else {
+		r.startPump()
+	}
+	r.hasRead = false
+}
+
+// fill reads the socket once, for whoever has set reading. It is called under mu, which it lets go of meanwhile.
+func (r *readAhead) fill() {
+	r.mu.Unlock()
+	n, err := r.socket.Read(r.last.data[r.end:])
+	if err != nil {
+		r.broken(err)
+	}
+	r.mu.Lock()
+	if r.end, r.unread = r.end+n, r.unread+n; r.end == socketChunk {
+		r.last.next = newInputChunk()
+		r.last, r.end = r.last.next, 0
 	}
 }
 
-func (r *readAhead) size() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.unread
+// leave gives up the socket.
+func (r *readAhead) leave() {
+	if r.reading, r.wanted, r.hasRead = false, false, true; !r.armed {
+		r.armed = true
+		r.watch.Reset(maxAbsence)
+	}
 }
 
-// wait blocks until there is something to read, or ctx ends.
-func (r *readAhead) wait(ctx context.Context) error {
-	for ctx.Err() == nil && r.size() == 0 {
-		select {
-		case <-r.filled:
-		case <-ctx.Done():
+func (r *readAhead) startPump() {
+	if r.reading || r.ctx.Err() != nil {
+		return
+	}
+	r.reading = true
+	r.pumps.Go(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for r.ctx.Err() == nil && (!r.wanted || r.unread == 0) {
+			if r.unread >= maxReadAhead {
+				r.await(r.ctx, r.drained)
+			} else {
+				r.fill()
+				signal(r.filled)
+			}
 		}
+		r.leave()
+	})
+}
+
+// await lets go of mu until a signal comes, or ctx ends.
+func (r *readAhead) await(ctx context.Context, signal chan struct{}) {
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	select {
+	case <-signal:
+	case <-ctx.Done():
+	}
+}
+
+// wait blocks until there is something to read, or ctx ends. That cannot end a read, so the pump does the reading.
+func (r *readAhead) wait(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for ctx.Err() == nil && r.unread == 0 {
+		r.startPump()
+		r.await(ctx, r.filled)
 	}
 	return context.Cause(ctx)
 }
 
 func (r *readAhead) Read(p []byte) (int, error) {
-	if err := r.wait(r.ctx); err != nil {
-		return 0, err
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for r.unread == 0 && r.ctx.Err() == nil {
+		if r.reading {
+			r.wanted = true
+			r.await(r.ctx, r.filled)
+			continue
+		}
+		r.reading = true
+		r.fill()
+		r.leave()
+	}
+	if r.ctx.Err() != nil {
+		return 0, context.Cause(r.ctx)
+	}
 	if r.unread >= maxReadAhead {
 		signal(r.drained)
 	}

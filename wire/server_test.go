@@ -94,20 +94,31 @@ func TestOldestArrivalMakesRoom(t *testing.T) {
 
 func TestReadAheadIsBoundedAndLosesNothing(t *testing.T) {
 	sent := bytes.Repeat([]byte("0123456"), maxReadAhead/3)
-	ahead, ended := newReadAhead(t.Context()), make(chan error)
-	go func() { ended <- ahead.pump(bytes.NewReader(sent)) }()
-	for ahead.size() < maxReadAhead {
+	socket, client := io.Pipe()
+	ctx, end := context.WithCancelCause(t.Context())
+	go func() { _, _ = client.Write(sent) }()
+	ahead := newReadAhead(ctx, socket, end)
+	defer ahead.close()
+	size := func() int {
+		ahead.mu.Lock()
+		defer ahead.mu.Unlock()
+		return ahead.unread
+	}
+	// Nothing reads, so the pump starts by itself.
+	for size() < maxReadAhead {
 		<-ahead.filled
 	}
 	got := make([]byte, len(sent))
 	for at := 0; at < len(got); {
-		if size := ahead.size(); size > maxReadAhead+socketChunk {
+		if size := size(); size > maxReadAhead+socketChunk {
 			t.Fatalf("%d bytes are held", size)
 		}
 		n, _ := ahead.Read(got[at:min(at+5000, len(got))])
 		at += n
 	}
-	if err := <-ended; !errors.Is(err, io.EOF) || !bytes.Equal(got, sent) {
-		t.Errorf("the bytes differ, or the pump ended with %v", err)
+	// The end of the socket is noticed while nothing reads.
+	_ = client.Close()
+	if <-ctx.Done(); !errors.Is(context.Cause(ctx), io.EOF) || !bytes.Equal(got, sent) {
+		t.Errorf("the bytes differ, or the connection ended with %v", context.Cause(ctx))
 	}
 }
