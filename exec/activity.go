@@ -28,8 +28,7 @@ func (a *activity) publish(state string, tx *transaction) {
 	if b.Transaction, b.TransactionStart, b.Life = 0, (time.Time{}), nil; tx != nil {
 		b.Transaction, b.TransactionStart, b.Life = tx.ID(), tx.started, tx.Context()
 	}
-	application, _ := a.scope.current.Get("application_name")
-	b.Application = application.Value
+	b.Application = a.scope.current.Application
 	a.all.Put(a.processID, *b)
 }
 

@@ -10,6 +10,7 @@ import (
 	"acidgate/exec/query"
 	"acidgate/exec/stream"
 	"acidgate/planner"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/types"
@@ -22,12 +23,19 @@ type attempt struct {
 	statement *txn.Statement
 	env       *planner.Env
 	vars      *variables
+	binding   binding
+	plans     *planCache
 
 	// These are the execution's.
+	command  *Command
 	params   []types.Type
 	args     []types.Value
 	prepared *Prepared
 	lazy     bool
+
+	// ready is the plan of a statement that is one, and inputs what it was specialized for.
+	ready  *readyPlan
+	inputs planner.Inputs
 
 	queries query.Runner
 	writer  dml.Writer
@@ -38,6 +46,10 @@ type attempt struct {
 func (a *attempt) end() {
 	a.queries.End()
 	a.held.Close()
+	if a.ready != nil {
+		a.plans.release(a.command, a.ready)
+		a.ready = nil
+	}
 }
 
 func (a *attempt) locker() locker { return locker{a.tx, a.statement, a.env, a.vars} }
@@ -50,23 +62,26 @@ func describePlan[S sql.Statement](_ *Session, env *planner.Env, p *Prepared, st
 	described, err := planner.Describe(env, stmt, p.Params)
 	if err == nil {
 		p.Params, p.Columns, p.ReturnsRows = described.Params, described.Columns, described.ReturnsRows
+		p.readsPast = slices.ContainsFunc(described.Uses, func(use plan.Use) bool { return use.Past })
 	}
 	return err
 }
 
 // manipulate runs SELECT, INSERT, UPDATE, DELETE and MERGE.
-func (a *attempt) manipulate(stmt sql.Statement) (*Result, error) {
-	p, err := a.plan(stmt)
-	if err != nil {
-		return nil, err
+func (a *attempt) manipulate() (_ *Result, err error) {
+	a.inputs = planner.Inputs{Context: eval.Context{Session: a.env.Session}, Args: a.args, Literals: a.command.literals}
+	if a.ready = a.plans.find(a.command, a.binding.environment, a.params, &a.inputs); a.ready != nil && a.prepared != nil {
+		a.prepared.reuses++
+	} else if a.ready == nil {
+		if a.ready, err = a.plans.bind(a.command, a.binding.environment, a.env, a.params, &a.inputs); err != nil {
+			return nil, err
+		}
 	}
-	if err := a.checkPastColumns(p); err != nil {
-		return nil, err
+	p := a.ready.Statement
+	if a.queries.Choices = &a.ready.choices; a.prepared != nil && !slices.EqualFunc(p.Columns, a.prepared.Columns, sameToClient) {
+		return nil, resultChanged(p)
 	}
-	if a.prepared != nil && !slices.EqualFunc(p.Columns, a.prepared.Columns, sameToClient) {
-		return nil, errResultChanged
-	}
-	if err := a.locker().lock(a.ctx, p); err != nil {
+	if err := a.locker().lockReady(a.ctx, a.ready, a.binding.key.catalog); err != nil {
 		return nil, err
 	}
 	return a.perform(p)
@@ -94,10 +109,9 @@ func (a *attempt) perform(p *plan.Statement) (*Result, error) {
 	case len(p.RowLocks) > 0:
 		err = a.claimRows(p)
 		result.next = a.claimedRows(p, result)
-	case p.Constant != nil:
-		result.next = stream.Once(*p.Constant)
 	default:
 		result.next, err = a.query(p.Query)
+		result.computed = !a.lazy && !a.queries.UsedEngine()
 	}
 	return result, err
 }

@@ -32,8 +32,7 @@ type block struct {
 
 // owner says whose a transaction of the session's is.
 func (b *block) owner() txn.Options {
-	agent, _ := b.vars.current.Get("application_name")
-	return txn.Options{User: b.login.User, Role: b.login.Role, Host: b.login.Host, Agent: agent.Value}
+	return txn.Options{User: b.login.User, Role: b.login.Role, Host: b.login.Host, Agent: b.vars.current.Application}
 }
 
 func (b *block) begin(m modes) error {

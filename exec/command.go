@@ -47,6 +47,8 @@ type traits struct {
 	// controlsTransaction says that it acts on the transaction and not inside it, and
 	// leavesFailure that a failed transaction allows it.
 	controlsTransaction, leavesFailure bool
+	// planned says that it is one plan, which the session may keep.
+	planned bool
 	// borrowsColumns says that it has those of whatever now bears the name in it.
 	borrowsColumns bool
 }
@@ -87,14 +89,20 @@ func register[S sql.Statement](s spec[S]) {
 // StatementTypes lists the statements that have an entry.
 func StatementTypes() []reflect.Type { return slices.Collect(maps.Keys(registry)) }
 
-// Command is a statement with its entry in the registry. It never changes, so sessions may share it.
+// Command is a statement with its entry in the registry. It never changes.
 type Command struct {
-	// Syntax is nil if the text holds no statement.
+	// Syntax is nil if the text holds no statement. If source is set, it has the literals of another text.
 	Syntax    sql.Statement
 	entry     *entry
 	operation string
 	// shown is what other sessions and the log see of the text.
 	shown string
+
+	// shaped is nil unless the session keeps its plans. place is among the statements of its text.
+	shaped   *shapedText
+	place    int
+	literals []sql.Literal
+	source   *unparsed
 }
 
 var emptyCommand = &Command{entry: &entry{traits: traits{public: true}}}

@@ -5,7 +5,7 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// discard runs DISCARD. There are no cached plans to forget.
+// discard runs DISCARD.
 func discard(x *execution, stmt *sql.Discard) (*Result, error) {
 	s, all, tag := x.session, stmt.Target == sql.DiscardAll, "DISCARD "+string(stmt.Target)
 	if all {
@@ -15,6 +15,9 @@ func discard(x *execution, stmt *sql.Discard) (*Result, error) {
 		s.portals.closeIf(anyPortal)
 		s.prepared.deallocateAll()
 		s.vars.scope = scope{s.vars.defaults, s.vars.defaults}
+	}
+	if stmt.Target == sql.DiscardPlans {
+		s.plans.clear()
 	}
 	if all || stmt.Target == sql.DiscardSequences {
 		s.drawn.forget()

@@ -9,11 +9,11 @@ import (
 
 // prepare runs PREPARE, which a rollback does not undo.
 func prepare(x *execution, s *sql.Prepare) (*Result, error) {
-	p := &Prepared{Text: s.Text(), Command: CommandOf(s.Statement), fromSQL: true}
+	p := &Prepared{Text: s.Text(), Command: keepPlansOf(CommandOf(s.Statement)), fromSQL: true}
 	for _, t := range s.Types {
 		p.Params = append(p.Params, planner.Unmodified(t))
 	}
-	return done("PREPARE"), x.session.keep(s.Name, p)
+	return done("PREPARE"), x.session.keep(s.Name, p, x.session.describe)
 }
 
 func describeExecute(session *Session, _ *planner.Env, p *Prepared, s *sql.Execute) error {

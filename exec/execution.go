@@ -205,15 +205,15 @@ func (x *execution) attempts(operation string, try func(*attempt) (*Result, erro
 // beginAttempt readies x.attempt, on that view of the catalog.
 func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 	s, a := x.session, &x.attempt
-	env := s.plannerEnv(reader, x.started)
-	env.Session.Context = x.ctx
 	*a = attempt{
-		ctx: x.ctx, tx: x.tx, statement: x.statement, env: env, vars: &s.vars,
-		params: x.params, args: x.args, prepared: x.prepared, lazy: x.lazy,
-		queries: query.Runner{Engine: s.gateway.engine, Statement: x.statement, Session: env.Session, Optimize: s.vars.current.Optimizer},
-		held:    stream.NewSpool(s.gateway.tempDir, stream.ResultMemory),
+		ctx: x.ctx, tx: x.tx, statement: x.statement, vars: &s.vars, plans: &s.plans,
+		command: x.command, params: x.params, args: x.args, prepared: x.prepared, lazy: x.lazy,
+		held: stream.NewSpool(s.gateway.tempDir, stream.ResultMemory),
 	}
-	a.writer = dml.Writer{Statement: x.statement, Planner: env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir}
+	s.bind(&a.binding, reader, x.started)
+	a.env, a.binding.functions.Context = &a.binding.env, x.ctx
+	a.queries = query.Runner{Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors}
+	a.writer = dml.Writer{Statement: x.statement, Planner: a.env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir}
 	return a
 }
 

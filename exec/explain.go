@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,10 @@ func explain(x *execution, s *sql.Explain) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
+		executor := "Executor: engine"
+		if a.queries.IsDirect(p.Query) {
+			executor = "Executor: direct"
+		}
 		notes := map[*plan.Scan]string{}
 		for _, scan := range p.Scans {
 			if notes[scan], err = a.describeScan(p, scan, s.Analyze); err != nil {
@@ -51,7 +56,7 @@ func explain(x *execution, s *sql.Explain) (*Result, error) {
 			}
 		}
 		lines := plan.Explain(p, a.env.Session.Zone, func(scan *plan.Scan) string { return notes[scan] })
-		return textListing("EXPLAIN", explainColumns, append(lines, totals...)...)
+		return textListing("EXPLAIN", explainColumns, slices.Concat(lines, []string{executor}, totals)...)
 	})
 }
 
@@ -94,6 +99,11 @@ func (a *attempt) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bool
 	}
 	if scan.ListsChanges() {
 		return scan.Past.String(), nil
+	}
+	if key, found := a.queries.LookupOf(scan); key != nil && analyzed {
+		return fmt.Sprintf("Look-up: %s\nRows scanned: %d", sql.QuoteName(key.Name), found), nil
+	} else if key != nil {
+		return "Look-up: " + sql.QuoteName(key.Name), nil
 	}
 	stats, scanned, err := a.queries.Reads(a.ctx, scan)
 	if err != nil {

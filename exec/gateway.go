@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -54,6 +55,8 @@ type Gateway struct {
 	defaults  *settings.Values
 	activity  syscat.Activity
 	seats     seats
+	// planBytes is what the plan caches of all sessions take.
+	planBytes atomic.Int64
 	observer  Observer
 
 	adminPasswordFixed bool

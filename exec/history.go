@@ -9,12 +9,10 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// checkPastColumns fails if the client was told other columns than a past version
-// has. Even their names count, since they may be other columns altogether.
-func (a *attempt) checkPastColumns(p *plan.Statement) error {
-	former := func(s *plan.Scan) bool { return s.Past != nil && s.Table != s.Past.Current }
-	if a.prepared == nil || !slices.ContainsFunc(p.Scans, former) || slices.EqualFunc(p.Columns, a.prepared.Columns, sameToClient) {
-		return nil
+// resultChanged returns the error for a plan that has other columns than the client was told.
+func resultChanged(p *plan.Statement) error {
+	if !slices.ContainsFunc(p.Scans, func(s *plan.Scan) bool { return s.Past != nil && s.Table != s.Past.Current }) {
+		return errResultChanged
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "the version that is read has other columns than the statement was described with").
 		WithHint("Write the version or time into the statement, in place of a parameter.")
@@ -27,7 +25,7 @@ func (a *attempt) restore(stmt *sql.Restore) (*Result, error) {
 		err = a.tx.checkWritable("RESTORE")
 	}
 	if err == nil {
-		err = a.locker().acquireFor(a.ctx, p, accesses(p))
+		err = a.locker().acquireFor(a.ctx, newReadyPlan(p), nil)
 	}
 	if err == nil {
 		err = a.checkOwnRows(p)

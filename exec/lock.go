@@ -24,32 +24,42 @@ type locker struct {
 
 // lock checks that the session may run the plan, takes its locks, and then its snapshot.
 func (l locker) lock(ctx context.Context, p *plan.Statement) error {
-	if err := l.permit(p); err != nil {
+	return l.lockReady(ctx, newReadyPlan(p), nil)
+}
+
+// lockReady is lock for a plan whose privileges need checking only once, while the catalog is the one that it was bound to.
+func (l locker) lockReady(ctx context.Context, p *readyPlan, bound catalog.Reader) error {
+	if err := l.permit(p.Statement); err != nil {
 		return err
 	}
-	return l.acquireFor(ctx, p, accesses(p))
+	return l.acquireFor(ctx, p, bound)
 }
 
 // lockToRead is lock for a plan that is only looked at.
 func (l locker) lockToRead(ctx context.Context, p *plan.Statement) error {
-	all := accesses(p)
-	for i := range all {
-		all[i].Intent = txn.Read
+	ready := newReadyPlan(p)
+	for i := range ready.accesses {
+		ready.accesses[i].Intent = txn.Read
 	}
-	return l.acquireFor(ctx, p, all)
+	return l.acquireFor(ctx, ready, nil)
 }
 
 // acquireFor takes a plan's locks, if the session may run it. Privileges may be
 // revoked during the wait, so they are checked after it as well.
-func (l locker) acquireFor(ctx context.Context, p *plan.Statement, all []txn.Access) error {
-	if err := authorize.Plan(l.env.Catalog, l.env.Subject, p); err != nil {
+func (l locker) acquireFor(ctx context.Context, p *readyPlan, bound catalog.Reader) error {
+	if !p.authorized {
+		if err := authorize.Plan(l.env.Catalog, l.env.Subject, p.Statement); err != nil {
+			return err
+		}
+		p.authorized = true
+	}
+	if err := l.acquire(ctx, p.accesses); err != nil {
 		return err
 	}
-	if err := l.acquire(ctx, all); err != nil {
-		return err
+	if now := l.statement.Catalog(); now != bound {
+		return authorize.Plan(now, l.vars.subject(now), p.Statement)
 	}
-	now := l.statement.Catalog()
-	return authorize.Plan(now, l.vars.subject(now), p)
+	return nil
 }
 
 func (l locker) acquire(ctx context.Context, all []txn.Access) error {

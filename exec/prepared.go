@@ -1,12 +1,16 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
+	"acidgate/acid/catalog"
 	"acidgate/exec/syscat"
+	"acidgate/planner"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
@@ -28,47 +32,108 @@ type Prepared struct {
 
 	made    time.Time
 	fromSQL bool
-	// uses counts the executions.
-	uses int64
+	// readsPast says that it names a past version.
+	readsPast bool
+	// uses counts the executions, and reuses those that needed no new plan.
+	uses, reuses int64
+}
+
+// description is how a text was typed, for the parameter types that its client declared.
+type description struct {
+	key      planKey
+	declared []uint32
+	prepared *Prepared
 }
 
 // Prepare types a statement without running it or taking a lock, and keeps it
 // under a name. It infers the parameter types whose OIDs are 0 or missing.
-func (s *Session) Prepare(_ context.Context, name, text string, stmt sql.Statement, oids []uint32) (err error) {
+func (s *Session) Prepare(ctx context.Context, name, text string, oids []uint32) (err error) {
 	defer s.settle(&err)
-	declared := make([]types.Type, len(oids))
+	// EXPLAIN EXECUTE needs the tree of a statement that has a name.
+	commands, err := s.plans.parse(text, name != "" || len(oids) > 0)
+	switch {
+	case err != nil:
+		return err
+	case len(commands) > 1:
+		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	case len(commands) == 0:
+		return s.keep(name, &Prepared{Text: text, Command: emptyCommand}, func(p *Prepared) error { return p.declare(oids) })
+	}
+	return s.keep(name, &Prepared{Text: text, Command: commands[0]}, func(p *Prepared) error {
+		if p.shaped != nil && p.entry.planned {
+			return s.describeShaped(ctx, p, oids)
+		}
+		return s.describeWith(p, oids)
+	})
+}
+
+func (p *Prepared) declare(oids []uint32) error {
+	p.Params, p.OIDs = make([]types.Type, len(oids)), slices.Clone(oids)
 	for i, oid := range oids {
 		var ok bool
-		if declared[i], ok = types.FromOID(oid); !ok {
+		if p.Params[i], ok = types.FromOID(oid); !ok {
 			return sqlerr.Unsupported("the type of parameter $%d, with OID %d,", i+1, oid)
 		}
-	}
-	p := &Prepared{Text: text, Command: CommandOf(stmt), Params: declared}
-	if err := s.keep(name, p); err != nil {
-		return err
-	}
-	for i, t := range declared {
-		if t.Kind != types.Unknown {
-			p.OIDs[i] = oids[i]
+		if p.Params[i].Kind == types.Unknown {
+			p.OIDs[i] = 0
 		}
 	}
 	return nil
 }
 
-func (s *Session) keep(name string, p *Prepared) error {
+func (s *Session) describeWith(p *Prepared, oids []uint32) error {
+	if err := p.declare(oids); err != nil {
+		return err
+	}
+	return s.describe(p)
+}
+
+// describeShaped spares the binding if the text has been described before, or has a plan and no parameter.
+func (s *Session) describeShaped(ctx context.Context, p *Prepared, oids []uint32) (err error) {
+	b := new(binding)
+	s.bind(b, s.catalog(), time.Now())
+	b.functions.Context = ctx
+	if d := p.shaped.described; p.source == nil && d != nil && b.reusesPlans && d.key == b.key && slices.Equal(d.declared, oids) {
+		p.Params, p.OIDs, p.Columns, p.ReturnsRows = d.prepared.Params, d.prepared.OIDs, d.prepared.Columns, d.prepared.ReturnsRows
+		return nil
+	}
+	if p.source != nil {
+		if ready := s.plans.find(p.Command, b.environment, nil, &planner.Inputs{Context: eval.Context{Session: &b.functions}, Literals: p.literals}); ready != nil {
+			p.Columns, p.ReturnsRows = ready.Columns, ready.ReturnsRows
+			s.plans.release(p.Command, ready)
+			return nil
+		}
+		commands, err := s.plans.parse(p.Text, true)
+		if err != nil {
+			return err
+		}
+		p.Command = commands[0]
+	}
+	// The columns of a past version can change with no change of the catalog.
+	if err = s.describeWith(p, oids); err == nil && !p.readsPast {
+		p.shaped.described = &description{b.key, slices.Clone(oids), p}
+	}
+	return err
+}
+
+// keep gives a name to a statement, once describe has typed it.
+func (s *Session) keep(name string, p *Prepared, describe func(*Prepared) error) error {
 	if p.Syntax != nil {
 		if err := s.block.admit(p.Command); err != nil {
 			return err
 		}
-		if err := s.describe(p); err != nil {
-			return err
-		}
+	}
+	if err := describe(p); err != nil {
+		return err
 	}
 	if s.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	for _, t := range p.Params {
-		p.OIDs = append(p.OIDs, t.OID())
+	for i, t := range p.Params {
+		if i == len(p.OIDs) {
+			p.OIDs = append(p.OIDs, 0)
+		}
+		p.OIDs[i] = cmp.Or(p.OIDs[i], t.OID())
 	}
 	p.made, s.prepared[name] = time.Now(), p
 	return nil
@@ -81,11 +146,15 @@ func (s *Session) describe(p *Prepared) error {
 	if p.entry.describe == nil {
 		return nil
 	}
-	reader := s.gateway.warehouse.Catalog()
+	return p.entry.describe(s, s.plannerEnv(s.catalog(), time.Now()), p)
+}
+
+// catalog returns the latest definitions, with those of the session's transaction.
+func (s *Session) catalog() catalog.Reader {
 	if s.block.tx != nil {
-		reader = s.block.tx.Catalog()
+		return s.block.tx.Catalog()
 	}
-	return p.entry.describe(s, s.plannerEnv(reader, time.Now()), p)
+	return s.gateway.warehouse.Catalog()
 }
 
 // Statement returns the prepared statement of that name.
@@ -156,7 +225,7 @@ func (ps preparedStatements) Statements() []syscat.PreparedStatement {
 	var all []syscat.PreparedStatement
 	for _, name := range slices.Sorted(maps.Keys(ps)) {
 		if p := ps[name]; name != "" {
-			all = append(all, syscat.PreparedStatement{Name: name, Text: p.listedText(), Made: p.made, Params: p.OIDs, FromSQL: p.fromSQL, Uses: p.uses})
+			all = append(all, syscat.PreparedStatement{Name: name, Text: p.listedText(), Made: p.made, Params: p.OIDs, FromSQL: p.fromSQL, Uses: p.uses, Reuses: p.reuses})
 		}
 	}
 	return all

@@ -35,8 +35,10 @@ func init() {
 // planned returns the spec of a statement that is one plan.
 func planned[S sql.Statement](operation string, kind Kind) spec[S] {
 	return spec[S]{
-		traits: traits{operation: operation, kind: kind, open: true, public: true}, describe: describePlan[S],
-		run: attempted(func(a *attempt, s S) (*Result, error) { return a.manipulate(s) }),
+		traits: traits{operation: operation, kind: kind, open: true, public: true, planned: true}, describe: describePlan[S],
+		run: func(x *execution, _ S) (*Result, error) {
+			return x.attempts(x.command.operation, (*attempt).manipulate)
+		},
 	}
 }
 

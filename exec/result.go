@@ -25,8 +25,10 @@ type Result struct {
 	next      stream.Batches
 	// wanted, unless it is 0, is the most rows that a cursor will take from the next batch at once.
 	wanted int64
-	ended  bool
-	tag    string
+	// computed says that the rows are all there, so that taking them is no work.
+	computed bool
+	ended    bool
+	tag      string
 	// counted is true if the tag ends with the number of rows sent.
 	counted bool
 }
@@ -89,6 +91,12 @@ func (r *Result) fetch(ctx context.Context) (batch types.Batch, err error) {
 	defer x.session.settle(&err)
 	if x.closed {
 		return batch, sqlerr.New(sqlerr.InvalidCursorName, "the portal was closed by the end of its transaction or savepoint")
+	}
+	if r.computed {
+		if batch, err = r.next(); errors.Is(err, io.EOF) {
+			r.ended, err = true, nil
+		}
+		return batch, err
 	}
 	defer x.heed(ctx)()
 	err = x.work(func() (err error) {

@@ -6,6 +6,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/sequence"
+	"acidgate/acid/txn"
 	"acidgate/planner/builtin"
 	"acidgate/sql/sqlerr"
 )
@@ -27,8 +28,9 @@ func (d *drawnValues) forget() {
 // sequences implements builtin.Sequences for one statement.
 type sequences struct {
 	counters *sequence.Counters
-	// catalog gives the latest definitions, since no lock holds a sequence still.
-	catalog  func() catalog.Reader
+	// tx is nil for a statement that is only described.
+	tx       *txn.Txn
+	reader   catalog.Reader
 	subject  auth.Subject
 	drawn    *drawnValues
 	readOnly bool
@@ -67,12 +69,12 @@ func (q *sequences) note(id catalog.ID, value int64, next bool) {
 	q.runs[id] = run
 }
 
-func (s *Session) sequences(reader catalog.Reader, subject auth.Subject) *sequences {
-	q := &sequences{counters: s.gateway.warehouse.Counters(), catalog: func() catalog.Reader { return reader }, subject: subject, drawn: &s.drawn}
-	if s.block.tx != nil {
-		q.catalog, q.readOnly = s.block.tx.Catalog, s.block.tx.modes.readOnly
+// catalog gives the latest definitions, since no lock holds a sequence still.
+func (q *sequences) catalog() catalog.Reader {
+	if q.tx == nil {
+		return q.reader
 	}
-	return q
+	return q.tx.Catalog()
 }
 
 // find returns a sequence on which one of the privileges, if any, is held. writer

@@ -26,6 +26,9 @@ type Session struct {
 	activity  activity
 	stopwatch stopwatch
 	drawn     drawnValues
+	plans     planCache
+	// environment is the last that a statement had.
+	environment *environment
 	// temporary is the database of the session's temporary tables, if that exists.
 	temporary catalog.ID
 
@@ -43,6 +46,7 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	scope := &s.vars.scope
 	s.notices = notifier{client, scope}
 	s.vars.login, s.vars.notices = &s.login, s.notices
+	s.plans = planCache{byShape: map[string]*shapedText{}, shared: &g.planBytes}
 	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir}
 	s.block = block{warehouse: g.warehouse, login: &s.login, client: client, notices: s.notices, vars: &s.vars, portals: &s.portals}
 	s.activity = activity{
@@ -52,6 +56,9 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	s.stopwatch = stopwatch{observer: g.observer, log: g.log, login: &s.login, scope: scope, backend: &s.activity.backend}
 	return s
 }
+
+// Parse returns the statements of a text, for Run.
+func (s *Session) Parse(text string) ([]*Command, error) { return s.plans.parse(text, false) }
 
 // Run runs a statement that has no parameters. Unless it returns rows, it is
 // complete when Run returns, but it is not committed before Sync or COMMIT.
@@ -145,5 +152,6 @@ func (s *Session) Close() {
 	if s.block.tx != nil {
 		s.block.rollback()
 	}
+	s.plans.clear()
 	s.dropTemporary()
 }

@@ -93,8 +93,7 @@ func (v *variables) report(client Client) {
 }
 
 func (v *variables) defaultModes() modes {
-	deferrable, _ := v.current.Get("default_" + transactionDeferrable)
-	return modes{v.current.Isolation, v.current.ReadOnly, deferrable.Value == "on"}
+	return modes{v.current.Isolation, v.current.ReadOnly, v.current.Deferrable}
 }
 
 // shown is the settings as SHOW reports them: with the transaction's modes.

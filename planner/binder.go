@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/acid/catalog"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -36,7 +37,9 @@ type binder struct {
 
 	describing bool
 	paramTypes []types.Type
-	args       []types.Value
+	inputs     *Inputs
+	// reusable is nil unless the plan may serve later executions.
+	reusable *Reusable
 
 	// view is the view whose text is being bound, if any.
 	view      *catalog.Table
@@ -78,6 +81,7 @@ type binder struct {
 func newBinder(env *Env) *binder {
 	return &binder{
 		env:       env,
+		inputs:    &Inputs{Context: eval.Context{Session: env.Session}},
 		relations: map[string]catalog.ID{},
 		blocks:    map[*plan.Relation]*block{},
 		nullable:  map[*plan.Relation]bool{},

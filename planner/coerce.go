@@ -42,23 +42,22 @@ func (b *binder) cast(e plan.Expr, to types.Type, explicit bool) plan.Expr {
 	}
 	cast := &plan.Cast{Arg: e, T: sized, Explicit: explicit}
 	c, ok := e.(*plan.Const)
-	switch {
-	case !ok:
-		return cast
-	case c.Value.IsNull():
-		return null(sized)
-	}
-	v, err := types.CastAt(c.Value, from, to, explicit, b.env.Session.Zone, b.env.Session.TransactionStart)
-	if err != nil {
-		b.failed[cast] = err
+	if !ok {
 		return cast
 	}
-	result := types.Fit(to, v)
-	result.FromZero = sized.FromZero
-	if to.Kind == types.Numeric && to.Precision == 0 {
-		result.Quotient, result.Inexact = from.Quotient, from.Inexact || from.IsFloat()
-	}
-	return &plan.Const{Value: v, T: result}
+	// A constant keeps its own digits where the cast names none.
+	exact := &plan.Cast{Arg: e, T: to, Explicit: explicit}
+	return b.fold(exact, cast, to.IsMoment() && from.IsString(), func(v types.Value) types.Type {
+		if v.IsNull() {
+			return types.Fit(sized, v)
+		}
+		result := types.Fit(to, v)
+		result.FromZero = sized.FromZero
+		if to.Kind == types.Numeric && to.Precision == 0 {
+			result.Quotient, result.Inexact = c.T.Quotient, c.T.Inexact || c.T.IsFloat()
+		}
+		return result
+	})
 }
 
 // adopt gives an Unknown literal or parameter the kind of a type. The type's
@@ -68,7 +67,7 @@ func (b *binder) adopt(e plan.Expr, t types.Type) plan.Expr {
 		return b.infer(p, t)
 	}
 	c := e.(*plan.Const)
-	if c.Value.IsNull() {
+	if c.IsNull() {
 		return null(t)
 	}
 	// An interval's fields say what a bare number means: INTERVAL '90' DAY.

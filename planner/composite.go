@@ -17,7 +17,7 @@ func (b *binder) arrayExpr(s scope, node *pg.A_ArrayExpr, elem *types.Type) plan
 	defer b.ascend()
 	if len(node.Elements) == 0 {
 		if elem != nil {
-			return construct(types.ArrayOf(types.Fit(*elem, types.Null)), nil)
+			return b.construct(types.ArrayOf(types.Fit(*elem, types.Null)), nil)
 		}
 		check(node.Location, sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
@@ -39,9 +39,9 @@ func (b *binder) arrayExpr(s scope, node *pg.A_ArrayExpr, elem *types.Type) plan
 	}
 	t := b.unify("ARRAY", parts, func(i int) int32 { return locationOf(node.Elements[i]) })
 	if t.Kind == types.Array {
-		return b.call("$stacked", node.Location, construct(types.ArrayOf(t), parts))
+		return b.call("$stacked", node.Location, b.construct(types.ArrayOf(t), parts))
 	}
-	return construct(types.ArrayOf(t), parts)
+	return b.construct(types.ArrayOf(t), parts)
 }
 
 func (b *binder) rowExpr(s scope, node *pg.RowExpr) plan.Expr {
@@ -83,7 +83,7 @@ func (b *binder) makeStruct(columns []column) plan.Expr {
 		parts[i] = b.typed(c.expr)
 		fields[i] = types.Field{Name: c.name, Type: parts[i].Type(), Collation: b.collationOf(c.expr).name}
 	}
-	return construct(types.StructOf(fields...), parts)
+	return b.construct(types.StructOf(fields...), parts)
 }
 
 // fields returns every field of a struct.
@@ -103,10 +103,12 @@ func (b *binder) fieldOf(e plan.Expr, i int) plan.Expr {
 	if !ok {
 		return &plan.FieldOf{Arg: e, Field: i}
 	}
-	part := &plan.Const{Value: types.Null, T: c.T.Fields[i].Type}
-	if !c.Value.IsNull() {
-		part.Value = c.Value.List()[i]
-	}
+	part := b.mapped(c, c.T.Fields[i].Type, func(v types.Value) types.Value {
+		if v.IsNull() {
+			return v
+		}
+		return v.List()[i]
+	})
 	b.setCollation(part, collation{name: c.T.Fields[i].Collation})
 	return part
 }

@@ -102,32 +102,21 @@ func (b *binder) choice(s scope, op plan.ChoiceOp, name string, nodes []*pg.Node
 	}
 	converted := slices.Clone(operands)
 	b.convertAll(converted, t)
-	values, constant := valuesOf(converted)
-	switch {
-	case constant:
-		return b.chosen(operands[extreme(op, t, values)], t)
+	switch greatest := op == plan.Greatest; {
+	case allConst(converted):
+		values := make([]types.Value, len(converted))
+		for i, e := range converted {
+			values[i] = e.(*plan.Const).Value()
+		}
+		return b.chosen(operands[types.Extreme(t, values, greatest)], t)
 	case op != plan.Coalesce && (t.HasSortKey() || t.Holds(types.Interval)):
 		// The engine would pick by the bytes.
 		pick := func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-			return args[extreme(op, t, args)], nil
+			return args[types.Extreme(t, args, greatest)], nil
 		}
 		return b.applyOwn(&builtin.Func{Name: name, CalledOnNull: true, Eval: pick}, t, converted...)
 	}
 	return &plan.Choice{Op: op, Operands: converted}
-}
-
-// extreme returns the place of the greatest or the least of values, which is not NULL unless all are.
-func extreme(op plan.ChoiceOp, t types.Type, values []types.Value) (best int) {
-	for i, v := range values {
-		if values[best].IsNull() {
-			best = i
-		} else if !v.IsNull() {
-			if order := types.Compare(t, v, values[best]); order != 0 && order > 0 == (op == plan.Greatest) {
-				best = i
-			}
-		}
-	}
-	return best
 }
 
 func (b *binder) nullIf(s scope, node *pg.A_Expr) plan.Expr {

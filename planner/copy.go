@@ -63,10 +63,6 @@ func (b *binder) insertInput(t *target, places []int, condition *pg.Node) *plan.
 	}
 	input := &plan.Relation{Columns: scan.Columns, Scan: scan}
 	row := b.newRow(t, w.Input, refsTo(input))
-	if fill, ok := fillOf(row, input); ok && condition == nil && len(t.table.Checks) == 0 {
-		w.Fill, w.Row = fill, 0
-		return &plan.Statement{Write: w}
-	}
 	s := b.rootScope()
 	c := change{rows: selectFrom(input, nil), row: row}
 	if condition != nil {
@@ -76,17 +72,4 @@ func (b *binder) insertInput(t *target, places []int, condition *pg.Node) *plan.
 		c.rows.Select.Where = b.condition(s.seeing(rowItem(t.table, t.name, c.row)).in(inCopyWhere), condition, "WHERE")
 	}
 	return b.sink(s, t, c)
-}
-
-// fillOf returns the values of the columns that input lacks, if all are constants.
-func fillOf(row []plan.Expr, input *plan.Relation) ([]plan.Const, bool) {
-	fill := make([]plan.Const, len(row))
-	for i, e := range row {
-		if c, ok := e.(*plan.Const); ok {
-			fill[i] = *c
-		} else if ref, ok := e.(*plan.Ref); !ok || ref.Relation != input {
-			return nil, false
-		}
-	}
-	return fill, true
 }

@@ -22,13 +22,15 @@ func (b *binder) carry(e plan.Expr, column types.Type) plan.Expr {
 	if !constant {
 		return b.convert(e, types.Carrier(e.Type(), column))
 	}
-	v, t, err := types.Carry(c.Value, c.T, column, b.env.Session.Zone)
+	carried, err := b.derive(c.Watched(), func(in *Inputs) (types.Value, types.Type, error) {
+		return types.Carry(c.Current(), c.T, column, in.Session.Zone)
+	})
 	if err != nil {
 		cast := &plan.Cast{Arg: e, T: column}
 		b.failed[cast] = err
 		return cast
 	}
-	return &plan.Const{Value: v, T: t}
+	return carried
 }
 
 // carryAlike gives the values for one column the same type, in place, and returns it.
@@ -42,7 +44,7 @@ func (b *binder) carryAlike(values []plan.Expr, column types.Type) types.Type {
 	}
 	for i, e := range values {
 		if c, constant := e.(*plan.Const); constant {
-			values[i] = &plan.Const{Value: c.Value, T: t}
+			values[i] = b.mapped(c, t, func(v types.Value) types.Value { return v })
 		} else {
 			values[i] = b.convert(e, t)
 		}

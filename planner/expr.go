@@ -106,55 +106,54 @@ func (b *binder) argumentOf(construct string, e plan.Expr, t types.Type, locatio
 	return b.convert(e, t)
 }
 
-func null(t types.Type) *plan.Const { return &plan.Const{T: types.Fit(t, types.Null)} }
+func null(t types.Type) *plan.Const { return plan.NewConst(types.Null, types.Fit(t, types.Null)) }
 
 func boolean(v bool) *plan.Const { return plan.Bool(v) }
 
-func integer(v int64, t types.Type) *plan.Const { return &plan.Const{Value: types.NewInt(v), T: t} }
+func integer(v int64, t types.Type) *plan.Const { return plan.NewConst(types.NewInt(v), t) }
 
-func text(v string) *plan.Const { return &plan.Const{Value: types.NewString(v), T: textType} }
+func text(v string) *plan.Const { return plan.NewConst(types.NewString(v), textType) }
 
 func (b *binder) literal(node *pg.A_Const) plan.Expr {
-	c := &plan.Const{Position: int(node.Location) + 1}
+	var value types.Value
+	t := unknownType
 	switch v := node.Val.(type) {
 	case *pg.A_Const_Ival:
-		c.Value, c.T = types.NewInt(int64(v.Ival.Ival)), int4Type
+		value, t = types.NewInt(int64(v.Ival.Ival)), int4Type
 	case *pg.A_Const_Boolval:
-		c.Value, c.T = types.NewBool(v.Boolval.Boolval), boolType
+		value, t = types.NewBool(v.Boolval.Boolval), boolType
 	case *pg.A_Const_Sval:
-		c.Value = types.NewString(v.Sval.Sval)
+		value = types.NewString(v.Sval.Sval)
 	case *pg.A_Const_Bsval:
 		panic(raise(node.Location, sqlerr.Unsupported("a bit string").WithHint(`Write binary data as '\x00ff'::bytea.`)))
 	case *pg.A_Const_Fval:
-		return b.bigNumber(v.Fval.Fval, c)
+		var err error
+		if value, t, err = readNumber(v.Fval.Fval); sqlerr.Is(err, sqlerr.NumericValueOutOfRange) {
+			return b.hugeLiteral(strings.ReplaceAll(v.Fval.Fval, "_", ""), node.Location, err)
+		}
+		check(node.Location, err)
 	}
-	return c
+	c := plan.NewConst(value, t)
+	c.Position = int(node.Location) + 1
+	return b.varying(c, int(node.Location))
 }
 
-// bigNumber reads a number that has a fraction or is too big for the lexer.
-func (b *binder) bigNumber(digits string, c *plan.Const) plan.Expr {
+// readNumber returns a literal as the first of integer, bigint and numeric that holds it.
+func readNumber(digits string) (types.Value, types.Type, error) {
 	base := 10
 	if strings.ContainsAny(digits, "xXoObB") {
 		base = 0
 	}
-	digits = strings.ReplaceAll(digits, "_", "")
-	if i, err := strconv.ParseInt(digits, base, 64); err == nil {
-		c.Value, c.T = types.NewInt(i), int8Type
-		if i >= math.MinInt32 && i <= math.MaxInt32 {
-			c.T = int4Type
+	if digits = strings.ReplaceAll(digits, "_", ""); !strings.Contains(digits, ".") {
+		if i, err := strconv.ParseInt(digits, base, 64); err == nil && i >= math.MinInt32 && i <= math.MaxInt32 {
+			return types.NewInt(i), int4Type, nil
+		} else if err == nil {
+			return types.NewInt(i), int8Type, nil
 		}
-		return c
 	}
 	numeric := types.Of(types.Numeric)
 	v, err := types.ParseText(numeric, digits, nil)
-	if err == nil {
-		c.Value, c.T = v, types.Fit(numeric, v)
-		return c
-	}
-	if !sqlerr.Is(err, sqlerr.NumericValueOutOfRange) {
-		check(int32(c.Position-1), err)
-	}
-	return b.hugeLiteral(digits, c, sqlerr.From(err).At(c.Position-1))
+	return v, types.Fit(numeric, v), err
 }
 
 func (b *binder) boolExpr(s scope, node *pg.BoolExpr) plan.Expr {
@@ -187,9 +186,11 @@ func (b *binder) explicitCast(e plan.Expr, to types.Type, location int32) plan.E
 	from := e.Type()
 	// ARRAY[[1]]::int[] and '{{1}}'::int[] keep their dimensions.
 	wanted := dimensions(from)
-	if c, ok := e.(*plan.Const); ok && from.Kind == types.Unknown {
-		literal := c.Value.Str()
-		wanted = min(maxDimensions, strings.Count(literal[:len(literal)-len(strings.TrimLeft(literal, "{ "))], "{"))
+	if c, ok := e.(*plan.Const); ok && from.Kind == types.Unknown && to.Kind == types.Array {
+		wanted = b.measure(c, func(v types.Value) int {
+			literal := v.Str()
+			return min(maxDimensions, strings.Count(literal[:len(literal)-len(strings.TrimLeft(literal, "{ "))], "{"))
+		})
 	}
 	for to.Kind == types.Array && dimensions(to) < wanted {
 		to = types.ArrayOf(to)
@@ -234,9 +235,9 @@ func (b *binder) booleanTest(s scope, node *pg.BooleanTest) plan.Expr {
 	var test plan.Expr
 	switch {
 	case strings.HasSuffix(name, "TRUE"):
-		test = notDistinct(e, boolean(true))
+		test = b.notDistinct(e, boolean(true))
 	case strings.HasSuffix(name, "FALSE"):
-		test = notDistinct(e, boolean(false))
+		test = b.notDistinct(e, boolean(false))
 	default:
 		test = isNull(e)
 	}

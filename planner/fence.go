@@ -112,7 +112,7 @@ func (b *binder) fence(rel *plan.Relation, view *catalog.Table, where plan.Expr)
 	inside := &plan.Relation{Name: rel.Name, Columns: rel.Columns, Query: rel.Query}
 	q := selectFrom(inside, columnsOf(inside))
 	var tests []plan.Expr
-	for _, e := range conjuncts(where) {
+	for _, e := range plan.Conjuncts(where) {
 		if test := restated(e, rel, inside); test != nil && !b.nullable[rel] {
 			tests = append(tests, test)
 		}

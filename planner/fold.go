@@ -4,28 +4,44 @@ import (
 	"slices"
 
 	"acidgate/planner/builtin"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
 
 // The constructors in this file fold what is constant as they build.
 
-// valuesOf returns the values of exprs, if all are constants.
-func valuesOf(exprs []plan.Expr) ([]types.Value, bool) {
-	values := make([]types.Value, len(exprs))
-	for i, e := range exprs {
-		c, ok := e.(*plan.Const)
-		if !ok {
-			return nil, false
-		}
-		values[i] = c.Value
+func allConst(exprs []plan.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e plan.Expr) bool { return !isConst(e) })
+}
+
+// fold computes an expression whose operands are constants. typeOf gives the type of a value that
+// it has. If that fails, fold returns unfolded, whose error is raised if it stays in the plan.
+func (b *binder) fold(e, unfolded plan.Expr, varies bool, typeOf func(types.Value) types.Type) plan.Expr {
+	folding := eval.Folding(e)
+	c, err := b.derive(varies || anyWatched(plan.Operands(e)), func(in *Inputs) (types.Value, types.Type, error) {
+		v, err := folding.Eval(&in.Context)
+		return v, typeOf(v), err
+	})
+	if err != nil {
+		b.failed[unfolded] = err
+		return unfolded
 	}
-	return values, true
+	return c
+}
+
+// folded returns e, or its value if its operands are constants.
+func (b *binder) folded(e plan.Expr) plan.Expr {
+	if !allConst(plan.Operands(e)) {
+		return e
+	}
+	t := e.Type()
+	return b.fold(e, e, false, func(types.Value) types.Type { return t })
 }
 
 func isNullConst(e plan.Expr) bool {
 	c, ok := e.(*plan.Const)
-	return ok && c.Value.IsNull()
+	return ok && c.IsNull()
 }
 
 func isConst(e plan.Expr) bool {
@@ -36,7 +52,7 @@ func isConst(e plan.Expr) bool {
 // isBool reports whether e is that constant.
 func isBool(e plan.Expr, v bool) bool {
 	c, ok := e.(*plan.Const)
-	return ok && !c.Value.IsNull() && c.Value.Bool() == v
+	return ok && !c.IsNull() && c.Value().Bool() == v
 }
 
 // apply builds a call whose operands already have the types it wants.
@@ -44,24 +60,21 @@ func (b *binder) apply(call *builtin.Call, operands []plan.Expr) plan.Expr {
 	operands = b.roundedOperands(call.Func.Name, operands)
 	e := &plan.Call{Call: call, Operands: operands}
 	f := call.Func
-	values, constant := valuesOf(operands)
-	if !constant || f.Eval == nil || f.Volatile || f.Class == builtin.SetReturning {
+	if !allConst(operands) || f.Eval == nil || f.Volatile || f.Class == builtin.SetReturning {
 		return e
 	}
-	if !f.CalledOnNull && slices.ContainsFunc(values, types.Value.IsNull) {
-		return null(call.Result)
-	}
-	v, err := f.Eval(b.env.Session, call, values)
-	if err != nil {
-		b.failed[e] = err
-		return e
-	}
-	t := call.Result
-	if t.Kind == types.Numeric && !v.IsNull() {
-		t = types.Fit(types.Of(types.Numeric), v)
-		t.Quotient, t.Inexact = call.Result.Quotient, call.Result.Inexact
-	}
-	return &plan.Const{Value: v, T: t}
+	// Any function may read the clock, a setting or the catalog.
+	return b.fold(e, e, true, func(v types.Value) types.Type {
+		t := call.Result
+		switch {
+		case v.IsNull():
+			return types.Fit(t, v)
+		case t.Kind == types.Numeric:
+			t = types.Fit(types.Of(types.Numeric), v)
+			t.Quotient, t.Inexact = call.Result.Quotient, call.Result.Inexact
+		}
+		return t
+	})
 }
 
 // applyOwn builds a call of a function that the binder made for one construct.
@@ -74,23 +87,6 @@ func (b *binder) raiseIfFailed(e plan.Expr) {
 	if len(b.failed) > 0 && !b.describing {
 		check(nowhere, b.failed[e])
 	}
-}
-
-// constantRows returns rows as a batch, or nil unless all are constants.
-func constantRows(columns []types.Field, rows [][]plan.Expr) *types.Batch {
-	batch := &types.Batch{Rows: len(rows)}
-	for i, column := range columns {
-		builder := types.NewBuilder(column.Type)
-		for _, row := range rows {
-			c, ok := row[i].(*plan.Const)
-			if !ok {
-				return nil
-			}
-			check(nowhere, builder.Append(c.Value))
-		}
-		batch.Columns = append(batch.Columns, builder.Finish())
-	}
-	return batch
 }
 
 func and(operands ...plan.Expr) plan.Expr { return logic(false, operands) }
@@ -111,33 +107,22 @@ func logic(isOr bool, operands []plan.Expr) plan.Expr {
 			kept = append(kept, e)
 		}
 	}
-	switch _, allNull := valuesOf(kept); {
+	switch {
 	case len(kept) == 0:
 		return boolean(!isOr)
-	case len(kept) == 1, allNull:
+	case len(kept) == 1, allConst(kept):
 		return kept[0]
 	}
 	return &plan.Logic{Or: isOr, Operands: kept}
 }
 
-// conjuncts returns the conditions that e, which may be nil, joins with AND.
-func conjuncts(e plan.Expr) []plan.Expr {
-	if l, ok := e.(*plan.Logic); ok && !l.Or {
-		return l.Operands
-	}
-	if e == nil {
-		return nil
-	}
-	return []plan.Expr{e}
-}
-
 func not(e plan.Expr) plan.Expr {
 	switch e := e.(type) {
 	case *plan.Const:
-		if e.Value.IsNull() {
+		if e.IsNull() {
 			return e
 		}
-		return boolean(!e.Value.Bool())
+		return boolean(!e.Value().Bool())
 	case *plan.Not:
 		return e.Arg
 	}
@@ -153,21 +138,19 @@ func notIf(negated bool, e plan.Expr) plan.Expr {
 
 func isNull(e plan.Expr) plan.Expr {
 	if c, ok := e.(*plan.Const); ok {
-		return boolean(c.Value.IsNull())
+		return boolean(c.IsNull())
 	}
 	return &plan.IsNull{Arg: e}
 }
 
-func notDistinct(left, right plan.Expr) plan.Expr {
-	switch v, constant := valuesOf([]plan.Expr{left, right}); {
+func (b *binder) notDistinct(left, right plan.Expr) plan.Expr {
+	switch {
 	case isNullConst(left):
 		return isNull(right)
 	case isNullConst(right):
 		return isNull(left)
-	case constant:
-		return boolean(types.Compare(left.Type(), v[0], v[1]) == 0)
 	}
-	return &plan.NotDistinct{Left: left, Right: right}
+	return b.folded(&plan.NotDistinct{Left: left, Right: right})
 }
 
 // makeCase builds a CASE whose results already have one type.
@@ -188,9 +171,6 @@ func (b *binder) makeCase(whens []plan.When, otherwise plan.Expr) plan.Expr {
 	return &plan.Case{Whens: kept, Else: otherwise}
 }
 
-func construct(t types.Type, parts []plan.Expr) plan.Expr {
-	if values, ok := valuesOf(parts); ok {
-		return &plan.Const{Value: types.NewList(values), T: t}
-	}
-	return &plan.Construct{Parts: parts, T: t}
+func (b *binder) construct(t types.Type, parts []plan.Expr) plan.Expr {
+	return b.folded(&plan.Construct{Parts: parts, T: t})
 }

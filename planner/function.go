@@ -121,7 +121,7 @@ func (b *binder) arguments(s scope, name string, node *pg.FuncCall) []plan.Expr 
 	}
 	if node.FuncVariadic {
 		last := len(operands) - 1
-		elements := elementsOf(operands[last])
+		elements := b.elementsOf(operands[last])
 		if operands[last].Type().Kind != types.Array || len(elements) == 0 {
 			unsupported(node.Location, "VARIADIC before anything but a list of elements")
 		}

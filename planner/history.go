@@ -42,6 +42,7 @@ func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {
 		// Even the errors tell of the table's past.
 		check(nowhere, b.env.Subject.Need(table.ID, catalog.Select))
 	}
+	b.onlyOnce()
 	b.note(plan.Use{Table: table.ID, Privileges: catalog.Select, Past: true})
 	return table
 }
@@ -51,10 +52,10 @@ func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {
 func (b *binder) fixed(s scope, what string, node *pg.Node, t types.Type) (v types.Value, known bool) {
 	e := b.argumentOf(what, b.expr(s.seeing().in(clause{name: what}), node), t, at(node))
 	if c, ok := e.(*plan.Const); ok {
-		if c.Value.IsNull() {
+		if c.IsNull() {
 			fail(locationOf(node), sqlerr.NullValueNotAllowed, "argument of %s must not be null", what)
 		}
-		return c.Value, true
+		return c.Value(), true
 	}
 	plan.Visitor{Expr: func(e plan.Expr) bool {
 		check(locationOf(node), b.failed[e])

@@ -12,7 +12,7 @@ import (
 
 // nextIdentity is nextval without its privilege.
 var nextIdentity = &builtin.Func{
-	Name: "next_identity", Volatile: true, Effect: true,
+	Name: "next_identity", Volatile: true, Effect: true, Draws: true,
 	Eval: func(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
 		n, err := env.Sequences.Next(uint32(args[0].Int()), true)
 		return types.NewInt(n), err
@@ -43,6 +43,7 @@ func (b *binder) sequenceRow(sequence *catalog.Table) *plan.Query {
 	var last int64
 	var called bool
 	if !b.describing {
+		b.onlyOnce()
 		var err error
 		last, called, err = b.env.Session.Sequences.Position(sequence.ID.OID())
 		check(nowhere, err)

@@ -120,7 +120,7 @@ func (b *binder) partitionValue(s scope, node *pg.Node, t types.Type) types.Valu
 	}
 	e = b.argumentOf("PARTITION", e, t, at(node))
 	if c, ok := e.(*plan.Const); ok {
-		return c.Value
+		return c.Value()
 	}
 	plan.Visitor{Expr: func(e plan.Expr) bool {
 		check(locationOf(node), b.failed[e])
@@ -169,38 +169,8 @@ func (b *binder) valuesRow(s scope, t *target, into insertColumns, nodes []*pg.N
 func (b *binder) insertRows(s scope, t *target, rows [][]plan.Expr, returning []*pg.Node) *plan.Statement {
 	t.write.Action, t.write.Inserts = plan.Insert, true
 	t.proposed = b.carryRows(t, rows)
-	if len(returning) == 0 && b.insertConstants(t, rows) {
-		return &plan.Statement{Write: t.write}
-	}
 	rel := &plan.Relation{Name: "*VALUES*", Columns: t.proposed, Values: rows}
 	return b.sink(s, t, change{rows: selectFrom(rel, nil), row: refsTo(rel), returning: returning})
-}
-
-// insertConstants fills in Write.Rows, if the rows and their checks need no engine.
-func (b *binder) insertConstants(t *target, rows [][]plan.Expr) bool {
-	// Binding a check costs more than the engine does for each row of many.
-	const mostChecked = 16
-	fields := slices.Clip(t.proposed)
-	if len(t.table.Checks) > 0 {
-		if len(rows) > mostChecked {
-			return false
-		}
-		rows = slices.Clone(rows)
-		for i, row := range rows {
-			rows[i] = slices.Concat(row, b.checks(t.table, row))
-		}
-		for range t.table.Checks {
-			fields = append(fields, types.Field{Type: boolType})
-		}
-	}
-	if t.write.Rows = constantRows(fields, rows); t.write.Rows == nil {
-		return false
-	}
-	t.write.Row = 0
-	if len(t.table.Checks) > 0 {
-		t.write.Checks = len(t.table.Columns)
-	}
-	return true
 }
 
 func (b *binder) insertQuery(s scope, t *target, into insertColumns, q *plan.Query, returning []*pg.Node) *plan.Statement {

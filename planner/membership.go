@@ -47,19 +47,7 @@ func (b *binder) inList(values []plan.Expr, location int32) plan.Expr {
 		return nil
 	}
 	needComparable("=", t, atOffset(location))
-	constants, ok := valuesOf(values)
-	if !ok {
-		return &plan.InList{Arg: values[0], List: values[1:]}
-	}
-	for _, v := range constants[1:] {
-		if !v.IsNull() && !constants[0].IsNull() && types.Compare(t, constants[0], v) == 0 {
-			return boolean(true)
-		}
-	}
-	if slices.ContainsFunc(constants, types.Value.IsNull) {
-		return null(boolType)
-	}
-	return boolean(false)
+	return b.folded(&plan.InList{Arg: values[0], List: values[1:]})
 }
 
 // quantified binds x op ANY (array) and x op ALL (array).
@@ -84,7 +72,11 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 	}
 	depth := dimensions(array.Type()) - dimensions(elem)
 	isIn := symbol == "=" && !all || symbol == "<>" && all
-	if elements := elementsOf(array); isIn && depth == 1 && len(elements) > 0 {
+	var elements []plan.Expr
+	if isIn && depth == 1 {
+		elements = b.elementsOf(array)
+	}
+	if len(elements) > 0 {
 		values := append([]plan.Expr{sides[0]}, elements...)
 		b.convertAll(values[1:], call.Args[1])
 		if e := b.inList(values, location); e != nil {
@@ -100,14 +92,15 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 }
 
 // elementsOf returns the elements of an array that is written out.
-func elementsOf(array plan.Expr) []plan.Expr {
+func (b *binder) elementsOf(array plan.Expr) []plan.Expr {
 	switch array := array.(type) {
 	case *plan.Construct:
 		return array.Parts
 	case *plan.Const:
-		elements := make([]plan.Expr, len(array.Value.List()))
-		for i, v := range array.Value.List() {
-			elements[i] = &plan.Const{Value: v, T: *array.T.Elem}
+		elements := make([]plan.Expr, b.measure(array, func(v types.Value) int { return len(v.List()) }))
+		for i := range elements {
+			b.spend()
+			elements[i] = b.mapped(array, *array.T.Elem, func(v types.Value) types.Value { return v.List()[i] })
 		}
 		return elements
 	}

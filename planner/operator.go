@@ -119,13 +119,24 @@ func (b *binder) resolve(
 	for i, e := range operands {
 		operands[i] = b.convert(e, call.Args[i])
 		if c, ok := operands[i].(*plan.Const); ok {
-			constants[i] = &c.Value
+			constants[i] = new(b.refining(call.Func, c))
 		}
 	}
 	settled := *call
 	settled.Args, settled.ASCII = typesOf(operands), ascii
 	check(location, settled.Refine(constants))
 	return &settled, operands
+}
+
+// refining returns a constant operand's value for Call.Refine, and has the plan rely on what that reads of it.
+func (b *binder) refining(f *builtin.Func, c *plan.Const) types.Value {
+	if f.ReturnsForConsts != nil {
+		return c.Value()
+	}
+	if t := c.T; f.ReturnsFor != nil && t.Kind == types.Numeric {
+		b.measure(c, func(v types.Value) int { return int(builtin.Tighten(t, v).Precision) })
+	}
+	return c.Current()
 }
 
 // compareRows compares field by field, from the left.
@@ -161,11 +172,11 @@ func (b *binder) isNotDistinct(s scope, node *pg.A_Expr) plan.Expr {
 	for i := range tests {
 		call, sides := b.resolve(builtin.ResolveOperator, "=", node.Location, withHugeAsInfinity([]plan.Expr{left.row[i], right.row[i]}))
 		if b.alike(sides) {
-			tests[i] = notDistinct(sides[0], sides[1])
+			tests[i] = b.notDistinct(sides[0], sides[1])
 		} else {
 			needStable("IS DISTINCT FROM on this type", node.Location, sides...)
 			bothNull := and(isNull(b.again(sides[0])), isNull(b.again(sides[1])))
-			tests[i] = or(notDistinct(b.apply(call, sides), boolean(true)), bothNull)
+			tests[i] = or(b.notDistinct(b.apply(call, sides), boolean(true)), bothNull)
 		}
 	}
 	return and(tests...)

@@ -15,12 +15,12 @@ const maxParams = math.MaxUint16
 
 func (b *binder) param(s scope, node *pg.ParamRef) plan.Expr {
 	n, position := int(node.Number), int(node.Location)+1
-	known := n <= len(b.args) || b.describing && n <= maxParams
+	known := n <= len(b.inputs.Args) || b.describing && n <= maxParams
 	if n < 1 || !known || s.clause.standalone || b.view != nil {
 		fail(node.Location, sqlerr.UndefinedParameter, "there is no parameter $%d", n)
 	}
 	if !b.describing {
-		return b.given(b.paramTypes[n-1], b.args[n-1], nowhere)
+		return b.given(true, b.paramTypes[n-1], nowhere, func(in *Inputs) (types.Value, error) { return in.Args[n-1], nil })
 	}
 	for len(b.paramTypes) < n {
 		b.paramTypes = append(b.paramTypes, unknownType)

@@ -54,7 +54,7 @@ func Describe(env *Env, stmt sql.Statement, paramTypes []types.Type) (*plan.Stat
 // such as now(), become constants.
 func Plan(env *Env, stmt sql.Statement, paramTypes []types.Type, args []types.Value) (*plan.Statement, error) {
 	b := newBinder(env)
-	b.paramTypes, b.args = paramTypes, args
+	b.paramTypes, b.inputs.Args = paramTypes, args
 	return guarded(func() *plan.Statement { return b.finish(b.statement(stmt)) })
 }
 
@@ -126,20 +126,16 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 	s.Params, s.Relations, s.Views, s.Uses = b.settledParams(), b.relations, b.views, b.allUses()
 	if b.changed != nil {
 		s.Write.Keys = b.changed.keysToVerify()
+		s.Write.AnyOrder = (s.Write.Verb == "UPDATE" || s.Write.Verb == "DELETE") && !s.ReturnsRows && !s.Query.IsVolatile()
 	}
-	if s.Query != nil {
-		checkEffects(s)
-		s.Scans = b.appendScans(s.Scans, s.Query)
-		b.fenceViews(s.Query)
-	}
+	checkEffects(s)
+	s.Scans = b.appendScans(s.Scans, s.Query)
+	b.fenceViews(s.Query)
 	if w := s.Write; w != nil && w.Conflict != nil && w.Conflict.Update != nil {
 		s.Scans = b.appendScans(s.Scans, w.Conflict.Update.Query)
 		b.fenceViews(w.Conflict.Update.Query)
 	}
 	b.checkSettingCalls(s)
-	if s.Write == nil && !b.describing {
-		s.Constant = constantResult(s.Query)
-	}
 	return s
 }
 
@@ -165,15 +161,6 @@ func (b *binder) appendScans(scans []*plan.Scan, q *plan.Query) []*plan.Scan {
 		},
 	}.WalkQuery(q)
 	return scans
-}
-
-// constantResult returns the one row of a SELECT of constants, or nil.
-func constantResult(q *plan.Query) *types.Batch {
-	s := q.Select
-	if s == nil || len(s.From) > 0 || s.Where != nil || s.Grouped || q.Limit != nil || q.Offset != nil {
-		return nil
-	}
-	return constantRows(q.Columns, [][]plan.Expr{s.Outputs})
 }
 
 // resultColumns describes the columns of q from start up to end.

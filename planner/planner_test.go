@@ -1,94 +1,31 @@
 package planner_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"acidgate/acid/catalog"
-	"acidgate/acid/catalog/auth"
-	"acidgate/planner"
-	"acidgate/planner/builtin"
+	"github.com/cockroachdb/datadriven"
+
 	"acidgate/planner/plan"
-	"acidgate/sql"
+	"acidgate/planner/plantest"
 	"acidgate/sql/sqlerr"
-	"acidgate/sql/types"
 )
 
-// tables is a catalog of one database, public.
-type tables struct {
-	catalog.Reader
-	list []*catalog.Table
-}
-
-func (tables) Catalog(string) *catalog.Catalog                 { return &catalog.Catalog{} }
-func (tables) DatabaseByID(catalog.ID) *catalog.Database       { return &catalog.Database{Name: "public"} }
-func (c tables) TableByID(id catalog.ID) *catalog.Table        { return c.list[id] }
-func (c tables) Database(catalog.ID, string) *catalog.Database { return c.DatabaseByID(0) }
-
-func (c tables) Table(_ catalog.ID, name string) *catalog.Table {
-	for _, t := range c.list {
-		if t.Name == name {
-			return t
+// TestPlans shows the steps, filters and column types of each statement in testdata/plans.
+func TestPlans(t *testing.T) {
+	datadriven.RunTest(t, "testdata/plans", func(t *testing.T, d *datadriven.TestData) string {
+		s, err := plantest.Plan(t, d.Input)
+		if err != nil {
+			t.Fatal(err)
 		}
-	}
-	return nil
-}
-
-// environment has the tables t and u, bucketed by id and partitioned by day,
-// and the views v0, v1, ..., each of which reads the one before it twice.
-func environment() *planner.Env {
-	price := types.Decimal(6, 2)
-	price.Declared = true
-	columns := []catalog.Column{
-		{ID: 1, Name: "id", Type: types.Of(types.Int4)}, {ID: 2, Name: "price", Type: price},
-		{ID: 3, Name: "user", Type: types.Of(types.Text)}, {ID: 4, Name: "day", Type: types.Of(types.Date)},
-	}
-	var c tables
-	for _, name := range []string{"t", "u"} {
-		c.list = append(c.list, &catalog.Table{
-			ID: catalog.ID(len(c.list)), Name: name, Columns: columns, PartitionColumns: 1, Transactional: true,
-			Bucketing: &catalog.Bucketing{Columns: []catalog.ColumnID{1}, Count: 4, Version: 2},
-		})
-	}
-	for i := range 40 {
-		below := c.list[len(c.list)-1]
-		c.list = append(c.list, &catalog.Table{ID: below.ID + 1, Name: fmt.Sprint("v", i), Columns: columns[:1], View: &catalog.View{
-			Query:     fmt.Sprintf("SELECT id FROM %[1]s UNION ALL SELECT id FROM %[1]s", below.Name),
-			Relations: map[string]catalog.ID{`"` + below.Name + `"`: below.ID},
-		}})
-	}
-	return &planner.Env{Catalog: c, Subject: auth.As(new(catalog.Set), catalog.Admin), Session: &builtin.Env{Zone: time.UTC, SearchPath: []string{"public"}}}
-}
-
-func planOf(t *testing.T, text string) (*plan.Statement, error) {
-	t.Helper()
-	statements, err := sql.Parse(text)
-	if err != nil {
-		t.Fatalf("%.80s: %v", text, err)
-	}
-	return planner.Plan(environment(), statements[0], nil, nil)
-}
-
-var filterOps = map[catalog.FilterOp]string{
-	catalog.In: "in", catalog.Less: "<", catalog.LessEqual: "<=", catalog.Greater: ">", catalog.GreaterEqual: ">=",
-	catalog.IsNull: "null", catalog.IsNotNull: "not null",
-}
-
-func filtersOf(s *plan.Statement) string {
-	var texts []string
-	for _, scan := range s.Scans {
-		for _, f := range scan.Filters {
-			column := scan.Table.Columns[f.Column]
-			text := []byte(scan.Table.Name + "." + column.Name + " " + filterOps[f.Op])
-			for _, v := range f.Values {
-				text = types.AppendText(append(text, ' '), column.Type, v, time.UTC)
-			}
-			texts = append(texts, string(text))
+		var columns []string
+		for _, c := range s.Query.Columns {
+			columns = append(columns, c.Type.String())
 		}
-	}
-	return strings.Join(texts, "; ")
+		lines := plan.Explain(s, time.UTC, func(scan *plan.Scan) string { return plantest.Filters(scan) })
+		return strings.Join(lines, "\n") + "\nColumns: " + strings.Join(columns, ", ")
+	})
 }
 
 func TestFilters(t *testing.T) {
@@ -120,10 +57,10 @@ func TestFilters(t *testing.T) {
 		"WITH w AS (SELECT * FROM t) SELECT * FROM w a, w b WHERE a.id = 1":        "",
 		"MERGE INTO t USING u ON t.id = 1 WHEN NOT MATCHED BY SOURCE THEN DELETE":  "",
 	} {
-		s, err := planOf(t, text)
+		s, err := plantest.Plan(t, text)
 		if err != nil {
 			t.Errorf("%s: %v", text, err)
-		} else if got := filtersOf(s); got != want {
+		} else if got := plantest.Filters(s.Scans...); got != want {
 			t.Errorf("%s\ngot  %q\nwant %q", text, got, want)
 		}
 	}
@@ -149,22 +86,8 @@ func TestRefusals(t *testing.T) {
 		"SELECT * FROM v39":                                                    sqlerr.StatementTooComplex,
 		"SELECT " + doubling + " FROM t":                                       sqlerr.StatementTooComplex,
 	} {
-		if _, err := planOf(t, text); !sqlerr.Is(err, want) {
+		if _, err := plantest.Plan(t, text); !sqlerr.Is(err, want) {
 			t.Errorf("%.80s: got %v, want %s", text, err, want)
 		}
-	}
-}
-
-func TestConstantsNeedNoEngine(t *testing.T) {
-	insert, err := planOf(t, "INSERT INTO t PARTITION (day = '2024-01-01') VALUES (1 + 1, '2.005', upper('a')), (3, DEFAULT, NULL)")
-	if err != nil || insert.Query != nil {
-		t.Fatalf("got a query, or %v", err)
-	}
-	var got []string
-	for i, c := range insert.Write.Table.Columns {
-		got = append(got, string(types.AppendText(nil, c.Type, types.ValueAt(c.Type, insert.Write.Rows.Columns[i], 0), time.UTC)))
-	}
-	if want := "2 2.01 A 2024-01-01"; strings.Join(got, " ") != want || insert.Write.Rows.Rows != 2 {
-		t.Errorf("got %q of %d rows, want %q of 2", got, insert.Write.Rows.Rows, want)
 	}
 }

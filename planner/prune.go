@@ -12,7 +12,7 @@ import (
 type restriction struct {
 	ref    *plan.Ref
 	op     catalog.FilterOp
-	values []types.Value
+	values []*plan.Const
 }
 
 var rangeOps = map[string]catalog.FilterOp{
@@ -49,7 +49,7 @@ func (b *binder) pruneJoins(from plan.From) {
 }
 
 func (b *binder) restrict(condition plan.Expr, relations []*plan.Relation) {
-	for _, e := range conjuncts(condition) {
+	for _, e := range plan.Conjuncts(condition) {
 		if r, ok := b.restriction(e); ok && slices.Contains(relations, r.ref.Relation) {
 			b.push(r)
 		}
@@ -63,7 +63,7 @@ func (b *binder) push(r restriction) {
 		// A skipped row would leave an outer join to make up a NULL in its place.
 	case rel.Scan != nil:
 		if rel.Scan.Table != nil && r.ref.Column < len(rel.Scan.Table.Columns) {
-			rel.Scan.Filters = append(rel.Scan.Filters, catalog.Filter{Column: r.ref.Column, Op: r.op, Values: r.values})
+			rel.Scan.Filters = append(rel.Scan.Filters, b.scanFilter(r))
 		}
 	case rel.Query != nil:
 		b.pushInto(rel.Query, r.ref.Column, r)
@@ -131,56 +131,32 @@ func (b *binder) alternatives(e *plan.Logic) (all restriction, ok bool) {
 
 // comparing restates a comparison in the column's own type, if that loses nothing.
 func (b *binder) comparing(e plan.Expr, op catalog.FilterOp, constants ...plan.Expr) (r restriction, ok bool) {
-	for {
-		cast, isCast := e.(*plan.Cast)
-		if !isCast || !keepsOrder(cast.Arg.Type(), cast.T) {
-			break
-		}
-		e = cast.Arg
-	}
-	if r.ref, ok = e.(*plan.Ref); !ok || e.Type().IsNested() || e.Type().HasSortKey() {
+	if r.ref, r.op = plan.ComparedColumn(e), op; r.ref == nil {
 		return r, false
 	}
-	r.op = op
+	column, zone := r.ref.Type(), b.env.Session.Zone
 	for _, constant := range constants {
 		c, isConst := constant.(*plan.Const)
 		if !isConst {
 			return r, false
 		}
-		if v, exact := b.exactly(c, e.Type()); exact {
-			r.values = append(r.values, v)
-		} else if op != catalog.In || !c.Value.IsNull() {
+		exact := b.mapped(c, column, func(v types.Value) types.Value { return types.Exactly(v, &c.T, &column, zone) })
+		if !exact.IsNull() {
+			r.values = append(r.values, exact)
+		} else if op != catalog.In || !c.IsNull() {
 			return r, false
 		}
 	}
 	return r, len(r.values) > 0
 }
 
-// keepsOrder reports whether a cast keeps all values apart and in order.
-func keepsOrder(from, to types.Type) bool {
-	switch {
-	case from.IsInteger() && to.IsInteger():
-		return true
-	case from.IsInteger() || from.Kind == types.Numeric:
-		return to.Kind == types.Numeric && to.Scale >= from.Scale
-	case from.IsString():
-		return to.Length == 0 && (to.Kind == types.Text || to.Kind == types.Varchar || to.Kind == from.Kind)
+// scanFilter returns a restriction as a scan takes it.
+func (b *binder) scanFilter(r restriction) catalog.Filter {
+	f := catalog.Filter{Column: r.ref.Column, Op: r.op, Values: make([]types.Value, len(r.values))}
+	for i, c := range r.values {
+		if f.Values[i] = c.Current(); c.Watched() {
+			b.reusable.filtered = append(b.reusable.filtered, filterValue{&f.Values[i], c})
+		}
 	}
-	return from.Kind == types.Date && to.Kind == types.Timestamp || from.Kind == types.Float4 && to.Kind == types.Float8
-}
-
-// exactly converts a constant to a column's type, unless that changes it.
-func (b *binder) exactly(c *plan.Const, t types.Type) (types.Value, bool) {
-	if c.Value.IsNull() || c.T.IsString() && t.IsString() {
-		// A char column holds no trailing spaces, and its files' ranges may.
-		padded := t.Kind == types.Char && c.Value.Str() != "" && c.Value.Str()[len(c.Value.Str())-1] == ' '
-		return c.Value, !c.Value.IsNull() && !padded
-	}
-	zone := b.env.Session.Zone
-	v, err := types.Cast(c.Value, c.T, t, true, zone)
-	if err != nil {
-		return v, false
-	}
-	back, err := types.Cast(v, t, c.T, true, zone)
-	return v, err == nil && types.Compare(c.T, back, c.Value) == 0
+	return f
 }

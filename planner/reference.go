@@ -13,10 +13,21 @@ func lookUp(env *builtin.Env, t types.Type, v types.Value) (types.Value, error) 
 }
 
 // given makes a constant of a literal's or a parameter's value.
-func (b *binder) given(t types.Type, v types.Value, location int32) plan.Expr {
-	v, err := lookUp(b.env.Session, t, v)
+func (b *binder) given(varies bool, t types.Type, location int32, read func(*Inputs) (types.Value, error)) *plan.Const {
+	// Most types need neither step.
+	refers, sized := t.HoldsReference(), t.Kind != types.Numeric && !t.IsNested()
+	c, err := b.derive(varies, func(in *Inputs) (types.Value, types.Type, error) {
+		v, err := read(in)
+		if err == nil && refers {
+			v, err = lookUp(in.Session, t, v)
+		}
+		if sized {
+			return v, t, err
+		}
+		return v, types.Fit(t, v), err
+	})
 	check(location, err)
-	return &plan.Const{Value: v, T: types.Fit(t, v)}
+	return c
 }
 
 // castToReference is a cast that reads the catalog.
@@ -42,5 +53,5 @@ func regtype(t types.Type) plan.Expr {
 	if t.Kind == types.Unknown {
 		oid = unknownOID
 	}
-	return &plan.Const{Value: types.NewReference(oid, t.Name()), T: types.Of(types.RegType)}
+	return plan.NewConst(types.NewReference(oid, t.Name()), types.Of(types.RegType))
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"acidgate/planner/plan"
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
@@ -41,16 +42,17 @@ func (b *binder) roundedOperands(name string, operands []plan.Expr) []plan.Expr 
 		return []plan.Expr{b.beforeRounding(operands[0], 0)}
 	}
 	if places, ok := operands[1].(*plan.Const); ok && places.T.IsInteger() {
-		return []plan.Expr{b.beforeRounding(operands[0], places.Value.Int()), places}
+		return []plan.Expr{b.beforeRounding(operands[0], places.Value().Int()), places}
 	}
 	return operands
 }
 
 // hugeLiteral returns a numeric literal of over 38 digits. It is an error unless it is used as a float, or as a bound.
-func (b *binder) hugeLiteral(digits string, c *plan.Const, overflow error) plan.Expr {
-	c.Value, c.T = types.NewString(digits), textType
+func (b *binder) hugeLiteral(digits string, location int32, overflow error) plan.Expr {
+	c := text(digits)
+	c.Position = int(location) + 1
 	cast := &plan.Cast{Arg: c, T: types.Decimal(types.MaxDigits, 0), Literal: true}
-	b.failed[cast] = overflow
+	b.failed[cast] = sqlerr.From(overflow).At(int(location))
 	return cast
 }
 
@@ -68,10 +70,10 @@ func withHugeAsInfinity(operands []plan.Expr) []plan.Expr {
 		}
 		other := operands[1-i].Type()
 		// Beyond the range of floats it comes back infinite, with an error.
-		f, _ := strconv.ParseFloat(e.(*plan.Cast).Arg.(*plan.Const).Value.Str(), 64)
+		f, _ := strconv.ParseFloat(e.(*plan.Cast).Arg.(*plan.Const).Value().Str(), 64)
 		if math.Abs(f) > math.Pow10(types.MaxDigits) && other.IsNumber() && !other.IsFloat() {
 			operands = slices.Clone(operands)
-			operands[i] = &plan.Const{Value: types.NewFloat(math.Copysign(math.Inf(1), f)), T: types.Of(types.Float8)}
+			operands[i] = plan.NewConst(types.NewFloat(math.Copysign(math.Inf(1), f)), types.Of(types.Float8))
 		}
 	}
 	return operands

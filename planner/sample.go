@@ -28,7 +28,7 @@ func (b *binder) sample(s scope, node *pg.RangeTableSample) *item {
 	float := types.Of(types.Float8)
 	percent := b.argumentOf(in.name, b.expr(s.seeing().in(in), node.Args[0]), float, at(node.Args[0]))
 	switch c, constant := percent.(*plan.Const); {
-	case constant && (c.Value.IsNull() || !(c.Value.Float() >= 0 && c.Value.Float() <= 100)):
+	case constant && (c.IsNull() || !(c.Value().Float() >= 0 && c.Value().Float() <= 100)):
 		fail(locationOf(node.Args[0]), invalidSampleArgument, "sample percentage must be between 0 and 100")
 	case !constant && !b.describing:
 		b.raiseIfFailed(percent)
@@ -36,7 +36,7 @@ func (b *binder) sample(s scope, node *pg.RangeTableSample) *item {
 	}
 
 	q := selectFrom(table.relation, table.columns)
-	draw := b.operator("*", nowhere, b.call("random", nowhere), &plan.Const{Value: types.NewFloat(100), T: float})
+	draw := b.operator("*", nowhere, b.call("random", nowhere), plan.NewConst(types.NewFloat(100), float))
 	q.Select.Where = b.operator("<", nowhere, draw, percent)
 	it := b.newItem(s, relationOver(q))
 	it.name, it.table = table.name, table.table

@@ -173,7 +173,7 @@ func (b *binder) limit(s scope, node *pg.SelectStmt, q *plan.Query) {
 		if isNullConst(e) {
 			return nil
 		}
-		if c, ok := e.(*plan.Const); ok && isNegative(c) {
+		if c, ok := e.(*plan.Const); ok && b.isNegative(c) {
 			fail(nowhere, negative, "%s must not be negative", in.name)
 		}
 		return e

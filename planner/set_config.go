@@ -31,7 +31,7 @@ func (b *binder) noteSettingCall(call *builtin.Call, operands []plan.Expr) *buil
 	}
 	name := anySetting
 	if c, ok := operands[0].(*plan.Const); ok {
-		name = strings.ToLower(c.Value.Str())
+		name = strings.ToLower(c.Value().Str())
 	}
 	if call.Func.Name == "set_config" {
 		b.settings.set = append(b.settings.set, name)

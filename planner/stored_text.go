@@ -109,18 +109,18 @@ func (b *binder) enterStored(home catalog.ID) (leave func()) {
 
 // readLiteral gives a string literal its value as a type.
 func (b *binder) readLiteral(c *plan.Const, t types.Type) plan.Expr {
-	text, location, zone := c.Value.Str(), int32(c.Position-1), b.env.Session.Zone
+	source, location, zone := c, int32(c.Position-1), b.env.Session.Zone
 	if b.home != nil {
 		zone = time.UTC
 		if t.Kind == types.RegClass {
-			text = b.nearHome(text)
+			source = text(b.nearHome(c.Value().Str()))
 		}
 	}
-	v, err := types.ParseTextAt(t, text, zone, b.env.Session.TransactionStart)
-	check(location, err)
-	e := b.given(t, v, location)
+	e := b.given(c.Watched() || t.IsMoment(), t, location, func(in *Inputs) (types.Value, error) {
+		return types.ParseTextAt(t, source.Current().Str(), zone, in.Session.TransactionStart)
+	})
 	if b.resolver != nil && b.home == nil && location != nowhere {
-		b.resolver.note(location, b.resolution(text, e.(*plan.Const)))
+		b.resolver.note(location, b.resolution(c.Value().Str(), e))
 	}
 	return e
 }
@@ -161,14 +161,14 @@ var (
 // resolution returns how to store a literal that was given a value.
 func (b *binder) resolution(text string, c *plan.Const) sql.Resolution {
 	if c.T.Kind == types.RegClass {
-		if oid, _ := c.Value.Reference(); b.env.Catalog.TableByID(catalog.IDOf(oid)) != nil {
+		if oid, _ := c.Value().Reference(); b.env.Catalog.TableByID(catalog.IDOf(oid)) != nil {
 			return sql.Resolution{Relation: oid}
 		}
 	}
 	if !c.T.Any(func(t types.Type) bool { return t.Kind >= types.Date && t.Kind <= types.TimestampTZ }) {
 		return sql.Resolution{}
 	}
-	spelled := string(types.AppendText(nil, c.T, c.Value, time.UTC))
+	spelled := string(types.AppendText(nil, c.T, c.Value(), time.UTC))
 	for _, zone := range []*time.Location{time.UTC, otherZone} {
 		v, err := types.ParseText(c.T, text, zone)
 		if err != nil || clockWords.MatchString(text) || string(types.AppendText(nil, c.T, v, time.UTC)) != spelled {

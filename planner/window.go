@@ -118,9 +118,9 @@ func (b *binder) frame(s scope, def *pg.WindowDef, w *plan.Window) *plan.Frame {
 		} else {
 			e = b.argumentOf(f.Unit, e, int8Type, at(node))
 		}
-		if c, ok := e.(*plan.Const); ok && c.Value.IsNull() {
+		if c, ok := e.(*plan.Const); ok && c.IsNull() {
 			fail(nowhere, sqlerr.NullValueNotAllowed, "frame %s offset must not be null", end)
-		} else if ok && isNegative(c) {
+		} else if ok && b.isNegative(c) {
 			fail(nowhere, sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", end)
 		}
 		return e
@@ -129,7 +129,9 @@ func (b *binder) frame(s scope, def *pg.WindowDef, w *plan.Window) *plan.Frame {
 	return f
 }
 
-func isNegative(c *plan.Const) bool { return types.Compare(c.T, c.Value, types.NewInt(0)) < 0 }
+func (b *binder) isNegative(c *plan.Const) bool {
+	return b.measure(c, func(v types.Value) int { return min(types.Compare(c.T, v, types.NewInt(0)), 0) }) < 0
+}
 
 // rangeOffset gives the offset of a RANGE frame the type that its sort key needs.
 func (b *binder) rangeOffset(e plan.Expr, w *plan.Window, window int32, location where) plan.Expr {
@@ -155,7 +157,7 @@ func (b *binder) rangeOffset(e plan.Expr, w *plan.Window, window int32, location
 	}
 	e = b.convert(e, t)
 	if c, ok := e.(*plan.Const); ok && key.Kind == types.TimestampTZ && b.env.Session.Zone.String() != "UTC" {
-		if span := c.Value.Interval(); span.Days != 0 || span.Months != 0 {
+		if span := c.Value().Interval(); span.Days != 0 || span.Months != 0 {
 			check(location(), sqlerr.Unsupported("a RANGE of days or months over timestamptz, in a time zone other than UTC,").
 				WithHint("Give the offset in hours, or order by the value cast to timestamp."))
 		}

@@ -130,6 +130,7 @@ func (b *binder) value(s scope, t *target, i int, node *pg.Node) plan.Expr {
 	if node.GetSetToDefault() != nil {
 		return b.columnDefault(t, i)
 	}
+	defer b.onlyAssigned(node, t.table.Columns[i].Type, b.stepsTaken())
 	return b.assign(b.expr(s, node), t.table.Columns[i], "expression", at(node))
 }
 
@@ -161,7 +162,7 @@ func (b *binder) newRow(t *target, places []int, given []plan.Expr) []plan.Expr 
 	}
 	for i, v := range t.write.StaticPartition {
 		place := len(t.table.DataColumns()) + i
-		row[place] = &plan.Const{Value: v, T: t.table.Columns[place].Type}
+		row[place] = plan.NewConst(v, t.table.Columns[place].Type)
 	}
 	for i, e := range row {
 		if e == nil {

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"acidgate/exec"
-	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -20,18 +19,10 @@ func (c *conn) handleParse() error {
 	if msg.Name == "" {
 		c.session.CloseStatement("")
 	}
-	parsed, err := c.parse(msg.Query)
-	if err != nil {
+	if err := c.setText(msg.Query); err != nil {
 		return err
 	}
-	if len(parsed) > 1 {
-		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
-	}
-	var syntax sql.Statement
-	if len(parsed) == 1 {
-		syntax = parsed[0]
-	}
-	if err := c.session.Prepare(c.ctx, msg.Name, msg.Query, syntax, msg.ParameterOIDs); err != nil {
+	if err := c.session.Prepare(c.ctx, msg.Name, msg.Query, msg.ParameterOIDs); err != nil {
 		return err
 	}
 	c.out.send(&pgproto3.ParseComplete{})

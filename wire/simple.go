@@ -6,7 +6,6 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"acidgate/exec"
-	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
@@ -20,7 +19,10 @@ func (c *conn) handleQuery() error {
 	}
 	c.session.CloseStatement("")
 	c.session.ClosePortal("")
-	statements, err := c.parse(msg.String)
+	if err := c.setText(msg.String); err != nil {
+		return err
+	}
+	statements, err := c.session.Parse(msg.String)
 	if err != nil {
 		return err
 	}
@@ -47,11 +49,10 @@ func (c *conn) handleQuery() error {
 	return nil
 }
 
-func (c *conn) runSimple(ctx context.Context, s sql.Statement) (pgproto3.BackendMessage, error) {
+func (c *conn) runSimple(ctx context.Context, command *exec.Command) (pgproto3.BackendMessage, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	command := exec.CommandOf(s)
 	defer c.session.Measured(c.session.Measure(command))
 	result, err := c.session.Run(ctx, command)
 	if err != nil {
@@ -68,11 +69,11 @@ func (c *conn) runSimple(ctx context.Context, s sql.Statement) (pgproto3.Backend
 	return c.stream(ctx, result, func(ctx context.Context, _ int64) (types.Batch, error) { return result.Next(ctx) }, formats, 0)
 }
 
-// parse makes text the one that errors refer to, and parses it.
-func (c *conn) parse(text string) ([]sql.Statement, error) {
-	if err := types.CheckEncoding(text); err != nil {
-		return nil, err
+// setText makes text the one that errors refer to.
+func (c *conn) setText(text string) error {
+	err := types.CheckEncoding(text)
+	if err == nil {
+		c.text = text
 	}
-	c.text = text
-	return sql.Parse(text)
+	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/maintain/compact"
+	"acidgate/exec/direct"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
 	"acidgate/sql"
@@ -81,17 +82,22 @@ func bind(s *sql.Call) (procedure, sql.Statement, error) {
 	return p, sql.SelectOf(columns), nil
 }
 
-func (e *Env) evaluate(query sql.Statement) (arguments, error) {
+func (e *Env) evaluate(ctx context.Context, query sql.Statement) (arguments, error) {
 	p, err := planner.Plan(e.Planner, query, e.Params, e.Args)
 	if err != nil {
 		return nil, err
 	}
-	if p.Constant == nil {
+	q := direct.Compile(p.Query, false)
+	if q == nil {
 		return nil, sqlerr.Unsupported("an argument of CALL that is not a constant or a parameter")
+	}
+	row, err := q.Run(ctx, e.Planner.Session, nil, types.Batch{})
+	if err != nil {
+		return nil, err
 	}
 	args := arguments{}
 	for i, c := range p.Columns {
-		if v := types.ValueAt(c.Type, p.Constant.Columns[i], 0); !v.IsNull() {
+		if v := types.ValueAt(c.Type, row.Columns[i], 0); !v.IsNull() {
 			args[c.Name] = string(types.AppendText(nil, c.Type, v, e.Planner.Session.Zone))
 		}
 	}
@@ -104,7 +110,7 @@ func (e *Env) Call(ctx context.Context, s *sql.Call) (rows types.Batch, err erro
 	if err != nil {
 		return rows, err
 	}
-	args, err := e.evaluate(query)
+	args, err := e.evaluate(ctx, query)
 	if err != nil {
 		return rows, err
 	}

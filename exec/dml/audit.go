@@ -54,13 +54,9 @@ func (a Auditor) Default(ctx context.Context, t *catalog.Table, c catalog.Column
 	if p == nil || err != nil {
 		return types.Null, err == nil, err
 	}
-	row := p.Constant
-	if row == nil {
-		computed, err := a.audit(ctx, t, nil, func(*planner.Env) (*plan.Statement, error) { return p, nil })
-		if err != nil {
-			return types.Null, false, err
-		}
-		row = &computed
+	row, err := a.audit(ctx, t, nil, func(*planner.Env) (*plan.Statement, error) { return p, nil })
+	if err != nil {
+		return types.Null, false, err
 	}
 	return types.ValueAt(p.Columns[0].Type, row.Columns[0], 0), false, nil
 }

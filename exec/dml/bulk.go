@@ -2,9 +2,6 @@ package dml
 
 import (
 	"context"
-	"slices"
-
-	"github.com/apache/arrow/go/v15/arrow"
 
 	"acidgate/exec/stream"
 	"acidgate/planner"
@@ -14,12 +11,12 @@ import (
 
 // Bulk inserts the rows that COPY or LOAD DATA has parsed.
 //
-// If they need a query, it runs once for each batch, so that none of the engine's
+// Its query runs once for each batch, so that none of the engine's
 // threads ever waits for a client, and the rows can still be traced to their lines.
 type Bulk struct {
 	sink sink
 	bind func(*planner.Env) (*plan.Statement, error)
-	// start is nil if there is no query. input are the types that it was compiled for.
+	// input are the types that start was compiled for.
 	start stream.Start
 	input []types.Type
 }
@@ -28,9 +25,7 @@ type Bulk struct {
 // for a batch that needs a greater scale. Call VerifyKeys after the last Insert.
 func (w *Writer) Bulk(ctx context.Context, p *plan.Statement, bind func(*planner.Env) (*plan.Statement, error)) (b *Bulk, err error) {
 	b = &Bulk{sink: w.newSink(ctx, p), bind: bind, input: types.TypesOf(InputFields(p.Write))}
-	if p.Query != nil {
-		b.start, err = w.Executor.Compile(ctx, p.Query, b.input, false)
-	}
+	b.start, err = w.Executor.Compile(ctx, p.Query, b.input, false)
 	return b, err
 }
 
@@ -52,31 +47,13 @@ func (b *Bulk) Insert(input stream.Batches, where func(row int) string) (int64, 
 		if before := s.rows; where != nil {
 			s.where = func(row int) string { return where(int(s.rows-before) + row) }
 		}
-		complete := b.compute
-		if b.start == nil {
-			complete = b.fill
-		}
-		rows, err := complete(parsed)
+		rows, err := b.compute(parsed)
 		if err != nil {
 			return err
 		}
 		return rows.Each(s.apply)
 	})
 	return s.rows, err
-}
-
-// fill adds the constants of the columns that the input lacks.
-func (b *Bulk) fill(parsed types.Batch) (_ stream.Batches, err error) {
-	w := b.sink.Write
-	full := types.Batch{Columns: make([]arrow.Array, len(w.Table.Columns)), Rows: parsed.Rows}
-	for place := range w.Table.Columns {
-		if i := slices.Index(w.Input, place); i >= 0 {
-			full.Columns[place] = parsed.Columns[i]
-		} else if full.Columns[place], err = types.Repeat(w.Fill[place].T, w.Fill[place].Value, parsed.Rows); err != nil {
-			return nil, err
-		}
-	}
-	return stream.Once(full), nil
 }
 
 func (b *Bulk) compute(parsed types.Batch) (stream.Batches, error) {

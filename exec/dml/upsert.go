@@ -31,11 +31,7 @@ func (w *Writer) upsert(ctx context.Context, p *plan.Statement) (affected int64,
 	if update := u.Conflict.Update; update != nil {
 		u.updating = new(w.newSink(ctx, update))
 	}
-	if u.Rows != nil {
-		err = u.take(stream.Once(*u.Rows))
-	} else {
-		err = u.takeQuery(p)
-	}
+	err = u.takeQuery(p)
 	if u.updating != nil {
 		u.rows += u.updating.rows
 	}

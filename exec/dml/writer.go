@@ -52,12 +52,9 @@ func (w *Writer) Write(ctx context.Context, p *plan.Statement) (int64, error) {
 	}
 	s := w.newSink(ctx, p)
 	var err error
-	switch {
-	case s.Conflict != nil:
+	if s.Conflict != nil {
 		s.rows, err = w.upsert(ctx, p)
-	case s.Rows != nil:
-		err = s.apply(*s.Rows)
-	default:
+	} else {
 		var rows stream.Batches
 		if rows, err = w.start(ctx, p); err == nil {
 			err = rows.Each(s.apply)
@@ -69,11 +66,9 @@ func (w *Writer) Write(ctx context.Context, p *plan.Statement) (int64, error) {
 	return s.rows, err
 }
 
-// start starts the query of a Write. Nothing shows the order in which old
-// rows are changed, but for RETURNING and a function such as nextval.
+// start starts the query of a Write.
 func (w *Writer) start(ctx context.Context, p *plan.Statement) (stream.Batches, error) {
-	anyOrder := (p.Write.Verb == "UPDATE" || p.Write.Verb == "DELETE") && !p.ReturnsRows && !p.Query.IsVolatile()
-	start, err := w.Executor.Compile(ctx, p.Query, nil, anyOrder)
+	start, err := w.Executor.Compile(ctx, p.Query, nil, p.Write.AnyOrder)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Package query runs a bound query on the engine. It has the query printed, and
-// feeds the engine the tables, histories and system relations that it scans.
+// Package query runs a bound query: in the direct executor if that takes it, and else on the engine.
+// For the engine it has the query printed, and feeds it the tables, histories and system relations that it scans.
 package query
 
 import (
@@ -21,20 +21,19 @@ type Runner struct {
 	// Statement may be nil if no table is read.
 	Statement *txn.Statement
 	Session   *builtin.Env
-	// Optimize lets the engine's optimizer run.
-	Optimize bool
+	Executors
+	// Choices may be nil, for plans that run once.
+	Choices *Choices
 
 	run   *engine.Run
 	scans map[*plan.Scan]*tableSource
+	// supplied says that some scan does not read the snapshot.
+	supplied, usedEngine bool
 }
 
-// Compile ends the previous query, and returns a function that starts q any number of
-// times. Its argument is what an Input scan reads, in columns of the types in input.
-// With anyOrder the rows may come in another order than the tables'.
-func (r *Runner) Compile(ctx context.Context, q *plan.Query, input []types.Type, anyOrder bool) (stream.Start, error) {
-	r.End()
+func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Type, anyOrder bool) (stream.Start, error) {
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
-	r.run = run
+	r.run, r.usedEngine = run, true
 	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
@@ -39,13 +38,18 @@ func (r *Runner) tableSource(p *plan.Scan) (*tableSource, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Supply(p, rows)
+		r.add(p, rows)
 	}
 	return r.scans[p], nil
 }
 
 // Supply has later queries read rows in place of p.
 func (r *Runner) Supply(p *plan.Scan, rows *scan.Scan) {
+	r.supplied = true
+	r.add(p, rows)
+}
+
+func (r *Runner) add(p *plan.Scan, rows *scan.Scan) {
 	if r.scans == nil {
 		r.scans = map[*plan.Scan]*tableSource{}
 	}
@@ -69,9 +73,7 @@ func (s *tableSource) Rows() int64 { return s.scan.Rows() }
 func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 	places := slices.Clone(columns)
 	for i, c := range places {
-		if hidden := c - len(s.plan.Table.Columns); hidden >= 0 {
-			places[i] = identityPlaces[hidden]
-		}
+		places[i] = plan.PlaceInScan(s.plan.Table, c)
 	}
 	reader := s.scan.Feed(places, &s.delivered)
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
@@ -79,9 +81,6 @@ func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 		return engine.Chunk{Batch: loan.Batch, Keep: loan.Keep, Done: loan.Release}, err
 	}), nil
 }
-
-// identityPlaces are plan.IdentityColumns as a table's scan numbers them.
-var identityPlaces = [...]int{catalog.ColPartition, catalog.ColWriteID, catalog.ColBucket, catalog.ColRowID}
 
 // changeSource is table_changes.
 type changeSource struct {

@@ -107,7 +107,7 @@ func duration(store func(*Values, time.Duration)) applier {
 }
 
 // applicationName keeps printable ASCII, since the name is shown to other users.
-func applicationName(_ *Values, value string) (string, error) {
+func applicationName(v *Values, value string) (string, error) {
 	const maxBytes = 63
 	name := []byte(value[:min(len(value), maxBytes)])
 	for i, c := range name {
@@ -115,7 +115,8 @@ func applicationName(_ *Values, value string) (string, error) {
 			name[i] = '?'
 		}
 	}
-	return string(name), nil
+	v.Application = string(name)
+	return v.Application, nil
 }
 
 // clientEncoding takes the encodings that need no conversion.

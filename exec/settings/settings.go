@@ -40,6 +40,13 @@ type Values struct {
 	DynamicPartitions, StrictPartitions bool
 	// Optimizer is false if the engine is to run queries as they are written.
 	Optimizer bool
+	// DirectExecutor lets queries run in Go, and IndexScans also those that read a table.
+	DirectExecutor, IndexScans bool
+	// CustomPlans is true if each execution is to be planned anew.
+	CustomPlans bool
+	// Application is application_name, and Deferrable default_transaction_deferrable.
+	Application string
+	Deferrable  bool
 
 	messageLevel int
 	// text is what SHOW reports, by the name in lower case.

@@ -88,7 +88,7 @@ func init() {
 		sessions int8, sessions_abandoned int8, sessions_fatal int8, sessions_killed int8, stats_reset timestamptz`,
 		func(o *Objects, add func(row)) {
 			sessions := map[string]int{}
-			for _, b := range o.activity.All() {
+			for _, b := range o.of.Activity.All() {
 				sessions[b.Catalog]++
 			}
 			for _, c := range o.env.Catalog.Catalogs() {
@@ -108,7 +108,7 @@ func init() {
 // signal defines a function that acts on a session, and says whether there is one with that id.
 func signal(name string, act func(Backend)) {
 	scalar(name+"(int4) bool", func(o *Objects, args []types.Value) (types.Value, error) {
-		b, found := o.activity.All()[int32(args[0].Int())]
+		b, found := o.of.Activity.All()[int32(args[0].Int())]
 		if found && !o.env.Subject.MaySignal(o.env.Catalog.RoleByID(b.Role)) {
 			return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal process %d", args[0].Int()).
 				WithDetail("That takes the privileges of its role or of pg_signal_backend, and for an administrator's process an administrator.")
@@ -128,7 +128,7 @@ func listActivity(o *Objects, add func(row)) {
 			waiting[txn.ID(l.Txn)] = true
 		}
 	}
-	backends := o.activity.All()
+	backends := o.of.Activity.All()
 	for _, pid := range slices.Sorted(maps.Keys(backends)) {
 		b := backends[pid]
 		oid, _ := o.findCatalog(b.Catalog)

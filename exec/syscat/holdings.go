@@ -4,15 +4,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
-	"acidgate/planner/builtin"
 	"acidgate/sql/types"
-)
-
-// Statements and Cursors are what a session has prepared and opened. Only relations
-// ask for them, and those are read on the session's own goroutine.
-type (
-	Statements interface{ Statements() []PreparedStatement }
-	Cursors    interface{ Cursors() []Cursor }
 )
 
 // PreparedStatement is a row of pg_prepared_statements.
@@ -21,7 +13,8 @@ type PreparedStatement struct {
 	Made       time.Time
 	Params     []uint32
 	FromSQL    bool
-	Uses       int64
+	// Uses counts the executions, and Reuses those that needed no new plan.
+	Uses, Reuses int64
 }
 
 // Cursor is a row of pg_cursors.
@@ -29,12 +22,6 @@ type Cursor struct {
 	Name, Text           string
 	Made                 time.Time
 	Hold, Binary, Scroll bool
-}
-
-// AttachHoldings lets an attached statement see what its session holds.
-func AttachHoldings(session *builtin.Env, statements Statements, cursors Cursors) {
-	o := objectsOf(session)
-	o.statements, o.cursors = statements, cursors
 }
 
 func init() {
@@ -46,23 +33,22 @@ func init() {
 		db := o.env.Catalog.DatabaseByID(catalog.IDOf(oidOf(args[0])))
 		return flag(db != nil && db.Temporary && db.Name != o.session.Temporary), nil
 	})
-	// Each execution is planned with its own arguments, so no plan is generic.
 	systemView(pgCatalog, "pg_prepared_statements", `name text, statement text, prepare_time timestamptz,
-		parameter_types regtype[], from_sql bool, generic_plans int8 0, custom_plans int8`, func(o *Objects, add func(row)) {
-		for _, p := range o.statements.Statements() {
+		parameter_types regtype[], from_sql bool, generic_plans int8, custom_plans int8`, func(o *Objects, add func(row)) {
+		for _, p := range o.of.Statements.Statements() {
 			params := make([]types.Value, len(p.Params))
 			for i, oid := range p.Params {
 				params[i] = referents[types.RegType].reference(o, oid)
 			}
 			add(row{
 				"name": str(p.Name), "statement": str(p.Text), "prepare_time": num(p.Made.UnixMicro()),
-				"parameter_types": types.NewList(params), "from_sql": flag(p.FromSQL), "custom_plans": num(p.Uses),
+				"parameter_types": types.NewList(params), "from_sql": flag(p.FromSQL), "generic_plans": num(p.Reuses), "custom_plans": num(p.Uses - p.Reuses),
 			})
 		}
 	})
 	systemView(pgCatalog, "pg_cursors", `name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool,
 		creation_time timestamptz`, func(o *Objects, add func(row)) {
-		for _, c := range o.cursors.Cursors() {
+		for _, c := range o.of.Cursors.Cursors() {
 			add(row{
 				"name": str(c.Name), "statement": str(c.Text), "is_holdable": flag(c.Hold), "is_binary": flag(c.Binary),
 				"is_scrollable": flag(c.Scroll), "creation_time": num(c.Made.UnixMicro()),

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"acidgate/acid"
 	"acidgate/acid/catalog"
-	"acidgate/acid/catalog/auth"
 	"acidgate/exec/settings"
 	"acidgate/planner/builtin"
 	"acidgate/sql"
@@ -17,12 +15,9 @@ import (
 // Objects is the catalog as one statement sees it, in PostgreSQL's terms. It
 // is safe for concurrent use.
 type Objects struct {
-	env        Env
-	session    *builtin.Env
-	settings   *settings.Values
-	activity   *Activity
-	statements Statements
-	cursors    Cursors
+	env     Env
+	session *builtin.Env
+	of      *Session
 
 	partsOnce  sync.Once
 	allParts   []part
@@ -31,11 +26,20 @@ type Objects struct {
 	indexOIDs  map[keyPlace]uint32
 }
 
-// Attach lets the functions and relations of a statement see the catalog.
-func Attach(session *builtin.Env, warehouse *acid.Warehouse, activity *Activity, reader catalog.Reader, subject auth.Subject, values *settings.Values) {
-	o := &Objects{session: session, settings: values, activity: activity}
-	o.env = Env{Warehouse: warehouse, Catalog: reader, Subject: subject, Home: catalog.IDByName(reader, session.Catalog), objects: o}
-	session.Objects = o
+// Session is what all the statements of a session see, while its catalog and its settings last.
+type Session struct {
+	Env
+	Settings *settings.Values
+	Activity *Activity
+	// Only relations ask for these two, and those are read on the session's own goroutine.
+	Statements interface{ Statements() []PreparedStatement }
+	Cursors    interface{ Cursors() []Cursor }
+}
+
+// Attach makes o the catalog that the functions and relations of a statement see.
+func (o *Objects) Attach(functions *builtin.Env, s *Session) {
+	*o = Objects{env: s.Env, session: functions, of: s}
+	o.env.objects, functions.Objects = o, o
 }
 
 // EnvOf returns what the relations of an attached statement are computed from.

@@ -24,7 +24,7 @@ func init() {
 // processes returns the process id of each transaction that a session runs.
 func (o *Objects) processes() map[int64]int32 {
 	pids := map[int64]int32{}
-	for pid, b := range o.activity.All() {
+	for pid, b := range o.of.Activity.All() {
 		pids[int64(b.Transaction)] = pid
 	}
 	return pids

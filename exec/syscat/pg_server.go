@@ -69,12 +69,12 @@ func init() {
 }
 
 func listSettings(o *Objects, add func(row)) {
-	for _, s := range o.settings.All() {
+	for _, s := range o.of.Settings.All() {
 		// The session knows the transaction's modes as well.
 		value, _ := o.session.Setting(s.Name)
-		_, _, err := o.settings.With(s.Name, value)
+		_, _, err := o.of.Settings.With(s.Name, value)
 		unit := types.Null
-		if ms, timed := o.settings.Milliseconds(s.Name); timed {
+		if ms, timed := o.of.Settings.Milliseconds(s.Name); timed {
 			value, unit = strconv.FormatInt(ms, 10), str("ms")
 		}
 		add(row{

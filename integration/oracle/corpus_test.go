@@ -11,6 +11,9 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"acidgate/integration/harness"
+	"acidgate/integration/peer"
 )
 
 // entry is a line of a file under testdata. A leading ~ allows numerics another
@@ -37,18 +40,28 @@ func entries(t *testing.T, name string) []entry {
 	return list
 }
 
-func withTables(t *testing.T) pair {
-	p := newPair(t)
-	for _, e := range entries(t, "setup.sql") {
-		if p.agree(t, e.text, e.lenient).failed() || t.Failed() {
-			t.Fatalf("cannot set up: %s", e.text)
-		}
+// onEachExecutor runs a test on the tables of setup.sql: once as the gateway chooses, and once on its engine alone.
+// A query of v with allOfV is one for the direct executor.
+func onEachExecutor(t *testing.T, test func(t *testing.T, p pair)) {
+	for _, direct := range []string{"on", "off"} {
+		t.Run("direct="+direct, func(t *testing.T) {
+			p := connect(t, harness.Start(t, "--set", "enable_direct_executor="+direct), peer.Postgres(t))
+			p.engineAlone = direct == "off"
+			for _, e := range append(entries(t, "setup.sql"), entry{text: "CREATE INDEX ON v (k)"}) {
+				if p.agree(t, e.text, e.lenient).failed() || t.Failed() {
+					t.Fatalf("cannot set up: %s", e.text)
+				}
+			}
+			test(t, p)
+		})
 	}
-	return p
 }
 
-func TestStatements(t *testing.T) {
-	p := withTables(t)
+const allOfV = " FROM v WHERE k >= 0"
+
+func TestStatements(t *testing.T) { onEachExecutor(t, testStatements) }
+
+func testStatements(t *testing.T, p pair) {
 	for _, name := range []string{"select.sql", "grouping.sql", "engine.sql", "optimizer.sql", "errors.sql", "dml.sql"} {
 		t.Run(name, func(t *testing.T) {
 			for _, e := range entries(t, name) {
@@ -60,16 +73,18 @@ func TestStatements(t *testing.T) {
 		rows := constantRows(t, p)
 		for _, e := range entries(t, "expressions.txt") {
 			e.lenient.position = true
-			p.agree(t, "SELECT k, "+e.text+" FROM v", e.lenient)
-			for _, row := range rows {
-				p.agree(t, "SELECT "+withConstants(e.text, row), e.lenient)
+			p.agree(t, "SELECT k, "+e.text+allOfV, e.lenient)
+			// Constants are folded before either executor sees them.
+			for i := 0; i < len(rows) && !p.engineAlone; i++ {
+				p.agree(t, "SELECT "+withConstants(e.text, rows[i]), e.lenient)
 			}
 		}
 	})
 }
 
-func TestParameters(t *testing.T) {
-	p := withTables(t)
+func TestParameters(t *testing.T) { onEachExecutor(t, testParameters) }
+
+func testParameters(t *testing.T, p pair) {
 	describe := func(conn *pgconn.PgConn, sql string) string {
 		description, err := conn.Prepare(t.Context(), "", sql, nil)
 		if failure := (*pgconn.PgError)(nil); errors.As(err, &failure) {

@@ -18,10 +18,14 @@ import (
 )
 
 // pair is a connection to each server.
-type pair struct{ postgres, gateway *pgconn.PgConn }
+type pair struct {
+	postgres, gateway *pgconn.PgConn
+	// engineAlone says that the gateway has its direct executor off.
+	engineAlone bool
+}
 
 func connect(t *testing.T, server *harness.Server, postgresURL string) pair {
-	return pair{harness.Connect(t, postgresURL).PgConn(), server.Connect().PgConn()}
+	return pair{postgres: harness.Connect(t, postgresURL).PgConn(), gateway: server.Connect().PgConn()}
 }
 
 func newPair(t *testing.T) pair {
@@ -58,7 +62,11 @@ var (
 
 func run(t *testing.T, conn *pgconn.PgConn, sql string, lenient leniency, args ...[]byte) (o outcome, message string) {
 	t.Helper()
-	result := conn.ExecParams(t.Context(), sql, args, nil, nil, nil)
+	return outcomeOf(t, sql, conn.ExecParams(t.Context(), sql, args, nil, nil, nil), lenient)
+}
+
+func outcomeOf(t *testing.T, sql string, result *pgconn.ResultReader, lenient leniency) (o outcome, message string) {
+	t.Helper()
 	fields := slices.Clone(result.FieldDescriptions())
 	for result.NextRow() {
 		cells := make([]string, len(fields))
@@ -68,13 +76,8 @@ func run(t *testing.T, conn *pgconn.PgConn, sql string, lenient leniency, args .
 		o.rows = append(o.rows, strings.Join(cells, " | "))
 	}
 	tag, err := result.Close()
-	if failure := (*pgconn.PgError)(nil); errors.As(err, &failure) {
-		if lenient.position {
-			failure.Position = 0
-		}
-		return outcome{head: fmt.Sprintf("error %s at %d", failure.Code, failure.Position)}, failure.Message
-	} else if err != nil {
-		t.Fatalf("%s: %v", sql, err)
+	if err != nil {
+		return failureOf(t, sql, err, lenient)
 	}
 	o.head = tag.String()
 	for _, f := range fields {
@@ -89,6 +92,18 @@ func run(t *testing.T, conn *pgconn.PgConn, sql string, lenient leniency, args .
 	return o, ""
 }
 
+func failureOf(t *testing.T, sql string, err error, lenient leniency) (o outcome, message string) {
+	t.Helper()
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	if lenient.position {
+		failure.Position = 0
+	}
+	return outcome{head: fmt.Sprintf("error %s at %d", failure.Code, failure.Position)}, failure.Message
+}
+
 func cell(value []byte, oid uint32, lenient leniency) string {
 	if value == nil {
 		return "<null>"
@@ -96,7 +111,11 @@ func cell(value []byte, oid uint32, lenient leniency) string {
 	if !lenient.scale || oid != pgtype.NumericOID && oid != pgtype.NumericArrayOID {
 		return string(value)
 	}
-	return fraction.ReplaceAllStringFunc(string(value), func(digits string) string {
+	return withoutScales(string(value))
+}
+
+func withoutScales(text string) string {
+	return fraction.ReplaceAllStringFunc(text, func(digits string) string {
 		return strings.TrimSuffix(strings.TrimRight(digits[:min(len(digits), 13)], "0"), ".")
 	})
 }

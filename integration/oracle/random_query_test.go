@@ -28,7 +28,7 @@ var (
 const statementsPerSeed = 250
 
 // TestRandomQueries gives generated statements to PostgreSQL, to the gateway, and to the
-// gateway without its engine's optimizer. It prints each difference as a reduced case.
+// gateway's engine alone, with and without its optimizer. It prints each difference as a reduced case.
 func TestRandomQueries(t *testing.T) {
 	s := newTrial(t)
 	seed, more := *firstSeed, func() bool { return s.statements < 5**seeds*statementsPerSeed }
@@ -52,8 +52,8 @@ func TestRandomQueries(t *testing.T) {
 
 // trial holds the same tables on both servers.
 type trial struct {
-	t                              *testing.T
-	postgres, gateway, unoptimized *pgconn.PgConn
+	t                                      *testing.T
+	postgres, gateway, engine, unoptimized *pgconn.PgConn
 	// rows are those of the tables t0, t1 and so on.
 	rows [][]string
 
@@ -71,10 +71,11 @@ var layoutsOfTrial = []string{"", "", " CLUSTERED BY (x) INTO 2 BUCKETS TBLPROPE
 
 func newTrial(t *testing.T) *trial {
 	url, server := peer.Postgres(t), harness.Start(t)
-	s := &trial{t: t, postgres: harness.Connect(t, url).PgConn(), gateway: server.Connect().PgConn(), unoptimized: server.Connect().PgConn()}
+	s := &trial{t: t, postgres: harness.Connect(t, url).PgConn(), gateway: server.Connect().PgConn(), engine: server.Connect().PgConn(), unoptimized: server.Connect().PgConn()}
 	s.must(s.postgres, "SET statement_timeout = '5s';"+bigTable+";"+extremesTable)
 	s.must(s.gateway, "SET statement_timeout = '1min';"+bigTable+";"+extremesTable)
-	s.must(s.unoptimized, "SET statement_timeout = '1min'; SET enable_optimizer = off")
+	s.must(s.engine, "SET statement_timeout = '1min'; SET enable_direct_executor = off")
+	s.must(s.unoptimized, "SET statement_timeout = '1min'; SET enable_direct_executor = off; SET enable_optimizer = off")
 	return s
 }
 
@@ -86,6 +87,10 @@ func (s *trial) must(conn *pgconn.PgConn, sql string) {
 
 func (s *trial) definition(table int, layout string) string {
 	sql := fmt.Sprintf("CREATE TABLE t%d %s%s;", table, columnsOfTrial, layout)
+	// With these, many of the statements run in the direct executor.
+	for _, column := range []string{"x", "y", "s", "d"} {
+		sql += fmt.Sprintf(" CREATE INDEX ON t%d (%s);", table, column)
+	}
 	if rows := s.rows[table]; len(rows) > 0 {
 		sql += fmt.Sprintf("\nINSERT INTO t%d VALUES %s;", table, strings.Join(rows, ", "))
 	}
@@ -161,11 +166,12 @@ func (s *trial) reduced(a *author, statement *phrase) string {
 			script = append(script, definition+";")
 		}
 	}
-	return fmt.Sprintf("%s\n%s;\nPostgreSQL:  %s\ngateway:     %s\nunoptimized: %s", strings.Join(script, "\n"), statement, last.want, last.got, last.unoptimized)
+	return fmt.Sprintf("%s\n%s;\nPostgreSQL:  %s\ngateway:     %s\nengine:      %s\nunoptimized: %s",
+		strings.Join(script, "\n"), statement, last.want, last.got, last.engine, last.unoptimized)
 }
 
-// comparison holds the three answers to a statement.
-type comparison struct{ want, got, unoptimized string }
+// comparison holds the answers to a statement.
+type comparison struct{ want, got, engine, unoptimized string }
 
 type verdict int
 
@@ -181,7 +187,7 @@ func (c comparison) verdict() (worst verdict) {
 	if strings.HasPrefix(c.want, "error") {
 		return invalid
 	}
-	for _, answer := range []string{c.got, c.unoptimized} {
+	for _, answer := range []string{c.got, c.engine, c.unoptimized} {
 		switch {
 		case answer == c.want:
 		case strings.HasPrefix(answer, "error 0A000"):
@@ -203,7 +209,7 @@ func (s *trial) compare(sql string) (c comparison) {
 		sql = "BEGIN; " + sql + "; SELECT * FROM " + found[1] + "; ROLLBACK"
 	}
 	if c.want = s.answer(s.postgres, sql); c.verdict() != invalid {
-		c.got, c.unoptimized = s.answer(s.gateway, sql), s.answer(s.unoptimized, sql)
+		c.got, c.engine, c.unoptimized = s.answer(s.gateway, sql), s.answer(s.engine, sql), s.answer(s.unoptimized, sql)
 	}
 	return c
 }

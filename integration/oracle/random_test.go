@@ -50,13 +50,14 @@ var expressions = grammar{
 	},
 }
 
-func TestRandomExpressions(t *testing.T) {
-	p := withTables(t)
+func TestRandomExpressions(t *testing.T) { onEachExecutor(t, testRandomExpressions) }
+
+func testRandomExpressions(t *testing.T, p pair) {
 	for seed := range *seeds {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		for range 400 {
 			e, filter := expressions.generate(r, "any", 4), expressions.generate(r, "bool", 3)
-			if o := p.agree(t, "SELECT k, "+e+" FROM v WHERE k = 1 OR "+filter, leniency{scale: true}); o.failed() {
+			if o := p.agree(t, "SELECT k, "+e+allOfV+" AND (k = 1 OR "+filter+")", leniency{scale: true}); o.failed() {
 				t.Errorf("the grammar made a statement that fails: %s WHERE %s", e, filter)
 			}
 		}

@@ -7,8 +7,9 @@ import (
 
 // TestSemantics runs files on what the engine would compute otherwise than PostgreSQL.
 // A statement after a ! is one that PostgreSQL answers, and the gateway refuses.
-func TestSemantics(t *testing.T) {
-	p := withTables(t)
+func TestSemantics(t *testing.T) { onEachExecutor(t, testSemantics) }
+
+func testSemantics(t *testing.T, p pair) {
 	for _, name := range []string{"equality.sql", "aggregates.sql", "evaluation.sql", "draws.sql", "values.sql", "collations.sql"} {
 		t.Run(name, func(t *testing.T) {
 			for _, e := range entries(t, name) {
@@ -22,12 +23,14 @@ func TestSemantics(t *testing.T) {
 	}
 }
 
+// refuses is for a statement that the engine cannot answer as PostgreSQL does. The direct executor may.
 func (p pair) refuses(t *testing.T, sql string) {
 	t.Helper()
-	if want, message := run(t, p.postgres, sql, leniency{}); want.failed() {
+	want, message := run(t, p.postgres, sql, leniency{})
+	if want.failed() {
 		t.Errorf("%s\nPostgreSQL: %s %s", sql, want, message)
 	}
-	if got, message := run(t, p.gateway, sql, leniency{}); !strings.HasPrefix(got.head, "error 0A000") {
+	if got, message := run(t, p.gateway, sql, leniency{}); !strings.HasPrefix(got.head, "error 0A000") && (p.engineAlone || got.String() != want.String()) {
 		t.Errorf("%s\nwas not refused: %s %s", sql, got, message)
 	}
 }

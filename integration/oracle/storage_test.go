@@ -76,6 +76,9 @@ func (e edgeTable) write(t *testing.T, p pair) {
 	if o, message := run(t, p.gateway, fmt.Sprintf(create, e.table, e.name, e.clauses), leniency{}); o.failed() {
 		t.Fatal(message)
 	}
+	if !e.unordered {
+		succeed("CREATE INDEX ON @ (v)")
+	}
 	// A file for each value makes each of them a bound of some range.
 	for i, v := range e.stored {
 		succeed(fmt.Sprintf("INSERT INTO @ VALUES (%d, $1) RETURNING *", i), []byte(v))
@@ -117,7 +120,13 @@ func (e edgeTable) read(t *testing.T, p pair) {
 		for i, condition := range conditions {
 			conditions[i] = fmt.Sprintf("SELECT %d, count(*), sum(id) FROM %s WHERE v %s", i, e.table, condition)
 		}
-		p.agree(t, strings.Join(conditions, "\nUNION ALL "), leniency{position: true})
+		if p.agree(t, strings.Join(conditions, "\nUNION ALL "), leniency{position: true}).failed() {
+			return
+		}
+		// One by one, they go through the index.
+		for _, query := range conditions {
+			p.agree(t, query, leniency{position: true})
+		}
 	}
 	agree("IS NULL", "IS NOT NULL")
 	if e.unordered {

@@ -9,9 +9,9 @@ import (
 	"acidgate/sql/types"
 )
 
-// The engine computes aggregates. One that has an Eval may instead be given its
-// input whole: each argument is then the list of that argument's values, in the
-// order asked for, and there is at least one row.
+// The Eval of an aggregate is given its input whole: each argument is the list of that
+// argument's values, in the order asked for, and there is at least one row. The engine
+// computes most aggregates by itself, and those that have no Eval always.
 
 // Spread is a statistic of how far numbers lie from their mean.
 type Spread struct {
@@ -28,22 +28,26 @@ var Spreads = map[string]Spread{
 }
 
 func init() {
-	for _, signature := range []string{
-		"count() int8", "count(any) int8",
-		"sum(int2) int8", "sum(int4) int8", "sum(float4) float4", "sum(float8) float8", "sum(interval) interval",
-		"avg(float4) float8", "avg(float8) float8", "avg(interval) interval",
-		"bool_and(bool) bool", "bool_or(bool) bool", "every(bool) bool",
-		"regr_count(float8, float8) int8",
+	every := folding(total(func(a []types.Value) types.Value { return types.NewBool(a[0].Bool() && a[1].Bool()) }))
+	for signature, eval := range map[string]Eval{
+		"count() int8": total(countRows), "count(any) int8": total(countRows),
+		"sum(int2) int8": folding(integerEval(addInts)), "sum(int4) int8": folding(integerEval(addInts)),
+		"sum(float4) float4": folding(addFloats(1)), "sum(float8) float8": folding(addFloats(1)),
+		"avg(float4) float8": averageFloats, "avg(float8) float8": averageFloats,
+		"sum(interval) interval": ofValues(sumIntervals), "avg(interval) interval": ofValues(averageIntervals),
+		"bool_and(bool) bool": every, "every(bool) bool": every,
+		"bool_or(bool) bool":              folding(total(func(a []types.Value) types.Value { return types.NewBool(a[0].Bool() || a[1].Bool()) })),
+		"regr_count(float8, float8) int8": nil,
 	} {
-		define(Aggregate, signature, nil)
+		define(Aggregate, signature, eval)
 	}
 	define(Aggregate, "string_agg(text, text) text", pure(joinRows))
 	define(Aggregate, "string_agg(bytea, bytea) bytea", pure(joinRows))
-	define(Aggregate, "array_agg(anyelement) anyarray", nil)
-	define(Aggregate, "sum(int8) numeric", nil).ReturnsFor = fixedType(types.Decimal(types.MaxDigits, 0))
-	define(Aggregate, "sum(numeric) numeric", nil).ReturnsFor = likeOperands(types.MaxDigits)
+	define(Aggregate, "array_agg(anyelement) anyarray", identity)
+	define(Aggregate, "sum(int8) numeric", ofValues(sumExact)).ReturnsFor = fixedType(types.Decimal(types.MaxDigits, 0))
+	define(Aggregate, "sum(numeric) numeric", ofValues(sumExact)).ReturnsFor = likeOperands(types.MaxDigits)
 	for _, t := range []string{"int2", "int4", "int8", "numeric"} {
-		define(Aggregate, "avg("+t+") numeric", nil).ReturnsFor = averageType
+		define(Aggregate, "avg("+t+") numeric", ofValues(averageExact)).ReturnsFor = averageType
 	}
 	for _, t := range integerNames {
 		for _, name := range []string{"bit_and", "bit_or", "bit_xor"} {
@@ -70,7 +74,7 @@ func defineExtremes() {
 	for _, name := range []string{"min", "max"} {
 		for _, t := range []string{"int2", "int4", "int8", "float4", "float8", "numeric", "text", "bpchar",
 			"date", "time", "timestamp", "timestamptz", "interval", "oid", "anyarray"} {
-			f := define(Aggregate, name+"("+t+") "+t, nil)
+			f := define(Aggregate, name+"("+t+") "+t, extremeOf(name == "max"))
 			f.Adjust = needsComparable
 			f.ReturnsFor = func(args []types.Type) types.Type {
 				result := args[0]
@@ -140,10 +144,7 @@ func (s Spread) ofList(_ *Env, call *Call, args []types.Value) (types.Value, err
 	values := withoutNulls(args[0].List())
 	sum, squares := wholeDecimal(0), wholeDecimal(0)
 	for _, v := range values {
-		x := wholeDecimal(v.Int())
-		if call.Args[0].Kind == types.Numeric {
-			x = decimalOf(v)
-		}
+		x := exactOf(call.Args[0], v)
 		sum, squares = sum.add(x), squares.add(x.mul(x))
 	}
 	return s.of(call, int64(len(values)), sum, squares)

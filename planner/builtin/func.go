@@ -106,6 +106,8 @@ type Func struct {
 	// Effect is true of a volatile function that changes something, or waits.
 	// It then matters for which rows it is called, and in what order.
 	Effect bool
+	// Draws says that the effect is only to take a value from a sequence, which may have gaps.
+	Draws bool
 	// Classifies is true of a function that goes by the cases or classes of characters, and so heeds Call.ASCII.
 	Classifies bool
 	// Eval is nil where only the engine computes the function.

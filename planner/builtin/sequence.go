@@ -28,7 +28,8 @@ func init() {
 	set := func(s Sequences, _ *Call, oid uint32, args []types.Value) (int64, error) {
 		return args[1].Int(), s.Set(oid, args[1].Int(), len(args) == 2 || args[2].Bool())
 	}
-	sequential("nextval(regclass)", func(s Sequences, _ *Call, oid uint32, _ []types.Value) (int64, error) { return s.Next(oid, false) }).MarkEffect()
+	next := sequential("nextval(regclass)", func(s Sequences, _ *Call, oid uint32, _ []types.Value) (int64, error) { return s.Next(oid, false) })
+	next.Volatile, next.Effect, next.Draws = true, true, true
 	sequential("currval(regclass)", func(s Sequences, site *Call, oid uint32, _ []types.Value) (int64, error) { return s.Current(site, oid) }).Volatile = true
 	sequential("lastval()", func(s Sequences, site *Call, _ uint32, _ []types.Value) (int64, error) { return s.Last(site) }).Volatile = true
 	sequential("setval(regclass, int8)", set).MarkEffect()

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"slices"
-
-	"acidgate/sql/types"
 )
 
 // Equal reports whether two expressions are the same computation, as GROUP BY
@@ -43,7 +41,7 @@ func sameAs[T Expr](b Expr, test func(T) bool) bool {
 func (m matcher) sameNode(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Const:
-		return sameAs(b, func(b *Const) bool { return a.T.Equal(b.T) && sameValue(a.Value, b.Value) })
+		return sameAs(b, func(b *Const) bool { return a.T.Equal(b.T) && sameValue(a.Value(), b.Value()) })
 	case *Param:
 		return sameAs(b, func(b *Param) bool { return a.Number == b.Number })
 	case *Ref:
@@ -91,14 +89,6 @@ func (m matcher) sameNode(a, b Expr) bool {
 		return sameAs[*Grouping](b, nil)
 	}
 	return false
-}
-
-// sameValue compares two values of one type bit for bit.
-func sameValue(a, b types.Value) bool {
-	aBits, aScale := a.Decimal()
-	bBits, bScale := b.Decimal()
-	return a.IsNull() == b.IsNull() && aBits == bBits && aScale == bScale && a.Str() == b.Str() &&
-		slices.EqualFunc(a.List(), b.List(), sameValue)
 }
 
 func sameDirections(a, b []SortKey) bool {

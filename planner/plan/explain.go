@@ -18,12 +18,7 @@ type step struct {
 // written; the engine may reorder them.
 func Explain(s *Statement, zone *time.Location, note func(*Scan) string) []string {
 	x := &explainer{zone: zone, note: note}
-	root := &step{title: "Result"}
-	if s.Query != nil {
-		root = x.query(s.Query)
-	} else if s.Write.Rows != nil {
-		root.title = fmt.Sprintf("Values (rows: %d)", s.Write.Rows.Rows)
-	}
+	root := x.query(s.Query)
 	if w := s.Write; w != nil {
 		title := w.Verb[:1] + strings.ToLower(w.Verb[1:])
 		if w.Overwrite {

@@ -107,13 +107,13 @@ func (x *explainer) expr(e Expr) string {
 }
 
 func (x *explainer) constant(c *Const) string {
-	if c.Value.IsNull() {
+	if c.Value().IsNull() {
 		return "NULL"
 	}
 	if c.T.Kind == types.Bool {
-		return fmt.Sprint(c.Value.Bool())
+		return fmt.Sprint(c.Value().Bool())
 	}
-	text := string(types.AppendText(nil, c.T, c.Value, x.zone))
+	text := string(types.AppendText(nil, c.T, c.Value(), x.zone))
 	if c.T.IsNumber() {
 		return text
 	}

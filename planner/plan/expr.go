@@ -13,17 +13,6 @@ type Expr interface {
 	Type() types.Type
 }
 
-// Const is a value.
-type Const struct {
-	Value types.Value
-	T     types.Type
-	// Position is that of a literal, as in sqlerr.Error.
-	Position int
-}
-
-// Bool returns a boolean constant.
-func Bool(v bool) *Const { return &Const{Value: types.NewBool(v), T: boolean} }
-
 // Param is a parameter that has no value, in a plan made only for Describe.
 type Param struct {
 	// Number counts from 1.
@@ -172,6 +161,11 @@ type SortKey struct {
 	Descending, NullsFirst bool
 }
 
+// Direction returns how the key orders its values.
+func (k SortKey) Direction() types.Direction {
+	return types.Direction{Descending: k.Descending, NullsFirst: k.NullsFirst}
+}
+
 // Window is an OVER clause.
 type Window struct {
 	PartitionBy []Expr
@@ -197,9 +191,6 @@ type FrameBound struct {
 }
 
 var boolean = types.Of(types.Bool)
-
-// Type implements Expr.
-func (e *Const) Type() types.Type { return e.T }
 
 // Type implements Expr.
 func (e *Param) Type() types.Type { return e.T }

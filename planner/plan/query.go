@@ -144,3 +144,11 @@ var IdentityColumns = []types.Field{
 	{Name: "bucketid", Type: types.Of(types.Int4)},
 	{Name: "rowid", Type: types.Of(types.Int8)},
 }
+
+// PlaceInScan returns a column that a Scan of t offers as the table's own scan numbers it.
+func PlaceInScan(t *catalog.Table, column int) int {
+	if hidden := column - len(t.Columns); hidden >= 0 {
+		return catalog.ColPartition - hidden
+	}
+	return column
+}

@@ -15,11 +15,8 @@ type Statement struct {
 	ReturnsRows bool
 
 	// Query yields Columns and then the identities of RowLocks; or, for a
-	// Write, the layout that Write describes. It is nil if Write.Rows or
-	// Write.Fill stands in for it.
-	Query *Query
-	// Constant, if set, is the whole result of a Query that needs no engine.
-	Constant *types.Batch
+	// Write, the layout that Write describes.
+	Query    *Query
 	Write    *Write
 	RowLocks []RowLock
 
@@ -90,6 +87,8 @@ type Write struct {
 	// Overwrite replaces the table, or the partition that StaticPartition
 	// names in full, or else each partition that receives a row.
 	Overwrite bool
+	// AnyOrder says that nothing shows the order in which old rows are changed, as RETURNING and nextval would.
+	AnyOrder bool
 	// Keys are those of which it may give two rows one value.
 	Keys []*catalog.Key
 	// Conflict is nil without ON CONFLICT.
@@ -107,13 +106,6 @@ type Write struct {
 	// Table.Checks, where false is a violation; the statement's Columns.
 	ActionColumn, Identity, Row, Checks, Returning int
 
-	// Rows, if set, is what the query would yield: INSERT ... VALUES that
-	// needs no engine.
-	Rows *types.Batch
-
 	// Input are the places in Table.Columns of the columns that COPY reads.
 	Input []int
-	// Fill, if set, lets COPY go without a query. It has a value for each of
-	// the table's columns; those that are not in Input take it.
-	Fill []Const
 }

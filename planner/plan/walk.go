@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"acidgate/planner/builtin"
+	"acidgate/sql/types"
 )
 
 // Operands returns the expressions directly under e. It does not look into
@@ -234,4 +235,28 @@ func RelationsIn(from From) []*Relation {
 		return append(RelationsIn(join.Left), RelationsIn(join.Right)...)
 	}
 	return []*Relation{from.(*Relation)}
+}
+
+// ComparedColumn returns the column that one side of a comparison is, under casts that keep
+// its values apart and in order. It is nil if there is none, or files are not ordered by its type.
+func ComparedColumn(e Expr) *Ref {
+	for {
+		cast, isCast := e.(*Cast)
+		if !isCast || !types.KeepsOrder(cast.Arg.Type(), cast.T) {
+			break
+		}
+		e = cast.Arg
+	}
+	if ref, ok := e.(*Ref); ok && !e.Type().IsNested() && !e.Type().HasSortKey() {
+		return ref
+	}
+	return nil
+}
+
+// Conjuncts returns the conditions that e, which may be nil, joins with AND.
+func Conjuncts(e Expr) []Expr {
+	if l, ok := e.(*Logic); ok && !l.Or {
+		return l.Operands
+	}
+	return present(nil, e)
 }

@@ -9,11 +9,12 @@ import (
 // The words "now", "today", "tomorrow" and "yesterday" go by the start of the transaction. ParseText
 // and Cast do not know it and refuse them, so that nothing that is stored can depend on the clock.
 
-func (t Type) isMoment() bool { return t.Kind >= Date && t.Kind <= TimestampTZ }
+// IsMoment reports whether a text of type t may be one of those words.
+func (t Type) IsMoment() bool { return t.Kind >= Date && t.Kind <= TimestampTZ }
 
 // ParseTextAt is ParseText within a transaction that started at now.
 func ParseTextAt(t Type, text string, zone *time.Location, now time.Time) (Value, error) {
-	if !t.isMoment() {
+	if !t.IsMoment() {
 		return ParseText(t, text, zone)
 	} else if err := CheckEncoding(text); err != nil {
 		return Null, err
@@ -23,7 +24,7 @@ func ParseTextAt(t Type, text string, zone *time.Location, now time.Time) (Value
 
 // CastAt is Cast within a transaction that started at now.
 func CastAt(v Value, from, to Type, explicit bool, zone *time.Location, now time.Time) (Value, error) {
-	if v.IsNull() || !to.isMoment() || !from.IsString() {
+	if v.IsNull() || !to.IsMoment() || !from.IsString() {
 		return Cast(v, from, to, explicit, zone)
 	}
 	return to.parseMoment(v.str, datetime.Clock{Zone: zone, Now: now})

@@ -55,3 +55,35 @@ func compareLists(t Type, a, b []Value) int {
 	}
 	return cmp.Compare(len(a), len(b))
 }
+
+// Extreme returns the place of the first of the greatest or the least of values, which is not NULL unless all are.
+func Extreme(t Type, values []Value, greatest bool) (best int) {
+	for i, v := range values {
+		if values[best].IsNull() {
+			best = i
+		} else if !v.IsNull() {
+			if order := Compare(t, v, values[best]); order != 0 && order > 0 == greatest {
+				best = i
+			}
+		}
+	}
+	return best
+}
+
+// Direction is how one key of a sort orders its values.
+type Direction struct{ Descending, NullsFirst bool }
+
+// Compare orders two values of a type, which may be NULL.
+func (d Direction) Compare(t *Type, a, b *Value) int {
+	switch {
+	case a.IsNull() && b.IsNull():
+		return 0
+	case a.IsNull() && d.NullsFirst, b.IsNull() && !d.NullsFirst:
+		return -1
+	case a.IsNull(), b.IsNull():
+		return 1
+	case d.Descending:
+		return Compare(*t, *b, *a)
+	}
+	return Compare(*t, *a, *b)
+}

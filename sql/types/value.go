@@ -2,6 +2,7 @@ package types
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
@@ -90,3 +91,12 @@ func (v Value) Interval() Span {
 
 // List undoes NewList.
 func (v Value) List() []Value { return v.elems }
+
+// Bytes is the memory that a value takes beside itself.
+func (v Value) Bytes() int {
+	bytes := len(v.str) + len(v.elems)*int(unsafe.Sizeof(v))
+	for i := range v.elems {
+		bytes += v.elems[i].Bytes()
+	}
+	return bytes
+}

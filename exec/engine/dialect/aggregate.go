@@ -83,7 +83,7 @@ func sortByOperands(e *plan.Aggregate) (keys []native.OperandKey) {
 			return nil
 		}
 		volatile = volatile || plan.Contains(key.Expr, plan.IsVolatile)
-		keys = append(keys, native.OperandKey{Place: place, Descending: key.Descending, NullsFirst: key.NullsFirst})
+		keys = append(keys, native.OperandKey{Place: place, Direction: key.Direction()})
 	}
 	if !e.Distinct && !volatile {
 		return nil
@@ -132,6 +132,6 @@ func mayPassBigint(w *plan.Window) bool {
 			return false
 		}
 		c, constant := offset.(*plan.Const)
-		return !constant || c.Value.Int() > math.MaxInt32 || w.OrderBy[0].Expr.Type().Kind == types.Int8
+		return !constant || c.Value().Int() > math.MaxInt32 || w.OrderBy[0].Expr.Type().Kind == types.Int8
 	})
 }

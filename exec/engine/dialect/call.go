@@ -6,6 +6,7 @@ import (
 	"acidgate/exec/engine"
 	"acidgate/exec/engine/native"
 	"acidgate/planner/builtin"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -19,7 +20,7 @@ func (p *printer) operand(e plan.Expr) native.Operand { return p.printed(e, p.ex
 func (p *printer) printed(e plan.Expr, text string, t types.Type) native.Operand {
 	o := native.Operand{SQL: text, Type: t}
 	if c, ok := e.(*plan.Const); ok && !p.isGroupKey(e) {
-		o.Const = &c.Value
+		o.Const = new(c.Value())
 	}
 	o.Volatile = plan.Contains(e, plan.IsVolatile)
 	o.Repeatable = !o.Volatile && len(o.SQL) <= longestRepeated
@@ -76,17 +77,17 @@ func (p *printer) inGo(e *plan.Call, operands []native.Operand) string {
 	return p.host.Function(f, each(operands, func(o native.Operand) string { return o.SQL }))
 }
 
-func (p *printer) function(eval builtin.Eval, call *builtin.Call) engine.Function {
+func (p *printer) function(compute builtin.Eval, call *builtin.Call) engine.Function {
 	env := p.env
 	return engine.Function{
 		Args: call.Args, Result: call.Result, CalledOnNull: call.Func.CalledOnNull, Volatile: call.Func.Volatile,
-		Eval: func(args []types.Value) (types.Value, error) { return eval(env, call, args) },
+		Eval: func(args []types.Value) (types.Value, error) { return compute(env, call, args) },
 	}
 }
 
 // Apply implements native.Host.
-func (p *printer) Apply(eval builtin.Eval, call *builtin.Call, operands []string) string {
-	return p.host.Function(p.function(eval, call), operands)
+func (p *printer) Apply(compute builtin.Eval, call *builtin.Call, operands []string) string {
+	return p.host.Function(p.function(compute, call), operands)
 }
 
 func (p *printer) cast(e *plan.Cast) string {
@@ -94,12 +95,8 @@ func (p *printer) cast(e *plan.Cast) string {
 	if text, ok := native.Cast(operand, e.T, e.Explicit, zone); ok {
 		return pinned(text, e.T)
 	}
-	to := e.T
-	to.Declared = to.Declared || e.Rounds
 	return p.host.Function(engine.Function{
 		Args: []types.Type{operand.Type}, Result: e.T,
-		Eval: func(args []types.Value) (types.Value, error) {
-			return types.CastAt(args[0], operand.Type, to, e.Explicit, zone, p.env.TransactionStart)
-		},
+		Eval: func(args []types.Value) (types.Value, error) { return eval.Cast(p.env, e, args[0]) },
 	}, []string{operand.SQL})
 }

@@ -15,7 +15,7 @@ func TestSubqueryRunsPerRowOnlyIfTheSignOfZeroShows(t *testing.T) {
 		return &plan.Call{Call: &builtin.Call{Func: &builtin.Func{Class: class, Name: name}, Result: result}, Operands: operands}
 	}
 	outer := &plan.Ref{Relation: &plan.Relation{Columns: []types.Field{{Type: float}}}}
-	one := &plan.Const{Value: types.NewFloat(1), T: float}
+	one := plan.NewConst(types.NewFloat(1), float)
 	product := call(builtin.Operator, "*", float, outer, one)
 	for name, c := range map[string]struct {
 		output plan.Expr

@@ -28,7 +28,7 @@ func (p *printer) expr(e plan.Expr) string {
 	}
 	switch e := e.(type) {
 	case *plan.Const:
-		return native.Literal(e.T, e.Value)
+		return native.Literal(e.T, e.Value())
 	case *plan.Ref:
 		return p.prefixes[e.Relation] + columnName(e.Column)
 	case *plan.Call:

@@ -94,7 +94,7 @@ func (p *printer) series(f *plan.Functions) string {
 	if len(f.Calls) > 1 || call.Func.Name != "generate_series" || !call.Result.IsInteger() {
 		return ""
 	}
-	if !areConstants(call.Operands) || len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value.Int() == 0 {
+	if !areConstants(call.Operands) || len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value().Int() == 0 {
 		return ""
 	}
 	name, operands := p.newName("t"), p.exprs(call.Operands)

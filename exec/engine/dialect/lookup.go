@@ -43,10 +43,10 @@ func matchOf(e plan.Expr, negated bool) (m match) {
 		}
 		key := call.Operands[0]
 		c, ok := call.Operands[1].(*plan.Const)
-		if !ok || c.Value.IsNull() || c.T.Kind != key.Type().Kind || c.T.IsNested() || plan.Contains(key, plan.IsVolatile) {
+		if !ok || c.IsNull() || c.T.Kind != key.Type().Kind || c.T.IsNested() || plan.Contains(key, plan.IsVolatile) {
 			return match{}
 		}
-		m.keys, m.values = append(m.keys, key), append(m.values, c.Value)
+		m.keys, m.values = append(m.keys, key), append(m.values, c.Value())
 	}
 	return m
 }
@@ -146,7 +146,7 @@ func (p *printer) caseExpr(e *plan.Case) string {
 		l := newLookup(run)
 		result := engine.Function{Args: l.types, Result: e.Type(), Eval: func(keys []types.Value) (types.Value, error) {
 			if place, found := l.first(keys); found {
-				return e.Whens[first+place].Result.(*plan.Const).Value, nil
+				return e.Whens[first+place].Result.(*plan.Const).Value(), nil
 			}
 			return types.Null, nil
 		}}

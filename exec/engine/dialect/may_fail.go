@@ -37,7 +37,7 @@ func neverFails(call *plan.Call) bool {
 	if strings.Trim(call.Func.Name, "!*") == "~~" {
 		// LIKE fails only on an escape character at the end of its pattern.
 		pattern, constant := call.Operands[1].(*plan.Const)
-		return constant && !strings.HasSuffix(pattern.Value.Str(), `\`)
+		return constant && !strings.HasSuffix(pattern.Value().Str(), `\`)
 	}
 	return isComparison(call) || slices.Contains(totalOnText, call.Func.Name) && call.Operands[0].Type().IsString()
 }

@@ -76,7 +76,7 @@ func (p *printer) results(q *plan.Query) (head, tail string) {
 			p.unsupported("WITH TIES together with DISTINCT")
 		}
 		tail = " QUALIFY rank() OVER (" + clause("ORDER BY", p.sortKeys(q.OrderBy, p.comparable)) + ")" + clause("-", offset) + " <= " + limit
-		if c, ok := q.Limit.(*plan.Const); ok && c.Value.Int() > 0 {
+		if c, ok := q.Limit.(*plan.Const); ok && c.Value().Int() > 0 {
 			limit = ""
 		} else if !ok {
 			p.unsupported("WITH TIES after a count that is not a constant")

@@ -94,8 +94,8 @@ func (p *printer) rowsUpToLimit(q *plan.Query) plan.Expr {
 		p.unsupported("a function with an effect in a query whose LIMIT and OFFSET are not both constants")
 		return nil
 	}
-	rows := limit.Value.Int() + min(offset.Value.Int(), math.MaxInt64-limit.Value.Int())
-	return &plan.Const{Value: types.NewInt(rows), T: limit.T}
+	rows := limit.Value().Int() + min(offset.Value().Int(), math.MaxInt64-limit.Value().Int())
+	return plan.NewConst(types.NewInt(rows), limit.T)
 }
 
 func sortExprs(q *plan.Query) []plan.Expr {

@@ -114,7 +114,7 @@ func onlyRow(counted string) string {
 
 // hasOneRow reports whether q plainly gives one row at most.
 func hasOneRow(q *plan.Query) bool {
-	if limit, ok := q.Limit.(*plan.Const); ok && limit.Value.Int() <= 1 && !q.WithTies {
+	if limit, ok := q.Limit.(*plan.Const); ok && limit.Value().Int() <= 1 && !q.WithTies {
 		return true
 	}
 	s := q.Select

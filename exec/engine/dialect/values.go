@@ -19,7 +19,7 @@ func (p *printer) longValues(rel *plan.Relation) string {
 	for i, column := range rel.Columns {
 		builder, top := types.NewBuilder(column.Type), rel.Values[0][i]
 		for _, row := range rel.Values {
-			if c, ok := row[i].(*plan.Const); !ok || builder.Append(c.Value) != nil {
+			if c, ok := row[i].(*plan.Const); !ok || builder.Append(c.Value()) != nil {
 				break
 			}
 		}

@@ -2,7 +2,6 @@ package native
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -24,8 +23,8 @@ type Clauses struct {
 
 // OperandKey sorts the input of an aggregate by one of its operands.
 type OperandKey struct {
-	Place                  int
-	Descending, NullsFirst bool
+	Place int
+	types.Direction
 }
 
 // Host finishes a result in Go.
@@ -45,7 +44,7 @@ type group struct {
 // aggregators are found by name. One that returns "" leaves the aggregate to
 // its Eval.
 var aggregators = map[string]func(g group) string{
-	"count": sameName, "min": extreme(slices.MinFunc[[]types.Value]), "max": extreme(slices.MaxFunc[[]types.Value]), "bool_and": sameName, "bool_or": sameName,
+	"count": sameName, "min": extreme, "max": extreme, "bool_and": sameName, "bool_or": sameName,
 	"bit_and": sameName, "bit_or": sameName, "bit_xor": sameName,
 	"every":     func(g group) string { return g.aggregate("bool_and", g.sqls()...) },
 	"array_agg": arrayAgg,
@@ -166,7 +165,7 @@ func (g group) sorted(rows []types.Value, operand func(row types.Value, place in
 	}
 	compare := func(a, b types.Value) int {
 		for _, key := range g.Sort {
-			if order := key.compare(g.Args[key.Place], operand(a, key.Place), operand(b, key.Place)); order != 0 {
+			if order := key.Compare(&g.Args[key.Place], new(operand(a, key.Place)), new(operand(b, key.Place))); order != 0 {
 				return order
 			}
 		}
@@ -179,41 +178,19 @@ func (g group) sorted(rows []types.Value, operand func(row types.Value, place in
 	return rows
 }
 
-func (key OperandKey) compare(t types.Type, a, b types.Value) int {
-	switch {
-	case a.IsNull() && b.IsNull():
-		return 0
-	case a.IsNull() && key.NullsFirst, b.IsNull() && !key.NullsFirst:
-		return -1
-	case a.IsNull(), b.IsNull():
-		return 1
-	case key.Descending:
-		return types.Compare(t, b, a)
-	}
-	return types.Compare(t, a, b)
-}
-
 func arrayAgg(g group) string {
-	if g.Sort == nil {
-		return g.aggregate("list", g.sqls()...)
+	if g.Sort != nil {
+		return ""
 	}
-	return g.overLists(0, func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) { return args[0], nil })
+	return g.aggregate("list", g.sqls()...)
 }
 
 // extreme is min or max. Go picks among arrays that DuckDB would order otherwise.
-func extreme(pick func([]types.Value, func(a, b types.Value) int) types.Value) func(g group) string {
-	return func(g group) string {
-		if t := g.Result; !t.IsNested() && !t.KeepsSpaces() || comparesAlike(t) {
-			return sameName(g)
-		}
-		return g.overLists(0, func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-			values := slices.DeleteFunc(slices.Clone(args[0].List()), types.Value.IsNull)
-			if len(values) == 0 {
-				return types.Null, nil
-			}
-			return pick(values, func(a, b types.Value) int { return types.Compare(g.Result, a, b) }), nil
-		})
+func extreme(g group) string {
+	if t := g.Result; (t.IsNested() || t.KeepsSpaces()) && !comparesAlike(t) {
+		return ""
 	}
+	return sameName(g)
 }
 
 func sameName(g group) string { return g.aggregate(g.Func.Name, g.sqls()...) }
@@ -235,7 +212,7 @@ const safeSumDigits = 25
 func sum(g group) string {
 	switch t := g.operands[0].Type; {
 	case t.Kind == types.Interval:
-		return g.overLists(0, sumIntervals)
+		return ""
 	case t.IsFloat():
 		return g.ofSum(0)
 	case t.Kind == types.Numeric && t.Precision > safeSumDigits:
@@ -245,38 +222,20 @@ func sum(g group) string {
 	return sameName(g)
 }
 
-func sumIntervals(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-	var months, days, micros int64
-	result, wrapped := types.Null, false
-	for _, v := range args[0].List() {
-		if span := v.Interval(); !v.IsNull() {
-			wrapped = wrapped || (micros+span.Micros > micros) != (span.Micros > 0)
-			months, days, micros = months+int64(span.Months), days+int64(span.Days), micros+span.Micros
-			result = types.NewInterval(types.Span{Months: int32(months), Days: int32(days), Micros: micros})
-		}
-	}
-	if wrapped || max(months, days) > math.MaxInt32 || min(months, days) < math.MinInt32 {
-		return types.Null, sqlerr.New(sqlerr.DatetimeFieldOverflow, "interval out of range")
-	}
-	return result, nil
-}
-
-// average of exact numbers or intervals is their sum ÷ their count, by the
-// division operator of the type.
+// average of exact numbers is their sum ÷ their count.
 func average(g group) string {
 	x := g.operands[0]
 	switch {
 	case x.Type.IsFloat():
 		return g.ofSum(0)
 	case x.Type.Kind == types.Interval:
-		return g.overLists(0, averageIntervals)
+		return ""
 	}
-	total, count := types.Decimal(types.MaxDigits, int(x.Type.Scale)), types.Decimal(types.MaxNarrowDigits, 0)
-	total.MinScale, total.Quotient, total.Inexact = x.Type.MinScale, x.Type.Quotient, x.Type.Inexact
-	division, err := builtin.ResolveOperator("/", []types.Type{total, count})
+	division, err := builtin.AverageDivision(x.Type)
 	if err != nil {
 		return ""
 	}
+	total, count := division.Args[0], division.Args[1]
 	if x.Volatile {
 		divide := func(env *builtin.Env, call *builtin.Call, args []types.Value) (types.Value, error) {
 			if args[0].List()[0].IsNull() {
@@ -289,19 +248,6 @@ func average(g group) string {
 		return g.finish(divide, []types.Type{pair}, castTo(parts, pair))
 	}
 	return g.finish(division.Func.Eval, division.Args, castTo(g.aggregate("sum", x.SQL), total), castTo(g.aggregate("count", x.SQL), count))
-}
-
-func averageIntervals(env *builtin.Env, call *builtin.Call, args []types.Value) (types.Value, error) {
-	total, err := sumIntervals(env, call, args)
-	if err != nil || total.IsNull() {
-		return types.Null, err
-	}
-	division, err := builtin.ResolveOperator("/", []types.Type{call.Result, types.Of(types.Float8)})
-	if err != nil {
-		return types.Null, err
-	}
-	count := len(slices.DeleteFunc(slices.Clone(args[0].List()), types.Value.IsNull))
-	return division.Func.Eval(env, division, []types.Value{total, types.NewFloat(float64(count))})
 }
 
 // maxSquaredDigits is the precision up to which a sum of squares stays within
