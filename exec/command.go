@@ -2,12 +2,14 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"acidgate/exec/authorize"
+	"acidgate/exec/ddl"
 	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/types"
@@ -51,6 +53,8 @@ type traits struct {
 	planned bool
 	// borrowsColumns says that it has those of whatever now bears the name in it.
 	borrowsColumns bool
+	// define is the part of run that needs no session, for a statement that changes the catalog.
+	define func(context.Context, *ddl.Env, sql.Statement) error
 }
 
 // entry is a spec for statements of any type. Its functions are nil where the spec's are.

@@ -5,7 +5,6 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/exec/authorize"
-	"acidgate/exec/ddl"
 	"acidgate/exec/show"
 	"acidgate/exec/syscat"
 	"acidgate/sql"
@@ -15,17 +14,17 @@ import (
 // Listings. Those open to anyone leave out the rows that the role may not see.
 // The names of partitions and files hold data, so they need SELECT.
 func init() {
-	register(showing[*sql.ShowCatalogs](nil).opened())
-	register(showing[*sql.ShowDatabases](nil).opened())
-	register(showing(func(c *authorize.Check, s *sql.ShowTables) error { return c.UsesDatabase(s.Database) }))
-	register(showing(func(c *authorize.Check, s *sql.DescribeCatalog) error { return c.Connects(s.Catalog.Name) }))
-	register(showing(func(c *authorize.Check, s *sql.DescribeDatabase) error { return c.SeesDatabase(s.Database) }))
-	register(showing(func(c *authorize.Check, s *sql.Describe) error { return c.Sees(s.Table) }))
-	register(showing(func(c *authorize.Check, s *sql.ShowColumns) error { return c.Sees(s.Table) }))
-	register(showing(func(c *authorize.Check, s *sql.ShowProperties) error { return c.Sees(s.Table) }))
-	register(showing(func(c *authorize.Check, s *sql.ShowCreate) error { return c.Sees(s.Table) }))
-	register(showing(func(c *authorize.Check, s *sql.ShowPartitions) error { return c.Holds(s.Table, catalog.Select) }))
-	register(showing(func(c *authorize.Check, s *sql.ShowFiles) error { return c.Holds(s.Table, catalog.Select) }))
+	register(showing(show.Catalogs, nil).opened())
+	register(showing(show.Databases, nil).opened())
+	register(showing(show.Tables, func(c *authorize.Check, s *sql.ShowTables) error { return c.UsesDatabase(s.Database) }))
+	register(showing(show.DescribeCatalog, func(c *authorize.Check, s *sql.DescribeCatalog) error { return c.Connects(s.Catalog.Name) }))
+	register(showing(show.DescribeDatabase, func(c *authorize.Check, s *sql.DescribeDatabase) error { return c.SeesDatabase(s.Database) }))
+	register(showing(show.Describe, func(c *authorize.Check, s *sql.Describe) error { return c.Sees(s.Table) }))
+	register(showing(show.Columns, func(c *authorize.Check, s *sql.ShowColumns) error { return c.Sees(s.Table) }))
+	register(showing(show.Properties, func(c *authorize.Check, s *sql.ShowProperties) error { return c.Sees(s.Table) }))
+	register(showing(show.Create, func(c *authorize.Check, s *sql.ShowCreate) error { return c.Sees(s.Table) }))
+	register(showing(show.Partitions, func(c *authorize.Check, s *sql.ShowPartitions) error { return c.Holds(s.Table, catalog.Select) }))
+	register(showing(show.Files, func(c *authorize.Check, s *sql.ShowFiles) error { return c.Holds(s.Table, catalog.Select) }))
 	register(answering("SHOW", syscat.Locks.Columns(), (*execution).showEnv, (*show.Env).Locks,
 		func(c *authorize.Check, s *sql.ShowLocks) error { return c.Sees(s.Table) }))
 	register(showingRelation[*sql.ShowTransactions](syscat.Transactions, nil).opened())
@@ -33,9 +32,14 @@ func init() {
 }
 
 // showing returns the spec of a statement that lists a part of the catalog.
-func showing[S sql.Statement](rule func(*authorize.Check, S) error) spec[S] {
-	var kind S
-	return spec[S]{traits: traits{operation: "SHOW", columns: ddl.Columns(kind)}, rule: rule, run: runDDL[S]}
+func showing[S sql.Statement](l show.Listing[S], rule func(*authorize.Check, S) error) spec[S] {
+	return spec[S]{traits: traits{operation: "SHOW", columns: l.Columns}, rule: rule, run: func(x *execution, s S) (*Result, error) {
+		return x.attempts("SHOW", func(a *attempt) (*Result, error) {
+			env := &show.Env{Planner: a.env, System: x.session.systemEnv(), Statement: a.statement, Notice: x.session.notices.notice}
+			rows, err := l.Read(a.ctx, env, s)
+			return listing("SHOW", l.Columns, rows), err
+		})
+	}}
 }
 
 // showingRelation returns the spec of a statement that lists a system relation.

@@ -12,6 +12,7 @@ import (
 	"acidgate/exec/direct"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
+	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -118,7 +119,7 @@ func (e *Env) Call(ctx context.Context, s *sql.Call) (rows types.Batch, err erro
 	if err != nil {
 		return rows, err
 	}
-	t, err := e.findStored(name)
+	t, err := define.FindStored(e.Planner, name)
 	if err != nil {
 		return rows, err
 	}

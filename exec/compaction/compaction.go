@@ -13,6 +13,7 @@ import (
 	"acidgate/acid/txn"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
+	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -38,15 +39,6 @@ func (e *Env) notices(messages ...string) {
 
 func (e *Env) nameOf(t *catalog.Table) string { return planner.QualifiedName(e.Planner.Catalog, t) }
 
-// findStored resolves a name that must be a table's, and not a view's.
-func (e *Env) findStored(name *sql.RelationName) (*catalog.Table, error) {
-	t, err := planner.FindTable(e.Planner, name)
-	if err == nil && t.View != nil {
-		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a table`, t.Name)
-	}
-	return t, err
-}
-
 // permit refuses to compact what cannot be, or not from this transaction.
 func (e *Env) permit(t *catalog.Table) error {
 	switch {
@@ -71,7 +63,7 @@ func (e *Env) checkWritable(action string) error {
 func (e *Env) ShowCompactions(_ context.Context, s *sql.ShowCompactions) (rows types.Batch, err error) {
 	var t *catalog.Table
 	if s.Table != nil {
-		if t, err = e.findStored(s.Table); err != nil {
+		if t, err = define.FindStored(e.Planner, s.Table); err != nil {
 			return rows, err
 		}
 	}
@@ -80,7 +72,7 @@ func (e *Env) ShowCompactions(_ context.Context, s *sql.ShowCompactions) (rows t
 
 // ShowTimeline runs SHOW TIMELINE.
 func (e *Env) ShowTimeline(_ context.Context, s *sql.ShowTimeline) (types.Batch, error) {
-	t, err := e.findStored(s.Table)
+	t, err := define.FindStored(e.Planner, s.Table)
 	if err != nil {
 		return types.Batch{}, err
 	}

@@ -21,7 +21,7 @@ func (e *Env) Compact(ctx context.Context, s *sql.Compact) error {
 	if s.View {
 		return sqlerr.New(sqlerr.WrongObjectType, "a view cannot be compacted")
 	}
-	t, err := e.findStored(s.Table)
+	t, err := define.FindStored(e.Planner, s.Table)
 	if s.MissingOK && sqlerr.Is(err, sqlerr.UndefinedTable) {
 		e.notices(fmt.Sprintf("%v, skipping", err))
 		return nil

@@ -1,48 +1,64 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"acidgate/acid"
 	"acidgate/acid/catalog"
+	"acidgate/acid/sequence"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/txn"
+	"acidgate/exec/dml"
+	"acidgate/planner"
 	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 )
 
-func init() { handle((*attempt).repair) }
+// Adoption brings files that someone else wrote into a table.
+type Adoption struct {
+	statement   *txn.Statement
+	env         *planner.Env
+	notices     *Notices
+	auditor     dml.Auditor
+	counters    *sequence.Counters
+	warehouse   *acid.Warehouse
+	alterations Alterations
+	creator     creator
+}
 
-func (a *attempt) inform(format string, args ...any) {
-	a.notice(sqlerr.SuccessfulCompletion, format, args...)
+// Adoption returns that part of the package, for one attempt.
+func (e *Env) Adoption() Adoption {
+	return Adoption{e.Statement, e.Planner, &e.Notices, e.Auditor, e.Warehouse.Counters(), e.Warehouse, e.Alterations(), e.creator()}
 }
 
 // adoptTable creates a table over files that are there already. Where Hive and
 // the gateway read the statement differently, the files decide.
-func (a *attempt) adoptTable(ctx context.Context, db *catalog.Database, s *sql.CreateTable) error {
+func (a Adoption) adoptTable(ctx context.Context, db *catalog.Database, s *sql.CreateTable) error {
 	var reading define.Reading
 	var previous error
 	for {
-		d, err := define.Table(a.Planner, db, reading.Apply(s))
+		d, err := define.Table(a.env, db, reading.Apply(s))
 		if err != nil {
 			return err
 		}
-		t, adoption, err := a.Statement.AdoptTable(ctx, d.Table)
+		t, adoption, err := a.statement.AdoptTable(ctx, d.Table)
 		switch {
 		case err == nil:
-			a.notices = append(a.notices, d.Notices...)
-			if err := a.ownTable(ctx, t); err != nil {
+			a.notices.add(d.Notices...)
+			if err := a.creator.ownTable(ctx, t); err != nil {
 				return err
 			}
-			if t, err = a.alter(ctx, t, d.Changes, true); err != nil {
+			if t, err = a.alterations.alter(ctx, t, d.Changes, true); err != nil {
 				return err
 			}
 			return a.finishAdoption(ctx, t, adoption, reading)
 		case sqlerr.Is(err, sqlerr.DuplicateTable):
-			return a.alreadyExists(d.Table.Name, s.IfNotExists)
+			return a.notices.alreadyExists(d.Table.Name, s.IfNotExists)
 		}
 		next, open := reading.After(s, err)
 		switch {
@@ -56,13 +72,13 @@ func (a *attempt) adoptTable(ctx context.Context, db *catalog.Database, s *sql.C
 	}
 }
 
-func (a *attempt) finishAdoption(ctx context.Context, t *catalog.Table, adoption *txn.Adoption, reading define.Reading) error {
+func (a Adoption) finishAdoption(ctx context.Context, t *catalog.Table, adoption *txn.Adoption, reading define.Reading) error {
 	if reading.OldHash {
-		a.inform(`the rows of table "%s" lie in the buckets of bucketing_version 1`, t.Name)
+		a.notices.inform(`the rows of table "%s" lie in the buckets of bucketing_version 1`, t.Name)
 	}
 	if adoption == nil {
 		if t.PartitionColumns > 0 {
-			a.notices = append(a.notices, sqlerr.New(sqlerr.SuccessfulCompletion, `external table "%s" has no partitions yet`, t.Name).
+			a.notices.add(sqlerr.New(sqlerr.SuccessfulCompletion, `external table "%s" has no partitions yet`, t.Name).
 				WithHint("MSCK REPAIR TABLE adds those in its directory."))
 		}
 		return nil
@@ -73,7 +89,22 @@ func (a *attempt) finishAdoption(ctx context.Context, t *catalog.Table, adoption
 	}
 	unchecked := *t
 	unchecked.Checks = nil
-	return a.validate(ctx, draftOf(&unchecked), t)
+	return validate(ctx, a.auditor, draftOf(&unchecked), t)
+}
+
+// resumeSequences has the new sequences of an adopted table go on after its rows.
+func (a Adoption) resumeSequences(ctx context.Context, t *catalog.Table) error {
+	for _, sequence := range catalog.OwnedSequences(a.statement.Catalog(), t.ID) {
+		s := sequence.Sequence
+		last, err := a.auditor.Furthest(ctx, t, define.ColumnNames(t, []catalog.ColumnID{s.Column})[0], s.Increment > 0)
+		if err == nil && !last.IsNull() && cmp.Compare(last.Int(), s.Start) != cmp.Compare(0, s.Increment) {
+			err = a.counters.Set(sequence, last.Int(), true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func counted(n int, noun string) string {
@@ -83,7 +114,7 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-func (a *attempt) reportAdoption(t *catalog.Table, adoption *txn.Adoption) {
+func (a Adoption) reportAdoption(t *catalog.Table, adoption *txn.Adoption) {
 	files, in := adoption.Files(), ""
 	if t.PartitionColumns > 0 {
 		in = " in " + counted(len(adoption.Partitions), "partition")
@@ -92,22 +123,22 @@ func (a *attempt) reportAdoption(t *catalog.Table, adoption *txn.Adoption) {
 	if adoption.Hidden > 0 {
 		summary = summary.WithDetail("Directories that are aborted or obsolete, and stay until the next compaction: %d.", adoption.Hidden)
 	}
-	a.notices = append(a.notices, summary)
+	a.notices.add(summary)
 	files = slices.DeleteFunc(files, func(f *manifest.File) bool { return f.Kind == manifest.DeleteDelta || f.Rows == 0 })
 	for _, c := range t.DataColumns() {
 		holds := func(f *manifest.File) bool { _, ok := f.Fields[c.ID]; return ok }
 		if len(files) > 0 && !slices.ContainsFunc(files, holds) {
-			a.notice(sqlerr.Warning, `no file has column "%s", so it is NULL in all rows`, c.Name)
+			a.notices.addf(sqlerr.Warning, `no file has column "%s", so it is NULL in all rows`, c.Name)
 		}
 	}
 	if adoption.Owned {
-		a.notice(sqlerr.Warning, `table "%s" belonged to another gateway, which can no longer write to it once this commits`, t.Name)
+		a.notices.addf(sqlerr.Warning, `table "%s" belonged to another gateway, which can no longer write to it once this commits`, t.Name)
 	}
 }
 
-// repair runs MSCK.
-func (a *attempt) repair(ctx context.Context, s *sql.Repair) error {
-	t, err := a.altered(s.Altered)
+// Repair runs MSCK.
+func (a Adoption) Repair(ctx context.Context, s *sql.Repair) error {
+	t, err := altered(a.env, a.notices, s.Altered)
 	if t == nil {
 		return err
 	}
@@ -117,9 +148,9 @@ func (a *attempt) repair(ctx context.Context, s *sql.Repair) error {
 		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an external table, nor a classic one`, t.Name).
 			WithDetail("The gateway knows all files of a transactional table, and adoption finds the partitions by itself.")
 	case t.External:
-		d, err = a.Statement.Repair(ctx, t, txn.Repair{Add: s.Add && !s.DryRun, Drop: s.Drop && !s.DryRun, Refresh: !s.DryRun})
+		d, err = a.statement.Repair(ctx, t, txn.Repair{Add: s.Add && !s.DryRun, Drop: s.Drop && !s.DryRun, Refresh: !s.DryRun})
 	default:
-		d, err = a.Statement.Relist(ctx, t, s.DryRun, a.Warehouse.Metastore().Relist)
+		d, err = a.statement.Relist(ctx, t, s.DryRun, a.warehouse.Metastore().Relist)
 	}
 	if err != nil {
 		return err
@@ -136,11 +167,11 @@ func (a *attempt) repair(ctx context.Context, s *sql.Repair) error {
 		if len(names) > shown {
 			names = append(names[:shown], "...")
 		}
-		a.notices = append(a.notices, notice.WithDetail("%s", strings.Join(names, ", ")))
+		a.notices.add(notice.WithDetail("%s", strings.Join(names, ", ")))
 	}
 	if t.PartitionColumns == 0 {
 		if len(d.Changed) > 0 {
-			a.inform(`the files of table "%s" had changed`, t.Name)
+			a.notices.inform(`the files of table "%s" had changed`, t.Name)
 		}
 		return nil
 	}

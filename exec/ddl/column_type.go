@@ -15,7 +15,7 @@ import (
 )
 
 // setType widens a column. Any other change of type needs a table without rows.
-func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
+func (e columnEditor) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	c, err := define.ColumnOf(&d.Table, s.Column)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	if err != nil || keepsValues && s.Collation == c.Collation {
 		return err
 	}
-	if views, err := a.viewsNaming(d, c.ID); err != nil {
+	if views, err := e.dependents.viewsNaming(d, c.ID); err != nil {
 		return err
 	} else if len(views) > 0 {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a view or rule").
@@ -41,32 +41,32 @@ func (a *attempt) setType(ctx context.Context, d *draft, s sql.SetType) error {
 	}
 	// If the old values cannot all be held, that is a reason for a rewrite.
 	holding, _ := types.Join(to, c.Type)
-	if refusal := a.needsRewrite(d, c, holding, s); refusal == nil {
+	if refusal := e.needsRewrite(d, c, holding, s); refusal == nil {
 		err = schema.Widen(c, holding)
 	} else {
-		err = a.replaceType(ctx, d, c, to, s, refusal)
+		err = e.replaceType(ctx, d, c, to, s, refusal)
 	}
 	if err == nil {
-		err = define.CheckColumnUses(a.Planner, &d.Table, c)
+		err = define.CheckColumnUses(e.env, &d.Table, c)
 	}
 	if d.doubt(c.Name); err != nil || c.Identity == "" {
 		return err
 	}
-	return a.changeSequence(ctx, a.Statement.Catalog().TableByID(c.Sequences[0]), sql.SequenceOptions{Type: &c.Type})
+	return e.sequences.changeSequence(ctx, e.statement.Catalog().TableByID(c.Sequences[0]), sql.SequenceOptions{Type: &c.Type})
 }
 
 // restates reports whether a column is declared with a type already, however its digits are split.
-func restates(to, column types.Type) bool { return SpellType(to) == SpellType(column) }
+func restates(to, column types.Type) bool { return define.SpellType(to) == define.SpellType(column) }
 
 // needsRewrite returns why the files could not be read with a column's new type, or nil.
-func (a *attempt) needsRewrite(d *draft, c *catalog.Column, to types.Type, s sql.SetType) error {
+func (e columnEditor) needsRewrite(d *draft, c *catalog.Column, to types.Type, s sql.SetType) error {
 	refuse := func(why string) *sqlerr.Error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, `cannot change column "%s" from %s to %s: %s`, c.Name, c.Type, to, why).
 			WithHint("Add a column of the new type, fill it with UPDATE, drop the old one, and rename the new one.")
 	}
 	// The two kinds of timestamp are stored alike, and in UTC a cast between them changes nothing.
 	from := c.Type
-	if isTimestamp(from) && isTimestamp(to) && a.Planner.Session.Zone.String() == time.UTC.String() {
+	if isTimestamp(from) && isTimestamp(to) && e.env.Session.Zone.String() == time.UTC.String() {
 		from.Kind = to.Kind
 	}
 	switch widens := s.Using == nil && types.Widens(from, to); {
@@ -86,21 +86,21 @@ func isTimestamp(t types.Type) bool { return t.Kind == types.Timestamp || t.Kind
 
 // replaceType gives a column of a table without rows any type, and else returns
 // the refusal. The column takes a new id, since files may still hold deleted rows.
-func (a *attempt) replaceType(ctx context.Context, d *draft, c *catalog.Column, to types.Type, s sql.SetType, refusal error) error {
+func (e columnEditor) replaceType(ctx context.Context, d *draft, c *catalog.Column, to types.Type, s sql.SetType, refusal error) error {
 	casts := types.Assignment
 	if s.Explicit {
 		casts = types.Explicit
 	}
 	switch {
 	case s.Using != nil:
-		if err := planner.CheckConstraint(a.Planner, &d.Table, catalog.Check{Expr: "(" + s.Using.Text + "\n) IS NULL"}); err != nil {
+		if err := planner.CheckConstraint(e.env, &d.Table, catalog.Check{Expr: "(" + s.Using.Text + "\n) IS NULL"}); err != nil {
 			return sqlerr.From(err).At(s.Using.Location)
 		}
 	case !to.IsNested() && !types.CanCast(c.Type, to, casts):
 		return sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" cannot be cast automatically to type %s`, c.Name, to.Name()).
 			WithHint("If the table has no rows, add USING. Otherwise add a column of the new type, and fill it with UPDATE.")
 	}
-	if empty, err := a.isEmpty(ctx, d); err != nil {
+	if empty, err := e.isEmpty(ctx, d); err != nil {
 		return err
 	} else if !empty || d.isPartitionColumn(c) {
 		return refusal
@@ -108,11 +108,11 @@ func (a *attempt) replaceType(ctx context.Context, d *draft, c *catalog.Column, 
 	d.LastColumnID++
 	was := c.ID
 	c.ID, c.Type, c.Initial, c.NoOldValues = d.LastColumnID, to, nil, true
-	return a.renumber(ctx, d, was, c.ID)
+	return e.renumber(ctx, d, was, c.ID)
 }
 
 // renumber has all that names a column by its id follow it to another.
-func (a *attempt) renumber(ctx context.Context, d *draft, from, to catalog.ColumnID) error {
+func (e columnEditor) renumber(ctx context.Context, d *draft, from, to catalog.ColumnID) error {
 	renumbered := func(ids []catalog.ColumnID) []catalog.ColumnID {
 		ids = slices.Clone(ids)
 		for i := range ids {
@@ -133,14 +133,14 @@ func (a *attempt) renumber(ctx context.Context, d *draft, from, to catalog.Colum
 			}
 		}
 	}
-	for _, old := range a.sequencesOf(d, from) {
+	for _, old := range e.sequences.sequencesOf(d, from) {
 		t, sequence := *old, *old.Sequence
 		t.Sequence, sequence.Column = &sequence, to
-		if _, err := a.Statement.AlterTable(ctx, old, t); err != nil {
+		if _, err := e.statement.AlterTable(ctx, old, t); err != nil {
 			return err
 		}
 	}
-	return a.changeReferences(ctx, d, from, func(k catalog.Key) []catalog.Key {
+	return e.dependents.changeReferences(ctx, d, from, func(k catalog.Key) []catalog.Key {
 		k.References = &catalog.Reference{Table: d.ID, Columns: renumbered(k.References.Columns)}
 		return []catalog.Key{k}
 	})

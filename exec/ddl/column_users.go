@@ -1,23 +1,34 @@
 package ddl
 
-// The views and foreign keys that depend on a column.
-
 import (
 	"context"
 	"slices"
 	"strings"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/sql/sqlerr"
 )
 
-func (a *attempt) viewsOn(d *draft) []*catalog.Table { return a.Statement.Catalog().Dependents(d.ID) }
+// dependents looks after the views and foreign keys that depend on the columns of a draft.
+type dependents struct {
+	statement *txn.Statement
+	env       *planner.Env
+	notices   *Notices
+	drops     Drops
+}
+
+func (e *Env) dependents() dependents {
+	return dependents{e.Statement, e.Planner, &e.Notices, e.Drops()}
+}
+
+func (u dependents) viewsOn(d *draft) []*catalog.Table { return u.statement.Catalog().Dependents(d.ID) }
 
 // viewsNaming returns the views whose text names a column.
-func (a *attempt) viewsNaming(d *draft, column catalog.ColumnID) (views []*catalog.Table, err error) {
-	for _, view := range a.viewsOn(d) {
-		named, err := planner.ColumnsNamed(a.current(), view, d.ID)
+func (u dependents) viewsNaming(d *draft, column catalog.ColumnID) (views []*catalog.Table, err error) {
+	for _, view := range u.viewsOn(d) {
+		named, err := planner.ColumnsNamed(current(u.statement, u.env), view, d.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -29,9 +40,9 @@ func (a *attempt) viewsNaming(d *draft, column catalog.ColumnID) (views []*catal
 }
 
 // checkGroupedViews returns 2BP01 if a view groups by a primary key that the table no longer has.
-func (a *attempt) checkGroupedViews(d *draft) error {
-	for _, view := range a.viewsOn(d) {
-		if _, err := planner.ColumnsNamed(a.current(), view, d.ID); sqlerr.Is(err, sqlerr.GroupingError) {
+func (u dependents) checkGroupedViews(d *draft) error {
+	for _, view := range u.viewsOn(d) {
+		if _, err := planner.ColumnsNamed(current(u.statement, u.env), view, d.ID); sqlerr.Is(err, sqlerr.GroupingError) {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop constraint %s on table %s because other objects depend on it", d.old.PrimaryKey().Name, d.Name).
 				WithDetail("view %s depends on it", view.Name).WithHint("Drop the view first.")
 		}
@@ -39,18 +50,14 @@ func (a *attempt) checkGroupedViews(d *draft) error {
 	return nil
 }
 
-func (d *draft) isReferenced(column catalog.ColumnID, by catalog.Key) bool {
-	return by.References != nil && by.References.Table == d.ID && slices.Contains(by.References.Columns, column)
-}
-
 // referrers returns the tables whose foreign keys may point to the draft, itself first.
-func (a *attempt) referrers(d *draft) []*catalog.Table {
-	return append([]*catalog.Table{&d.Table}, a.Statement.Catalog().Users(d.ID)...)
+func (u dependents) referrers(d *draft) []*catalog.Table {
+	return append([]*catalog.Table{&d.Table}, u.statement.Catalog().Users(d.ID)...)
 }
 
 // changeReferences puts what change returns in the place of each foreign key that points to a column.
-func (a *attempt) changeReferences(ctx context.Context, d *draft, column catalog.ColumnID, change func(catalog.Key) []catalog.Key) error {
-	for _, old := range a.referrers(d) {
+func (u dependents) changeReferences(ctx context.Context, d *draft, column catalog.ColumnID, change func(catalog.Key) []catalog.Key) error {
+	for _, old := range u.referrers(d) {
 		t, changed := *old, false
 		t.Keys = nil
 		for _, k := range old.Keys {
@@ -63,7 +70,7 @@ func (a *attempt) changeReferences(ctx context.Context, d *draft, column catalog
 		if old.ID == d.ID {
 			d.Keys = t.Keys
 		} else if changed {
-			if _, err := a.Statement.AlterTable(ctx, old, t); err != nil {
+			if _, err := u.statement.AlterTable(ctx, old, t); err != nil {
 				return err
 			}
 		}
@@ -72,13 +79,13 @@ func (a *attempt) changeReferences(ctx context.Context, d *draft, column catalog
 }
 
 // dropDependents drops what depends on a column, or without cascade returns 2BP01 if anything does.
-func (a *attempt) dropDependents(ctx context.Context, d *draft, c *catalog.Column, cascade bool) error {
-	views, err := a.viewsNaming(d, c.ID)
+func (u dependents) dropDependents(ctx context.Context, d *draft, c *catalog.Column, cascade bool) error {
+	views, err := u.viewsNaming(d, c.ID)
 	if err != nil {
 		return err
 	}
 	var keys []string
-	for _, t := range a.referrers(d) {
+	for _, t := range u.referrers(d) {
 		for _, k := range t.Keys {
 			if d.isReferenced(c.ID, k) && (t.ID != d.ID || !slices.Contains(k.Columns, c.ID)) {
 				keys = append(keys, "constraint "+k.Name+" on table "+t.Name)
@@ -97,12 +104,12 @@ func (a *attempt) dropDependents(ctx context.Context, d *draft, c *catalog.Colum
 			WithDetail("%s", strings.Join(keys, depends+"\n")+depends).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 	}
 	for _, key := range keys {
-		a.notice(sqlerr.SuccessfulCompletion, "drop cascades to %s", key)
+		u.notices.inform("drop cascades to %s", key)
 	}
-	further, err := a.Statement.DropTables(ctx, views, true)
+	further, err := u.statement.DropTables(ctx, views, true)
 	if err != nil {
 		return err
 	}
-	a.noteCascade(append(views, further...))
-	return a.changeReferences(ctx, d, c.ID, func(catalog.Key) []catalog.Key { return nil })
+	u.drops.noteCascade(append(views, further...))
+	return u.changeReferences(ctx, d, c.ID, func(catalog.Key) []catalog.Key { return nil })
 }

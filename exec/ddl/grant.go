@@ -8,22 +8,36 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
+	"acidgate/acid/txn"
 	"acidgate/planner"
 	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 )
 
+// Privileges grants and revokes privileges, as far as the session may.
+type Privileges struct {
+	statement *txn.Statement
+	env       *planner.Env
+	notices   *Notices
+	finder    roleFinder
+}
+
+// Privileges returns that part of the package, for one attempt.
+func (e *Env) Privileges() Privileges {
+	return Privileges{e.Statement, e.Planner, &e.Notices, e.roleFinder()}
+}
+
 func systemRights(name string) error {
 	return sqlerr.Unsupported(`changing the rights to "%s"`, name).WithDetail("All may read the system's relations, which hide the rows that a role may not see.")
 }
 
 // findParent resolves a catalog or database. DATABASE may mean either.
-func (a *attempt) findParent(noun sql.Noun, name sql.DatabaseName) (catalog.ID, error) {
-	c := a.Planner.Catalog.Catalog(name.Name)
+func (pr Privileges) findParent(noun sql.Noun, name sql.DatabaseName) (catalog.ID, error) {
+	c := pr.env.Catalog.Catalog(name.Name)
 	if noun == sql.Catalogs {
 		if c == nil {
-			_, err := a.findCatalog(sql.Name{Name: name.Name, Location: name.Location})
+			_, err := define.FindCatalog(pr.env, sql.Name{Name: name.Name, Location: name.Location})
 			return 0, err
 		}
 		return c.ID, nil
@@ -31,7 +45,7 @@ func (a *attempt) findParent(noun sql.Noun, name sql.DatabaseName) (catalog.ID, 
 	if define.IsSystemDatabase(name.Name) {
 		return 0, systemRights(name.Name)
 	}
-	db, err := planner.FindDatabase(a.Planner, name.Catalog, name.Name)
+	db, err := planner.FindDatabase(pr.env, name.Catalog, name.Name)
 	switch either := noun == sql.Databases && name.Catalog == ""; {
 	case either && c != nil && err == nil:
 		return 0, sqlerr.New(sqlerr.AmbiguousAlias, `"%s" is both a catalog and a schema`, name.Name).
@@ -47,14 +61,14 @@ func (a *attempt) findParent(noun sql.Noun, name sql.DatabaseName) (catalog.ID, 
 }
 
 // findObjects resolves what GRANT names, each object once.
-func (a *attempt) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
+func (pr Privileges) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
 	for _, name := range o.Tables {
-		t, err := planner.FindTable(a.Planner, name)
-		if err != nil && a.Planner.System(cmp.Or(name.Database, "pg_catalog"), name.Name) != nil {
+		t, err := planner.FindTable(pr.env, name)
+		if err != nil && pr.env.System(cmp.Or(name.Database, "pg_catalog"), name.Name) != nil {
 			err = systemRights(name.Name)
 		}
 		if err == nil && o.Noun == sql.Sequences && t.Sequence == nil {
-			err = wrongKind(t, "sequence")
+			err = define.WrongKind(t, "sequence")
 		}
 		if err != nil {
 			return nil, err
@@ -62,12 +76,12 @@ func (a *attempt) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
 		ids = append(ids, t.ID)
 	}
 	for _, name := range o.Parents {
-		id, err := a.findParent(o.Noun, name)
+		id, err := pr.findParent(o.Noun, name)
 		switch {
 		case err != nil:
 		case o.Noun == sql.AllTablesIn || o.Noun == sql.AllSequencesIn:
-			err = a.Planner.Subject.Need(id, catalog.Usage)
-			for _, t := range a.Planner.Catalog.Tables(id) {
+			err = pr.env.Subject.Need(id, catalog.Usage)
+			for _, t := range pr.env.Catalog.Tables(id) {
 				if (t.Sequence != nil) == (o.Noun == sql.AllSequencesIn) {
 					ids = append(ids, t.ID)
 				}
@@ -134,19 +148,20 @@ func changeACL(r catalog.Reader, acl catalog.ACL, owner catalog.RoleID, g catalo
 	return acl, nil
 }
 
-func (a *attempt) grant(ctx context.Context, s *sql.Grant) error {
-	if err := a.checkGrantedBy(s.GrantedBy); err != nil {
+// Grant runs GRANT and REVOKE.
+func (pr Privileges) Grant(ctx context.Context, s *sql.Grant) error {
+	if err := pr.finder.checkGrantedBy(s.GrantedBy); err != nil {
 		return err
 	}
-	objects, err := a.findObjects(s.Objects)
+	objects, err := pr.findObjects(s.Objects)
 	if err != nil {
 		return err
 	}
-	grantees, err := a.findRoles(s.Grantees, true)
+	grantees, err := pr.finder.findRoles(s.Grantees, true)
 	if err != nil {
 		return err
 	}
-	reader, who := a.Planner.Catalog, a.Planner.Subject
+	reader, who := pr.env.Catalog, pr.env.Subject
 	changes := make([]catalog.Change, len(objects))
 	for i, id := range objects {
 		kind, rights := catalog.KindOf(reader, id), reader.Rights(id)
@@ -156,7 +171,7 @@ func (a *attempt) grant(ctx context.Context, s *sql.Grant) error {
 		}
 		grantor, allowed := who.Grantor(id, wanted)
 		if allowed == 0 || allowed != wanted && s.Privileges != nil {
-			a.warnOfShortfall(id, s.Revoke, allowed != 0)
+			pr.warnOfShortfall(id, s.Revoke, allowed != 0)
 		}
 		g := catalog.Grant{Grantor: grantor, Privileges: allowed}
 		if rights.ACL, err = changeACL(reader, rights.Grants(kind), rights.Owner, g, grantees, s.PrivilegeChange); err != nil {
@@ -164,11 +179,11 @@ func (a *attempt) grant(ctx context.Context, s *sql.Grant) error {
 		}
 		changes[i].Rights = &rights
 	}
-	return a.Statement.Regulate(ctx, reader, changes...)
+	return pr.statement.Regulate(ctx, reader, changes...)
 }
 
 // warnOfShortfall says that the role lacked the grant option for some privileges, or all.
-func (a *attempt) warnOfShortfall(object catalog.ID, revoke, partly bool) {
+func (pr Privileges) warnOfShortfall(object catalog.ID, revoke, partly bool) {
 	code, extent, outcome := sqlerr.PrivilegeNotGranted, "no", "were granted"
 	if revoke {
 		code, outcome = sqlerr.PrivilegeNotRevoked, "could be revoked"
@@ -176,20 +191,12 @@ func (a *attempt) warnOfShortfall(object catalog.ID, revoke, partly bool) {
 	if partly {
 		extent = "not all"
 	}
-	_, name := auth.Name(a.Planner.Catalog, object)
-	a.notice(code, `%s privileges %s for "%s"`, extent, outcome, name)
+	_, name := auth.Name(pr.env.Catalog, object)
+	pr.notices.addf(code, `%s privileges %s for "%s"`, extent, outcome, name)
 }
 
-// needMembership asks that the session's role could SET ROLE to another.
-func (a *attempt) needMembership(role catalog.RoleID) error {
-	if a.Planner.Subject.IsMember(role) {
-		return nil
-	}
-	r := a.Statement.Catalog().RoleByID(role)
-	return denied(`must be member of role "%s"`, cmp.Or(r, &catalog.Role{}).Name)
-}
-
-func (a *attempt) alterDefaultPrivileges(ctx context.Context, s *sql.AlterDefaultPrivileges) error {
+// AlterDefaults runs ALTER DEFAULT PRIVILEGES.
+func (pr Privileges) AlterDefaults(ctx context.Context, s *sql.AlterDefaultPrivileges) error {
 	kind, names := catalog.KindTable, s.For
 	if s.Objects.Noun == sql.Sequences {
 		kind = catalog.KindSequence
@@ -204,19 +211,19 @@ func (a *attempt) alterDefaultPrivileges(ctx context.Context, s *sql.AlterDefaul
 	}
 	parents := sql.Objects{Noun: sql.Schemas, Parents: s.In}
 	if s.In == nil {
-		parents = sql.Objects{Noun: sql.Catalogs, Parents: []sql.DatabaseName{{Name: a.Planner.Session.Catalog}}}
+		parents = sql.Objects{Noun: sql.Catalogs, Parents: []sql.DatabaseName{{Name: pr.env.Session.Catalog}}}
 	}
-	grantees, granteeErr := a.findRoles(s.Grantees, true)
-	creators, creatorErr := a.findRoles(names, false)
-	within, err := a.findObjects(parents)
-	if err := cmp.Or(granteeErr, creatorErr, err, a.checkGrantedBy(s.GrantedBy)); err != nil {
+	grantees, granteeErr := pr.finder.findRoles(s.Grantees, true)
+	creators, creatorErr := pr.finder.findRoles(names, false)
+	within, err := pr.findObjects(parents)
+	if err := cmp.Or(granteeErr, creatorErr, err, pr.finder.checkGrantedBy(s.GrantedBy)); err != nil {
 		return err
 	}
 	for _, creator := range creators {
-		if err := a.needMembership(creator); err != nil || s.Objects.Noun == sql.Absent {
+		if err := pr.finder.needMembership(creator); err != nil || s.Objects.Noun == sql.Absent {
 			return err
 		}
-		err := a.changeRole(ctx, creator, func(r catalog.Reader, role *catalog.Role) error {
+		err := pr.finder.changeRole(ctx, creator, func(r catalog.Reader, role *catalog.Role) error {
 			return changeDefaults(r, role, kind, within, grantees, s.PrivilegeChange)
 		})
 		if err != nil {

@@ -8,79 +8,60 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
+	"acidgate/acid/txn"
+	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 )
 
-// own makes a role the owner of what has just been created, and applies its
-// default privileges. within are the object's catalog, and then any database.
-func (a *attempt) own(ctx context.Context, owner *catalog.Role, object catalog.ID, kind catalog.Kind, within ...catalog.ID) error {
-	rights := auth.NewRights(object, kind, owner, within...)
-	if rights.Owner == catalog.Admin && rights.ACL == nil {
-		return nil
-	}
-	return a.Statement.Regulate(ctx, a.Statement.Catalog(), catalog.Change{Rights: rights})
+// Owners gives objects to other roles, and drops what a role owns, as far as the session may.
+type Owners struct {
+	statement  *txn.Statement
+	env        *planner.Env
+	notices    *Notices
+	drops      Drops
+	privileges Privileges
+	finder     roleFinder
 }
 
-func (a *attempt) ownTable(ctx context.Context, t *catalog.Table) error {
-	return a.own(ctx, a.Planner.Subject.Role(), t.ID, catalog.KindOf(a.Statement.Catalog(), t.ID), a.Statement.Catalog().DatabaseByID(t.Database).Catalog, t.Database)
+// Owners returns that part of the package, for one attempt.
+func (e *Env) Owners() Owners {
+	return Owners{e.Statement, e.Planner, &e.Notices, e.Drops(), e.Privileges(), e.roleFinder()}
 }
 
-// ownCatalog is own for a catalog and the database that comes with it.
-func (a *attempt) ownCatalog(ctx context.Context, name string) error {
-	reader := a.Statement.Catalog()
-	c := reader.Catalog(name)
-	public := catalog.DefaultDatabaseRights(reader.Database(c.ID, catalog.DefaultDatabase).ID, a.Planner.Subject.Role().ID)
-	if err := a.Statement.Regulate(ctx, reader, catalog.Change{Rights: public}); err != nil {
-		return err
-	}
-	return a.own(ctx, a.Planner.Subject.Role(), c.ID, catalog.KindCatalog)
-}
-
-// databaseOwner returns the role that CREATE DATABASE makes the owner.
-func (a *attempt) databaseOwner(s *sql.CreateDatabase) (*catalog.Role, error) {
-	if s.Owner == nil {
-		return a.Planner.Subject.Role(), nil
-	}
-	owner, err := a.findRole(*s.Owner)
-	if err != nil {
-		return nil, err
-	}
-	return owner, a.needMembership(owner.ID)
-}
-
-func (a *attempt) alterOwner(ctx context.Context, s *sql.AlterOwner) error {
+// Alter runs ALTER ... OWNER TO.
+func (o Owners) Alter(ctx context.Context, s *sql.AlterOwner) error {
 	var id catalog.ID
 	var err error
 	if s.Object.Noun == sql.Tables {
 		var t *catalog.Table
-		if t, err = a.altered(s.Altered); t == nil {
+		if t, err = altered(o.env, o.notices, s.Altered); t == nil {
 			return err
 		}
 		id = t.ID
-	} else if id, err = a.findParent(s.Object.Noun, s.Object.Parents[0]); err != nil {
+	} else if id, err = o.privileges.findParent(s.Object.Noun, s.Object.Parents[0]); err != nil {
 		return err
 	}
-	reader := a.Planner.Catalog
-	owner, err := a.findRole(s.Owner)
-	if err = cmp.Or(a.Planner.Subject.NeedToOwn(id), err); err != nil || reader.Rights(id).Owner == owner.ID {
+	reader := o.env.Catalog
+	owner, err := o.finder.findRole(s.Owner)
+	if err = cmp.Or(o.env.Subject.NeedToOwn(id), err); err != nil || reader.Rights(id).Owner == owner.ID {
 		return err
 	}
-	if err := a.mayGive(id, owner.ID); err != nil {
+	if err := o.mayGive(id, owner.ID); err != nil {
 		return err
 	}
 	changes, err := transfer(reader, id, owner.ID)
 	if err != nil {
 		return err
 	}
-	return a.Statement.Regulate(ctx, reader, changes...)
+	return o.statement.Regulate(ctx, reader, changes...)
 }
 
 // mayGive lets an owner hand an object only to a role that it could have become
 // in order to create the object anew.
-func (a *attempt) mayGive(id catalog.ID, to catalog.RoleID) error {
-	reader, who := a.Planner.Catalog, a.Planner.Subject
-	if err := a.needMembership(to); err != nil || who.IsAdministrator() {
+func (o Owners) mayGive(id catalog.ID, to catalog.RoleID) error {
+	reader, who := o.env.Catalog, o.env.Subject
+	if err := o.finder.needMembership(to); err != nil || who.IsAdministrator() {
 		return err
 	}
 	switch catalog.KindOf(reader, id) {
@@ -92,13 +73,26 @@ func (a *attempt) mayGive(id catalog.ID, to catalog.RoleID) error {
 	return who.NeedAdministrator("give a catalog to another role")
 }
 
+// transfer returns the changes that give an object, with its sequences, to a role.
+func transfer(r catalog.Reader, id catalog.ID, to catalog.RoleID) ([]catalog.Change, error) {
+	if t := r.TableByID(id); t != nil && t.Sequence != nil && t.Sequence.Owner != 0 {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `cannot change owner of sequence "%s"`, t.Name).
+			WithDetail(`Sequence "%s" is linked to table "%s".`, t.Name, r.TableByID(t.Sequence.Owner).Name)
+	}
+	changes := []catalog.Change{{Rights: auth.Transfer(r.Rights(id), to)}}
+	for _, s := range catalog.OwnedSequences(r, id) {
+		changes = append(changes, catalog.Change{Rights: auth.Transfer(r.Rights(s.ID), to)})
+	}
+	return changes, nil
+}
+
 // findFormerOwners resolves the roles of REASSIGN OWNED or DROP OWNED.
-func (a *attempt) findFormerOwners(names []sql.RoleName, verb string) ([]catalog.RoleID, error) {
-	roles, err := a.findRoles(names, false)
+func (o Owners) findFormerOwners(names []sql.RoleName, verb string) ([]catalog.RoleID, error) {
+	roles, err := o.finder.findRoles(names, false)
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.ContainsFunc(roles, func(id catalog.RoleID) bool { return !a.Planner.Subject.ActsAs(id) }):
+	case slices.ContainsFunc(roles, func(id catalog.RoleID) bool { return !o.env.Subject.ActsAs(id) }):
 		return nil, denied("permission denied to %s objects", verb)
 	case slices.ContainsFunc(roles, catalog.RoleID.Predefined):
 		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist,
@@ -109,44 +103,45 @@ func (a *attempt) findFormerOwners(names []sql.RoleName, verb string) ([]catalog
 
 // inReach reports whether REASSIGN OWNED and DROP OWNED cover an object: it is a
 // catalog, or is in the session's.
-func (a *attempt) inReach(r catalog.Reader, id catalog.ID) bool {
+func (o Owners) inReach(r catalog.Reader, id catalog.ID) bool {
 	if t := r.TableByID(id); t != nil {
 		id = t.Database
 	}
 	db := r.DatabaseByID(id)
-	return db == nil || db.Catalog == catalog.IDByName(r, a.Planner.Session.Catalog)
+	return db == nil || db.Catalog == catalog.IDByName(r, o.env.Session.Catalog)
 }
 
-func (a *attempt) reassignOwned(ctx context.Context, s *sql.ReassignOwned) error {
-	roles, err := a.findFormerOwners(s.Roles, "reassign")
+// Reassign runs REASSIGN OWNED.
+func (o Owners) Reassign(ctx context.Context, s *sql.ReassignOwned) error {
+	roles, err := o.findFormerOwners(s.Roles, "reassign")
 	if err != nil {
 		return err
 	}
-	to, err := a.findRole(s.To)
+	to, err := o.finder.findRole(s.To)
 	if err != nil {
 		return err
 	}
-	if !a.Planner.Subject.ActsAs(to.ID) {
+	if !o.env.Subject.ActsAs(to.ID) {
 		return denied("permission denied to reassign objects")
 	}
-	reader := a.Planner.Catalog
+	reader := o.env.Catalog
 	var changes []catalog.Change
 	for _, rights := range reader.RecordedRights() {
-		if slices.Contains(roles, rights.Owner) && a.inReach(reader, rights.Object) {
+		if slices.Contains(roles, rights.Owner) && o.inReach(reader, rights.Object) {
 			changes = append(changes, catalog.Change{Rights: auth.Transfer(*rights, to.ID)})
 		}
 	}
-	return a.Statement.Regulate(ctx, reader, changes...)
+	return o.statement.Regulate(ctx, reader, changes...)
 }
 
-// dropOwned drops the roles' tables, views and databases, but no catalog, and
+// DropOwned drops the roles' tables, views and databases, but no catalog, and
 // revokes all that they were granted.
-func (a *attempt) dropOwned(ctx context.Context, s *sql.DropOwned) error {
-	roles, err := a.findFormerOwners(s.Roles, "drop")
+func (o Owners) DropOwned(ctx context.Context, s *sql.DropOwned) error {
+	roles, err := o.findFormerOwners(s.Roles, "drop")
 	if err != nil {
 		return err
 	}
-	reader := a.Planner.Catalog
+	reader := o.env.Catalog
 	var tables []*catalog.Table
 	var databases []*catalog.Database
 	var changes []catalog.Change
@@ -157,7 +152,7 @@ func (a *attempt) dropOwned(ctx context.Context, s *sql.DropOwned) error {
 				rights.ACL = auth.Strip(reader, rights.ACL, rights.Owner, role)
 			}
 		}
-		if !a.inReach(reader, old.Object) || !owned && slices.Equal(rights.ACL, old.ACL) {
+		if !o.inReach(reader, old.Object) || !owned && slices.Equal(rights.ACL, old.ACL) {
 			continue
 		}
 		// Rewriting the record of what is dropped keeps it from changing hands meanwhile.
@@ -168,16 +163,16 @@ func (a *attempt) dropOwned(ctx context.Context, s *sql.DropOwned) error {
 			databases = append(databases, db)
 		}
 	}
-	if err := a.Statement.Regulate(ctx, reader, append(changes, a.withoutDefaults(reader, roles)...)...); err != nil {
+	if err := o.statement.Regulate(ctx, reader, append(changes, o.withoutDefaults(reader, roles)...)...); err != nil {
 		return err
 	}
-	cascaded, err := a.Statement.DropTables(ctx, tables, s.Cascade)
+	cascaded, err := o.statement.DropTables(ctx, tables, s.Cascade)
 	if err != nil {
 		return err
 	}
-	a.noteCascade(cascaded)
+	o.drops.noteCascade(cascaded)
 	for _, db := range databases {
-		if err := a.dropWithContents(ctx, db, s.Cascade); err != nil {
+		if err := o.drops.dropWithContents(ctx, db, s.Cascade); err != nil {
 			return err
 		}
 	}
@@ -186,8 +181,8 @@ func (a *attempt) dropOwned(ctx context.Context, s *sql.DropOwned) error {
 
 // withoutDefaults returns the changes that remove the default privileges of
 // some roles, and those granted to them.
-func (a *attempt) withoutDefaults(r catalog.Reader, roles []catalog.RoleID) (changes []catalog.Change) {
-	home := catalog.IDByName(r, a.Planner.Session.Catalog)
+func (o Owners) withoutDefaults(r catalog.Reader, roles []catalog.RoleID) (changes []catalog.Change) {
+	home := catalog.IDByName(r, o.env.Session.Catalog)
 	for _, old := range r.Roles() {
 		role := *old
 		role.Defaults = nil

@@ -15,32 +15,36 @@ import (
 	"acidgate/sql/types"
 )
 
-// findStored resolves a name that must be a table's, and not a view's.
-func (a *attempt) findStored(name *sql.RelationName) (*catalog.Table, error) {
-	t, err := planner.FindTable(a.Planner, name)
-	if err == nil && t.View != nil {
-		return nil, wrongKind(t, "table")
-	}
-	return t, err
+// Partitions adds, drops and empties partitions, and empties tables.
+type Partitions struct {
+	statement *txn.Statement
+	env       *planner.Env
+	notices   *Notices
+	sequences Sequences
+}
+
+// Partitions returns that part of the package, for one attempt.
+func (e *Env) Partitions() Partitions {
+	return Partitions{e.Statement, e.Planner, &e.Notices, e.Sequences()}
 }
 
 // lockPartitions evaluates PARTITION clauses and locks what they pick. It comes
 // before any listing, which fixes the statement's snapshot.
-func (a *attempt) lockPartitions(ctx context.Context, t *catalog.Table, intent txn.Intent, clauses ...[]sql.PartitionValue) ([]define.PartitionSpec, error) {
+func (p Partitions) lockPartitions(ctx context.Context, t *catalog.Table, intent txn.Intent, clauses ...[]sql.PartitionValue) ([]define.PartitionSpec, error) {
 	specs, accesses := make([]define.PartitionSpec, len(clauses)), make([]txn.Access, len(clauses))
 	for i, clause := range clauses {
-		spec, err := define.PartitionFilter(a.Planner, t, clause)
+		spec, err := define.PartitionFilter(p.env, t, clause)
 		if err != nil {
 			return nil, err
 		}
 		specs[i], accesses[i] = spec, txn.Access{Table: t, Intent: intent, Filters: spec.Filters(t)}
 	}
-	return specs, a.Statement.Lock(ctx, accesses...)
+	return specs, p.statement.Lock(ctx, accesses...)
 }
 
 // pick returns the names of the partitions that match.
-func (a *attempt) pick(t *catalog.Table, spec define.PartitionSpec) ([]string, error) {
-	all, err := a.Statement.Partitions(t)
+func (p Partitions) pick(t *catalog.Table, spec define.PartitionSpec) ([]string, error) {
+	all, err := p.statement.Partitions(t)
 	if err != nil {
 		return nil, err
 	}
@@ -57,22 +61,33 @@ func (a *attempt) pick(t *catalog.Table, spec define.PartitionSpec) ([]string, e
 	return picked, nil
 }
 
-func (a *attempt) noSuchPartition(t *catalog.Table, spec define.PartitionSpec) error {
+// ListPartitions locks the partitions that a clause picks, for reading, and returns their names.
+func ListPartitions(ctx context.Context, statement *txn.Statement, env *planner.Env, t *catalog.Table, clause []sql.PartitionValue) ([]string, error) {
+	p := Partitions{statement: statement, env: env}
+	specs, err := p.lockPartitions(ctx, t, txn.Read, clause)
+	if err != nil {
+		return nil, err
+	}
+	return p.pick(t, specs[0])
+}
+
+func (p Partitions) noSuchPartition(t *catalog.Table, spec define.PartitionSpec) error {
 	items := make([]string, len(spec.Columns))
 	for i, place := range spec.Columns {
 		column, value := t.PartitionKey()[place], "NULL"
 		if v := spec.Values[i]; !v.IsNull() {
-			value = sql.QuoteString(string(types.AppendText(nil, column.Type, v, a.Planner.Session.Zone)))
+			value = sql.QuoteString(string(types.AppendText(nil, column.Type, v, p.env.Session.Zone)))
 		}
 		items[i] = sql.QuoteName(column.Name) + "=" + value
 	}
 	return sqlerr.New(sqlerr.UndefinedObject, `partition (%s) of table "%s" does not exist`, strings.Join(items, ", "), t.Name)
 }
 
-func (a *attempt) truncate(ctx context.Context, s *sql.Truncate) error {
+// Truncate runs TRUNCATE.
+func (p Partitions) Truncate(ctx context.Context, s *sql.Truncate) error {
 	var whole []txn.Access
 	for _, name := range s.Tables {
-		t, err := a.findStored(name)
+		t, err := define.FindStored(p.env, name)
 		if err != nil {
 			return err
 		}
@@ -80,22 +95,22 @@ func (a *attempt) truncate(ctx context.Context, s *sql.Truncate) error {
 			return sqlerr.Unsupported("RESTART IDENTITY with PARTITION")
 		}
 		if s.Partition != nil {
-			return a.truncatePartitions(ctx, t, s.Partition)
+			return p.truncatePartitions(ctx, t, s.Partition)
 		}
 		if !slices.ContainsFunc(whole, func(access txn.Access) bool { return access.Table == t }) {
 			whole = append(whole, txn.Access{Table: t, Intent: txn.Exclusive})
 		}
 	}
 	// One request for all the tables cannot deadlock with another like it.
-	if err := a.Statement.Lock(ctx, whole...); err != nil {
+	if err := p.statement.Lock(ctx, whole...); err != nil {
 		return err
 	}
 	for _, access := range whole {
-		if err := a.Statement.Truncate(ctx, access.Table, nil); err != nil {
+		if err := p.statement.Truncate(ctx, access.Table, nil); err != nil {
 			return err
 		}
 		if s.RestartIdentity {
-			if err := a.restartIdentity(ctx, access.Table); err != nil {
+			if err := p.sequences.restartIdentity(ctx, access.Table); err != nil {
 				return err
 			}
 		}
@@ -103,33 +118,34 @@ func (a *attempt) truncate(ctx context.Context, s *sql.Truncate) error {
 	return nil
 }
 
-func (a *attempt) truncatePartitions(ctx context.Context, t *catalog.Table, clause []sql.PartitionValue) error {
-	specs, err := a.lockPartitions(ctx, t, txn.Exclusive, clause)
+func (p Partitions) truncatePartitions(ctx context.Context, t *catalog.Table, clause []sql.PartitionValue) error {
+	specs, err := p.lockPartitions(ctx, t, txn.Exclusive, clause)
 	if err != nil {
 		return err
 	}
-	names, err := a.pick(t, specs[0])
+	names, err := p.pick(t, specs[0])
 	if err != nil {
 		return err
 	}
 	if len(names) == 0 {
-		return a.noSuchPartition(t, specs[0])
+		return p.noSuchPartition(t, specs[0])
 	}
-	return a.Statement.Truncate(ctx, t, names)
+	return p.statement.Truncate(ctx, t, names)
 }
 
-func (a *attempt) addPartitions(ctx context.Context, s *sql.AddPartitions) error {
-	t, err := a.altered(s.Altered)
+// Add runs ALTER TABLE ... ADD PARTITION.
+func (p Partitions) Add(ctx context.Context, s *sql.AddPartitions) error {
+	t, err := altered(p.env, p.notices, s.Altered)
 	if t == nil {
 		return err
 	}
 	if t.External {
-		if err := define.CheckForeignFiles(a.Planner); err != nil {
+		if err := define.CheckForeignFiles(p.env); err != nil {
 			return err
 		}
 	}
 	for _, clause := range s.Partitions {
-		spec, err := define.PartitionFilter(a.Planner, t, clause)
+		spec, err := define.PartitionFilter(p.env, t, clause)
 		if err != nil {
 			return err
 		}
@@ -142,9 +158,9 @@ func (a *attempt) addPartitions(ctx context.Context, s *sql.AddPartitions) error
 		if err != nil {
 			return err
 		}
-		err = a.Statement.AddPartition(ctx, t, name)
+		err = p.statement.AddPartition(ctx, t, name)
 		if s.IfNotExists && sqlerr.Is(err, sqlerr.DuplicateObject) {
-			a.skip(sqlerr.DuplicateObject, err)
+			p.notices.skip(sqlerr.DuplicateObject, err)
 		} else if err != nil {
 			return err
 		}
@@ -152,32 +168,33 @@ func (a *attempt) addPartitions(ctx context.Context, s *sql.AddPartitions) error
 	return nil
 }
 
-func (a *attempt) dropPartitions(ctx context.Context, s *sql.DropPartitions) error {
-	t, err := a.altered(s.Altered)
+// Drop runs ALTER TABLE ... DROP PARTITION.
+func (p Partitions) Drop(ctx context.Context, s *sql.DropPartitions) error {
+	t, err := altered(p.env, p.notices, s.Altered)
 	if t == nil {
 		return err
 	}
-	specs, err := a.lockPartitions(ctx, t, txn.Exclusive, s.Partitions...)
+	specs, err := p.lockPartitions(ctx, t, txn.Exclusive, s.Partitions...)
 	if err != nil {
 		return err
 	}
 	// Clauses may overlap, so all are resolved before anything is dropped.
 	var all []string
 	for _, spec := range specs {
-		names, err := a.pick(t, spec)
+		names, err := p.pick(t, spec)
 		switch {
 		case err != nil:
 			return err
 		case len(names) == 0 && !s.IfExists:
-			return a.noSuchPartition(t, spec)
+			return p.noSuchPartition(t, spec)
 		case len(names) == 0:
-			a.skip(sqlerr.SuccessfulCompletion, a.noSuchPartition(t, spec))
+			p.notices.skip(sqlerr.SuccessfulCompletion, p.noSuchPartition(t, spec))
 		}
 		all = append(all, names...)
 	}
 	slices.Sort(all)
 	for _, name := range slices.Compact(all) {
-		if err := a.Statement.DropPartition(ctx, t, name); err != nil {
+		if err := p.statement.DropPartition(ctx, t, name); err != nil {
 			return err
 		}
 	}

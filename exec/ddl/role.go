@@ -8,108 +8,31 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/txn"
+	"acidgate/planner"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
-// The statements about roles, owners and privileges. Each judges for itself
-// whether the session's role may run it.
-func init() {
-	handle((*attempt).createRole)
-	handle((*attempt).alterRole)
-	handle((*attempt).dropRole)
-	handle((*attempt).grantRole)
-	handle((*attempt).grant)
-	handle((*attempt).alterDefaultPrivileges)
-	handle((*attempt).alterOwner)
-	handle((*attempt).reassignOwned)
-	handle((*attempt).dropOwned)
+// Roles creates, alters and drops roles, and enrols their members. It judges for itself whether the session may.
+type Roles struct {
+	statement          *txn.Statement
+	env                *planner.Env
+	notices            *Notices
+	setting            func(*sql.SetVariable) (catalog.Setting, error)
+	mayReset           func(name string) error
+	adminPasswordFixed bool
+	finder             roleFinder
 }
 
-var grantVerbs = map[bool]string{false: "GRANT", true: "REVOKE"}
-
-// accessOperation is Operation for those statements, and "" for any other.
-func accessOperation(stmt sql.Statement) string {
-	switch s := stmt.(type) {
-	case *sql.CreateRole:
-		return "CREATE ROLE"
-	case *sql.AlterRole:
-		return "ALTER ROLE"
-	case *sql.DropRole:
-		return "DROP ROLE"
-	case *sql.GrantRole:
-		return grantVerbs[s.Revoke] + " ROLE"
-	case *sql.Grant:
-		return grantVerbs[s.Revoke]
-	case *sql.AlterDefaultPrivileges:
-		return "ALTER DEFAULT PRIVILEGES"
-	case *sql.AlterOwner:
-		if s.Altered.View || s.Altered.Sequence {
-			return "ALTER " + strings.ToUpper(relationNoun(s.Altered.View, s.Altered.Sequence))
-		}
-		return "ALTER " + string(s.Object.Noun)
-	case *sql.ReassignOwned:
-		return "REASSIGN OWNED"
-	case *sql.DropOwned:
-		return "DROP OWNED"
-	}
-	return ""
-}
-
-func denied(format string, args ...any) *sqlerr.Error {
-	return sqlerr.New(sqlerr.InsufficientPrivilege, format, args...)
-}
-
-// findRole resolves a role among those that the statement has left so far.
-func (a *attempt) findRole(name sql.RoleName) (*catalog.Role, error) {
-	text := name.Name.Name
-	switch name.Keyword {
-	case sql.CurrentUser:
-		text = a.Planner.Session.User
-	case sql.SessionUser:
-		text = a.Planner.Session.SessionUser
-	}
-	if role := a.Statement.Catalog().Role(text); role != nil {
-		return role, nil
-	}
-	return nil, sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, text).At(name.Location)
-}
-
-// findRoles resolves roles, among which PUBLIC may be if they are grantees.
-func (a *attempt) findRoles(names []sql.RoleName, grantees bool) ([]catalog.RoleID, error) {
-	ids := make([]catalog.RoleID, len(names))
-	for i, name := range names {
-		if grantees && name.Keyword == sql.Public {
-			continue
-		}
-		role, err := a.findRole(name)
-		if err != nil {
-			return nil, err
-		}
-		ids[i] = role.ID
-	}
-	return ids, nil
-}
-
-// changeRole replaces a role by what edit makes of a copy, whose lists it must not
-// write to. The reader has the statement's earlier changes.
-func (a *attempt) changeRole(ctx context.Context, id catalog.RoleID, edit func(catalog.Reader, *catalog.Role) error) error {
-	reader := a.Statement.Catalog()
-	old := reader.RoleByID(id)
-	if old == nil {
-		return txn.ErrRerun
-	}
-	role := *old
-	if err := edit(reader, &role); err != nil {
-		return err
-	}
-	return a.Statement.Regulate(ctx, reader, catalog.Change{Role: &role})
+// Roles returns that part of the package, for one attempt.
+func (e *Env) Roles() Roles {
+	return Roles{e.Statement, e.Planner, &e.Notices, e.Setting, e.MayReset, e.AdminPasswordFixed, e.roleFinder()}
 }
 
 // mayManage asks for CREATEROLE, and for an administrator if the role is one.
-func (a *attempt) mayManage(role *catalog.Role, verb string) error {
-	switch who := a.Planner.Subject; {
+func (ro Roles) mayManage(role *catalog.Role, verb string) error {
+	switch who := ro.env.Subject; {
 	case role.Superuser:
 		return who.NeedAdministrator(verb + " a superuser")
 	case who.IsAdministrator() || who.Role().CreateRole:
@@ -138,7 +61,7 @@ func assign[T any](field, value *T) {
 	}
 }
 
-func (a *attempt) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error) {
+func (ro Roles) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error) {
 	assign(&role.Login, o.Login)
 	assign(&role.Superuser, o.Superuser)
 	assign(&role.Inherit, o.Inherit)
@@ -146,7 +69,7 @@ func (a *attempt) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error
 	assign(&role.CreateRole, o.CreateRole)
 	assign(&role.ConnectionLimit, o.ConnectionLimit)
 	if o.ValidUntil != nil {
-		until, err := types.ParseTextAt(types.Of(types.TimestampTZ), *o.ValidUntil, a.Planner.Session.Zone, a.Planner.Session.TransactionStart)
+		until, err := types.ParseTextAt(types.Of(types.TimestampTZ), *o.ValidUntil, ro.env.Session.Zone, ro.env.Session.TransactionStart)
 		if err != nil {
 			return err
 		}
@@ -158,42 +81,44 @@ func (a *attempt) applyOptions(role *catalog.Role, o sql.RoleOptions) (err error
 	return err
 }
 
-func (a *attempt) createRole(ctx context.Context, s *sql.CreateRole) error {
+// Create runs CREATE ROLE.
+func (ro Roles) Create(ctx context.Context, s *sql.CreateRole) error {
 	role := &catalog.Role{Name: s.Role.Name.Name, Inherit: true, ConnectionLimit: catalog.NoLimit}
-	if err := a.applyOptions(role, s.Options); err != nil {
+	if err := ro.applyOptions(role, s.Options); err != nil {
 		return err
 	}
-	if err := a.mayManage(role, "create"); err != nil {
+	if err := ro.mayManage(role, "create"); err != nil {
 		return err
 	}
-	if err := checkRoleName(a.Planner.Catalog, s.Role); err != nil {
+	if err := checkRoleName(ro.env.Catalog, s.Role); err != nil {
 		return err
 	}
-	role.ID = a.Statement.NewRoleID()
-	if err := a.Statement.Regulate(ctx, a.Planner.Catalog, catalog.Change{Role: role}); err != nil {
+	role.ID = ro.statement.NewRoleID()
+	if err := ro.statement.Regulate(ctx, ro.env.Catalog, catalog.Change{Role: role}); err != nil {
 		return err
 	}
 	self := []sql.RoleName{s.Role}
 	for _, grant := range []*sql.GrantRole{
 		{Roles: s.In, Members: self}, {Roles: self, Members: s.Admins, Option: true}, {Roles: self, Members: s.Members},
 	} {
-		if err := a.grantRole(ctx, grant); err != nil {
+		if err := ro.Grant(ctx, grant); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *attempt) alterRole(ctx context.Context, s *sql.AlterRole) error {
-	found, err := a.findRole(s.Role)
+// Alter runs ALTER ROLE.
+func (ro Roles) Alter(ctx context.Context, s *sql.AlterRole) error {
+	found, err := ro.finder.findRole(s.Role)
 	if err != nil {
 		return err
 	}
-	return a.changeRole(ctx, found.ID, func(r catalog.Reader, role *catalog.Role) error {
-		who := a.Planner.Subject
+	return ro.finder.changeRole(ctx, found.ID, func(r catalog.Reader, role *catalog.Role) error {
+		who := ro.env.Subject
 		// All may change their own password and settings.
 		personal := role.ID == who.Role().ID && s.To == nil && s.Options == sql.RoleOptions{Password: s.Options.Password}
-		switch err := a.mayManage(role, "alter"); {
+		switch err := ro.mayManage(role, "alter"); {
 		case role.ID.Predefined() && role.ID != catalog.Admin:
 			return reservedRole(role.Name).WithDetail("Cannot alter reserved roles.")
 		case err != nil && !personal:
@@ -201,14 +126,14 @@ func (a *attempt) alterRole(ctx context.Context, s *sql.AlterRole) error {
 		case s.Options.Superuser != nil && !who.IsAdministrator():
 			return who.NeedAdministrator("change the SUPERUSER attribute")
 		case s.To != nil:
-			return a.renameRole(r, role, *s.To)
+			return ro.renameRole(r, role, *s.To)
 		case s.Set != nil:
-			return a.setForRole(role, s.Set)
-		case role.ID == catalog.Admin && s.Options.Password != nil && a.AdminPasswordFixed:
+			return ro.setForRole(role, s.Set)
+		case role.ID == catalog.Admin && s.Options.Password != nil && ro.adminPasswordFixed:
 			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `cannot change the password of role "%s" while GATEWAY_ADMIN_PASSWORD sets it`, role.Name).
 				WithHint("Change the variable, and restart the server.")
 		}
-		err := a.applyOptions(role, s.Options)
+		err := ro.applyOptions(role, s.Options)
 		if err == nil && role.ID == catalog.Admin && (!role.Superuser || !role.Login) {
 			return denied(`permission denied: role "%s" must remain a superuser that can log in`, role.Name)
 		}
@@ -216,22 +141,22 @@ func (a *attempt) alterRole(ctx context.Context, s *sql.AlterRole) error {
 	})
 }
 
-func (a *attempt) isSessions(role *catalog.Role) bool {
-	return role.Name == a.Planner.Session.User || role.Name == a.Planner.Session.SessionUser
+func (ro Roles) isSessions(role *catalog.Role) bool {
+	return role.Name == ro.env.Session.User || role.Name == ro.env.Session.SessionUser
 }
 
-func (a *attempt) renameRole(r catalog.Reader, role *catalog.Role, to sql.RoleName) error {
-	if a.isSessions(role) || role.ID == catalog.Admin {
+func (ro Roles) renameRole(r catalog.Reader, role *catalog.Role, to sql.RoleName) error {
+	if ro.isSessions(role) || role.ID == catalog.Admin {
 		return sqlerr.New(sqlerr.FeatureNotSupported, `role "%s" cannot be renamed: it is the session's own, or the first`, role.Name)
 	}
 	role.Name = to.Name.Name
 	return checkRoleName(r, to)
 }
 
-func (a *attempt) setForRole(role *catalog.Role, set *sql.SetVariable) error {
+func (ro Roles) setForRole(role *catalog.Role, set *sql.SetVariable) error {
 	role.Settings = slices.Clone(role.Settings)
 	if set.Action == sql.ResetAll {
-		role.Settings = slices.DeleteFunc(role.Settings, func(s catalog.Setting) bool { return a.MayReset(s.Name) == nil })
+		role.Settings = slices.DeleteFunc(role.Settings, func(s catalog.Setting) bool { return ro.mayReset(s.Name) == nil })
 		return nil
 	}
 	place := slices.IndexFunc(role.Settings, func(s catalog.Setting) bool { return strings.EqualFold(s.Name, set.Name) })
@@ -239,9 +164,9 @@ func (a *attempt) setForRole(role *catalog.Role, set *sql.SetVariable) error {
 		if place >= 0 {
 			role.Settings = slices.Delete(role.Settings, place, place+1)
 		}
-		return a.MayReset(set.Name)
+		return ro.mayReset(set.Name)
 	}
-	setting, err := a.Setting(set)
+	setting, err := ro.setting(set)
 	if place >= 0 {
 		role.Settings[place] = setting
 	} else {
@@ -250,22 +175,23 @@ func (a *attempt) setForRole(role *catalog.Role, set *sql.SetVariable) error {
 	return err
 }
 
-func (a *attempt) dropRole(ctx context.Context, s *sql.DropRole) error {
+// Drop runs DROP ROLE.
+func (ro Roles) Drop(ctx context.Context, s *sql.DropRole) error {
 	for _, name := range s.Roles {
-		if err := a.mayManage(&catalog.Role{Name: name.Name.Name}, "drop"); err != nil {
+		if err := ro.mayManage(&catalog.Role{Name: name.Name.Name}, "drop"); err != nil {
 			return err
 		}
 		if name.Keyword != "" {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "cannot use special role specifier in DROP ROLE").At(name.Location)
 		}
-		reader := a.Statement.Catalog()
+		reader := ro.statement.Catalog()
 		role := reader.Role(name.Name.Name)
 		var err error
 		switch missing := sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, name.Name.Name); {
 		case role != nil:
-			err = a.removeRole(ctx, reader, role)
+			err = ro.removeRole(ctx, reader, role)
 		case s.IfExists:
-			a.skip(sqlerr.SuccessfulCompletion, missing)
+			ro.notices.skip(sqlerr.SuccessfulCompletion, missing)
 		default:
 			err = missing
 		}
@@ -279,9 +205,9 @@ func (a *attempt) dropRole(ctx context.Context, s *sql.DropRole) error {
 // maxDependents is PostgreSQL's bound on the lines of a 2BP01 detail.
 const maxDependents = 100
 
-func (a *attempt) removeRole(ctx context.Context, r catalog.Reader, role *catalog.Role) error {
-	switch err, lines := a.mayManage(role, "drop"), auth.Dependents(r, role.ID); {
-	case a.isSessions(role):
+func (ro Roles) removeRole(ctx context.Context, r catalog.Reader, role *catalog.Role) error {
+	switch err, lines := ro.mayManage(role, "drop"), auth.Dependents(r, role.ID); {
+	case ro.isSessions(role):
 		return sqlerr.New(sqlerr.ObjectInUse, "current user cannot be dropped")
 	case err != nil:
 		return err
@@ -300,7 +226,7 @@ func (a *attempt) removeRole(ctx context.Context, r catalog.Reader, role *catalo
 			changes = append(changes, catalog.Change{Role: &left})
 		}
 	}
-	return a.Statement.Regulate(ctx, r, changes...)
+	return ro.statement.Regulate(ctx, r, changes...)
 }
 
 // membership returns the place of a group in a role's MemberOf, or -1.
@@ -308,26 +234,27 @@ func membership(member *catalog.Role, group catalog.RoleID) int {
 	return slices.IndexFunc(member.MemberOf, func(m catalog.Membership) bool { return m.Role == group })
 }
 
-func (a *attempt) grantRole(ctx context.Context, s *sql.GrantRole) error {
-	members, err := a.findRoles(s.Members, false)
+// Grant runs GRANT and REVOKE of roles.
+func (ro Roles) Grant(ctx context.Context, s *sql.GrantRole) error {
+	members, err := ro.finder.findRoles(s.Members, false)
 	if err != nil || len(members) == 0 {
 		return err
 	}
-	if err := a.checkGrantedBy(s.GrantedBy); err != nil {
+	if err := ro.finder.checkGrantedBy(s.GrantedBy); err != nil {
 		return err
 	}
 	for _, name := range s.Roles {
-		group, err := a.findRole(name)
+		group, err := ro.finder.findRole(name)
 		if err != nil {
 			return err
 		}
-		if err := a.mayManage(group, "grant or revoke"); err != nil && group.Superuser {
+		if err := ro.mayManage(group, "grant or revoke"); err != nil && group.Superuser {
 			return err
-		} else if err != nil && !a.Planner.Subject.Administers(group.ID) {
+		} else if err != nil && !ro.env.Subject.Administers(group.ID) {
 			return denied(`must have admin option on role "%s"`, group.Name)
 		}
 		for _, id := range members {
-			if err := a.changeRole(ctx, id, func(r catalog.Reader, member *catalog.Role) error { return a.enrol(r, member, group, s) }); err != nil {
+			if err := ro.finder.changeRole(ctx, id, func(r catalog.Reader, member *catalog.Role) error { return ro.enrol(r, member, group, s) }); err != nil {
 				return err
 			}
 		}
@@ -336,12 +263,12 @@ func (a *attempt) grantRole(ctx context.Context, s *sql.GrantRole) error {
 }
 
 // enrol gives a member a group, or takes it away.
-func (a *attempt) enrol(r catalog.Reader, member, group *catalog.Role, s *sql.GrantRole) error {
-	granted := catalog.Membership{Role: group.ID, Grantor: a.Planner.Subject.Role().ID, Admin: s.Option}
+func (ro Roles) enrol(r catalog.Reader, member, group *catalog.Role, s *sql.GrantRole) error {
+	granted := catalog.Membership{Role: group.ID, Grantor: ro.env.Subject.Role().ID, Admin: s.Option}
 	member.MemberOf = slices.Clone(member.MemberOf)
 	switch i := membership(member, group.ID); {
 	case s.Revoke && i < 0:
-		a.notice(sqlerr.Warning, `role "%s" is not a member of role "%s"`, member.Name, group.Name)
+		ro.notices.addf(sqlerr.Warning, `role "%s" is not a member of role "%s"`, member.Name, group.Name)
 	case s.Revoke && s.Option:
 		member.MemberOf[i].Admin = false
 	case s.Revoke:
@@ -353,18 +280,7 @@ func (a *attempt) enrol(r catalog.Reader, member, group *catalog.Role, s *sql.Gr
 	case s.Option && !member.MemberOf[i].Admin:
 		member.MemberOf[i] = granted
 	default:
-		a.notice(sqlerr.SuccessfulCompletion, `role "%s" is already a member of role "%s"`, member.Name, group.Name)
+		ro.notices.inform(`role "%s" is already a member of role "%s"`, member.Name, group.Name)
 	}
 	return nil
-}
-
-func (a *attempt) checkGrantedBy(name *sql.RoleName) error {
-	if name == nil {
-		return nil
-	}
-	role, err := a.findRole(*name)
-	if err == nil && role.ID != a.Planner.Subject.Role().ID {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "grantor must be current user").At(name.Location)
-	}
-	return err
 }

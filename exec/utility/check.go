@@ -5,9 +5,8 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/exec/syscat"
-	"acidgate/planner"
+	"acidgate/planner/define"
 	"acidgate/sql"
-	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
@@ -15,11 +14,8 @@ import (
 func (e *Env) Check(ctx context.Context, s *sql.CheckTables) (rows types.Batch, err error) {
 	var t *catalog.Table
 	if s.Table != nil {
-		if t, err = planner.FindTable(e.Planner, s.Table); err != nil {
+		if t, err = define.FindStored(e.Planner, s.Table); err != nil {
 			return rows, err
-		}
-		if t.View != nil {
-			return rows, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a table`, t.Name)
 		}
 	}
 	report, err := e.System.Warehouse.Check(ctx, t)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"acidgate/exec/ddl"
 	"acidgate/exec/load"
+	"acidgate/planner/define"
 	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -87,7 +87,7 @@ func (l *Layout) statement(name string, table *load.Target) (string, error) {
 		return "", err
 	}
 	define := func(place int) string {
-		return sql.QuoteName(table.Columns[place].Name) + " " + ddl.SpellType(table.Columns[place].Type)
+		return sql.QuoteName(table.Columns[place].Name) + " " + define.SpellType(table.Columns[place].Type)
 	}
 	var data, key, clustering []string
 	for place := range table.Columns {

@@ -11,6 +11,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/auth"
 	"acidgate/acid/txn"
+	"acidgate/exec"
 	"acidgate/exec/ddl"
 	"acidgate/planner"
 	"acidgate/planner/builtin"
@@ -141,7 +142,7 @@ func matches(pattern, name string) bool {
 
 // define runs DDL statements as one transaction of the administrator's.
 func (h *handler) define(ctx context.Context, statements ...sql.Statement) error {
-	return h.txns.Run(ctx, ddl.Operation(statements[0]), func(st *txn.Statement) error { return h.run(ctx, st, statements) })
+	return h.txns.Run(ctx, exec.CommandOf(statements[0]).Operation(), func(st *txn.Statement) error { return h.run(ctx, st, statements) })
 }
 
 func (h *handler) run(ctx context.Context, st *txn.Statement, statements []sql.Statement) error {
@@ -151,7 +152,7 @@ func (h *handler) run(ctx context.Context, st *txn.Statement, statements []sql.S
 			Catalog: reader, Subject: auth.As(reader, catalog.Admin),
 			Session: &builtin.Env{Context: ctx, Zone: time.UTC, User: catalog.AdminName, Catalog: catalogOf(statement)},
 		}
-		if _, err := ddl.Run(ctx, ddl.Env{Statement: st, Warehouse: h.warehouse, Planner: env, Notice: func(*sqlerr.Error) {}}, statement); err != nil {
+		if err := exec.CommandOf(statement).Define(ctx, &ddl.Env{Statement: st, Warehouse: h.warehouse, Planner: env}); err != nil {
 			return err
 		}
 	}

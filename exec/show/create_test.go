@@ -1,4 +1,4 @@
-package ddl
+package show
 
 import (
 	"fmt"
@@ -14,7 +14,6 @@ import (
 	"acidgate/planner/builtin"
 	"acidgate/planner/define"
 	"acidgate/sql"
-	"acidgate/sql/types"
 )
 
 // scribe writes random parts of a CREATE TABLE.
@@ -94,11 +93,5 @@ func TestShowCreateMakesAnEqualTable(t *testing.T) {
 		if second := create(shown); !reflect.DeepEqual(first, second) {
 			t.Fatalf("%s\nis shown as\n%s\n got %+v\nwant %+v", text, shown, second, first)
 		}
-	}
-}
-
-func TestComputedNumericKeepsItsScale(t *testing.T) {
-	if got := SpellType(types.Rigid(types.ForColumn(types.Decimal(20, 15)))); got != "decimal(38,15)" {
-		t.Errorf("got %s", got)
 	}
 }

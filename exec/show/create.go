@@ -1,4 +1,4 @@
-package ddl
+package show
 
 import (
 	"context"
@@ -12,30 +12,29 @@ import (
 	"acidgate/planner"
 	"acidgate/planner/define"
 	"acidgate/sql"
-	"acidgate/sql/types"
 )
 
-func (a *attempt) showCreate(_ context.Context, s *sql.ShowCreate) error {
-	t, err := planner.FindTable(a.Planner, s.Table)
+func (l *lister) create(_ context.Context, s *sql.ShowCreate) error {
+	t, err := planner.FindTable(l.Planner, s.Table)
 	if err != nil {
 		return err
 	}
-	db := a.Planner.Catalog.DatabaseByID(t.Database)
-	c, name := a.Planner.Catalog.CatalogByID(db.Catalog), quotedName(a.Planner.Catalog, t)
+	db := l.Planner.Catalog.DatabaseByID(t.Database)
+	c, name := l.Planner.Catalog.CatalogByID(db.Catalog), define.QuotedName(l.Planner.Catalog, t)
 	if t.Temporary {
 		name = catalog.TemporaryAlias + "." + sql.QuoteName(t.Name)
-	} else if c.Name != a.Planner.Session.Catalog {
+	} else if c.Name != l.Planner.Session.Catalog {
 		name = sql.QuoteName(c.Name) + "." + name
 	}
 	if t.Sequence != nil {
-		a.addRow("CREATE SEQUENCE " + name + " AS " + SpellType(t.Sequence.Type) + define.SpellOptions(t.Sequence))
+		l.addRow("CREATE SEQUENCE " + name + " AS " + define.SpellType(t.Sequence.Type) + define.SpellOptions(t.Sequence))
 		return nil
 	}
-	statement := createStatement(a.Planner.Catalog, name, t, namedLocation(tabledir.Home(c, db), t))
+	statement := createStatement(l.Planner.Catalog, name, t, namedLocation(tabledir.Home(c, db), t))
 	if t.View != nil {
-		statement += "\nAS " + spellQuery(a.Planner, t.View)
+		statement += "\nAS " + spellQuery(l.Planner, t.View)
 	}
-	a.addRow(statement)
+	l.addRow(statement)
 	return nil
 }
 
@@ -124,13 +123,13 @@ func columnDefinitions(r catalog.Reader, t *catalog.Table, columns []catalog.Col
 }
 
 func spellStored(r catalog.Reader, text string) string {
-	return define.SpellStored(r, text, func(t *catalog.Table) string { return quotedName(r, t) })
+	return define.SpellStored(r, text, func(t *catalog.Table) string { return define.QuotedName(r, t) })
 }
 
 // spellQuery returns a view's query, with a name put right if the session would take it for another table, or none.
 func spellQuery(env *planner.Env, view *catalog.View) string {
 	r := env.Catalog
-	return define.ViewText(r, view, func(t *catalog.Table) string { return quotedName(r, t) }, func(written *sql.RelationName, t *catalog.Table) (schema, name string) {
+	return define.ViewText(r, view, func(t *catalog.Table) string { return define.QuotedName(r, t) }, func(written *sql.RelationName, t *catalog.Table) (schema, name string) {
 		if meant, _ := planner.FindTable(env, written); meant == t {
 			return "", ""
 		}
@@ -143,7 +142,7 @@ func spellCheck(r catalog.Reader, c catalog.Check) string {
 }
 
 func spellKey(r catalog.Reader, t *catalog.Table, k *catalog.Key) string {
-	return define.SpellKey(r, t, k, func(other *catalog.Table) string { return quotedName(r, other) })
+	return define.SpellKey(r, t, k, func(other *catalog.Table) string { return define.QuotedName(r, other) })
 }
 
 func quotedColumn(t *catalog.Table, id catalog.ColumnID) string {
@@ -170,31 +169,25 @@ func sortColumns(t *catalog.Table) string {
 	return strings.Join(keys, ", ")
 }
 
-// shortSpellings replace the start of PostgreSQL's name for a type. They are
-// Hive's, where Hive's name reads back as the same type.
-var shortSpellings = strings.NewReplacer(
-	"integer", "int", "double precision", "double", "text", "string", "bytea", "binary", "numeric(", "decimal(",
-	"character varying", "varchar", "character", "char", " without time zone", "",
-)
-
-// SpellType returns a name that declares a column of that type.
-func SpellType(t types.Type) string {
-	switch t.Kind {
-	case types.Numeric:
-		// A column that a query sized, and that cannot grow, may have another scale than plain numeric's.
-		if !t.Declared && !t.IsElastic() && t.Precision > 0 && t.Scale != types.ForColumn(types.Of(types.Numeric)).Scale {
-			return fmt.Sprintf("decimal(%d,%d)", types.MaxDigits, t.Scale)
-		}
-	case types.Array:
-		return "array<" + SpellType(*t.Elem) + ">"
-	case types.Map:
-		return "map<" + SpellType(*t.Key) + "," + SpellType(*t.Elem) + ">"
-	case types.Struct:
-		fields := make([]string, len(t.Fields))
-		for i, f := range t.Fields {
-			fields[i] = sql.QuoteName(f.Name) + ":" + SpellType(f.Type)
-		}
-		return "struct<" + strings.Join(fields, ",") + ">"
+// spellColumn returns a column's type and constraints, each after a space.
+func spellColumn(r catalog.Reader, t *catalog.Table, c catalog.Column) (typeName, constraints string) {
+	if typeName = " " + define.SpellType(c.Type); c.NotNull {
+		constraints = " NOT NULL"
 	}
-	return shortSpellings.Replace(t.String())
+	if c.Collation != "" {
+		constraints = " COLLATE " + sql.QuoteName(string(c.Collation)) + constraints
+	}
+	owned := catalog.OwnedSequence(r, t, &c)
+	switch {
+	case c.Identity != "":
+		constraints += " GENERATED " + string(c.Identity) + " AS IDENTITY"
+		if options := define.SpellOptions(owned.Sequence); options != "" {
+			constraints += " (" + options[1:] + ")"
+		}
+	case owned != nil && c.NotNull && c.Default == sql.NextvalOf(owned.ID.OID()) && owned.Sequence.Type.Kind == c.Type.Kind && define.SpellOptions(owned.Sequence) == "":
+		typeName = map[string]string{" smallint": " smallserial", " int": " serial", " bigint": " bigserial"}[typeName]
+	case c.Default != "":
+		constraints += " DEFAULT " + sql.SpellDefault(spellStored(r, c.Default))
+	}
+	return typeName, constraints
 }
