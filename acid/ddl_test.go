@@ -23,7 +23,9 @@ func dropDatabase(name string, cascade bool) step {
 
 func createView(name, over string) step {
 	return on(over, func(st *txn.Statement, read *catalog.Table) error {
-		return create(name, func(t *catalog.Table) { t.View = &catalog.View{Relations: map[string]catalog.ID{over: read.ID}} })(st)
+		return create(name, func(t *catalog.Table) {
+			t.Kind, t.View = catalog.ViewRelation, &catalog.View{Query: "TABLE " + over, Relations: map[string]catalog.ID{over: read.ID}}
+		})(st)
 	})
 }
 

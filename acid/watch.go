@@ -68,7 +68,7 @@ func (w *Warehouse) Census() []TableShape {
 	for _, c := range current.Catalog.Catalogs() {
 		for _, db := range current.Catalog.Databases(c.ID) {
 			for _, t := range current.Catalog.Tables(db.ID) {
-				if t.View != nil {
+				if !t.IsTable() {
 					continue
 				}
 				data, known := current.Tables.At(t.ID), i.shapes[t.ID]

@@ -199,8 +199,8 @@ func (l locker) appendWithSources(all []txn.Access, a txn.Access) []txn.Access {
 		return all
 	}
 	all = append(all, a)
-	if view := a.Table.View; view != nil {
-		for _, id := range view.Relations {
+	if a.Table.IsView() {
+		for _, id := range a.Table.Reads() {
 			if a.Table = l.env.Catalog.TableByID(id); a.Table != nil {
 				all = l.appendWithSources(all, a)
 			}

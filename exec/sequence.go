@@ -84,7 +84,7 @@ func (q *sequences) find(oid uint32, anyOf catalog.Privileges, writer string) (*
 	switch {
 	case t == nil:
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "sequence with OID %d does not exist", oid)
-	case t.Sequence == nil:
+	case !t.IsSequence():
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a sequence`, t.Name)
 	case anyOf != 0 && !q.subject.Holds(t.ID, anyOf):
 		return nil, q.subject.Need(t.ID, anyOf)

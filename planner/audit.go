@@ -13,7 +13,7 @@ func audit(env *Env, t *catalog.Table, outputs, clauses string) (*plan.Statement
 	query := "SELECT " + outputs + " FROM audited.rows AS " + sql.QuoteName(t.Name) + " " + clauses + " LIMIT 1"
 	b := newBinder(env)
 	return guarded(func() *plan.Statement {
-		view := &catalog.Table{View: &catalog.View{Query: query, Relations: map[string]catalog.ID{`"audited"."rows"`: t.ID}}}
+		view := &catalog.Table{Kind: catalog.ViewRelation, View: &catalog.View{Query: query, Relations: map[string]catalog.ID{`"audited"."rows"`: t.ID}}}
 		return b.finish(queryStatement(b.expandView(view)))
 	})
 }

@@ -26,7 +26,7 @@ func queryStatement(q *plan.Query) *plan.Statement {
 
 func (b *binder) copyTable(node *pg.CopyStmt) *plan.Statement {
 	it := b.namedRelation(b.rootScope(), node.Relation)
-	if it.table == nil || it.table.View != nil {
+	if it.table == nil || !it.table.IsTable() {
 		check(nowhere, sqlerr.New(sqlerr.WrongObjectType, `cannot copy from view "%s"`, it.name).
 			WithHint("Try the COPY (SELECT ...) TO variant."))
 	}

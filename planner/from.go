@@ -83,7 +83,7 @@ func (b *binder) namedRelation(s scope, name *pg.RangeVar) *item {
 		return it
 	}
 	table, itemOf := b.table(name), b.tableItem
-	if table.View != nil {
+	if !table.IsTable() {
 		itemOf = b.viewItem
 	}
 	b.use(table, catalog.Select)
@@ -128,7 +128,7 @@ func (b *binder) expandView(view *catalog.Table) *plan.Query {
 	if !slices.Contains(b.views, view) {
 		b.views = append(b.views, view)
 	}
-	if view.Sequence != nil {
+	if view.IsSequence() {
 		return b.sequenceRow(view)
 	}
 	if b.expansions++; b.expansions > maxExpansions {

@@ -32,7 +32,7 @@ func (b *binder) tableWithPast(s scope, name *pg.RangeVar) *catalog.Table {
 	}
 	table := b.table(name)
 	switch {
-	case table.View != nil:
+	case !table.IsTable():
 		fail(name.Location, sqlerr.WrongObjectType, `"%s" has no history: it is a %s`, name.Relname, table.Noun())
 	case !table.Transactional:
 		fail(name.Location, sqlerr.FeatureNotSupported, `table "%s" has no history: it is not transactional`, name.Relname)

@@ -36,10 +36,10 @@ func (b *binder) target(verb string, name *pg.RangeVar) *target {
 		fail(name.Location, sqlerr.WrongObjectType, `cannot change system view "%s"`, name.Relname)
 	}
 	table := b.table(name)
-	if table.Sequence != nil {
+	if table.IsSequence() {
 		fail(name.Location, sqlerr.WrongObjectType, `cannot change sequence "%s"`, table.Name)
 	}
-	if table.View != nil {
+	if table.IsView() {
 		check(name.Location, sqlerr.Unsupported(`%s on view "%s"`, verb, table.Name).WithHint("Change the view's tables instead."))
 	}
 	t := b.targetOf(table, table.Name)

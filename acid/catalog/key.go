@@ -106,7 +106,7 @@ func FindIndex(r Reader, database ID, name string) (*Table, int) {
 // Needs returns the other objects that a definition names, apart from what a
 // view reads: a sequence's owner, or a table's sequences and referenced tables.
 func (t *Table) Needs() (ids []ID) {
-	if t.Sequence != nil && t.Sequence.Owner != 0 {
+	if t.IsOwnedSequence() {
 		ids = append(ids, t.Sequence.Owner)
 	}
 	for i := range t.Columns {

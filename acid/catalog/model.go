@@ -58,9 +58,10 @@ type Database struct {
 	Temporary bool
 }
 
-// Table is a table, or a view if View is set. A sequence has Sequence, and an empty View.
+// Table is a relation: a table, a view or a sequence.
 type Table struct {
 	ID       ID
+	Kind     RelationKind
 	Database ID
 	Name     string
 	Comment  string
@@ -98,8 +99,9 @@ type Table struct {
 	// Shape counts the changes to the table's columns. PlainShape is the first
 	// whose files can be read rightly without knowing of those changes.
 	Shape, PlainShape Shape
-	View              *View
-	Sequence          *Sequence
+	// View and Sequence are set for relations of those kinds.
+	View     *View
+	Sequence *Sequence
 }
 
 // Column is a column of a table or view.

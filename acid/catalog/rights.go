@@ -18,21 +18,6 @@ const (
 	KindSequence Kind = "sequence"
 )
 
-// KindOf returns the kind of an object, or "" if there is none with that id.
-func KindOf(r Reader, id ID) Kind {
-	switch t := r.TableByID(id); {
-	case t != nil && t.Sequence != nil:
-		return KindSequence
-	case t != nil:
-		return KindTable
-	case r.DatabaseByID(id) != nil:
-		return KindDatabase
-	case r.CatalogByID(id) != nil:
-		return KindCatalog
-	}
-	return ""
-}
-
 // Privileges is a set of privileges.
 type Privileges uint16
 

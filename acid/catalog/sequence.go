@@ -35,7 +35,7 @@ type Sequence struct {
 func NewSequence(db *Database, name string, s Sequence) Table {
 	bigint := types.Of(types.Int8)
 	return Table{
-		Database: db.ID, Temporary: db.Temporary, Name: name, View: &View{}, Sequence: &s, LastColumnID: 3,
+		Database: db.ID, Temporary: db.Temporary, Name: name, Kind: SequenceRelation, Sequence: &s, LastColumnID: 3,
 		Columns: []Column{
 			{ID: 1, Name: "last_value", Type: bigint, NotNull: true},
 			{ID: 2, Name: "log_cnt", Type: bigint, NotNull: true},
@@ -44,20 +44,12 @@ func NewSequence(db *Database, name string, s Sequence) Table {
 	}
 }
 
-// Noun returns "table", "view" or "sequence".
-func (t *Table) Noun() string {
-	switch {
-	case t.Sequence != nil:
-		return "sequence"
-	case t.View != nil:
-		return "view"
-	}
-	return "table"
-}
+// IsOwnedSequence reports whether t is a sequence that belongs to a table's column.
+func (t *Table) IsOwnedSequence() bool { return t.IsSequence() && t.Sequence.Owner != 0 }
 
 // OwnedSequences returns the sequences that belong to a table's columns.
 func OwnedSequences(r Reader, table ID) []*Table {
-	return slices.DeleteFunc(r.Users(table), func(t *Table) bool { return t.Sequence == nil })
+	return slices.DeleteFunc(r.Users(table), func(t *Table) bool { return !t.IsSequence() })
 }
 
 // OwnedSequence returns a sequence that belongs to a column, or nil.
@@ -75,5 +67,5 @@ func OwnedSequence(r Reader, t *Table, c *Column) *Table {
 
 // TablesAndViews returns what a database holds, without its sequences.
 func TablesAndViews(r Reader, database ID) []*Table {
-	return slices.DeleteFunc(r.Tables(database), func(t *Table) bool { return t.Sequence != nil })
+	return slices.DeleteFunc(r.Tables(database), (*Table).IsSequence)
 }

@@ -101,13 +101,13 @@ func (s *Set) dropCatalog(id ID) {
 func (s *Set) putDatabase(d *Database) {
 	s.dropDatabase(d.ID)
 	s.databases = s.databases.With(d.ID, d)
-	s.databaseNames = link(s.databaseNames, d.parent(), d.Name, d)
+	s.databaseNames = link(s.databaseNames, d.listedUnder(), d.Name, d)
 }
 
 func (s *Set) dropDatabase(id ID) {
 	if d := s.databases.At(id); d != nil {
 		s.databases = s.databases.Without(id)
-		s.databaseNames = unlink(s.databaseNames, d.parent(), d.Name)
+		s.databaseNames = unlink(s.databaseNames, d.listedUnder(), d.Name)
 	}
 }
 
@@ -141,7 +141,7 @@ func (s *Set) dropTable(id ID) {
 // Reads returns the tables and views that a view names, each once and in
 // order of ID. A table reads nothing.
 func (t *Table) Reads() []ID {
-	if t.View == nil {
+	if !t.IsView() {
 		return nil
 	}
 	ids := make([]ID, 0, len(t.View.Relations))

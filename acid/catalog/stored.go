@@ -5,7 +5,7 @@ func (s *Set) StoredTables() (tables []*Table) {
 	for _, c := range s.Catalogs() {
 		for _, db := range s.Databases(c.ID) {
 			for _, t := range s.Tables(db.ID) {
-				if t.View == nil {
+				if t.IsTable() {
 					tables = append(tables, t)
 				}
 			}

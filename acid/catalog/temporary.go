@@ -20,9 +20,9 @@ const (
 // temporaries is an ID that no catalog has.
 const temporaries = ^ID(0)
 
-// parent is what a database is listed under. A temporary one is in no catalog's
+// listedUnder is what a database is listed under. A temporary one is in no catalog's
 // list, so that only who knows its ID can find it.
-func (d *Database) parent() ID {
+func (d *Database) listedUnder() ID {
 	if d.Temporary {
 		return temporaries
 	}

@@ -13,7 +13,7 @@ import (
 // permit refuses a use of a table in which a client would misread it, or get
 // past one of its rules.
 func (s *Service) permit(def *catalog.Table, use Use) error {
-	if def.View != nil {
+	if !def.IsTable() {
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", def.Name)
 	}
 	if err := s.checkAsShown(def); err != nil {

@@ -48,7 +48,7 @@ func (s *Service) Snapshot(ctx context.Context, def *catalog.Table) (manifest.Va
 // Describe comes before a client is given a table's definition. It returns the
 // table's location as a URI.
 func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, error) {
-	if def.View != nil {
+	if !def.IsTable() {
 		return "", nil
 	}
 	s.cfg.Listing.Shown(def.Location)

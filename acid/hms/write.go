@@ -97,7 +97,7 @@ func unfinish(write *meta.OutsideWrite) { write.Finished, write.Presumed = false
 // the open write to a transactional table, or takes in the new files of another:
 // those of some partitions, or of the table if it has none.
 func (s *Service) Touch(ctx context.Context, def *catalog.Table, partitions []string) error {
-	if def.View != nil {
+	if !def.IsTable() {
 		return nil
 	}
 	if def.External {

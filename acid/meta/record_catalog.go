@@ -161,6 +161,9 @@ func recordOfTable(t *catalog.Table) *tableRecord {
 			SortedBy: each(b.SortedBy, func(c catalog.SortColumn) sortColumnRecord { return sortColumnRecord(c) }),
 		}
 	}
+	if t.IsSequence() {
+		r.View = &viewRecord{}
+	}
 	if v := t.View; v != nil {
 		r.View = &viewRecord{Query: v.Query, Relations: v.Relations, Widths: v.Widths, Known: eachValue(v.Known, recordsOfColumns)}
 	}
@@ -183,7 +186,14 @@ func (r *tableRecord) live() *catalog.Table {
 			SortedBy: each(b.SortedBy, func(c sortColumnRecord) catalog.SortColumn { return catalog.SortColumn(c) }),
 		}
 	}
-	if v := r.View; v != nil {
+	switch {
+	case r.Sequence != nil:
+		t.Kind = catalog.SequenceRelation
+	case r.View != nil:
+		t.Kind = catalog.ViewRelation
+	}
+	// A sequence is stored with an empty view.
+	if v := r.View; v != nil && v.Query != "" {
 		t.View = &catalog.View{Query: v.Query, Relations: v.Relations, Widths: v.Widths, Known: eachValue(v.Known, liveColumns)}
 	}
 	return t

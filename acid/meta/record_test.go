@@ -54,7 +54,7 @@ var recordKinds = []recordKind{
 }
 
 // notStored are the fields that no record carries, on purpose.
-var notStored = []string{"meta.Event.State"}
+var notStored = []string{"meta.Event.State", "catalog.Table.Kind"}
 
 // fill gives every field below v a value. Only booleans may stay zero, and with a nil r none does.
 func fill(t *testing.T, v reflect.Value, r *rand.Rand, next *int64) {
@@ -69,6 +69,9 @@ func fill(t *testing.T, v reflect.Value, r *rand.Rand, next *int64) {
 			if field := v.Type().Field(i); !slices.Contains(notStored, fmt.Sprint(v.Type(), ".", field.Name)) {
 				fill(t, reflect.NewAt(field.Type, v.Field(i).Addr().UnsafePointer()).Elem(), r, next)
 			}
+		}
+		if table, ok := v.Addr().Interface().(*catalog.Table); ok {
+			table.Kind = catalog.SequenceRelation // It follows from the other fields.
 		}
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))

@@ -92,7 +92,7 @@ func CommitBatch(e *state.Effect) *Batch {
 			b.putJSON(spaceDatabase.of(d.Database.ID), (*databaseRecord)(d.Database))
 		case d.Table != nil:
 			b.putJSON(spaceTable.of(d.Table.ID), recordOfTable(d.Table))
-			if d.Table.View == nil {
+			if d.Table.IsTable() {
 				b.putJSON(spaceSchema.numbered(d.Table.ID, int64(e.Version)), schemaRecord{*recordOfTable(d.Table), e.Instant.UTC()})
 			}
 		case d.Role != nil:

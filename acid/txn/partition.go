@@ -11,7 +11,7 @@ import (
 
 // lockPartitions locks partitions of a table, or with none the whole table.
 func (tx *Txn) lockPartitions(ctx context.Context, t *catalog.Table, names []string, mode lock.Mode) error {
-	if t.View != nil {
+	if !t.IsTable() {
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", t.Name)
 	}
 	for _, name := range names {

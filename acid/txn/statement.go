@@ -203,7 +203,7 @@ func (st *Statement) lock(ctx context.Context, accesses ...Access) error {
 	var noWait bool
 	for _, a := range accesses {
 		mode := intentModes[a.Intent]
-		if a.Intent != Read && !a.Table.Transactional && a.Table.View == nil {
+		if a.Intent != Read && !a.Table.Transactional && a.Table.IsTable() {
 			mode = lock.Exclusive
 		}
 		resource, err := tx.resource(a.Table)
@@ -273,7 +273,7 @@ func (st *Statement) checkWritable() error {
 // checkLocked guards against a caller that did not Lock.
 func (tx *Txn) checkLocked(t *catalog.Table, mode lock.Mode) (lock.Resource, error) {
 	r, err := tx.resource(t)
-	if err == nil && (t.View != nil || !tx.locks.Holds(r, mode)) {
+	if err == nil && (!t.IsTable() || !tx.locks.Holds(r, mode)) {
 		err = sqlerr.New(sqlerr.InternalError, "%q is used as a table without a %s lock on it", t.Name, mode)
 	}
 	return r, err

@@ -91,7 +91,7 @@ func (st *Statement) createTable(ctx context.Context, t catalog.Table, place fun
 		if t.Properties, t.Secrets, err = tx.m.cfg.Dirs.Seal(t.Properties, t.Secrets); err != nil {
 			return err
 		}
-		if t.View == nil {
+		if t.IsTable() {
 			if err := write.CheckLayout(&t); err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func (st *Statement) createTable(ctx context.Context, t catalog.Table, place fun
 			}
 			tx.created, t.Location = append(tx.created, dir), dir.Location()
 		}
-		if t.Sequence != nil {
+		if t.IsSequence() {
 			if err := tx.startCounter(&t, t.Sequence.Start); err != nil {
 				return err
 			}
@@ -122,7 +122,7 @@ func (st *Statement) createTable(ctx context.Context, t catalog.Table, place fun
 func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catalog.Table) (*catalog.Table, error) {
 	tx := st.tx
 	t.ID, t.Created, t.Location, t.Move = old.ID, old.Created, old.Location, old.Move
-	if t.View == nil {
+	if t.IsTable() {
 		schema.Evolve(old, &t)
 	}
 	mode := lock.Exclusive
@@ -137,7 +137,7 @@ func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catal
 		switch {
 		case !sameLayout(old, &t):
 			err = sqlerr.Unsupported("changing the kind, partitioning or bucketing of %q", old.Name)
-		case t.View == nil:
+		case t.IsTable():
 			err = write.CheckLayout(&t)
 		}
 		if err == nil {
@@ -146,7 +146,7 @@ func (st *Statement) AlterTable(ctx context.Context, old *catalog.Table, t catal
 		if err == nil && t.Shape != old.Shape {
 			err = tx.reshape(ctx, t.ID)
 		}
-		if err == nil && t.View == nil && t.Transactional != old.Transactional {
+		if err == nil && t.IsTable() && t.Transactional != old.Transactional {
 			err = st.convert(ctx, old)
 		}
 		if err != nil {
@@ -177,8 +177,8 @@ func essentials(t catalog.Table) catalog.Table {
 }
 
 func sameLayout(a, b *catalog.Table) bool {
-	if a.View != nil || b.View != nil {
-		return a.View != nil && b.View != nil
+	if a.Kind != b.Kind || !a.IsTable() {
+		return a.Kind == b.Kind
 	}
 	return (a.Transactional == b.Transactional || b.Transactional && !a.External) && a.External == b.External && a.PartitionColumns == b.PartitionColumns &&
 		(a.Bucketing == nil) == (b.Bucketing == nil) &&
@@ -247,7 +247,7 @@ func (st *Statement) dropTables(ctx context.Context, tables []*catalog.Table, ca
 		}
 		changes := make([]catalog.Change, len(going))
 		for i, t := range going {
-			if changes[i].DropTable = t.ID; t.Sequence != nil {
+			if changes[i].DropTable = t.ID; t.IsSequence() {
 				tx.counters = append(tx.counters, t.Sequence.Counter)
 			}
 		}

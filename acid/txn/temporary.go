@@ -73,7 +73,7 @@ func (tx *Txn) dropAtCommit() {
 		if set := tx.catalog(); set.TableByID(id) != nil {
 			tx.define(catalog.Change{DropTable: id})
 			for _, user := range set.Users(id) {
-				if user.Sequence != nil {
+				if user.IsSequence() {
 					drop(user.ID)
 				} else if user = tx.catalog().TableByID(user.ID); user != nil {
 					tx.define(catalog.Change{Table: user.Without(func(needed catalog.ID) bool { return needed == id })})

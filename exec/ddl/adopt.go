@@ -144,7 +144,7 @@ func (a Adoption) Repair(ctx context.Context, s *sql.Repair) error {
 	}
 	var d txn.Differences
 	switch {
-	case t.Transactional || t.View != nil || t.Sequence != nil:
+	case t.Transactional || !t.IsTable():
 		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an external table, nor a classic one`, t.Name).
 			WithDetail("The gateway knows all files of a transactional table, and adoption finds the partitions by itself.")
 	case t.External:

@@ -35,7 +35,7 @@ func (a Alterations) AlterTable(ctx context.Context, s *sql.AlterTable) error {
 	if t == nil {
 		return err
 	}
-	if rename, ok := s.Changes[0].(sql.RenameColumn); ok && len(s.Changes) == 1 && t.Noun() == "view" {
+	if rename, ok := s.Changes[0].(sql.RenameColumn); ok && len(s.Changes) == 1 && t.IsView() {
 		return a.renameViewColumn(ctx, t, rename)
 	}
 	_, err = a.alter(ctx, t, inPasses(s.Changes), true)
@@ -44,7 +44,7 @@ func (a Alterations) AlterTable(ctx context.Context, s *sql.AlterTable) error {
 
 // alter makes changes to a table. If it has rows, they must meet each new constraint.
 func (a Alterations) alter(ctx context.Context, old *catalog.Table, changes []sql.Alteration, hasRows bool) (*catalog.Table, error) {
-	if old.View != nil {
+	if !old.IsTable() {
 		return nil, define.WrongKind(old, "table")
 	}
 	if len(changes) == 0 {

@@ -75,7 +75,7 @@ func (cr creator) own(ctx context.Context, owner *catalog.Role, object catalog.I
 }
 
 func (cr creator) ownTable(ctx context.Context, t *catalog.Table) error {
-	return cr.own(ctx, cr.env.Subject.Role(), t.ID, catalog.KindOf(cr.statement.Catalog(), t.ID), cr.statement.Catalog().DatabaseByID(t.Database).Catalog, t.Database)
+	return cr.own(ctx, cr.env.Subject.Role(), t.ID, t.PrivilegeKind(), cr.statement.Catalog().DatabaseByID(t.Database).Catalog, t.Database)
 }
 
 // ownCatalog is own for a catalog and the database that comes with it.

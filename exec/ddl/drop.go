@@ -113,7 +113,7 @@ func (dr Drops) Relations(ctx context.Context, s *sql.Drop) error {
 
 // checkDroppable refuses to drop an identity column's sequence by itself.
 func (dr Drops) checkDroppable(t *catalog.Table) error {
-	if t.Sequence == nil || !t.Sequence.Identity {
+	if !t.IsSequence() || !t.Sequence.Identity {
 		return nil
 	}
 	owner := dr.env.Catalog.TableByID(t.Sequence.Owner)
@@ -136,7 +136,7 @@ func (dr Drops) missing(name *sql.RelationName, noun string) error {
 }
 
 func (dr Drops) noteCascade(dropped []*catalog.Table) {
-	dropped = slices.DeleteFunc(dropped, func(t *catalog.Table) bool { return t.Sequence != nil && t.Sequence.Owner != 0 })
+	dropped = slices.DeleteFunc(dropped, func(t *catalog.Table) bool { return t.IsOwnedSequence() })
 	lines := make([]string, len(dropped))
 	for i, t := range dropped {
 		name := define.QuotedName(dr.statement.Catalog(), t)

@@ -67,7 +67,7 @@ func (pr Privileges) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
 		if err != nil && pr.env.System(cmp.Or(name.Database, "pg_catalog"), name.Name) != nil {
 			err = systemRights(name.Name)
 		}
-		if err == nil && o.Noun == sql.Sequences && t.Sequence == nil {
+		if err == nil && o.Noun == sql.Sequences && !t.IsSequence() {
 			err = define.WrongKind(t, "sequence")
 		}
 		if err != nil {
@@ -82,7 +82,7 @@ func (pr Privileges) findObjects(o sql.Objects) (ids []catalog.ID, err error) {
 		case o.Noun == sql.AllTablesIn || o.Noun == sql.AllSequencesIn:
 			err = pr.env.Subject.Need(id, catalog.Usage)
 			for _, t := range pr.env.Catalog.Tables(id) {
-				if (t.Sequence != nil) == (o.Noun == sql.AllSequencesIn) {
+				if (t.IsSequence()) == (o.Noun == sql.AllSequencesIn) {
 					ids = append(ids, t.ID)
 				}
 			}

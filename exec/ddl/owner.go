@@ -64,18 +64,18 @@ func (o Owners) mayGive(id catalog.ID, to catalog.RoleID) error {
 	if err := o.finder.needMembership(to); err != nil || who.IsAdministrator() {
 		return err
 	}
-	switch catalog.KindOf(reader, id) {
-	case catalog.KindTable, catalog.KindSequence:
-		return auth.As(reader, to).Need(reader.TableByID(id).Database, catalog.Create)
-	case catalog.KindDatabase:
-		return who.Need(reader.DatabaseByID(id).Catalog, catalog.Create)
+	switch object := catalog.Find(reader, id).(type) {
+	case *catalog.Table:
+		return auth.As(reader, to).Need(object.Parent(), catalog.Create)
+	case *catalog.Database:
+		return who.Need(object.Parent(), catalog.Create)
 	}
 	return who.NeedAdministrator("give a catalog to another role")
 }
 
 // transfer returns the changes that give an object, with its sequences, to a role.
 func transfer(r catalog.Reader, id catalog.ID, to catalog.RoleID) ([]catalog.Change, error) {
-	if t := r.TableByID(id); t != nil && t.Sequence != nil && t.Sequence.Owner != 0 {
+	if t := r.TableByID(id); t != nil && t.IsOwnedSequence() {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `cannot change owner of sequence "%s"`, t.Name).
 			WithDetail(`Sequence "%s" is linked to table "%s".`, t.Name, r.TableByID(t.Sequence.Owner).Name)
 	}

@@ -134,7 +134,7 @@ func (q Sequences) moveSequences(ctx context.Context, old, t *catalog.Table) err
 	if old.Database == t.Database {
 		return nil
 	}
-	if t.Sequence != nil && t.Sequence.Owner != 0 {
+	if t.IsOwnedSequence() {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move an owned sequence into another schema")
 	}
 	for _, sequence := range catalog.OwnedSequences(q.statement.Catalog(), t.ID) {

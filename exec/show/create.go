@@ -26,12 +26,12 @@ func (l *lister) create(_ context.Context, s *sql.ShowCreate) error {
 	} else if c.Name != l.Planner.Session.Catalog {
 		name = sql.QuoteName(c.Name) + "." + name
 	}
-	if t.Sequence != nil {
+	if t.IsSequence() {
 		l.addRow("CREATE SEQUENCE " + name + " AS " + define.SpellType(t.Sequence.Type) + define.SpellOptions(t.Sequence))
 		return nil
 	}
 	statement := createStatement(l.Planner.Catalog, name, t, namedLocation(tabledir.Home(c, db), t))
-	if t.View != nil {
+	if t.IsView() {
 		statement += "\nAS " + spellQuery(l.Planner, t.View)
 	}
 	l.addRow(statement)
@@ -86,7 +86,7 @@ func createStatement(r catalog.Reader, name string, t *catalog.Table, location s
 		}
 		lines = append(lines, fmt.Sprintf("CLUSTERED BY (%s)%s INTO %d BUCKETS", bucketColumns(t), sorted, b.Count))
 	}
-	if t.View == nil {
+	if t.IsTable() {
 		lines = append(lines, "STORED AS ORC")
 	}
 	if location != "" {
@@ -111,7 +111,7 @@ func columnDefinitions(r catalog.Reader, t *catalog.Table, columns []catalog.Col
 	definitions := make([]string, len(columns))
 	for i, c := range columns {
 		definitions[i] = sql.QuoteName(c.Name)
-		if t.View == nil {
+		if t.IsTable() {
 			typeName, constraints := spellColumn(r, t, c)
 			definitions[i] += typeName + constraints
 		}

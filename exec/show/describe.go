@@ -47,7 +47,7 @@ func (l *lister) describe(_ context.Context, s *sql.Describe) error {
 		l.describeColumns(t.PartitionKey())
 	}
 	db := l.Planner.Catalog.DatabaseByID(t.Database)
-	if !s.Formatted || db == nil || t.Sequence != nil {
+	if !s.Formatted || db == nil || t.IsSequence() {
 		return nil
 	}
 	l.section("Detailed Table Information")
@@ -56,7 +56,7 @@ func (l *lister) describe(_ context.Context, s *sql.Describe) error {
 	created := types.NewInt(t.Created.UnixMicro())
 	l.detail("CreateTime", string(types.AppendText(nil, types.Of(types.TimestampTZ), created, l.Planner.Session.Zone)))
 	l.detail("Comment", t.Comment)
-	if t.View != nil {
+	if t.IsView() {
 		l.detail("Table Type", "VIRTUAL_VIEW")
 		l.describeProperties(t)
 		l.section("View Information")

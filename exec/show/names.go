@@ -72,7 +72,7 @@ func (l *lister) tables(_ context.Context, s *sql.ShowTables) error {
 		tables = append(tables, l.Planner.Catalog.Tables(own.ID)...)
 	}
 	for _, t := range tables {
-		if t.Sequence == nil && (!s.Views || t.View != nil) && l.Planner.Subject.Sees(t.ID) {
+		if (t.IsView() || t.IsTable() && !s.Views) && l.Planner.Subject.Sees(t.ID) {
 			names = append(names, t.Name)
 		}
 	}

@@ -111,7 +111,7 @@ func (c class) needColumn(name string) error {
 // definition is the query of a user's view, framed as PostgreSQL frames it.
 // Each name in it that would now mean another table, or none, is put right.
 func (o *Objects) definition(c class) types.Value {
-	if c.View == nil || c.Sequence != nil {
+	if !c.IsView() {
 		return types.Null
 	}
 	query := define.ViewText(o.env.Catalog, c.View, o.spell, func(written *sql.RelationName, t *catalog.Table) (schemaName, name string) {

@@ -98,7 +98,7 @@ func (c class) relkind() string {
 	switch {
 	case c.indexOf != 0:
 		return "i"
-	case c.Sequence != nil:
+	case c.IsSequence():
 		return "S"
 	case c.isView:
 		return "v"
@@ -113,7 +113,7 @@ func (c class) hasIndex() bool {
 // inForeignKey reports whether c is at either end of one. PostgreSQL gives such a
 // table triggers, and psql and pg_dump look for foreign keys only where there are some.
 func (o *Objects) inForeignKey(c class) bool {
-	isTable := func(t *catalog.Table) bool { return t.Sequence == nil }
+	isTable := func(t *catalog.Table) bool { return !t.IsSequence() }
 	return c.isStored() && (slices.ContainsFunc(c.Keys, func(k catalog.Key) bool { return k.References != nil }) ||
 		slices.ContainsFunc(o.env.Catalog.Users(c.ID), isTable))
 }

@@ -95,11 +95,11 @@ type class struct {
 }
 
 func classOf(s schema, t *catalog.Table) class {
-	return class{Table: t, oid: t.ID.OID(), schema: s, isView: t.Noun() == "view"}
+	return class{Table: t, oid: t.ID.OID(), schema: s, isView: t.IsView()}
 }
 
 // isStored reports whether c is a user's table.
-func (c class) isStored() bool { return c.ID != 0 && c.View == nil }
+func (c class) isStored() bool { return c.ID != 0 && c.IsTable() }
 
 func (o *Objects) userClasses() []class {
 	var all []class

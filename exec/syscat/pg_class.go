@@ -74,7 +74,7 @@ func listClasses(o *Objects, add func(row)) {
 		}
 		if c.isStored() {
 			r["relam"], r["reloptions"] = num(orcOID), listOf(c.options(), str)
-		} else if c.View != nil {
+		} else if !c.IsTable() {
 			r["reloptions"] = listOf(define.ViewOptions(c.Table), str)
 		}
 		if c.isStored() && o.mayMeasure(c.oid) {

@@ -113,7 +113,7 @@ func (s securable) eval(withRole bool) builtin.Eval {
 			return types.Null, err
 		}
 		switch c, _ := o.class(oid); {
-		case s.function == "has_sequence_privilege" && c.Sequence == nil:
+		case s.function == "has_sequence_privilege" && !c.IsSequence():
 			return types.Null, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a sequence`, c.Name)
 		case s.columnTypes == nil:
 			return flag(held), nil

@@ -67,7 +67,7 @@ func digits(n int64) types.Value { return str(strconv.FormatInt(n, 10)) }
 func (o *Objects) sequences() (all []class) {
 	for _, db := range o.env.Catalog.Databases(o.env.Home) {
 		for _, t := range o.env.Catalog.Tables(db.ID) {
-			if t.Sequence != nil {
+			if t.IsSequence() {
 				all = append(all, classOf(schemaOf(db), t))
 			}
 		}

@@ -19,7 +19,7 @@ func FindCatalog(env *planner.Env, name sql.Name) (*catalog.Catalog, error) {
 // FindStored resolves a name that must be a table's, and not a view's or a sequence's.
 func FindStored(env *planner.Env, name *sql.RelationName) (*catalog.Table, error) {
 	t, err := planner.FindTable(env, name)
-	if err == nil && t.View != nil {
+	if err == nil && !t.IsTable() {
 		return nil, WrongKind(t, "table")
 	}
 	return t, err

@@ -162,7 +162,7 @@ func reference(env *planner.Env, t *catalog.Table, k *catalog.Key, s sql.Key) er
 		k.References.Columns = primary.Columns
 	}
 	switch {
-	case target.View != nil:
+	case !target.IsTable():
 		return sqlerr.New(sqlerr.WrongObjectType, `referenced relation "%s" is not a table`, target.Name)
 	case target.Temporary != t.Temporary:
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "a foreign key cannot join a temporary and a permanent table")

@@ -16,7 +16,7 @@ import (
 // MoveTable returns a table at the location as it was typed. The table's own
 // settings go along only to the same scheme and endpoint.
 func MoveTable(env *planner.Env, old *catalog.Table, s *sql.MoveTable) (*Definition, error) {
-	if old.View != nil || s.View {
+	if !old.IsTable() || s.View {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot move "%s": only a table has a location`, old.Name)
 	}
 	if old.External {

@@ -116,10 +116,10 @@ func (d *Definition) setProperties(properties []sql.Property) error {
 			d.Table.Comment = p.Value
 			continue
 		}
-		if access.IsSetting(key) && d.Table.View != nil {
+		if access.IsSetting(key) && !d.Table.IsTable() {
 			return sqlerr.New(sqlerr.WrongObjectType, `cannot set property "%s": a view has no files`, p.Key).At(p.Location)
 		}
-		if key == catalog.RetentionKey && d.Table.View != nil {
+		if key == catalog.RetentionKey && !d.Table.IsTable() {
 			return sqlerr.New(sqlerr.WrongObjectType, `cannot set property "%s": a view has no history`, p.Key).At(p.Location)
 		}
 		if err := d.checkSetting(p); err != nil {
@@ -133,7 +133,7 @@ func (d *Definition) setProperties(properties []sql.Property) error {
 				WithHint(`Perhaps you meant "%s".`, keyAborted).At(p.Location)
 		}
 		check := rules[key]
-		if d.Table.View != nil && viewRules[key] != nil {
+		if !d.Table.IsTable() && viewRules[key] != nil {
 			check = viewRules[key]
 		}
 		if check != nil {
@@ -183,7 +183,7 @@ func AlterProperties(old *catalog.Table, s *sql.AlterProperties) (*Definition, e
 	if err := change(s.Properties); err != nil {
 		return nil, err
 	}
-	if err := d.checkOriginKept(); err != nil || old.View != nil {
+	if err := d.checkOriginKept(); err != nil || !old.IsTable() {
 		return d, err
 	}
 	for _, key := range []string{keyTransactional, keyBucketingVersion} {

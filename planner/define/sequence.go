@@ -131,7 +131,7 @@ func SetDefault(env *planner.Env, c *catalog.Column, value *sql.Expr) error {
 	}
 	c.Default = resolved.Text
 	for _, id := range resolved.Relations {
-		if env.Catalog.TableByID(id).Sequence != nil {
+		if env.Catalog.TableByID(id).IsSequence() {
 			c.Sequences = append(c.Sequences, id)
 		}
 	}

@@ -166,7 +166,7 @@ func (b tableBuilder) copyColumns(like sql.Like) (*catalog.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source.Sequence != nil {
+	if source.IsSequence() {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Name).At(int(like.Table.Location))
 	}
 	for _, c := range source.Columns {
@@ -205,7 +205,7 @@ func (b tableBuilder) copyTable() error {
 			WithHint("Put LIKE in brackets to copy only the columns.").At(b.stmt.PartitionedBy[0].Location)
 	}
 	source, err := b.copyColumns(sql.Like{Table: b.stmt.Like, Defaults: true, Constraints: true, Comments: true, Identity: true, Indexes: true})
-	if err != nil || source.View != nil {
+	if err != nil || !source.IsTable() {
 		return err
 	}
 	b.Table.PartitionColumns = source.PartitionColumns

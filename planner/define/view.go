@@ -39,6 +39,7 @@ func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalo
 		// No table's name is written as a number.
 		bound.Relations[strconv.FormatUint(uint64(id.OID()), 10)] = id
 	}
+	d.Table.Kind = catalog.ViewRelation
 	d.Table.View = &catalog.View{Query: resolved.Text, Relations: bound.Relations, Widths: map[catalog.ID]int{}}
 	d.Reads = slices.Clone(bound.Views)
 	for _, id := range slices.Sorted(maps.Values(bound.Relations)) {
@@ -60,7 +61,7 @@ func View(env *planner.Env, db *catalog.Database, s *sql.CreateView, old *catalo
 // go on, so columns can only be added, at the end.
 func (d *Definition) replace(old *catalog.Table) error {
 	t := &d.Table
-	if old.Noun() != "view" {
+	if !old.IsView() {
 		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a view`, old.Name)
 	}
 	if slices.ContainsFunc(d.Reads, func(read *catalog.Table) bool { return read.ID == old.ID }) {

@@ -71,7 +71,7 @@ func Env() *planner.Env {
 	}
 	for i := range 40 {
 		below := c.list[len(c.list)-1]
-		c.list = append(c.list, &catalog.Table{ID: below.ID + 1, Name: fmt.Sprint("v", i), Columns: columns[:1], View: &catalog.View{
+		c.list = append(c.list, &catalog.Table{ID: below.ID + 1, Name: fmt.Sprint("v", i), Columns: columns[:1], Kind: catalog.ViewRelation, View: &catalog.View{
 			Query:     fmt.Sprintf("SELECT id FROM %[1]s UNION ALL SELECT id FROM %[1]s", below.Name),
 			Relations: map[string]catalog.ID{`"` + below.Name + `"`: below.ID},
 		}})

@@ -89,7 +89,7 @@ func (c *client) writesInPlace() bool { return c.knows == unaware && c.introduce
 
 // mayLookUp refuses such a client the tables to which it cannot write rightly.
 func (c *client) mayLookUp(t *catalog.Table) error {
-	if !c.writesInPlace() || t.View != nil {
+	if !c.writesInPlace() || !t.IsTable() {
 		return nil
 	}
 	var what string

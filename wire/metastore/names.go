@@ -100,7 +100,7 @@ func (h *handler) findTable(catalogField *string, databaseName, name string) (re
 		return relation{}, err
 	}
 	t := named(r.Table(db.ID, name), name, func() []*catalog.Table { return r.Tables(db.ID) }, func(t *catalog.Table) string { return t.Name })
-	if t == nil || t.Sequence != nil {
+	if t == nil || t.IsSequence() {
 		return relation{}, sqlerr.New(sqlerr.UndefinedTable, "table %q does not exist", db.asked+"."+name)
 	}
 	return relation{t, db, name}, h.client.mayUse(t.Name, t.Transactional)

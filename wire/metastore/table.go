@@ -76,7 +76,7 @@ func init() {
 
 func tableType(t *catalog.Table) string {
 	switch {
-	case t.View != nil:
+	case t.IsView():
 		return virtualView
 	case t.External:
 		return externalTable
@@ -84,7 +84,7 @@ func tableType(t *catalog.Table) string {
 	return managedTable
 }
 
-func ownsFiles(t *catalog.Table) bool { return tableType(t) == managedTable }
+func ownsFiles(t *catalog.Table) bool { return t.IsTable() && !t.External }
 
 // tables returns those of a database that match a pattern, and one of the types if any is given.
 func tables(r catalog.Reader, db database, pattern string, kinds []string) []*catalog.Table {
@@ -191,7 +191,7 @@ func (h *handler) getTable(ctx context.Context, catalogField *string, databaseNa
 	out.TableName, out.DbName, out.CatName, out.TableType = name, t.db.asked, &t.db.in.Name, tableType(t.Table)
 	out.Owner, out.CreateTime = catalog.OwnerName(h.warehouse.Catalog(), t.ID), int32(t.Created.Unix())
 	out.Sd, out.PartitionKeys, out.Parameters = descriptor(t.Table, location), each(t.PartitionKey(), field), tableParameters(t.Table)
-	if t.View != nil {
+	if t.IsView() {
 		// With no expanded text, no client takes PostgreSQL's dialect for Hive's.
 		out.ViewOriginalText = t.View.Query
 		return out, nil

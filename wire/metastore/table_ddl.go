@@ -135,7 +135,7 @@ func (h *handler) dropTable(ctx context.Context, databaseName, name string, with
 	if !withFiles && ownsFiles(t.Table) {
 		return errKeepFiles
 	}
-	if err := h.define(ctx, &sql.Drop{Names: []*sql.RelationName{t.db.relation(t.Name)}, View: t.View != nil}); err != nil {
+	if err := h.define(ctx, &sql.Drop{Names: []*sql.RelationName{t.db.relation(t.Name)}, View: t.IsView()}); err != nil {
 		return err
 	}
 	// Trino creates no table whose directory exists. What fails here is left to the cleaner.
@@ -202,7 +202,7 @@ func (h *handler) alterTable(ctx context.Context, catalogField *string, database
 }
 
 func (h *handler) checkSameLayout(t relation, sent *api.Table) error {
-	if t.View != nil {
+	if t.IsView() {
 		return sqlerr.Unsupported("altering a view through the metastore")
 	}
 	if err := checkFormat(sent.Sd); err != nil {

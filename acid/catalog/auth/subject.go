@@ -216,13 +216,8 @@ func Describe(r catalog.Reader, object catalog.ID) string {
 
 // Name returns the noun for an object, and its own name.
 func Name(r catalog.Reader, object catalog.ID) (noun, name string) {
-	switch kind := catalog.KindOf(r, object); kind {
-	case catalog.KindTable, catalog.KindSequence:
-		return r.TableByID(object).Noun(), r.TableByID(object).Name
-	case catalog.KindDatabase:
-		return string(kind), r.DatabaseByID(object).Name
-	case catalog.KindCatalog:
-		return string(kind), r.CatalogByID(object).Name
+	if o := catalog.Find(r, object); o != nil {
+		return o.Noun(), o.ObjectName()
 	}
 	return "an object", "that has been dropped"
 }

@@ -118,7 +118,7 @@ func (s *Service) watchAgain(partitions map[catalog.ID][]string) {
 // examine queues what is due in a table, and returns the partitions to come back to.
 func (s *Service) examine(id catalog.ID, w *watch, periodic bool) (later []string, err error) {
 	def := s.cfg.Txns.State().Catalog.TableByID(id)
-	if def == nil || def.View != nil || !def.Transactional {
+	if def == nil || !def.IsTable() || !def.Transactional {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, flushPatience)

@@ -187,7 +187,7 @@ type subject struct {
 // lookUp returns the latest committed state of a table that can be compacted.
 func (s *Service) lookUp(t *catalog.Table) (*subject, error) {
 	switch {
-	case t.View != nil:
+	case !t.IsTable():
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", t.Name)
 	case !t.Transactional:
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "cannot compact table %q: it is not transactional", t.Name)
