@@ -2,7 +2,6 @@ package scan
 
 import (
 	"fmt"
-	"strconv"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -19,6 +18,7 @@ import (
 	"acidgate/acid/table/schema"
 	"acidgate/sql/types"
 	"acidgate/storage/arena"
+	"acidgate/storage/datafile"
 )
 
 func (s *Scan) columnKeyOf(file cache.FileKey, c int) cache.Key {
@@ -191,13 +191,17 @@ func typeNamesOf(t *catalog.Table) func() []string {
 }
 
 // readingOf spells those of a table's properties that the values in its files depend on.
+// For most tables it is empty, and so costs no memory.
 func readingOf(t *catalog.Table) string {
-	reading := "/" + strconv.Itoa(int(format.CalendarOf(t)))
+	calendar, variant := format.CalendarOf(t), ""
 	// Nothing is read of a table whose format is unknown.
 	if fileFormat, err := formats.Of(t); err == nil {
-		reading += fileFormat.Variant(t)
+		variant = fileFormat.Variant(t)
 	}
-	return reading
+	if calendar == datafile.Unstated && variant == "" {
+		return ""
+	}
+	return fmt.Sprintf("\x00%d%s", calendar, variant)
 }
 
 // cacheVariant spells all that a column's values depend on, beside the file and
