@@ -40,6 +40,7 @@ func WithSource(ctx context.Context, store storage.Store, f *manifest.File, work
 	return nil
 }
 
+// ReadAt reads bytes that have passed their checksums, if the entry has any.
 func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
 	if err := s.ensureOpen(); err != nil {
 		return 0, err
