@@ -207,16 +207,13 @@ func fabricate(tb testing.TB, dir string, id catalog.ID, commits int, start time
 	if err != nil {
 		tb.Fatal(err)
 	}
-	current, err := m.LoadState()
 	for i := 0; i < commits && err == nil; i++ {
 		w := manifest.WriteID(i + 1)
 		f := &manifest.File{Path: fmt.Sprintf("base_%07d/bucket_00000", w), Kind: manifest.Base, MaxWriteID: w, Checksums: make([]byte, 200)}
-		var effect *state.Effect
-		current, effect = current.Apply(&state.Commit{
+		_, err = m.Commit(&state.Commit{
 			Instant: start.Add(time.Duration(i) * time.Second),
-			Tables:  []state.TableChange{{Table: id, Replaced: []string{""}, Added: []*manifest.File{f}}},
+			Tables:  []state.TableChange{&state.Write{Table: id, Replaced: []string{""}, Added: []*manifest.File{f}}},
 		})
-		err = m.Defer(meta.CommitBatch(effect))
 	}
 	if err = errors.Join(err, m.Close()); err != nil {
 		tb.Fatal(err)
@@ -244,7 +241,7 @@ func TestTheTimelineIsKeptWithinTheRetention(t *testing.T) {
 		s.restart()
 		s.each(insert("t", rows{1: 1}))
 		s.ok(s.Clean(ctx))
-		s.ok(s.meta.Write(new(meta.Batch)))
+		s.ok(s.meta.Sync())
 	}
 	prune()
 	if v, err := s.VersionAt(def, second(7), ""); v != 10 {

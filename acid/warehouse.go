@@ -145,9 +145,14 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	w.txns = txn.NewManager(txn.Config{
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults, BurstCommits: opts.BurstCommits,
+		AfterCommit: func(ctx context.Context, e *state.Effect) []*sqlerr.Error { return w.compactor.AfterCommit(ctx, e) },
+		Aborted:     func(id catalog.ID, partitions []string) { w.compactor.Aborted(id, partitions) },
 		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.metastore.Redefined(ctx, changes) },
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
+	if _, err := w.meta.Subscribe(meta.Latest, w.txns.Publish); err != nil {
+		return nil, errors.Join(err, w.meta.Close())
+	}
 	timeout := cmp.Or(max(opts.TxnTimeout, 0), defaultTxnTimeout)
 	gate := hms.NewGate(min(timeout, planningTime))
 	w.metastore, err = hms.Load(hms.Config{
@@ -174,20 +179,23 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	return w, nil
 }
 
-// loadState reads the state. A new warehouse gets its first commit.
+// loadState returns the state. A new warehouse gets its first commit.
 func loadState(m *meta.Store) (*state.State, error) {
-	current, err := m.LoadState()
-	if err != nil || current.Version > 0 {
-		return current, err
+	current := m.Head()
+	if current.Version > 0 {
+		return current, nil
 	}
 	hive := &catalog.Catalog{ID: m.NewID(), Name: catalog.DefaultCatalog}
 	public := &catalog.Database{ID: m.NewID(), Catalog: hive.ID, Name: catalog.DefaultDatabase}
 	admin := *current.Catalog.RoleByID(catalog.Admin)
 	admin.DecoySeed = rand.Text()
-	first, effect := current.Apply(&state.Commit{Definitions: []catalog.Change{
+	first, err := m.Commit(&state.Commit{Definitions: []catalog.Change{
 		{Catalog: hive}, {Database: public}, {Role: &admin}, {Rights: catalog.DefaultDatabaseRights(public.ID, admin.ID)},
 	}})
-	return first, m.Write(meta.CommitBatch(effect))
+	if err != nil {
+		return nil, err
+	}
+	return first.State, m.Await(first.Position)
 }
 
 // keepHouse aborts silent transactions.

@@ -77,7 +77,7 @@ func (s *Service) commit(ctx context.Context, t *transaction) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		record = s.ending(t, writes)
-		written.Record = meta.OutsideBatch(&record)
+		written.Record = meta.PutOutside{Txn: &record}
 		return written, nil
 	})
 	if err != nil {
@@ -125,7 +125,7 @@ func (s *Service) checkAll(ctx context.Context, writes map[catalog.ID]meta.Outsi
 
 // check examines a finished write, and adds it to what is to be committed.
 func (s *Service) check(ctx context.Context, store storage.Store, def *catalog.Table, data state.Table, w meta.OutsideWrite, partitions []string, into *txn.Written) error {
-	change := state.TableChange{Table: def.ID, WriteIDs: []manifest.WriteID{w.ID}, Partitions: map[string]bool{}}
+	change := &state.Write{Table: def.ID, WriteIDs: []manifest.WriteID{w.ID}, Partitions: map[string]bool{}}
 	for _, name := range w.Partitions {
 		change.Partitions[name] = true
 	}

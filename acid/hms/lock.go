@@ -78,7 +78,7 @@ func (s *Service) Lock(id txn.ID, uses map[*catalog.Table]Use) (LockID, error) {
 	}
 	t.Locks = append(t.Locks, l)
 	s.pursue(t, l, slices.Collect(maps.Keys(uses)))
-	return LockID(l.ID), s.cfg.Meta.Defer(meta.OutsideBatch(&t.Outside))
+	return LockID(l.ID), s.cfg.Meta.Defer(meta.PutOutside{Txn: &t.Outside})
 }
 
 // pursue starts the goroutine of a request, under s.mu. Its client goes by those definitions.

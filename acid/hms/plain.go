@@ -47,7 +47,7 @@ func (s *Service) takePlainFiles(ctx context.Context, def *catalog.Table, partit
 			return txn.Written{}, err
 		}
 		change, err := s.examinePlain(ctx, def, dir, differing)
-		return txn.Written{Tables: []state.TableChange{change}}, err
+		return txn.Written{Tables: []*state.Write{change}}, err
 	})
 }
 
@@ -86,8 +86,8 @@ func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir
 	return differing, nil
 }
 
-func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tabledir.Dir, differing []difference) (state.TableChange, error) {
-	change := state.TableChange{Table: def.ID, Operation: "INSERT", Partitions: map[string]bool{}}
+func (s *Service) examinePlain(ctx context.Context, def *catalog.Table, dir *tabledir.Dir, differing []difference) (*state.Write, error) {
+	change := &state.Write{Table: def.ID, Operation: "INSERT", Partitions: map[string]bool{}}
 	store, err := regainedStore(ctx, dir)
 	if err != nil {
 		return change, err

@@ -236,13 +236,13 @@ func (s *Service) update(t *transaction, change func()) error {
 	err := t.failure()
 	if err == nil {
 		change()
-		err = s.cfg.Meta.Defer(meta.OutsideBatch(&t.Outside))
+		err = s.cfg.Meta.Defer(meta.PutOutside{Txn: &t.Outside})
 	}
 	s.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	return s.cfg.Meta.Write(new(meta.Batch))
+	return s.cfg.Meta.Sync()
 }
 
 // Abort rolls a transaction back. If it has been already, that is no error.
@@ -275,10 +275,10 @@ func (s *Service) aborted(t *transaction, why error) {
 	record := s.ending(t, maps.Clone(t.Writes))
 	record.Aborted = Explain(why)
 	// A store that refuses these takes no later commit either.
-	_ = s.cfg.Meta.Defer(meta.OutsideBatch(&record))
+	_ = s.cfg.Meta.Defer(meta.PutOutside{Txn: &record})
 	s.end(t, record)
 	s.mu.Unlock()
-	_ = s.cfg.Meta.Write(new(meta.Batch))
+	_ = s.cfg.Meta.Sync()
 	s.sweep(record.Writes)
 }
 
@@ -361,5 +361,5 @@ func (s *Service) forget(t *transaction) {
 	}
 	delete(s.txns, txn.ID(t.ID))
 	// If the store has stopped, the next start forgets it.
-	_ = s.cfg.Meta.ForgetOutside(t.ID)
+	_ = s.cfg.Meta.Defer(meta.ForgetOutside{ID: t.ID})
 }

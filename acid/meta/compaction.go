@@ -46,41 +46,11 @@ type CompactionPart struct {
 	Inputs []string `json:"inputs,omitempty"`
 }
 
-// CompactionBatch returns the batch that stores a compaction's record, and the
-// highest id that any compaction has had.
-func CompactionBatch(c *Compaction, lastID int64) *Batch {
-	b := new(Batch)
-	b.putJSON(spaceCompaction.numbered(c.Table, c.ID), c)
-	if lastID > 0 {
-		b.put(keyCompactionID.key(), number(lastID))
-	}
-	return b
-}
-
-// ForgetCompaction removes a compaction's record with the next sync.
-func (s *Store) ForgetCompaction(c *Compaction) error {
-	b := new(Batch)
-	b.remove(spaceCompaction.numbered(c.Table, c.ID))
-	return s.Defer(b)
-}
-
 // LoadCompactions reads the records, and the highest id that any has had.
 func (s *Store) LoadCompactions() (records []*Compaction, lastID int64, err error) {
-	if lastID, err = s.readNumber(keyCompactionID); err != nil {
+	if lastID, err = s.readNumber(keyCompactionID.key()); err != nil {
 		return nil, 0, err
 	}
 	err = scanJSON(s, spaceCompaction.key(), func(c *Compaction) { records = append(records, c) })
 	return records, lastID, err
-}
-
-// Join makes the changes of another batch part of b, and returns b.
-func (b *Batch) Join(other *Batch) *Batch {
-	if other != nil {
-		b.ops, b.cost = append(b.ops, other.ops...), b.cost+other.cost
-		b.addsRows = b.addsRows || other.addsRows
-		if other.err != nil {
-			b.err = other.err
-		}
-	}
-	return b
 }

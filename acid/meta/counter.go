@@ -16,18 +16,6 @@ type Counter struct {
 	Called bool  `json:"called"`
 }
 
-// PutCounter stores a counter.
-func (b *Batch) PutCounter(id catalog.ID, c Counter) *Batch {
-	b.putJSON(spaceCounter.of(id), c)
-	return b
-}
-
-// RemoveCounter removes a counter.
-func (b *Batch) RemoveCounter(id catalog.ID) *Batch {
-	b.remove(spaceCounter.of(id))
-	return b
-}
-
 // Counters returns all the counters.
 func (s *Store) Counters() (map[catalog.ID]Counter, error) {
 	all := map[catalog.ID]Counter{}

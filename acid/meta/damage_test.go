@@ -60,10 +60,18 @@ func (m *modelled) randomKey() []byte {
 	return spaceTimeline.named(3, "a/path/of/a/file"[:m.random.IntN(12)]+fmt.Sprint(m.random.IntN(30)))
 }
 
-// change makes some writes, none of which is a commit.
+// change makes some writes, none of which is a commit, with a checkpoint after each.
 func (m *modelled) change(writes, changes int) {
 	for range writes {
-		b := new(Batch)
+		m.log(1, changes)
+		must(m.t, m.checkpoint(true))
+	}
+}
+
+// log is change without the checkpoints.
+func (m *modelled) log(writes, changes int) {
+	for range writes {
+		b := new(rawEdit)
 		for range changes {
 			if key := m.randomKey(); m.random.IntN(4) == 0 {
 				b.remove(key)
@@ -176,15 +184,19 @@ func TestDamagedFilesGiveAllRecordsOrARefusal(t *testing.T) {
 	m.change(10, 150)
 	m.reopen()
 	m.change(20, 10)
+	m.log(20, 10)
 	killed := imageOf(t, m.root)
 	m.shut()
 	for state, whole := range map[string]image{"killed": killed, "stopped": imageOf(t, m.root)} {
 		random := rand.New(rand.NewPCG(3, 4))
 		for _, name := range slices.Sorted(maps.Keys(whole)) {
 			content := whole[name]
+			if len(content) == 0 {
+				continue
+			}
 			variants := map[string][]byte{"missing": nil, "empty": {}, "cut in half": content[:len(content)/2], "cut by a byte": content[:len(content)-1]}
 			flips := 2
-			if ext := filepath.Ext(name); ext == tableExt || ext == logExt || strings.HasSuffix(name, "MANIFEST") {
+			if ext := filepath.Ext(name); ext == tableExt || ext == logExt || ext == editLogExt || strings.HasSuffix(name, "MANIFEST") {
 				flips = 12
 			}
 			for i := range flips {
@@ -203,11 +215,11 @@ func TestDamagedFilesGiveAllRecordsOrARefusal(t *testing.T) {
 
 func TestTornLastWriteRecoversByItself(t *testing.T) {
 	m := newModelled(t)
-	m.change(5, 10)
+	m.log(5, 10)
 	before, want := imageOf(t, m.root), maps.Clone(m.records)
-	m.change(1, 100)
+	m.log(1, 100)
 	after := imageOf(t, m.root)
-	log := after.named(t, logExt)
+	log := after.named(t, editLogExt)
 	start, end := len(before[log])-64, len(after[log])-64
 	for _, lost := range [][2]int{{start, end}, {start + 3, end}, {(start + end) / 2, end}, {end - 8, end}, {start, start + 512}, {start + 512, start + 1024}} {
 		torn := bytes.Clone(after[log])
@@ -224,12 +236,49 @@ func TestTornLastWriteRecoversByItself(t *testing.T) {
 	}
 }
 
+func TestTornCheckpointRecoversFromTheLog(t *testing.T) {
+	m := newModelled(t)
+	m.change(5, 10)
+	m.log(1, 100)
+	before := imageOf(t, m.root)
+	must(t, m.checkpoint(true))
+	after := imageOf(t, m.root)
+	log, edits := after.named(t, logExt), before.named(t, editLogExt)
+	start, end := len(before[log])-64, len(after[log])-64
+	for _, lost := range [][2]int{{start, end}, {start + 3, end}, {(start + end) / 2, end}, {end - 8, end}, {start, start + 512}, {start + 512, start + 1024}} {
+		torn := bytes.Clone(after[log])
+		clear(torn[lost[0]:lost[1]])
+		if got, err := after.with(log, torn).with(edits, before[edits]).records(t); err != nil || !maps.Equal(got, m.records) {
+			t.Errorf("without bytes %v of the checkpoint: %d records, %v", lost, len(got), err)
+		}
+		if _, err := after.with(log, torn).records(t); !errors.Is(err, ErrBehind) {
+			t.Errorf("without bytes %v of a checkpoint that had ended: %v", lost, err)
+		}
+	}
+}
+
 func TestDamageInsideALogIsRefusedWithoutAMark(t *testing.T) {
 	m := newModelled(t)
 	m.change(20, 10)
+	m.log(20, 10)
 	killed := imageOf(t, m.root).with(MarkFile, nil)
-	log := killed.named(t, logExt)
-	if _, err := killed.with(log, flipped(killed[log], 2*len(killed[log]))).records(t); !errors.Is(err, ErrBehind) {
+	for _, log := range []string{killed.named(t, logExt), killed.named(t, editLogExt)} {
+		if _, err := killed.with(log, flipped(killed[log], 2*len(killed[log]))).records(t); !errors.Is(err, ErrBehind) {
+			t.Errorf("%s: got %v", log, err)
+		}
+	}
+}
+
+func TestMissingFileOfTheLogIsRefusedWithoutAMark(t *testing.T) {
+	m := newModelled(t)
+	m.log(5, 10)
+	must(t, m.rotate(true))
+	m.log(5, 10)
+	whole := imageOf(t, m.root).with(MarkFile, nil)
+	if got, err := whole.records(t); err != nil || !maps.Equal(got, m.records) {
+		t.Fatalf("got %d records, %v", len(got), err)
+	}
+	if _, err := whole.with(whole.named(t, editLogExt), nil).records(t); !errors.Is(err, ErrBehind) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -237,6 +286,7 @@ func TestDamageInsideALogIsRefusedWithoutAMark(t *testing.T) {
 func TestOlderMetadataIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 	m := newModelled(t)
 	m.change(5, 10)
+	m.log(5, 10)
 	older, want := imageOf(t, m.root), maps.Clone(m.records)
 	m.change(5, 10)
 	newer := imageOf(t, m.root)
@@ -251,7 +301,7 @@ func TestOlderMetadataIsRefusedUntilTheLossIsAccepted(t *testing.T) {
 	refused("at first")
 	s := open(t, filepath.Join(root, "meta"), Options{Mark: mark, Behind: true})
 	for range 20 {
-		must(t, s.PutHold(&Hold{}))
+		must(t, s.Write(PutHold{&Hold{}}))
 	}
 	must(t, s.Close())
 	refused("after more writes than were lost")
@@ -268,6 +318,7 @@ func TestDamageUnderARunningStore(t *testing.T) {
 		m := newModelled(t)
 		m.change(10, 300)
 		m.reopen()
+		must(t, m.checkpoint(true))
 		whole := imageOf(t, m.root)
 		name := whole.named(t, tableExt)
 		f, err := os.OpenFile(filepath.Join(m.root, name), os.O_WRONLY, 0)
@@ -297,7 +348,7 @@ func TestDamageUnderARunningStore(t *testing.T) {
 		if err := m.Verify(t.Context()); !errors.Is(err, ErrDamaged) {
 			t.Errorf("merged %v: Verify gave %v", merged, err)
 		}
-		if err := m.Write(new(Batch)); !sqlerr.Is(err, sqlerr.DataCorrupted) {
+		if err := m.Sync(); !sqlerr.Is(err, sqlerr.DataCorrupted) {
 			t.Errorf("merged %v: a write gave %v", merged, err)
 		}
 		m.shut()
@@ -327,6 +378,7 @@ func TestScansAreChecked(t *testing.T) {
 		want = want[:min(len(want), most)]
 		scan := func() (got []string, err error) {
 			err = m.db.read(nil, func(v *view) error {
+				v.cover(m.recent, 0)
 				return v.scan(prefix, start, false, func(key, _ []byte) error {
 					if got = append(got, string(key)); len(got) == most {
 						return errStop

@@ -33,8 +33,6 @@ type database struct {
 	log *zap.Logger
 	// lock is the directory, open and locked for as long as the store is.
 	lock *os.File
-	// mark is nil if none is kept.
-	mark *markFile
 
 	// reading is shared by readers, and held alone while Badger is closed or opened.
 	reading sync.RWMutex
@@ -127,7 +125,7 @@ func (d *database) close() error {
 	d.reading.Lock()
 	defer d.reading.Unlock()
 	// Closing would not unlock while a child process that is being started shares the descriptor.
-	return errors.Join(d.closeBadger(), d.mark.close(), unix.Flock(int(d.lock.Fd()), unix.LOCK_UN), d.lock.Close())
+	return errors.Join(d.closeBadger(), unix.Flock(int(d.lock.Fd()), unix.LOCK_UN), d.lock.Close())
 }
 
 // commit makes ops durable in one Badger transaction, with the seal that covers
@@ -175,7 +173,6 @@ func (d *database) commit(ops []op) (unused []partsID, err error) {
 		return nil, err
 	}
 	d.digests, d.seal = d.digests.with(changed), next
-	d.mark.set(next)
 	return unused, nil
 }
 

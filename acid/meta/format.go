@@ -8,23 +8,32 @@ import (
 )
 
 // formatVersion is the layout of keys and values that this binary writes.
-const formatVersion = 3
+const formatVersion = 4
 
 // firstSealedFormat is the first in which each write stores the seal.
 const firstSealedFormat = 3
 
+// firstLoggedFormat is the first that has the log.
+const firstLoggedFormat = 4
+
 // A migration returns the batch that turns one format into the next. The batch
-// and the new format number become durable together.
-type migration func(*Store) (*Batch, error)
+// and the new format number become durable together. It runs before the log is read.
+type migration func(*Store) (*batch, error)
 
 // migrations are keyed by the format that they start from.
 var migrations = map[int]migration{
 	// Format 2 only adds records and fields, which a reader of format 1 would overlook.
-	1: func(s *Store) (*Batch, error) {
-		b := new(Batch)
+	1: func(s *Store) (*batch, error) {
+		b := new(batch)
 		return b, s.startHistories(b)
 	},
-	2: func(*Store) (*Batch, error) { return new(Batch), nil },
+	2: func(*Store) (*batch, error) { return new(batch), nil },
+	// Positions go on from the number of writes, which is what the mark of format 3 has.
+	3: func(s *Store) (*batch, error) {
+		b := new(batch)
+		b.put(keyPosition.key(), number(s.db.seal.writes))
+		return b, nil
+	},
 }
 
 // checkFormat stamps a new store, brings an old one up to the wanted format,
@@ -35,7 +44,7 @@ func (s *Store) checkFormat(wanted int, steps map[int]migration) error {
 		return err
 	}
 	if found == 0 {
-		return s.setFormat(new(Batch), wanted)
+		return s.setFormat(new(batch), wanted)
 	}
 	for found < wanted {
 		// An interrupted write may itself be the migration.
@@ -81,7 +90,7 @@ func (s *Store) readFormat(newest int) (found int, err error) {
 	return found, err
 }
 
-func (s *Store) setFormat(b *Batch, version int) error {
+func (s *Store) setFormat(b *batch, version int) error {
 	b.put(keyFormat.key(), []byte(strconv.Itoa(version)))
-	return s.writeAll([]*Batch{b})
+	return s.writeAtomically(b.ops)
 }

@@ -10,6 +10,7 @@ package meta
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"acidgate/acid/catalog"
@@ -40,35 +41,6 @@ func (s *Store) Definitions(id catalog.ID) (all []Definition, err error) {
 		return err
 	})
 	return all, err
-}
-
-// EventFrom returns a table's first event from a version on, or the zero Event.
-func (s *Store) EventFrom(id catalog.ID, from state.Version) (e Event, err error) {
-	err = s.scan(spaceTimeline.of(id), spaceTimeline.numbered(id, int64(from)), true, func(_, value []byte) error {
-		if err := json.Unmarshal(value, &e); err != nil {
-			return err
-		}
-		return errStop
-	})
-	return e, err
-}
-
-// LastEventBy returns the version of a table's last event, from low to high, that
-// is not after an instant, or 0. It goes by microseconds, as clients see instants.
-func (s *Store) LastEventBy(id catalog.ID, instant time.Time, low, high state.Version) (last state.Version, err error) {
-	for low <= high {
-		middle := low + (high-low)/2
-		e, err := s.EventFrom(id, middle)
-		switch {
-		case err != nil:
-			return 0, err
-		case e.Version == 0 || e.Version > high || e.Instant.Truncate(time.Microsecond).After(instant):
-			high = middle - 1
-		default:
-			last, low = e.Version, e.Version+1
-		}
-	}
-	return last, nil
 }
 
 // PastFiles returns the files that left a table's list after a version, and have
@@ -102,32 +74,26 @@ func parseLifetime(value []byte) (added, removed state.Version, err error) {
 	return state.Version(first), state.Version(second), nil
 }
 
-func retainedKey(id catalog.ID, f *state.File) []byte {
-	return append(spaceRetained.numbered(id, int64(f.Removed)), f.Path...)
+func retainedKey(id catalog.ID, f pastFileRecord) []byte {
+	return append(spaceRetained.numbered(id, int64(f.Removed)), f.Entry.Path...)
 }
 
-// moveRecords writes a change for each file, in batches that are too small to be
-// staged. It returns how many it has made durable.
-func (s *Store) moveRecords(files []state.File, move func(*Batch, *state.File)) (moved int, err error) {
-	b := new(Batch)
-	for i := range files {
-		if move(b, &files[i]); b.cost < txnBytes/2 && i < len(files)-1 {
-			continue
-		}
-		if err := s.Write(b); err != nil {
+// moveRecords writes an edit for each lot of files, so that commits get in between.
+// It returns how many it has made durable.
+func (s *Store) moveRecords(files []state.File, move func([]pastFileRecord) Edit) (moved int, err error) {
+	const lotFiles = 512
+	for lot := range slices.Chunk(files, lotFiles) {
+		if err := s.Write(move(each(lot, recordOfPastFile))); err != nil {
 			return moved, err
 		}
-		b, moved = new(Batch), i+1
+		moved += len(lot)
 	}
 	return moved, nil
 }
 
 // Retain turns obsolete files into retained ones, and returns how many it has.
 func (s *Store) Retain(id catalog.ID, files []state.File) (int, error) {
-	return s.moveRecords(files, func(b *Batch, f *state.File) {
-		b.putFileAt(retainedKey(id, f), f)
-		b.remove(spaceObsolete.named(id, f.Path))
-	})
+	return s.moveRecords(files, func(lot []pastFileRecord) Edit { return retainFiles{id, lot} })
 }
 
 // Release makes obsolete again the oldest retained files that were removed up to
@@ -146,21 +112,11 @@ func (s *Store) Release(id catalog.ID, from, upTo state.Version, most int) (file
 	if err != nil {
 		return nil, from, err
 	}
-	moved, err := s.moveRecords(files, func(b *Batch, f *state.File) {
-		b.putFile(spaceObsolete, id, f)
-		b.remove(retainedKey(id, f))
-	})
+	moved, err := s.moveRecords(files, func(lot []pastFileRecord) Edit { return releaseFiles{id, lot} })
 	if moved < len(files) {
 		next = files[moved].Removed
 	}
 	return files[:moved], next, err
-}
-
-// OldestBatch returns the batch that records a table's oldest readable version.
-func OldestBatch(id catalog.ID, v state.Version) *Batch {
-	b := new(Batch)
-	b.put(spaceOldest.of(id), number(v))
-	return b
 }
 
 // History says how far back a table's records go.
@@ -212,7 +168,7 @@ func (s *Store) PartitionsBy(id catalog.ID, v state.Version) (names []string, er
 
 // startHistories is a part of the migration from format 1, which did not record
 // what had been cleaned. Only a table's last version is sure to be whole.
-func (s *Store) startHistories(b *Batch) error {
+func (s *Store) startHistories(b *batch) error {
 	return s.view(func(v *view) error {
 		return v.scan(spaceTable.key(), nil, false, func(key, _ []byte) error {
 			id, _, err := spaceTable.split(key)
@@ -222,7 +178,7 @@ func (s *Store) startHistories(b *Batch) error {
 				return err
 			}
 			last, err := parseNumber(event[len(prefix):])
-			b.Join(OldestBatch(id, state.Version(last)))
+			SetOldest{id, state.Version(last)}.apply(b)
 			return err
 		})
 	})

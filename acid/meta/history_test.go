@@ -11,17 +11,14 @@ import (
 func TestHistoryOfFormat1StartsAtEachLastCommit(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
-	current := &state.State{Catalog: new(catalog.Set)}
 	for _, c := range []*state.Commit{
 		{Definitions: []catalog.Change{{Table: &catalog.Table{ID: 1}}, {Table: &catalog.Table{ID: 2}}, {Table: &catalog.Table{ID: 3}}}},
-		{Tables: []state.TableChange{{Table: 1}, {Table: 3}}},
-		{Tables: []state.TableChange{{Table: 1}}},
+		{Tables: []state.TableChange{&state.Write{Table: 1}, &state.Write{Table: 3}}},
+		{Tables: []state.TableChange{&state.Write{Table: 1}}},
 	} {
-		var effect *state.Effect
-		current, effect = current.Apply(c)
-		must(t, s.Write(CommitBatch(effect)))
+		must(t, commit(s, c))
 	}
-	must(t, s.setFormat(new(Batch), 1))
+	must(t, s.setFormat(new(batch), 1))
 	must(t, s.Close())
 
 	s = open(t, dir, Options{})

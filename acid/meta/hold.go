@@ -34,20 +34,6 @@ func (h *Hold) Names(id catalog.ID, f state.File) bool {
 	return held && f.Added <= h.Version && (f.Removed == 0 || f.Removed > t.Since)
 }
 
-// PutHold stores a hold durably.
-func (s *Store) PutHold(h *Hold) error {
-	b := new(Batch)
-	b.putJSON(spaceHold.of(h.ID), h)
-	return s.Write(b)
-}
-
-// RemoveHold removes a hold durably.
-func (s *Store) RemoveHold(id catalog.ID) error {
-	b := new(Batch)
-	b.remove(spaceHold.of(id))
-	return s.Write(b)
-}
-
 // LoadHolds reads the holds, expired or not.
 func (s *Store) LoadHolds() (holds []*Hold, err error) {
 	err = scanJSON(s, spaceHold.key(), func(h *Hold) { holds = append(holds, h) })

@@ -43,7 +43,7 @@ func (d *database) list() (files, error) {
 
 // absent reports whether no store has ever been in the directory.
 func (f files) absent() bool {
-	return len(f[tableExt])+len(f[logExt]) == 0 && !slices.Contains(f[""], badger.ManifestFilename)
+	return len(f[tableExt])+len(f[logExt])+len(f[editLogExt]) == 0 && !slices.Contains(f[""], badger.ManifestFilename)
 }
 
 func (d *database) path(name string) string { return filepath.Join(d.dir, name) }

@@ -16,6 +16,7 @@ const (
 	keyObjectID     space = "last-object-id"
 	keyTxnID        space = "last-txn-id"
 	keyCompactionID space = "last-compaction-id"
+	keyPosition     space = "position"
 	keySwitch       space = "switch"
 	keySeal         space = "seal"
 
@@ -30,6 +31,7 @@ const (
 	spaceObsolete   space = "obsolete/"   // table, path
 	spaceSchema     space = "schema/"     // table, version
 	spaceTimeline   space = "timeline/"   // table, version
+	spacePruned     space = "pruned/"     // table
 	spaceWrite      space = "write/"      // table, write id
 	spaceSettled    space = "settled/"    // table
 	spaceBuffer     space = "buffer/"     // table, write id

@@ -11,8 +11,8 @@ import (
 func TestEmptyLogsOfACrashDoNotPreventAStart(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
-	b := new(Batch)
-	b.put(keyVersion.key(), number(int64(42)))
+	b := new(rawEdit)
+	b.put(spaceTest.key(), number(int64(42)))
 	must(t, s.Write(b))
 	logs := []string{filepath.Join(dir, "00009.mem"), filepath.Join(dir, "000009.vlog")}
 	for _, name := range logs {
@@ -31,7 +31,7 @@ func TestEmptyLogsOfACrashDoNotPreventAStart(t *testing.T) {
 	must(t, s.Close())
 	s = open(t, dir, Options{})
 	defer s.Close()
-	if version, err := s.readNumber(keyVersion); version != 42 {
+	if version, err := s.readNumber(spaceTest.key()); version != 42 {
 		t.Fatalf("got %d, %v", version, err)
 	}
 }

@@ -3,8 +3,8 @@ package meta
 // The mark.
 //
 // A store that has lost its last writes is whole in itself, like one whose last
-// write a crash has torn. The mark tells them apart. It is a copy of the seal in a
-// file outside the store's directory, written after each write is durable and
+// write a crash has torn. The mark tells them apart. It names the log's last entry in a
+// file outside the store's directory, written after each group is durable and
 // before it is acknowledged. It is not synced, so after a loss of power it may be
 // older than the store, but it is never newer. A mark that is missing or does not
 // match its checksum proves nothing.
@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"acidgate/acid/state"
 )
 
 // MarkFile is the name of the mark in the data directory.
@@ -31,13 +33,24 @@ type markFile struct {
 	failed bool
 }
 
-func encodeMark(s seal) []byte {
+// mark has the form of a seal, which is what format 3 wrote there.
+type mark struct {
+	lineage  uint64
+	position Position
+	version  state.Version
+}
+
+func encodeMark(m mark) []byte {
+	return withChecksum(seal{lineage: m.lineage, writes: int64(m.position), version: int64(m.version)})
+}
+
+func withChecksum(s seal) []byte {
 	content := s.encode()
 	return binary.BigEndian.AppendUint32(content, crc32.Checksum(content, castagnoli))
 }
 
 // readMark returns nil if the file proves nothing.
-func (d *database) readMark(name string) (*seal, error) {
+func (d *database) readMark(name string) (*mark, error) {
 	content, err := os.ReadFile(name)
 	if name == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -45,43 +58,44 @@ func (d *database) readMark(name string) (*seal, error) {
 		return nil, fmt.Errorf("could not read the mark of the last write: %w", err)
 	}
 	s, ok := parseSeal(content[:max(len(content)-crc32.Size, 0)])
-	if !ok || string(encodeMark(s)) != string(content) {
+	if !ok || string(withChecksum(s)) != string(content) {
 		d.log.Warn("the mark of the last write cannot be read, so the metadata is not compared with it", zap.String("file", name))
 		return nil, nil
 	}
-	return &s, nil
+	return &mark{s.lineage, Position(s.writes), state.Version(s.version)}, nil
 }
 
-// checkMark fails if the store lacks a write that the mark has seen.
-func (d *database) checkMark(mark *seal) error {
+// checkMark fails if the store, which ends as found says, lacks a write that the mark has seen.
+func (d *database) checkMark(last *mark, found mark) error {
 	switch {
-	case mark == nil:
-	case mark.lineage != d.seal.lineage:
-		return d.behind("it has version %d, and is not the metadata that this data directory last ran on, which had version %d", d.seal.version, mark.version)
-	case mark.version > d.seal.version:
-		return d.behind("it ends at version %d, and version %d was committed", d.seal.version, mark.version)
-	case mark.writes > d.seal.writes:
-		return d.behind("it has all commits, up to version %d, but lacks %d later write(s), such as those of sequences", d.seal.version, mark.writes-d.seal.writes)
+	case last == nil:
+	case last.lineage != found.lineage:
+		return d.behind("it has version %d, and is not the metadata that this data directory last ran on, which had version %d", found.version, last.version)
+	case last.version > found.version:
+		return d.behind("it ends at version %d, and version %d was committed", found.version, last.version)
+	case last.position > found.position:
+		return d.behind("it has all commits, up to version %d, but lacks %d later write(s), such as those of sequences", found.version, last.position-found.position)
 	}
 	return nil
 }
 
-// keepMark has each later write recorded in a file.
-func (d *database) keepMark(name string) error {
+// openMark returns the file in which each later write is recorded.
+func (d *database) openMark(name string, now mark) (*markFile, error) {
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, fileMode)
 	if err != nil {
-		return fmt.Errorf("could not write the mark of the last write: %w", err)
+		return nil, fmt.Errorf("could not write the mark of the last write: %w", err)
 	}
-	d.mark = &markFile{file: f, log: d.log}
-	return f.Truncate(int64(len(encodeMark(d.seal))))
+	m := &markFile{file: f, log: d.log}
+	m.set(now)
+	return m, f.Truncate(int64(len(encodeMark(now))))
 }
 
-func (m *markFile) set(s seal) {
+func (m *markFile) set(last mark) {
 	if m == nil {
 		return
 	}
 	// The write is durable whatever becomes of this, and an older mark only proves less.
-	_, err := m.file.WriteAt(encodeMark(s), 0)
+	_, err := m.file.WriteAt(encodeMark(last), 0)
 	if err != nil && !m.failed {
 		m.log.Warn("could not write the mark of the last write", zap.Error(err))
 	}
@@ -110,15 +124,15 @@ func SetAsideName(dir string, now time.Time) string {
 
 // prepareBehind keeps a copy of the store as it is, and writes a mark that no store
 // matches. So a start is refused until the caller is done, and has removed the mark.
-func (d *database) prepareBehind(name string, mark *seal) error {
+func (d *database) prepareBehind(name string, last *mark) error {
 	aside := SetAsideName(d.dir, time.Now())
 	if err := errors.Join(os.Mkdir(aside, dirMode), os.CopyFS(aside, os.DirFS(d.dir))); err != nil {
 		return errors.Join(fmt.Errorf("could not keep a copy of metadata directory %q: %w", d.dir, err), os.RemoveAll(aside))
 	}
 	d.log.Warn("kept a copy of the metadata as it was found", zap.String("directory", aside))
-	var none seal
-	if mark != nil {
-		none.version = mark.version
+	var none mark
+	if last != nil {
+		none.version = last.version
 	}
 	if err := os.WriteFile(name, encodeMark(none), fileMode); err != nil {
 		return err

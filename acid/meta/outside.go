@@ -45,20 +45,6 @@ type OutsideWrite struct {
 	Partitions []string `json:"partitions,omitempty"`
 }
 
-// OutsideBatch returns the batch that stores a transaction's record.
-func OutsideBatch(o *Outside) *Batch {
-	b := new(Batch)
-	b.putJSON(spaceOutside.of(catalog.ID(o.ID)), o)
-	return b
-}
-
-// ForgetOutside removes a transaction's record with the next sync.
-func (s *Store) ForgetOutside(id int64) error {
-	b := new(Batch)
-	b.remove(spaceOutside.of(catalog.ID(id)))
-	return s.Defer(b)
-}
-
 // LoadOutside reads the records, oldest first.
 func (s *Store) LoadOutside() (records []*Outside, err error) {
 	err = scanJSON(s, spaceOutside.key(), func(o *Outside) { records = append(records, o) })

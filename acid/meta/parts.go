@@ -43,7 +43,7 @@ func (s *Store) removeParts(prefix []byte, used map[partsID]bool) error {
 		}
 		return err
 	})
-	for some := range slices.Chunk(removals, pruneKeys) {
+	for some := range slices.Chunk(removals, txnBytes/(2*opOverhead)) {
 		if err == nil {
 			err = s.write(some)
 		}

@@ -20,10 +20,10 @@ func noise(size int) []byte {
 func TestLargeValuesStayOutOfTheValueLog(t *testing.T) {
 	m := newModelled(t)
 	put := func(id catalog.ID, size int) {
-		b, key := new(Batch), spaceTimeline.of(id)
+		b, key := new(rawEdit), spaceTimeline.of(id)
 		m.records[string(key)] = string(noise(size))
 		b.put(key, noise(size))
-		must(t, m.Write(b))
+		must(t, writeThrough(m.Store, b))
 	}
 	for id, size := range []int{33 << 10, txnBytes - 200, txnBytes, txnBytes + 1, 3 << 20} {
 		put(catalog.ID(id), size)
@@ -53,12 +53,13 @@ func TestLargeValuesStayOutOfTheValueLog(t *testing.T) {
 func TestValueInPartsIsAtomicAtEveryWrite(t *testing.T) {
 	old, next := noise(txnBytes+1), noise(txnBytes+2)
 	put := func(s *Store, value []byte) error {
-		b := new(Batch)
-		b.put(spaceTable.of(1), value)
-		return s.Write(b)
+		b := new(rawEdit)
+		b.put(spaceTest.of(1), value)
+		return writeThrough(s, b)
 	}
 	cutAtEveryWrite(t, func(s *Store) { must(t, put(s, old)) }, func(s *Store) error { return put(s, next) }, func(s *Store, allowed int64, failure error) {
-		got, err := s.get(spaceTable.of(1))
+		must(t, s.checkpoint(true))
+		got, err := s.get(spaceTest.of(1))
 		if must(t, err); !bytes.Equal(got, next) && (failure == nil || !bytes.Equal(got, old)) || count(t, s, spacePart) != 2 {
 			t.Errorf("after %d writes the value has %d bytes, and there are %d parts", allowed, len(got), count(t, s, spacePart))
 		}
@@ -68,14 +69,14 @@ func TestValueInPartsIsAtomicAtEveryWrite(t *testing.T) {
 func TestSwitchAppliesOnlyItsOwnChunks(t *testing.T) {
 	s := open(t, t.TempDir(), Options{})
 	defer s.Close()
-	revived, long := new(Batch), new(Batch)
-	revived.put(spaceStaged.numbered(0, 99), appendOp(nil, op{key: spaceTable.of(1), value: []byte("long gone")}))
-	must(t, s.Write(revived))
+	long := new(rawEdit)
+	revived := op{key: spaceStaged.numbered(0, 99), value: appendOp(nil, op{key: spaceTest.of(1), value: []byte("long gone")})}
+	must(t, s.write([]op{revived}))
 	for id := range catalog.ID(5000) {
 		long.put(spaceWrite.of(id), []byte("new"))
 	}
-	must(t, s.Write(long))
-	if tables, writes, staged := count(t, s, spaceTable), count(t, s, spaceWrite), count(t, s, spaceStaged); tables != 0 || writes != 5000 || staged != 0 {
+	must(t, writeThrough(s, long))
+	if tables, writes, staged := count(t, s, spaceTest), count(t, s, spaceWrite), count(t, s, spaceStaged); tables != 0 || writes != 5000 || staged != 0 {
 		t.Errorf("there are %d tables, %d writes and %d chunks", tables, writes, staged)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"testing"
 
-	"acidgate/acid/catalog"
 	"acidgate/acid/state"
 	"acidgate/acid/table/manifest"
 )
@@ -22,15 +21,13 @@ func TestPruning(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	current := &state.State{Catalog: new(catalog.Set)}
 	for _, w := range []manifest.WriteID{1, 2, 4, 5, 7} {
-		var effect *state.Effect
-		current, effect = current.Apply(&state.Commit{Tables: []state.TableChange{{Table: 1, WriteIDs: []manifest.WriteID{w}}, {Table: 2}}})
-		ok(s.Write(CommitBatch(effect)))
+		ok(commit(s, &state.Commit{Tables: []state.TableChange{&state.Write{Table: 1, WriteIDs: []manifest.WriteID{w}}, &state.Write{Table: 2}}}))
 	}
-	ok(s.PruneWrites(1, 1, 4))
-	next, err := s.PruneTimeline(1, 0, 9, 2, func(state.Version) error { return nil })
-	ok(errors.Join(err, s.Write(new(Batch))))
+	ok(s.Defer(PruneWrites{1, 5}))
+	var next state.Version
+	err = s.PruneTimeline(1, 9, 2, func(v state.Version) error { next = v; return nil })
+	ok(errors.Join(err, s.Sync()))
 
 	var writes int
 	ok(s.scanKeys(spaceWrite.key(), nil, func([]byte) { writes++ }))
@@ -40,7 +37,7 @@ func TestPruning(t *testing.T) {
 	ok(err)
 	other, err := s.Timeline(2)
 	ok(err)
-	if got := fmt.Sprint(writes, gaps, next, len(pruned), pruned[0].Version, len(other)); got != "2 [{6 6}] 4 2 4 5" {
+	if got := fmt.Sprint(writes, gaps, next, len(pruned), pruned[0].Version, len(other)); got != "1 [{6 6}] 4 2 4 5" {
 		t.Fatalf("got %s", got)
 	}
 }

@@ -11,10 +11,24 @@ import (
 	"acidgate/acid/table/manifest"
 )
 
-var errShort = errors.New("it is cut short")
-
-// view runs a read, in the store's snapshot if it is one. The read must not wait for a write.
-func (s *Store) view(read func(*view) error) error { return s.noteDamage(s.db.read(s.frozen, read)) }
+// view runs a read, in the store's snapshot if it is one. The read must not wait for a checkpoint.
+func (s *Store) view(read func(*view) error) error {
+	if s.frozen != nil {
+		return s.noteDamage(s.db.read(s.frozen, read))
+	}
+	for {
+		before, current := s.recent.trimmed(), false
+		err := s.db.read(nil, func(v *view) error {
+			if current = v.cover(s.recent, before); !current {
+				return nil
+			}
+			return read(v)
+		})
+		if current || err != nil {
+			return s.noteDamage(err)
+		}
+	}
+}
 
 // get returns nil for a key that is not there.
 func (s *Store) get(key []byte) (value []byte, err error) {
@@ -25,16 +39,12 @@ func (s *Store) get(key []byte) (value []byte, err error) {
 	return value, err
 }
 
-func (s *Store) readNumber(key space) (int64, error) {
-	value, err := s.get(key.key())
-	if err != nil || value == nil {
-		return 0, err
-	}
-	n, err := parseNumber(value)
-	if err != nil {
-		return 0, s.db.unreadable(key.key(), err)
-	}
-	return n, nil
+func (s *Store) readNumber(key []byte) (n int64, err error) {
+	err = s.view(func(v *view) error {
+		n, err = v.number(key)
+		return err
+	})
+	return n, err
 }
 
 // scan visits the keys with a prefix, from start if that is not nil. The
@@ -72,9 +82,9 @@ func scanJSON[T any](s *Store, prefix []byte, visit func(*T)) error {
 	})
 }
 
-// LoadState reads the current state. It reads no history.
+// LoadState reads the state that the records describe. It reads no history.
 func (s *Store) LoadState() (*state.State, error) {
-	version, err := s.readNumber(keyVersion)
+	version, err := s.readNumber(keyVersion.key())
 	if err != nil {
 		return nil, err
 	}
@@ -153,18 +163,17 @@ func (s *Store) LoadDirectories() (map[catalog.ID]Directory, error) {
 func (s *Store) uncommitted(id catalog.ID, r WriteRange) ([]WriteRange, error) {
 	var gaps []WriteRange
 	next, prefix := r.First, spaceWrite.of(id)
-	err := s.scan(prefix, spaceWrite.numbered(id, int64(r.First)), false, func(key, _ []byte) error {
-		n, err := parseNumber(key[len(prefix):])
-		w := manifest.WriteID(n)
+	err := s.scan(prefix, spaceWrite.numbered(id, int64(r.First)), true, func(key, value []byte) error {
+		valid, err := parseWrites(key[len(prefix):], value)
 		switch {
 		case err != nil:
 			return err
-		case w > r.Last:
+		case valid.First > r.Last:
 			return errStop
-		case w > next:
-			gaps = append(gaps, WriteRange{next, w - 1})
+		case valid.First > next:
+			gaps = append(gaps, WriteRange{next, valid.First - 1})
 		}
-		next = w + 1
+		next = valid.Last + 1
 		return nil
 	})
 	if next <= r.Last {
@@ -180,7 +189,14 @@ func (s *Store) Uncommitted(id catalog.ID, highest manifest.WriteID) ([]WriteRan
 	if err != nil {
 		return nil, err
 	}
-	return s.dropSettled(id, gaps)
+	settled, err := s.readNumber(spaceSettled.of(id))
+	var left []WriteRange
+	for _, r := range gaps {
+		if r.First = max(r.First, manifest.WriteID(settled)+1); r.First <= r.Last {
+			left = append(left, r)
+		}
+	}
+	return left, err
 }
 
 // LoadObsolete reads the files that wait for the cleaner, by table.
@@ -192,14 +208,4 @@ func (s *Store) LoadObsolete() (map[catalog.ID][]state.File, error) {
 		return err
 	})
 	return files, err
-}
-
-// Timeline reads the commits that changed a table, oldest first.
-func (s *Store) Timeline(id catalog.ID) ([]Event, error) {
-	var events []Event
-	err := scanJSON(s, spaceTimeline.of(id), func(e *Event) {
-		e.State = Completed
-		events = append(events, *e)
-	})
-	return events, err
 }

@@ -1,7 +1,10 @@
 package meta
 
 import (
+	"encoding/json"
+
 	"acidgate/acid/catalog"
+	"acidgate/acid/state"
 	"acidgate/acid/table/manifest"
 )
 
@@ -67,4 +70,26 @@ func (f *fileRecord) live() *manifest.File {
 		Audited: f.Audited, Misindexed: f.Misindexed, StatementBits: f.StatementBits, CrossBucketDeletes: f.CrossBucketDeletes,
 		Aborted: f.Aborted, Leftovers: f.Leftovers,
 	}
+}
+
+// pastFileRecord is an entry with the versions that added and removed it. As the
+// value of a key it is those two numbers, and then the entry.
+type pastFileRecord struct {
+	Added   state.Version `json:"added"`
+	Removed state.Version `json:"removed"`
+	Entry   *fileRecord   `json:"entry"`
+}
+
+func recordOfPastFile(f state.File) pastFileRecord {
+	return pastFileRecord{f.Added, f.Removed, recordOfFile(f.File)}
+}
+
+func parseFile(value []byte) (f state.File, err error) {
+	if f.Added, f.Removed, err = parseLifetime(value); err != nil {
+		return f, err
+	}
+	var record fileRecord
+	err = json.Unmarshal(value[2*numberSize:], &record)
+	f.File = record.live()
+	return f, err
 }

@@ -3,14 +3,14 @@ package meta
 // Shortages of disk and of file descriptors.
 //
 // Badger survives neither. It writes through memory maps, where a full disk ends
-// the process, and if it cannot create its next log it is of no more use. So a batch
-// is refused before it is queued, while that still fails only its transaction.
+// the process, and if it cannot create its next log it is of no more use. So an entry
+// is refused before it is appended, while that still fails only its transaction.
 //
 // What adds rows is refused first, which leaves room for the drops and the cleaning
 // that free space. If other files have taken that room too, a ballast is given up.
 //
-// If descriptors run out after a batch was queued, the writer waits for them,
-// opens Badger again, and goes on where it was.
+// A checkpoint that lacks room or a descriptor is put off. If descriptors run out in the
+// middle of one, it waits for them, opens Badger again, and goes on where it was.
 
 import (
 	"context"
@@ -42,12 +42,12 @@ const (
 func (s *Store) Ready() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.admit(&Batch{addsRows: true})
+	return s.admit(0, true)
 }
 
-// admit returns why a batch cannot be queued, or nil. It runs under mu, and spares
-// small batches the system calls while there is more room than could be filled meanwhile.
-func (s *Store) admit(b *Batch) error {
+// admit returns why an entry cannot be appended, or nil. It runs under mu, and spares
+// small entries the system calls while there is more room than could be filled meanwhile.
+func (s *Store) admit(size int64, addsRows bool) error {
 	const small, roomy, trusted = 1 << 20, 1 << 30, 10 * time.Millisecond
 	if s.stopped != nil {
 		return s.stopped
@@ -55,8 +55,8 @@ func (s *Store) admit(b *Batch) error {
 	if s.waiting != nil {
 		return s.waiting
 	}
-	// A staged batch is written twice, and each copy to a log and to a table.
-	need, now := 4*(s.queued+b.cost), time.Now()
+	// Beyond the log, a checkpoint may write it twice, and Badger merges it into tables.
+	need, now := 4*(s.nextBytes+size), time.Now()
 	if need <= small && now.Before(s.roomyUntil) {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (s *Store) admit(b *Batch) error {
 	if free >= reserveBytes+ballastBytes+need {
 		s.ballast.take(s.db.dir)
 	}
-	if b.addsRows {
+	if addsRows {
 		return s.lack(reserveBytes + need - free)
 	}
 	if free < floorBytes+need {
@@ -142,7 +142,7 @@ func isShortage(err error) bool {
 	return false
 }
 
-// outlast refuses new batches until Badger has been opened again.
+// outlast refuses new entries until Badger has been opened again.
 func (s *Store) outlast(ctx context.Context, cause error) error {
 	s.db.log.Error("metadata writes wait for a shortage to end", zap.Error(cause))
 	s.setWaiting(s.db.whyDown())

@@ -41,34 +41,37 @@ func TestWritesAreRefusedWhileDescriptorsAreShort(t *testing.T) {
 	defer s.Close()
 	end := exhaustDescriptors(t)
 	awaitUnready(t, s)
-	if err := s.PutHold(&Hold{ID: 1}); !sqlerr.Is(err, sqlerr.InsufficientResources) {
+	if err := s.Write(PutHold{&Hold{ID: 1}}); !sqlerr.Is(err, sqlerr.InsufficientResources) {
 		t.Errorf("got %v", err)
 	}
 	end()
-	if must(t, errors.Join(s.Ready(), s.PutHold(&Hold{ID: 2}))); count(t, s, spaceHold) != 1 {
+	if must(t, errors.Join(s.Ready(), s.Write(PutHold{&Hold{ID: 2}}))); count(t, s, spaceHold) != 1 {
 		t.Error("the refused write was made")
 	}
 }
 
-func TestQueuedWriteOutlastsAShortageOfDescriptors(t *testing.T) {
+func TestCheckpointOutlastsAShortageOfDescriptors(t *testing.T) {
 	var armed atomic.Bool
 	ends := make(chan func(), 1)
 	dir := t.TempDir()
 	s := open(t, dir, Options{Faults: Faults{Write: func(write func() error) error {
-		// The batch has been admitted, and is more than a memtable.
+		// The checkpoint has begun, and is more than a memtable.
 		if armed.Swap(false) {
 			ends <- exhaustDescriptors(t)
 		}
 		return write()
 	}}})
 	const records = 12
-	b := new(Batch)
+	b := new(rawEdit)
 	for id := range catalog.ID(records) {
-		b.put(spaceTable.of(id), noise(400<<10))
+		b.put(spaceTest.of(id), noise(400<<10))
 	}
+	// This keeps another checkpoint from starting by itself.
+	s.logged.Store(-checkpointBytes)
+	must(t, s.Write(b))
 	armed.Store(true)
-	receipt, err := s.Submit(b)
-	must(t, err)
+	done := make(chan error)
+	go func() { done <- s.checkpoint(true) }()
 	end := <-ends
 	for s.db.whyDown() == nil {
 		time.Sleep(time.Millisecond)
@@ -78,10 +81,10 @@ func TestQueuedWriteOutlastsAShortageOfDescriptors(t *testing.T) {
 		t.Errorf("a read meanwhile gave %v", err)
 	}
 	end()
-	must(t, errors.Join(receipt.Wait(), s.PutHold(&Hold{}), s.Verify(t.Context()), s.Close()))
+	must(t, errors.Join(<-done, s.Write(PutHold{&Hold{}}), s.Verify(t.Context()), s.Close()))
 	s = open(t, dir, Options{})
 	defer s.Close()
-	if got := count(t, s, spaceTable); got != records {
+	if got := count(t, s, spaceTest); got != records {
 		t.Errorf("there are %d records", got)
 	}
 }
@@ -99,7 +102,7 @@ func TestBallastMakesRoomOnAFullDisk(t *testing.T) {
 		t.Errorf("it takes %d blocks, and its name gives %v", stat.Blocks, err)
 	}
 	used.Store(1 << 30)
-	if must(t, s.RemoveHold(1)); s.ballast.file != nil || !sqlerr.Is(s.Ready(), sqlerr.DiskFull) {
+	if must(t, s.Write(ForgetHold{1})); s.ballast.file != nil || !sqlerr.Is(s.Ready(), sqlerr.DiskFull) {
 		t.Errorf("the ballast is %v, and Ready gives %v", s.ballast.file, s.Ready())
 	}
 	used.Store(0)

@@ -19,35 +19,30 @@ const MaxChunkBytes = txnBytes + maxKeyBytes + maxValueBytes
 
 // unexported are the spaces that mean nothing outside their store. Any other
 // is exported, so a new space is in every backup without being named here.
-var unexported = []space{spaceLock, spaceStaged, spacePart}
+var unexported = []space{spaceLock, spaceStaged, keySwitch, spacePart}
 
 // objectSpaces are those whose keys start with the id of a database or table.
 var objectSpaces = []space{
 	spaceDatabase, spaceTable, spaceRights, spaceDirectory, spacePartition, spaceFile, spaceObsolete,
 	spaceSchema, spaceTimeline, spaceWrite, spaceSettled, spaceCompaction, spaceRetained, spaceOldest,
-	spaceBuffer, spaceFlushing, spaceFlushed,
+	spacePruned, spaceBuffer, spaceFlushing, spaceFlushed,
 }
 
-// Snapshot returns the store as it is between two batches, and after all that
+// Snapshot returns the store as it is between two entries, and after all that
 // were handed over before the call. It refuses writes, and lasts until release.
 func (s *Store) Snapshot(ctx context.Context) (_ *Store, release func(), err error) {
+	// A store that cannot be written is the more in need of a backup.
+	_ = s.Sync()
 	for ctx.Err() == nil {
-		// A store that cannot be written is the more in need of a backup.
-		stopped := s.Write(new(Batch))
+		before := s.recent.trimmed()
 		frozen, release, err := s.db.keep()
 		if err != nil {
 			return nil, nil, err
 		}
-		snapshot := &Store{db: s.db, frozen: frozen, live: s, stopped: errors.New("a snapshot cannot be written")}
-		on, err := snapshot.get(keySwitch.key())
-		if err == nil && on == nil {
-			return snapshot, release, nil
+		if frozen.cover(s.recent, before) {
+			return &Store{db: s.db, frozen: frozen, live: s, stopped: errors.New("a snapshot cannot be written")}, release, nil
 		}
-		// A staged batch is half applied.
 		release()
-		if err := errors.Join(err, stopped); err != nil {
-			return nil, nil, err
-		}
 	}
 	return nil, nil, context.Cause(ctx)
 }
@@ -115,13 +110,6 @@ func Import(dir string, fill func(add func(chunk []byte) error) error) error {
 		return s.write(ops)
 	})
 	return errors.Join(err, s.db.close())
-}
-
-// PutDefinition replaces a table's record outside any commit.
-func (s *Store) PutDefinition(t *catalog.Table) error {
-	b := new(Batch)
-	b.putJSON(spaceTable.of(t.ID), recordOfTable(t))
-	return s.Write(b)
 }
 
 // RecordedFiles returns all the files of a table that have a record, current or not, at one moment.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
@@ -32,6 +33,39 @@ func open(t *testing.T, dir string, opts Options) *Store {
 	return s
 }
 
+// rawEdit sets any keys, and removes those with no value.
+type rawEdit struct{ Ops [][2][]byte }
+
+func init() { jsonEdits[255] = new(rawEdit) }
+
+func (e *rawEdit) put(key, value []byte) { e.Ops = append(e.Ops, [2][]byte{key, value}) }
+func (e *rawEdit) remove(key []byte)     { e.put(key, nil) }
+
+func (e *rawEdit) apply(b *batch) {
+	for _, o := range e.Ops {
+		b.put(o[0], o[1])
+	}
+}
+
+// spaceTest has records that no start decodes.
+const spaceTest space = "test/"
+
+// writeThrough has an edit reach Badger.
+func writeThrough(s *Store, e Edit) error {
+	if err := s.Write(e); err != nil {
+		return err
+	}
+	return s.checkpoint(true)
+}
+
+func commit(s *Store, c *state.Commit) error {
+	e, err := s.Commit(c)
+	if err != nil {
+		return err
+	}
+	return s.Await(e.Position)
+}
+
 func count(t *testing.T, s *Store, sp space) (n int) {
 	must(t, s.scanKeys(sp.key(), nil, func([]byte) { n++ }))
 	return n
@@ -43,7 +77,7 @@ func TestMigrationsAndNewerFormat(t *testing.T) {
 	const now = formatVersion
 	var ran []int
 	step := func(from int) migration {
-		return func(*Store) (*Batch, error) { ran = append(ran, from); return new(Batch), nil }
+		return func(*Store) (*batch, error) { ran = append(ran, from); return new(batch), nil }
 	}
 	for range 2 {
 		must(t, s.checkFormat(now+2, map[int]migration{now: step(now), now + 1: step(now + 1)}))
@@ -65,7 +99,7 @@ func TestDirectoryInUse(t *testing.T) {
 	}
 }
 
-func TestWaitingBatchesShareAWrite(t *testing.T) {
+func TestWaitingEntriesShareAWrite(t *testing.T) {
 	var writes atomic.Int64
 	var hold atomic.Bool
 	entered, release := make(chan struct{}), make(chan struct{})
@@ -79,15 +113,15 @@ func TestWaitingBatchesShareAWrite(t *testing.T) {
 	defer s.Close()
 	writes.Store(0)
 	hold.Store(true)
-	var last *Receipt
+	var waiters errgroup.Group
 	for id := range catalog.ID(20) {
-		var err error
-		last, err = s.Submit(DirectoryBatch(id, Directory{}))
+		p, err := s.Append(PutDirectory{Table: id})
 		must(t, err)
+		waiters.Go(func() error { return s.Await(p) })
 		<-entered
 	}
 	close(release)
-	if must(t, last.Wait()); writes.Load() != 2 || count(t, s, spaceDirectory) != 20 {
+	if must(t, waiters.Wait()); writes.Load() != 2 || count(t, s, spaceDirectory) != 20 {
 		t.Fatalf("%d records in %d writes", count(t, s, spaceDirectory), writes.Load())
 	}
 }
@@ -120,13 +154,17 @@ func cutAtEveryWrite(t *testing.T, prepare func(*Store), change func(*Store) err
 
 func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
 	const files = 8000
-	change := state.TableChange{Table: 1}
+	change := &state.Write{Table: 1}
 	for i := range files {
 		change.Added = append(change.Added, &manifest.File{Path: fmt.Sprintf("delta_%07d/bucket_00000", i), Kind: manifest.Delta})
 	}
-	_, effect := (&state.State{Catalog: new(catalog.Set)}).Apply(&state.Commit{Tables: []state.TableChange{change}})
 	outcomes := map[int]int{}
-	write := func(s *Store) error { return s.Write(CommitBatch(effect)) }
+	write := func(s *Store) error {
+		if err := commit(s, &state.Commit{Tables: []state.TableChange{change}}); err != nil {
+			return err
+		}
+		return s.checkpoint(true)
+	}
 	cutAtEveryWrite(t, func(*Store) {}, write, func(s *Store, allowed int64, err error) {
 		loaded, loadErr := s.LoadState()
 		must(t, loadErr)
@@ -138,8 +176,9 @@ func TestLongCommitIsAtomicAtEveryWrite(t *testing.T) {
 			outcomes[found]++
 		}
 	})
-	if outcomes[0] < 2 || outcomes[files] < 2 {
-		t.Fatalf("the commit was not staged: %v", outcomes)
+	// The first write is the log's, and the rest are the checkpoint's.
+	if outcomes[0] != 1 || outcomes[files] < 4 {
+		t.Fatalf("the checkpoint was not staged: %v", outcomes)
 	}
 }
 
@@ -151,7 +190,7 @@ func TestLocksRideWithTheNextWrite(t *testing.T) {
 		return granted, nil
 	}})
 	before, txnID, id := count(t, s, spaceLock), s.NewTxnID(), s.NewID()
-	if must(t, s.Write(new(Batch))); before != 0 || count(t, s, spaceLock) != 1 {
+	if must(t, s.Sync()); before != 0 || count(t, s, spaceLock) != 1 {
 		t.Fatalf("%d locks before the write, and %d after", before, count(t, s, spaceLock))
 	}
 	must(t, s.Close())

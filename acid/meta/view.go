@@ -13,12 +13,22 @@ import (
 // errStop ends a scan early.
 var errStop = errors.New("stop")
 
-// view is the records at one moment, and their digests.
+// view is the records at one moment: Badger's, with their digests, under the recent
+// changes. Only get, number, scan and nthLast see those.
 type view struct {
 	db      *database
 	badger  *badger.DB
 	txn     *badger.Txn
 	digests digests
+	recent  *changes
+}
+
+// cover lays an overlay's changes over a view of Badger. It reports false if the overlay
+// has been trimmed since before that view was taken, so that both may lack something.
+func (v *view) cover(o *overlay, trimmedBefore int) bool {
+	var trimmed int
+	v.recent, trimmed = o.copy(false)
+	return trimmed == trimmedBefore
 }
 
 // read runs use on a view that keep has returned, or with nil on the latest.
@@ -64,7 +74,7 @@ func (d *database) newView() (*view, error) {
 	if d.down != nil {
 		return nil, d.down
 	}
-	return &view{d, d.badger, d.badger.NewTransaction(false), d.digests}, nil
+	return &view{db: d, badger: d.badger, txn: d.badger.NewTransaction(false), digests: d.digests}, nil
 }
 
 func (d *database) unavailable() error {
@@ -118,11 +128,23 @@ func (v *view) each(prefix, from []byte, visit func(op) error) error {
 	return nil
 }
 
-// nthLast returns the nth key from the end of those with a prefix, unchecked, or nil.
-func (v *view) nthLast(prefix []byte, n int) []byte {
+// nthLast returns a key with a prefix that is at least the nth from the end, unchecked, or nil.
+func (v *view) nthLast(prefix []byte, n int) (found []byte) {
+	end := append(bytes.Clone(prefix), 0xff)
+	left := n
+	v.recent.records.Descend(string(end), func(key string, _ stamped[[]byte]) bool {
+		within := strings.HasPrefix(key, string(prefix))
+		if left--; left == 0 && within {
+			found = []byte(key)
+		}
+		return left > 0 && within
+	})
+	if found != nil {
+		return found
+	}
 	it := v.txn.NewIterator(badger.IteratorOptions{Prefix: prefix, Reverse: true})
 	defer it.Close()
-	for it.Seek(append(bytes.Clone(prefix), 0xff)); it.Valid(); it.Next() {
+	for it.Seek(end); it.Valid(); it.Next() {
 		if n--; n <= 0 {
 			return it.Item().KeyCopy(nil)
 		}
@@ -130,8 +152,24 @@ func (v *view) nthLast(prefix []byte, n int) []byte {
 	return nil
 }
 
+// number returns 0 for a key that is not there.
+func (v *view) number(key []byte) (int64, error) {
+	value, err := v.get(key)
+	if err != nil || value == nil {
+		return 0, err
+	}
+	n, err := parseNumber(value)
+	if err != nil {
+		return 0, v.db.unreadable(key, err)
+	}
+	return n, nil
+}
+
 // get returns nil for a key that is not there. The key must be a group of its own, or have come from a scan.
 func (v *view) get(key []byte) ([]byte, error) {
+	if value, decided := v.recent.lookUp(key); decided {
+		return value, nil
+	}
 	found, err := v.db.lookUp(v.txn, key)
 	if err != nil {
 		return nil, err
@@ -145,22 +183,51 @@ func (v *view) get(key []byte) ([]byte, error) {
 // scan visits the keys with a prefix, from start if that is not nil. The visitor
 // may keep the key, but not the value. What it has seen holds only if scan succeeds.
 func (v *view) scan(prefix, start []byte, values bool, visit func(key, value []byte) error) error {
-	return v.checked(prefix, start, func(o op) (err error) {
+	stopped := false
+	pass := func(key, value []byte) error {
+		err := visit(key, value)
+		stopped = errors.Is(err, errStop)
+		if _, known := errors.AsType[*sqlerr.Error](err); err == nil || known || stopped {
+			return err
+		}
+		return v.db.unreadable(key, err)
+	}
+	recent := v.recent.records.Iter()
+	more := recent.Seek(max(string(prefix), string(start)))
+	// passRecent passes on the recent records before a key, or with nil all that are left.
+	passRecent := func(before []byte) error {
+		for ; more && strings.HasPrefix(recent.Key(), string(prefix)) && (before == nil || recent.Key() < string(before)); more = recent.Next() {
+			if value := recent.Value().value; value != nil {
+				if err := pass([]byte(recent.Key()), value); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	err := v.checked(prefix, start, func(o op) error {
+		err := passRecent(o.key)
+		if _, decided := v.recent.lookUp(o.key); decided || err != nil {
+			return err
+		}
 		var value []byte
 		if values {
 			if value, err = v.whole(o); err != nil {
 				return err
 			}
 		}
-		err = visit(bytes.Clone(o.key), value)
-		if _, known := errors.AsType[*sqlerr.Error](err); err == nil || known || errors.Is(err, errStop) {
-			return err
-		}
-		return v.db.unreadable(o.key, err)
+		return pass(bytes.Clone(o.key), value)
 	})
+	if err == nil && !stopped {
+		if err = passRecent(nil); stopped {
+			return nil
+		}
+	}
+	return err
 }
 
 // checked is each, but reads whole groups, and fails unless they match their digests.
+// If visit stops it, it still checks the rest of that group.
 func (v *view) checked(prefix, start []byte, visit func(op) error) error {
 	from := prefix
 	if start != nil {

@@ -54,7 +54,7 @@ func (c *Counters) Create(sequence catalog.ID, next int64) (catalog.ID, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.all[id] = &counter{Counter: record}
-	return id, c.meta.Defer(new(meta.Batch).PutCounter(id, record))
+	return id, c.meta.Defer(meta.PutCounter{ID: id, Counter: record})
 }
 
 // Prune removes a counter, unless a committed sequence names it.
@@ -67,7 +67,7 @@ func (c *Counters) Prune(committed catalog.Reader, id catalog.ID) {
 	if t := committed.TableByID(c.all[id].Sequence); t == nil || t.Sequence.Counter != id {
 		delete(c.all, id)
 		// If the store has stopped, the next start does it.
-		_ = c.meta.Defer(new(meta.Batch).RemoveCounter(id))
+		_ = c.meta.Defer(meta.ForgetCounter{ID: id})
 	}
 }
 
@@ -86,11 +86,7 @@ func (c *Counters) with(t *catalog.Table, use func(*counter) error) error {
 
 // record makes a counter's record durable. A failure says nothing of the caller's commit.
 func (c *Counters) record(t *catalog.Table, record meta.Counter) error {
-	err := c.meta.Write(new(meta.Batch).PutCounter(t.Sequence.Counter, record))
-	if sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
-		return c.meta.Err()
-	}
-	return err
+	return c.meta.Certain(c.meta.Write(meta.PutCounter{ID: t.Sequence.Counter, Counter: record}))
 }
 
 // stepsLeft returns how many values follow v before the sequence ends.
@@ -166,7 +162,7 @@ func (c *Counters) Close() error {
 	for id, n := range c.all {
 		var err error
 		if n.mu.Lock(); n.covered > 0 {
-			n.covered, err = 0, c.meta.Defer(new(meta.Batch).PutCounter(id, n.Counter))
+			n.covered, err = 0, c.meta.Defer(meta.PutCounter{ID: id, Counter: n.Counter})
 		}
 		if n.mu.Unlock(); err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 )
 
 func adding(partitions ...string) *Commit {
-	change := TableChange{Table: 1}
+	change := &Write{Table: 1}
 	for _, name := range partitions {
 		change.Added = append(change.Added, &manifest.File{Partition: name, Kind: manifest.Delta, Rows: 1})
 	}

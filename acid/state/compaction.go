@@ -1,13 +1,22 @@
 package state
 
-import "acidgate/acid/table/manifest"
+import (
+	"acidgate/acid/catalog"
+	"acidgate/acid/table/manifest"
+)
 
-// Compaction is what makes a TableChange one that changes no row: its Added
-// files take the place of the Inputs.
+// Compaction puts files in the place of others. It changes no row.
 type Compaction struct {
-	ID     int64
-	Inputs []*manifest.File
+	Table catalog.ID
+	ID    int64
+	// Operation is its type, for the timeline.
+	Operation string
+	// Inputs are entries of the table's file list.
+	Inputs, Outputs []*manifest.File
 }
+
+// TableID implements TableChange.
+func (c *Compaction) TableID() catalog.ID { return c.Table }
 
 // Holds reports whether all of these entries of its file list are still current.
 func (t Table) Holds(files []*manifest.File) bool {
@@ -31,10 +40,10 @@ func setOf(files []*manifest.File) map[*manifest.File]bool {
 	return set
 }
 
-// compact leaves alone the versions by which transactions find conflicts.
-func (t Table) compact(c TableChange, v Version) (Table, Outcome) {
-	o := Outcome{Table: c.Table, Operation: c.Operation, Compaction: c.Compaction.ID}
-	for name, inputs := range manifest.ByPartition(c.Compaction.Inputs) {
+// apply leaves alone the versions by which transactions find conflicts.
+func (c *Compaction) apply(t *Table, v Version, o *Outcome) {
+	o.Operation, o.Compaction = c.Operation, c.ID
+	for name, inputs := range manifest.ByPartition(c.Inputs) {
 		old, merged := t.Partitions.At(name), setOf(inputs)
 		p := Partition{Changed: old.Changed, Since: old.Since}
 		for i, f := range old.Files {
@@ -46,12 +55,11 @@ func (t Table) compact(c TableChange, v Version) (Table, Outcome) {
 		}
 		t.Partitions = t.Partitions.With(name, p)
 	}
-	for name, outputs := range manifest.ByPartition(c.Added) {
+	for name, outputs := range manifest.ByPartition(c.Outputs) {
 		p := t.Partitions.At(name)
 		for _, f := range outputs {
-			p.Files, p.Added, o.Added = append(p.Files, f), append(p.Added, v), append(o.Added, File{File: f, Added: v})
+			o.add(&p, f, v)
 		}
 		t.Partitions = t.Partitions.With(name, p)
 	}
-	return t, o
 }

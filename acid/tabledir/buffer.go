@@ -107,7 +107,7 @@ func (d *Dir) BeginFlush(ctx context.Context) (storage.Store, error) {
 	store, err := d.Store(ctx)
 	if litter := d.Flushing(); err == nil && len(litter) > 0 {
 		if err = fileio.RemoveDirs(ctx, store, litter); err == nil {
-			err = d.registry.meta.Defer(meta.FlushingBatch(d.id, nil))
+			err = d.registry.meta.Defer(meta.AnnounceFlush{Table: d.id})
 		}
 		if err == nil {
 			d.Flushed()
@@ -121,7 +121,7 @@ func (d *Dir) Announce(dirs []string) error {
 	d.mu.Lock()
 	d.litter = dirs
 	d.mu.Unlock()
-	err := d.registry.meta.Write(meta.FlushingBatch(d.id, dirs))
+	err := d.registry.meta.Write(meta.AnnounceFlush{Table: d.id, Dirs: dirs})
 	// Whatever became of the record, no transaction's outcome is in doubt.
 	if stopped := d.registry.meta.Err(); err != nil && stopped != nil {
 		return stopped

@@ -2,7 +2,7 @@ package tabledir
 
 // Write ids.
 //
-// An id is open from NewWriteID until Committed or Aborted. Ids come from a
+// An id is open from NewWriteID until its commit is visible, or Aborted. Ids come from a
 // lease, which costs one sync for leaseSize of them. The directory's record
 // lists as unsettled the open ids, the aborted ones that have not been swept,
 // and the rest of the lease. After a crash, those of them that no commit
@@ -46,7 +46,7 @@ type Dir struct {
 	spareOf atomic.Uint64
 
 	// mu is held while a record is handed to the metadata store, which keeps
-	// the records in order, and never while the table's store is called. It is
+	// the records in order, and never while the table's store or the log is waited for. It is
 	// taken after owning, and before the registry's.
 	mu       sync.Mutex
 	recorded bool
@@ -57,6 +57,8 @@ type Dir struct {
 	aborted                 []meta.WriteRange
 	obsolete                []state.File
 	past                    past
+	// leaseAt is the position of the last record that was not deferred.
+	leaseAt meta.Position
 	// unwritten says that it was adopted, and has had no write id since.
 	unwritten bool
 	// retired says that the table does not exist from version retiredAt on.
@@ -78,7 +80,7 @@ func (d *Dir) Location() string { return d.site.Load().location }
 func (d *Dir) Store(ctx context.Context) (storage.Store, error) { return d.site.Load().Store(ctx) }
 
 // record returns the directory's record, with a lease up to that id.
-func (d *Dir) record(leased manifest.WriteID) *meta.Batch {
+func (d *Dir) record(leased manifest.WriteID) meta.Edit {
 	unsettled := slices.Clone(d.aborted)
 	for _, w := range slices.Concat(d.open, d.unseen) {
 		unsettled = append(unsettled, meta.WriteRange{First: w, Last: w})
@@ -95,7 +97,7 @@ func (d *Dir) record(leased manifest.WriteID) *meta.Batch {
 	if !site.local() {
 		record.Access = meta.StoreSettings(site.Chain())
 	}
-	return meta.DirectoryBatch(d.id, record)
+	return meta.PutDirectory{Table: d.id, Directory: record}
 }
 
 // Establish must come before the commit that creates the table.
@@ -128,27 +130,41 @@ func (d *Dir) nextWriteID() (manifest.WriteID, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.unwritten = false; d.last+1 >= d.leased || d.leaseDeferred {
-		if err := d.save(d.last + leaseSize); err != nil {
+		if err := d.appendRecord(d.last + leaseSize); err != nil {
 			return 0, err
 		}
 	}
 	d.last++
-	d.open = append(d.open, d.last)
-	return d.last, nil
+	w := d.last
+	d.open = append(d.open, w)
+	if err := d.awaitRecord(); err != nil {
+		d.close([]manifest.WriteID{w})
+		return 0, err
+	}
+	return w, nil
 }
 
-// save makes the record durable, with a lease up to that id.
+// save makes the record durable, with a lease up to that id. It lets go of d.mu meanwhile.
 func (d *Dir) save(leased manifest.WriteID) error {
-	m := d.registry.meta
-	if err := m.Write(d.record(leased)); err != nil {
-		// Whatever became of the record, no transaction's outcome is in doubt.
-		if stopped := m.Err(); stopped != nil {
-			return stopped
-		}
+	if err := d.appendRecord(leased); err != nil {
 		return err
 	}
-	d.leased, d.leaseDeferred = leased, false
-	return nil
+	return d.awaitRecord()
+}
+
+func (d *Dir) appendRecord(leased manifest.WriteID) error {
+	at, err := d.registry.meta.Append(d.record(leased))
+	if err == nil {
+		d.leased, d.leaseDeferred, d.leaseAt = leased, false, at
+	}
+	return err
+}
+
+func (d *Dir) awaitRecord() error {
+	m, at := d.registry.meta, d.leaseAt
+	d.mu.Unlock()
+	defer d.mu.Lock()
+	return m.Certain(m.Await(at))
 }
 
 func (d *Dir) endLease() error {
@@ -164,21 +180,6 @@ func (d *Dir) endLease() error {
 func (d *Dir) close(ids []manifest.WriteID) {
 	closed := func(w manifest.WriteID) bool { return slices.Contains(ids, w) }
 	d.open, d.unseen = slices.DeleteFunc(d.open, closed), slices.DeleteFunc(d.unseen, closed)
-}
-
-// Committed takes note of what a durable commit did to the table.
-func (d *Dir) Committed(o *state.Outcome, v state.Version) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.close(o.WriteIDs)
-	for _, w := range o.WriteIDs {
-		delete(d.clients, w)
-	}
-	d.obsolete = append(d.obsolete, o.Obsolete...)
-	if o.Dropped {
-		d.retired, d.retiredAt = true, v
-	}
-	d.review()
 }
 
 // Aborted says that open write ids will never commit.

@@ -76,7 +76,7 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 // directory is free for another table.
 func (d *Dir) Cleaned(ctx context.Context, g *Garbage) error {
 	if len(g.Files) > 0 {
-		if err := d.registry.meta.ForgetFiles(d.id, g.Files); err != nil {
+		if err := d.forgetFiles(g.Files); err != nil {
 			return err
 		}
 	}
@@ -91,13 +91,21 @@ func (d *Dir) Cleaned(ctx context.Context, g *Garbage) error {
 	return d.unregister()
 }
 
+func (d *Dir) forgetFiles(files []state.File) error {
+	edit := meta.ForgetFiles{Table: d.id}
+	for _, f := range files {
+		edit.Paths = append(edit.Paths, f.Path)
+	}
+	return d.registry.meta.Write(edit)
+}
+
 // unregister drops the directory's record, and its table's history.
 func (d *Dir) unregister() error {
 	// Neither a change of settings nor closing the registry may bring the record back.
 	d.mu.Lock()
 	d.recorded, d.leased = false, d.last
 	d.mu.Unlock()
-	if err := d.registry.meta.ForgetTable(d.id); err != nil {
+	if err := d.registry.meta.Write(meta.ForgetTable{Table: d.id}); err != nil {
 		return err
 	}
 	d.registry.remove(d)

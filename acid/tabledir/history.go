@@ -78,14 +78,14 @@ func (d *Dir) forgetBefore(v state.Version) error {
 		return nil
 	}
 	d.past.Oldest = v
-	return d.registry.meta.Defer(meta.OldestBatch(d.id, v))
+	return d.registry.meta.Defer(meta.SetOldest{Table: d.id, Version: v})
 }
 
 // syncOldest comes before files are removed. A full disk does not stop that, since
 // it is what makes room: after a crash a reader then finds a file missing.
 func (d *Dir) syncOldest() error {
 	m := d.registry.meta
-	if err := m.Write(new(meta.Batch)); err != nil && !sqlerr.Is(err, sqlerr.DiskFull) {
+	if err := m.Sync(); err != nil && !sqlerr.Is(err, sqlerr.DiskFull) {
 		return m.Err()
 	}
 	return nil

@@ -47,7 +47,7 @@ func (r *Registry) loadHolds() error {
 func (r *Registry) expire(h *meta.Hold) *time.Timer {
 	return time.AfterFunc(h.Expires.Sub(r.now()), func() {
 		// If the record cannot be removed, the next start finds that it has expired.
-		_ = r.meta.RemoveHold(h.ID)
+		_ = r.meta.Write(meta.ForgetHold{ID: h.ID})
 		r.changeHold(h.ID, (*Hold).lapse)
 	})
 }
@@ -80,7 +80,7 @@ func (r *Registry) BeginHold(decide func() (*meta.Hold, error)) (*meta.Hold, err
 	record, err := decide()
 	lasting := err == nil && record.Expires.After(record.Started)
 	if lasting {
-		err = r.meta.PutHold(record)
+		err = r.meta.Write(meta.PutHold{Hold: record})
 	}
 	defer r.Reconsider()
 	r.holds.mu.Lock()
@@ -103,7 +103,7 @@ func (r *Registry) ReleaseHold(id catalog.ID) (bool, error) {
 	if !slices.ContainsFunc(r.Holds(), func(h Hold) bool { return h.ID == id }) {
 		return false, nil
 	}
-	if err := r.meta.RemoveHold(id); err != nil {
+	if err := r.meta.Write(meta.ForgetHold{ID: id}); err != nil {
 		return true, err
 	}
 	r.changeHold(id, (*Hold).lapse)

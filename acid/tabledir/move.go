@@ -119,23 +119,16 @@ func (m *Move) Check(t *catalog.Table, set *catalog.Set) error {
 	return nil
 }
 
-// Switch runs the commit of a definition from Prepare, and then makes the
-// target the table's directory. In between, no one gets past Own. So whoever
-// has seen that commit, and then calls Own and Store, gets the new place.
-func (m *Move) Switch(ctx context.Context, commit func() (state.Version, error)) error {
+// Switch runs the commit of a definition from Prepare, which makes the target the
+// table's directory. Meanwhile no one gets past Own. So whoever has seen that
+// commit, and then calls Own and Store, gets the new place.
+func (m *Move) Switch(ctx context.Context, commit func() error) error {
 	return m.dir.withToken(ctx, func(ctx context.Context) error {
 		return m.target.withToken(ctx, func(context.Context) error {
-			current := m.dir.currentFiles()
-			v, err := commit()
+			err := commit()
 			// If the outcome is unknown, the next start decides which place is spare.
 			m.settled = err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
-			if err != nil {
-				return err
-			}
-			if err := m.dir.swap(m.target, v, slices.Concat(current, m.dir.currentFiles())); err != nil {
-				return m.dir.registry.meta.Fail(err)
-			}
-			return nil
+			return err
 		})
 	})
 }
@@ -172,7 +165,7 @@ func (d *Dir) swap(spare *Dir, v state.Version, current []*manifest.File) (err e
 	spare.retired, spare.retiredAt = true, v
 	spare.review()
 	// If the metadata store has stopped, the next start makes the swap again.
-	_ = r.meta.Defer(d.record(d.leased).Join(spare.record(0)))
+	_ = r.meta.Defer(d.record(d.leased), spare.record(0))
 	return err
 }
 
@@ -216,6 +209,15 @@ func (r *Registry) Store(ctx context.Context, t *catalog.Table) (storage.Store, 
 		return nil, sqlerr.New(sqlerr.InternalError, "table %q has no directory at %q", t.Name, t.Location)
 	}
 	return site.Store(ctx)
+}
+
+// finishMove makes the swap, if a definition that has committed as version v names a target.
+func (r *Registry) finishMove(t *catalog.Table, v state.Version) error {
+	if target, _ := r.holder(t); target != nil && target.SpareOf() != 0 {
+		d := r.Dir(t.ID)
+		return d.swap(target, v, d.currentFiles())
+	}
+	return nil
 }
 
 // finishMoves makes the swaps that a crash came before.

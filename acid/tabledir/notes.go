@@ -102,13 +102,16 @@ func (d *Dir) removeWriteNotes(ids ...manifest.WriteID) (err error) {
 	return err
 }
 
-// RemoveNotes comes once a commit is durable, and before it is acknowledged. It fails with 08007.
-func (r *Registry) RemoveNotes(effect *state.Effect) error {
+// removeNotes comes once a commit is durable, and before it is acknowledged.
+func (r *Registry) removeNotes(effect *state.Effect) error {
 	for i := range effect.Outcomes {
 		o := &effect.Outcomes[i]
-		if d := r.Dir(o.Table); d != nil && o.Buffered == nil {
+		if o.Buffered != nil {
+			continue
+		}
+		if d := r.Dir(o.Table); d != nil {
 			if err := d.removeWriteNotes(o.WriteIDs...); err != nil {
-				return r.meta.Fail(err)
+				return err
 			}
 		}
 	}

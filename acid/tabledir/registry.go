@@ -44,9 +44,6 @@ type Registry struct {
 	work     chan struct{}
 	holds    holds
 
-	// redefining orders changes of settings. It is taken before any other lock.
-	redefining sync.Mutex
-
 	mu   sync.Mutex
 	dirs map[catalog.ID]*Dir
 	// places has each directory by its place; see Site.placeBy.

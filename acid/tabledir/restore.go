@@ -19,6 +19,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
+	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table/inspect"
 	"acidgate/acid/table/manifest"
@@ -172,7 +173,7 @@ func (d *Dir) Relocate(t catalog.Table, set *catalog.Set) error {
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, "cannot restore table %q at %q, which overlaps %q", t.Name, t.Location, other.Location())
 	}
 	d.ownership = ownership{instance: r.instance}
-	if err := r.meta.PutDefinition(&t); err != nil {
+	if err := r.meta.Defer(meta.PutDefinition{Table: &t}); err != nil {
 		return err
 	}
 	return d.save(d.leased)

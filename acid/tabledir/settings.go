@@ -9,7 +9,7 @@ package tabledir
 //     Where they lead to another endpoint, it needs proof of the same files.
 //  2. CheckEndpoints, in the order of commits, finds the tables that a
 //     concurrent transaction has put beyond that proof. It calls no store.
-//  3. Redefined, after the commit, hands the settings to the directories.
+//  3. Apply, after the commit, hands the settings to the directories.
 
 import (
 	"context"
@@ -263,15 +263,9 @@ func (r *Registry) CheckEndpoints(head *catalog.Set, changes []catalog.Change) e
 	return nil
 }
 
-// Redefined gives the directories the settings of a commit that is visible in
-// what latest returns.
-func (r *Registry) Redefined(changes []catalog.Change, latest func() *state.State) {
-	if len(changes) == 0 {
-		return
-	}
-	r.redefining.Lock()
-	defer r.redefining.Unlock()
-	set := latest().Catalog
+// redefine gives the directories the settings of the latest commit.
+func (r *Registry) redefine(changes []catalog.Change) {
+	set := r.latest().Catalog
 	for _, c := range changes {
 		for _, d := range r.heirs(c) {
 			d.Reconsider()

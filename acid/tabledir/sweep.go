@@ -256,13 +256,10 @@ func (d *Dir) currentFiles() (files []*manifest.File) {
 	return files
 }
 
-// recordedFiles returns all the files that have a record. A long commit that is half
-// applied may have taken one off the list and not yet made it obsolete, so the list
-// in memory comes first.
+// recordedFiles returns all the files that have a record.
 func (d *Dir) recordedFiles() ([]*manifest.File, error) {
-	current := d.currentFiles()
 	recorded, err := d.registry.meta.RecordedFiles(d.id)
-	return append(current, filesOf(recorded)...), err
+	return filesOf(recorded), err
 }
 
 // distinct keeps one entry for each path.

@@ -69,7 +69,7 @@ func (d *Dir) abandon() error {
 	if d.registry.Dir(d.id) != d {
 		return nil
 	}
-	if err := d.registry.meta.ForgetFiles(d.id, d.Obsolete()); err != nil {
+	if err := d.forgetFiles(d.Obsolete()); err != nil {
 		return err
 	}
 	return d.unregister()

@@ -17,7 +17,6 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
 	"acidgate/acid/state"
-	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -76,7 +75,7 @@ func (m *Manager) flushLate(ctx context.Context, effect *state.Effect) error {
 }
 
 // flushBeneath flushes a table's buffer if changes that go to files reach into it.
-func (tx *Txn) flushBeneath(ctx context.Context, change *state.TableChange, w *tableWrites) error {
+func (tx *Txn) flushBeneath(ctx context.Context, change *state.Write, w *tableWrites) error {
 	buffer := tx.m.State().Tables.At(change.Table).Buffer
 	if buffer.Len() > 0 && (len(change.Replaced) > 0 || buffer.Holds(w.pending.Deleted())) {
 		return tx.m.Flush(ctx, change.Table)
@@ -103,24 +102,23 @@ func (tx *Txn) flushRedefined(ctx context.Context, changes []catalog.Change) err
 }
 
 // numberBuffered gives write ids to a commit's buffered writes, under the sequencer.
-func (m *Manager) numberBuffered(c *state.Commit) (err error) {
-	for i := range c.Tables {
-		if change := &c.Tables[i]; change.Buffered != nil {
-			if change.Buffered.ID, err = m.cfg.Dirs.Dir(change.Table).NewBufferedID(); err != nil {
+func (m *Manager) numberBuffered(c *state.Commit, head *state.State) (err error) {
+	for _, change := range c.Tables {
+		if b, ok := change.(*state.Buffered); ok {
+			if b.Write.ID, err = m.cfg.Dirs.Dir(b.Table).NewBufferedID(); err != nil {
 				return err
 			}
-			change.WriteIDs = []manifest.WriteID{change.Buffered.ID}
-			change.Buffered.SetTable(m.head.Catalog.TableByID(change.Table))
+			b.Write.SetTable(head.Catalog.TableByID(b.Table))
 		}
 	}
 	return nil
 }
 
-// unnumberBuffered undoes numberBuffered for a commit that was not submitted.
+// unnumberBuffered undoes numberBuffered for a commit that was not appended.
 func (m *Manager) unnumberBuffered(c *state.Commit) {
 	for _, change := range c.Tables {
-		if change.Buffered != nil {
-			m.cfg.Dirs.Dir(change.Table).Unused(change.Buffered.ID)
+		if b, ok := change.(*state.Buffered); ok {
+			m.cfg.Dirs.Dir(b.Table).Unused(b.Write.ID)
 		}
 	}
 }
@@ -128,7 +126,7 @@ func (m *Manager) unnumberBuffered(c *state.Commit) {
 // accountBuffers keeps the sums of all buffers true of the state after a commit.
 func (m *Manager) accountBuffers(before, after *state.State, effect *state.Effect) {
 	for i := range effect.Outcomes {
-		if o := &effect.Outcomes[i]; o.Buffered != nil || o.Flush || o.Dropped {
+		if o := &effect.Outcomes[i]; o.Buffered != nil || o.FlushedThrough != 0 || o.Dropped {
 			was, is := before.Tables.At(o.Table).Buffer, after.Tables.At(o.Table).Buffer
 			m.bufferBytes.Add(is.Bytes() - was.Bytes())
 			m.bufferCommits.Add(int64(is.Len() - was.Len()))

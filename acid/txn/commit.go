@@ -4,14 +4,13 @@ package txn
 //
 //  1. Each table's changes are written under a fresh write id, and synced,
 //     unless they are buffered.
-//  2. Under the sequencer, reads are validated against the head state, the
-//     commit gets the next version, and its record is queued. So records reach
-//     the disk in the order of their versions.
-//  3. Once the record is durable, and so all before it, the notes of its writes
-//     are removed. Its state is published unless a later one has been.
+//  2. Under the sequencer, reads are validated against the head state, and the
+//     commit is appended to the log, which gives it the next version.
+//  3. Once it is durable, the log passes it to the directories, which publish its
+//     state, and to the other subscribers. So versions become visible in order.
 //  4. The rows that it removed are remembered, and its locks are released.
 //
-// Then the observer is told, which may compact a table before Commit returns.
+// Then AfterCommit runs, which may compact a table before Commit returns.
 //
 // A failure in step 1 or 2 is a rollback. A failure in step 3 leaves the
 // outcome unknown: the files stay, and the next start decides.
@@ -63,7 +62,7 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 	}
 	adopted := filesNeed(tx.catalog(), commit.Tables, listedFiles)
 	tx.locks.Committing()
-	effect, err := tx.m.commit(commit, nil, func(head *state.State) error {
+	effect, err := tx.m.commit(commit, func(head *state.State) error {
 		if err := tx.validateReads(head); err != nil {
 			return err
 		}
@@ -82,28 +81,23 @@ func (tx *Txn) commit(ctx context.Context) (*state.Effect, error) {
 		return nil, err
 	}
 
-	tx.m.cfg.Dirs.Redefined(commit.Definitions, tx.m.State)
 	removed := map[catalog.ID]*manifest.RowSet{}
-	for _, change := range commit.Tables {
-		w := tx.writes[change.Table]
+	for i := range commit.Tables {
+		o := &effect.Outcomes[i]
+		w := tx.writes[o.Table]
 		if rows := w.pending.Deleted(); !rows.Empty() {
-			removed[change.Table] = rows
+			removed[o.Table] = rows
 		}
 		// The ids of a table whose rows were all rolled back are not in the commit.
-		if len(change.WriteIDs) > 0 {
+		if len(o.WriteIDs) > 0 {
 			w.ids = nil
-		}
-	}
-	for _, w := range tx.writes {
-		w.abandon()
-	}
-	for i, o := range effect.Outcomes {
-		if dir := tx.m.cfg.Dirs.Dir(o.Table); dir != nil {
-			dir.Committed(&effect.Outcomes[i], effect.Version)
 		}
 		if o.Buffered != nil {
 			tx.m.noteBuffered(o.Table)
 		}
+	}
+	for _, w := range tx.writes {
+		w.abandon()
 	}
 	tx.locks.Commit(effect.Version, removed)
 	tx.finish()
@@ -120,33 +114,62 @@ func (tx *Txn) prepare(ctx context.Context) (*state.Commit, error) {
 	if err := tx.flushRedefined(ctx, commit.Definitions); err != nil {
 		return nil, err
 	}
-	for _, id := range slices.Sorted(maps.Keys(tx.writes)) {
+	ids := slices.AppendSeq(make([]catalog.ID, 0, 8), maps.Keys(tx.writes))
+	slices.Sort(ids)
+	commit.Tables = make([]state.TableChange, 0, len(ids))
+	for _, id := range ids {
 		w, t := tx.writes[id], tx.catalog().TableByID(id)
 		if t == nil || t.OnCommit == catalog.OnCommitDeleteRows || w.pending.Empty() && w.partitions.Len()+w.listed.Len() == 0 {
 			continue
 		}
-		change := state.TableChange{
-			Table: id, Operation: strings.Join(w.operations, ", "),
-			Replaced: w.pending.Replaced(), Partitions: maps.Collect(w.partitions.All()), Listed: maps.Collect(w.listed.All()),
-		}
-		if !w.pending.Empty() {
-			if err := tx.store(ctx, t, w, &change); err != nil {
-				return nil, err
-			}
+		change, err := tx.change(ctx, t, w)
+		if err != nil {
+			return nil, err
 		}
 		commit.Tables = append(commit.Tables, change)
 	}
 	return commit, nil
 }
 
-// store gives a change the table's rows and deletes, as a buffered write or as files.
-func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, change *state.TableChange) (err error) {
-	if err := tx.follow(w, t); err != nil {
-		return err
+// change returns what the transaction does to a table, in its memtable or else by files.
+func (tx *Txn) change(ctx context.Context, t *catalog.Table, w *tableWrites) (state.TableChange, error) {
+	operation := strings.Join(w.operations, ", ")
+	if !w.pending.Empty() {
+		if err := tx.follow(w, t); err != nil {
+			return nil, err
+		}
+		if partitions, only := w.addedPartitions(); only {
+			if write, err := tx.buffer(ctx, t, w); err != nil || write != nil {
+				return &state.Buffered{Table: t.ID, Operation: operation, Write: write, Partitions: partitions}, err
+			}
+		}
 	}
-	if change.Buffered, err = tx.buffer(ctx, t, w); err != nil || change.Buffered != nil {
-		return err
+	change := &state.Write{
+		Table: t.ID, Operation: operation,
+		Replaced: w.pending.Replaced(), Partitions: maps.Collect(w.partitions.All()), Listed: maps.Collect(w.listed.All()),
 	}
+	if w.pending.Empty() {
+		return change, nil
+	}
+	return change, tx.writeFiles(ctx, w, change)
+}
+
+// addedPartitions returns those that are to exist, and whether no partition is dropped or listed anew.
+func (w *tableWrites) addedPartitions() (names []string, only bool) {
+	if w.partitions.Len() == 0 {
+		return nil, w.listed.Len() == 0
+	}
+	for name, exists := range w.partitions.All() {
+		if !exists {
+			return nil, false
+		}
+		names = append(names, name)
+	}
+	return names, w.listed.Len() == 0
+}
+
+// writeFiles gives a change the table's rows and deletes.
+func (tx *Txn) writeFiles(ctx context.Context, w *tableWrites, change *state.Write) error {
 	if err := tx.flushBeneath(ctx, change, w); err != nil {
 		return err
 	}
@@ -161,47 +184,45 @@ func (tx *Txn) store(ctx context.Context, t *catalog.Table, w *tableWrites, chan
 	return err
 }
 
-// commit makes c durable and visible, if it passes a check of the state that
-// it follows. The batch, which may be nil, becomes durable with it.
-func (m *Manager) commit(c *state.Commit, with *meta.Batch, check func(head *state.State) error) (*state.Effect, error) {
-	next, effect, receipt, err := m.sequence(c, with, check)
+// commit makes c durable and visible, with some edits, if it passes a check of the state that it follows.
+func (m *Manager) commit(c *state.Commit, check func(head *state.State) error, with ...meta.Edit) (*state.Effect, error) {
+	entry, err := m.sequence(c, check, with)
+	if err == nil {
+		err = m.cfg.Meta.Await(entry.Position)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := receipt.Wait(); err != nil {
-		return nil, err
-	}
-	if err := m.cfg.Dirs.RemoveNotes(effect); err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if next.Version > m.State().Version {
-		m.visible.Store(next)
-	}
-	return effect, nil
+	return entry.Effect, nil
 }
 
-func (m *Manager) sequence(c *state.Commit, with *meta.Batch, check func(head *state.State) error) (*state.State, *state.Effect, *meta.Receipt, error) {
+func (m *Manager) sequence(c *state.Commit, check func(head *state.State) error, with []meta.Edit) (*meta.Entry, error) {
 	m.sequencer.Lock()
 	defer m.sequencer.Unlock()
 	if err := m.cfg.Meta.Err(); err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	if err := check(m.head); err != nil {
-		return nil, nil, nil, err
+	head := m.cfg.Meta.Head()
+	if err := check(head); err != nil {
+		return nil, err
 	}
-	if err := m.numberBuffered(c); err != nil {
-		return nil, nil, nil, err
+	if err := m.numberBuffered(c, head); err != nil {
+		return nil, err
 	}
 	c.Instant = m.cfg.Now()
-	next, effect := m.head.Apply(c)
-	receipt, err := m.cfg.Meta.Submit(meta.CommitBatch(effect).Join(with))
+	entry, err := m.cfg.Meta.Commit(c, with...)
 	if err != nil {
 		m.unnumberBuffered(c)
-		return nil, nil, nil, err
+		return nil, err
 	}
-	m.accountBuffers(m.head, next, effect)
-	m.head = next
-	return next, effect, receipt, nil
+	m.accountBuffers(head, entry.State, entry.Effect)
+	return entry, nil
+}
+
+// Publish is the log's first subscriber. It makes each durable commit visible.
+func (m *Manager) Publish(e *meta.Entry) error {
+	if e.Effect == nil {
+		return nil
+	}
+	return m.cfg.Dirs.Apply(e.Effect, func() { m.visible.Store(e.State) })
 }

@@ -11,18 +11,6 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// Observer is told how transactions end.
-type Observer interface {
-	// Committed runs before Commit returns, when the transaction holds nothing
-	// any more. What it returns becomes the transaction's Warnings.
-	Committed(ctx context.Context, effect *state.Effect) []*sqlerr.Error
-	// Aborted is told the partitions of a table that a rollback had changed.
-	Aborted(table catalog.ID, partitions []string)
-}
-
-// Observe sets the observer. It comes before the first transaction.
-func (m *Manager) Observe(o Observer) { m.observer = o }
-
 // Warnings returns what went wrong after a Commit that succeeded, such as an
 // inline compaction.
 func (tx *Txn) Warnings() []*sqlerr.Error {
@@ -32,17 +20,15 @@ func (tx *Txn) Warnings() []*sqlerr.Error {
 }
 
 func (tx *Txn) reportCommit(ctx context.Context, effect *state.Effect) {
-	if tx.m.observer == nil {
-		return
+	if warnings := tx.m.cfg.AfterCommit(ctx, effect); warnings != nil {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+		tx.warnings = warnings
 	}
-	warnings := tx.m.observer.Committed(ctx, effect)
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	tx.warnings = warnings
 }
 
 func (tx *Txn) reportAbort(id catalog.ID, w *tableWrites) {
-	if tx.m.observer == nil || len(w.operations) == 0 {
+	if len(w.operations) == 0 {
 		return
 	}
 	names := w.pending.Deleted().Partitions()
@@ -53,7 +39,7 @@ func (tx *Txn) reportAbort(id catalog.ID, w *tableWrites) {
 		names = []string{""}
 	}
 	slices.Sort(names)
-	tx.m.observer.Aborted(id, slices.Compact(names))
+	tx.m.cfg.Aborted(id, slices.Compact(names))
 }
 
 // Running counts the transactions that are running a statement.
@@ -71,21 +57,20 @@ func (m *Manager) Running() (n int) {
 // ErrInputsReplaced says that a compaction came too late.
 var ErrInputsReplaced = errors.New("its files were overwritten, truncated or dropped since it was planned")
 
-// CommitCompaction commits a change that has a Compaction, together with a
-// batch, if all its inputs are still current and the table still lies where t
+// CommitCompaction commits a compaction, together with its
+// record, if all its inputs are still current and the table still lies where t
 // says. Its files must be durable. With 08007 its fate is unknown until the
 // server has been restarted.
-func (m *Manager) CommitCompaction(t *catalog.Table, change state.TableChange, user string, with *meta.Batch) (state.Version, error) {
-	effect, err := m.commit(&state.Commit{User: user, Tables: []state.TableChange{change}}, with, func(head *state.State) error {
-		if !head.Tables.At(change.Table).Holds(change.Compaction.Inputs) || head.Catalog.TableByID(t.ID).Move != t.Move {
+func (m *Manager) CommitCompaction(t *catalog.Table, change *state.Compaction, user string, with ...meta.Edit) (state.Version, error) {
+	effect, err := m.commit(&state.Commit{User: user, Tables: []state.TableChange{change}}, func(head *state.State) error {
+		if !head.Tables.At(change.Table).Holds(change.Inputs) || head.Catalog.TableByID(t.ID).Move != t.Move {
 			return ErrInputsReplaced
 		}
 		return nil
-	})
+	}, with...)
 	if err != nil {
 		return 0, err
 	}
-	m.cfg.Dirs.Dir(change.Table).Committed(&effect.Outcomes[0], effect.Version)
 	m.reclaim()
 	return effect.Version, nil
 }

@@ -95,8 +95,12 @@ func (n needs) with(id catalog.ID, columns []catalog.Column) needs {
 }
 
 // filesNeed returns what the files that other systems wrote for a commit need.
-func filesNeed(set *catalog.Set, changes []state.TableChange, files func(state.TableChange) []*manifest.File) (all needs) {
-	for _, c := range changes {
+func filesNeed(set *catalog.Set, changes []state.TableChange, files func(*state.Write) []*manifest.File) (all needs) {
+	for _, change := range changes {
+		c, ok := change.(*state.Write)
+		if !ok {
+			continue
+		}
 		if written := files(c); len(written) > 0 {
 			if columns := manifest.FilesNeed(set.TableByID(c.Table), written); columns != nil {
 				all = all.with(c.Table, columns)
@@ -106,9 +110,9 @@ func filesNeed(set *catalog.Set, changes []state.TableChange, files func(state.T
 	return all
 }
 
-func addedFiles(c state.TableChange) []*manifest.File { return c.Added }
+func addedFiles(c *state.Write) []*manifest.File { return c.Added }
 
-func listedFiles(c state.TableChange) (files []*manifest.File) {
+func listedFiles(c *state.Write) (files []*manifest.File) {
 	for _, listed := range c.Listed {
 		files = append(files, listed...)
 	}

@@ -18,7 +18,6 @@ package txn
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -29,7 +28,6 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
-	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
@@ -84,7 +82,7 @@ func (l *lane) hurry() {
 	}
 }
 
-// StartFlushing takes up what an earlier process has left. It comes after Observe.
+// StartFlushing takes up what an earlier process has left.
 func (m *Manager) StartFlushing() {
 	ids := m.cfg.Dirs.Littered()
 	for id, data := range m.State().Tables.All() {
@@ -335,26 +333,16 @@ func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, bu
 		return err
 	}
 	writes := buffer.Writes()
-	change := state.TableChange{Table: id, Added: out.Files, FlushedThrough: writes[len(writes)-1].ID}
-	effect, err := m.commit(&state.Commit{Tables: []state.TableChange{change}}, meta.FlushedBatch(id, change.FlushedThrough), func(head *state.State) error {
+	change := &state.Flush{Table: id, Through: writes[len(writes)-1].ID, Files: out.Files}
+	_, err = m.commit(&state.Commit{Tables: []state.TableChange{change}}, func(head *state.State) error {
 		if head.Catalog.TableByID(id) == nil {
 			return errTableGone
 		}
 		return nil
 	})
 	if err != nil {
-		// No client's commit is in doubt, whatever became of this one.
-		if stopped := m.cfg.Meta.Err(); stopped != nil && !errors.Is(err, errTableGone) {
-			return stopped
-		}
-		return err
+		return m.cfg.Meta.Certain(err)
 	}
-	dir.Flushed()
 	m.flusher.flushes.Add(1)
-	if m.observer != nil {
-		m.observer.Committed(ctx, effect)
-	}
-	// If the store has stopped, the next start removes them.
-	_ = m.cfg.Meta.ForgetBuffered(id, writes)
 	return nil
 }

@@ -163,16 +163,11 @@ func (m *Manager) VersionAt(t *catalog.Table, instant time.Time, spelled string)
 // has passed. So the rows as of an instant never change.
 func (m *Manager) settled(id catalog.ID) (*state.State, error) {
 	m.sequencer.Lock()
-	head := m.head
+	head := m.cfg.Meta.Head()
 	m.sequencer.Unlock()
 	if head.Tables.At(id).Changed > m.State().Version {
-		if err := m.cfg.Meta.Write(new(meta.Batch)); err != nil {
+		if err := m.cfg.Meta.Sync(); err != nil {
 			return nil, err
-		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if head.Version > m.State().Version {
-			m.visible.Store(head)
 		}
 	}
 	return m.State(), nil

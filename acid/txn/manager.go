@@ -58,26 +58,28 @@ type Config struct {
 	Defaults catalog.Defaults
 	// Redefined is called after each commit of definitions, and may wait.
 	Redefined func(context.Context, []catalog.Change)
+	// AfterCommit runs before Commit returns, when the transaction holds nothing any
+	// more, and may wait. What it returns becomes the transaction's Warnings.
+	AfterCommit func(context.Context, *state.Effect) []*sqlerr.Error
+	// Aborted is told the partitions of a table that a rollback had changed.
+	Aborted func(table catalog.ID, partitions []string)
 }
 
 // Manager owns all transactions. It is safe for concurrent use.
 type Manager struct {
-	cfg      Config
-	observer Observer
+	cfg Config
 	// buffered is the memory of all write sets.
 	buffered atomic.Int64
-	// bufferBytes and bufferCommits sum the write buffers of head.
+	// bufferBytes and bufferCommits sum the write buffers of the head state.
 	bufferBytes, bufferCommits atomic.Int64
 	flusher                    flusher
 	rates                      commitRates
 
-	// sequencer orders commits. head is the state after the last of them,
-	// which may not be durable yet.
+	// sequencer is held from the checks of a commit until it is in the log.
 	sequencer sync.Mutex
-	head      *state.State
 
 	mu sync.Mutex
-	// visible is the last durable state. It is stored under mu.
+	// visible is the last durable state. It only moves on, so what is pinned under mu is never older than Oldest has said.
 	visible atomic.Pointer[state.State]
 	// pins counts the snapshots of each version.
 	pins   map[state.Version]int
@@ -85,9 +87,9 @@ type Manager struct {
 	closed bool
 }
 
-// NewManager returns a manager that goes on from a durable state.
+// NewManager returns a manager that goes on from a durable state. Publish must get the later entries.
 func NewManager(cfg Config, current *state.State) *Manager {
-	m := &Manager{cfg: cfg, head: current, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
+	m := &Manager{cfg: cfg, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
 	m.rates.burst, m.rates.tables = cfg.BurstCommits, map[catalog.ID]*commitRate{}
 	m.flusher.lanes = map[catalog.ID]*lane{}

@@ -32,20 +32,16 @@ func (tx *Txn) CommitMove(ctx context.Context, move *tabledir.Move, t *catalog.T
 	defer tx.cancel(nil)
 
 	commit := &state.Commit{User: tx.opts.User, Definitions: []catalog.Change{{Table: t}}}
-	err := move.Switch(ctx, func() (state.Version, error) {
-		effect, err := tx.m.commit(commit, nil, func(head *state.State) error {
+	err := move.Switch(ctx, func() error {
+		_, err := tx.m.commit(commit, func(head *state.State) error {
 			if !copied(head.Tables.At(t.ID)) {
 				return ErrCopyOutdated
 			}
 			return move.Check(t, head.Catalog)
 		})
-		if err != nil {
-			return 0, err
-		}
-		return effect.Version, nil
+		return err
 	})
 	if err == nil {
-		tx.m.cfg.Dirs.Redefined(commit.Definitions, tx.m.State)
 		tx.m.cfg.Redefined(ctx, commit.Definitions)
 	}
 	return err

@@ -39,11 +39,11 @@ func (m *Manager) Pin() (_ *state.State, release func()) {
 // Written is what an outside transaction commits.
 type Written struct {
 	// Tables have durable files, under locks that keep other writers out.
-	Tables []state.TableChange
+	Tables []*state.Write
 	// Removed has the rows that their delete deltas name.
 	Removed map[catalog.ID]*manifest.RowSet
 	// Record becomes durable with the commit. It may be nil.
-	Record *meta.Batch
+	Record meta.Edit
 }
 
 // CommitOutside ends a transaction that has only taken locks, and commits what
@@ -71,8 +71,7 @@ func (tx *Txn) commitOutside(prepare func() (Written, error)) (effect *state.Eff
 	switch {
 	case err != nil:
 	case len(w.Tables) > 0:
-		commit, needed := &state.Commit{User: tx.opts.User, Tables: w.Tables}, filesNeed(tx.catalog(), w.Tables, addedFiles)
-		effect, err = tx.m.commit(commit, w.Record, func(head *state.State) error { return needed.addTo(commit, head) })
+		effect, err = tx.commitWritten(w)
 	case w.Record != nil:
 		err = tx.m.cfg.Meta.Write(w.Record)
 	}
@@ -82,9 +81,19 @@ func (tx *Txn) commitOutside(prepare func() (Written, error)) (effect *state.Eff
 	if effect == nil {
 		return nil, err
 	}
-	for i, o := range effect.Outcomes {
-		tx.m.cfg.Dirs.Dir(o.Table).Committed(&effect.Outcomes[i], effect.Version)
-	}
 	tx.locks.Commit(effect.Version, w.Removed)
 	return effect, nil
+}
+
+func (tx *Txn) commitWritten(w Written) (*state.Effect, error) {
+	commit := &state.Commit{User: tx.opts.User}
+	for _, change := range w.Tables {
+		commit.Tables = append(commit.Tables, change)
+	}
+	var with []meta.Edit
+	if w.Record != nil {
+		with = append(with, w.Record)
+	}
+	needed := filesNeed(tx.catalog(), commit.Tables, addedFiles)
+	return tx.m.commit(commit, func(head *state.State) error { return needed.addTo(commit, head) }, with...)
 }

@@ -38,7 +38,7 @@ func (g *gateway) insert(table string, first, last int) {
 	}
 }
 
-// metaFile returns the largest of Badger's files with an extension.
+// metaFile returns the largest of the metadata's files with an extension.
 func (g *gateway) metaFile(ext string) string {
 	g.t.Helper()
 	names, _ := filepath.Glob(filepath.Join(g.Dir, "meta", "*"+ext))
@@ -81,7 +81,7 @@ func TestDamagedLog(t *testing.T) {
 	g.run("CREATE TABLE t (n int) " + unattended)
 	g.insert("t", 1, 40)
 	g.Kill()
-	log := g.metaFile(".mem")
+	log := g.metaFile(".edits")
 	used := usedBytes(t, log)
 	flip(t, log, used*8/4)
 	for range 2 {

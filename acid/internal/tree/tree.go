@@ -87,3 +87,23 @@ func (m Map[K, V]) Values() []V {
 	}
 	return m.b.Values()
 }
+
+// Editor makes several changes to a map, and copies each node at most once.
+type Editor[K cmp.Ordered, V any] struct {
+	Map[K, V]
+	forked bool
+}
+
+// Edit starts from m, which stays as it is.
+func (m Map[K, V]) Edit() Editor[K, V] { return Editor[K, V]{Map: m} }
+
+// Set gives key that value.
+func (e *Editor[K, V]) Set(key K, value V) {
+	if !e.forked {
+		e.b, e.forked = e.fork(), true
+	}
+	e.b.Set(key, value)
+}
+
+// Done returns the map. No Set may follow.
+func (e *Editor[K, V]) Done() Map[K, V] { return e.Map }

@@ -139,10 +139,7 @@ func (r *restorer) restoreTables(ctx context.Context, begin func() error) error 
 }
 
 func (r *restorer) load() error {
-	loaded, err := r.meta.LoadState()
-	if err != nil {
-		return err
-	}
+	loaded := r.meta.Head()
 	r.catalog, r.version = loaded.Catalog, loaded.Version
 	stores, err := storage.NewRegistry(r.DataDir, r.Stores)
 	if err != nil {
@@ -198,7 +195,7 @@ func (r *restorer) abortClients() error {
 	for _, o := range records {
 		if err == nil && o.Ended.IsZero() {
 			o.Ended, o.Aborted, o.Locks = time.Now().UTC(), "the server was restored from a backup", nil
-			err = r.meta.Write(meta.OutsideBatch(o))
+			err = r.meta.Write(meta.PutOutside{Txn: o})
 		}
 	}
 	return err
@@ -207,7 +204,7 @@ func (r *restorer) abortClients() error {
 // renewHold keeps the backup good for another restore, for as long as was promised.
 func (r *restorer) renewHold() error {
 	if time.Now().Before(r.manifest.Expires) {
-		return r.meta.PutHold(&r.manifest.Hold)
+		return r.meta.Write(meta.PutHold{Hold: &r.manifest.Hold})
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/hms"
+	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/txn"
 )
@@ -205,7 +206,7 @@ func (s *Service) prune(l *ledger) error {
 		return err
 	}
 	if settled > l.settled {
-		if err := s.cfg.Meta.PruneWrites(l.table, l.settled+1, settled); err != nil {
+		if err := s.cfg.Meta.Defer(meta.PruneWrites{Table: l.table, Through: settled}); err != nil {
 			return err
 		}
 		l.settled = settled

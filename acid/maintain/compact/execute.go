@@ -208,9 +208,9 @@ func (s *Service) commit(j *job, t *catalog.Table, inputs, outputs []*manifest.F
 	record := ended(j.Compaction, ReadyForCleaning, s.cfg.Now())
 	s.mu.Unlock()
 	record.Staged, record.Publishing = false, nil
-	version, err := s.cfg.Txns.CommitCompaction(t, state.TableChange{
-		Table: record.Table, Operation: record.Type, Added: outputs, Compaction: &state.Compaction{ID: record.ID, Inputs: inputs},
-	}, record.Initiator, meta.CompactionBatch(&record, 0))
+	version, err := s.cfg.Txns.CommitCompaction(t, &state.Compaction{
+		Table: record.Table, ID: record.ID, Operation: record.Type, Inputs: inputs, Outputs: outputs,
+	}, record.Initiator, meta.PutCompaction{Compaction: &record})
 	if err != nil {
 		return err
 	}

@@ -108,15 +108,14 @@ type ledger struct {
 	aborted map[string]int
 	// requests counts those that wait for their turn, ahead of the initiator.
 	requests int
-	// commits counts from the start, and prune says that it is time to prune.
-	commits int
-	prune   bool
+	// commits counts from the start, and prune says that they have reached pruneAt.
+	commits, pruneAt int
+	prune            bool
 
 	// undoing is held while littered jobs are undone.
 	undoing sync.Mutex
-	// These belong to the cleaner, and say how far it has pruned.
-	settled      manifest.WriteID
-	timelineFrom state.Version
+	// settled belongs to the cleaner, and says how far it has pruned.
+	settled manifest.WriteID
 	// keptOut is since when readers that list the table have kept the cleaner out.
 	keptOut time.Time
 }
@@ -174,7 +173,7 @@ func (s *Service) create(t *subject, record meta.Compaction) (*job, error) {
 	record.ID, record.Table, record.Version = int64(s.lastID+1), t.ID, t.version
 	record.Pool, record.Enqueued = cmp.Or(record.Pool, t.policy.Pool, s.cfg.Pool, defaultPool), s.cfg.Now().UTC()
 	record.State = cmp.Or(record.State, string(Initiated))
-	if err := s.cfg.Meta.Defer(meta.CompactionBatch(&record, record.ID)); err != nil {
+	if err := s.cfg.Meta.Defer(meta.PutCompaction{Compaction: &record, New: true}); err != nil {
 		return nil, err
 	}
 	s.lastID++
@@ -188,7 +187,7 @@ func (s *Service) create(t *subject, record meta.Compaction) (*job, error) {
 
 // save hands over a job's record. It is durable after sync.
 func (s *Service) save(j *job) error {
-	return s.cfg.Meta.Defer(meta.CompactionBatch(&j.Compaction, 0))
+	return s.cfg.Meta.Defer(meta.PutCompaction{Compaction: &j.Compaction})
 }
 
 // note saves a change that recovery can do without.
@@ -276,7 +275,7 @@ func (s *Service) forget(j *job) {
 		return
 	}
 	// A store that refuses this has stopped, and the next start finds the record.
-	_ = s.cfg.Meta.ForgetCompaction(&j.Compaction)
+	_ = s.cfg.Meta.Defer(meta.ForgetCompaction{Table: j.Table, ID: j.ID})
 	delete(s.jobs, j.id)
 	delete(l.ready, j)
 	if l.history[key] = slices.DeleteFunc(l.history[key], func(other *job) bool { return other == j }); len(l.history[key]) == 0 {

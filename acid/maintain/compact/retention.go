@@ -86,6 +86,5 @@ func (s *Service) pruneTimeline(l *ledger, d *tabledir.Dir) error {
 	if err != nil {
 		return err
 	}
-	l.timelineFrom, err = s.cfg.Meta.PruneTimeline(l.table, l.timelineFrom, expired, keepEvents, d.ForgetBefore)
-	return err
+	return s.cfg.Meta.PruneTimeline(l.table, expired, keepEvents, d.ForgetBefore)
 }

@@ -101,7 +101,9 @@ func Start(cfg Config) (*Service, error) {
 			cfg.Log.Warn("could not undo an interrupted compaction; will try again", zap.Error(err))
 		}
 	}
-	cfg.Txns.Observe(observer{s})
+	if _, err := cfg.Meta.Subscribe(meta.Latest, s.follow); err != nil {
+		return nil, err
+	}
 
 	s.background.Go(s.initiate)
 	s.background.Go(s.watchReaders)
@@ -162,12 +164,7 @@ func (s *Service) broadcast() {
 
 // sync makes the records that have been handed over durable.
 func (s *Service) sync() error {
-	err := s.cfg.Meta.Write(new(meta.Batch))
-	// Whatever became of them, no commit's outcome is in doubt.
-	if stopped := s.cfg.Meta.Err(); err != nil && stopped != nil {
-		return stopped
-	}
-	return err
+	return s.cfg.Meta.Certain(s.cfg.Meta.Sync())
 }
 
 // subject is a table at the moment from which plans are made.
@@ -222,16 +219,12 @@ func (t *subject) describe(partition string) string {
 	return fmt.Sprintf("partition %q of table %q", partition, t.Name)
 }
 
-// observer is the Service as transactions see it.
-type observer struct{ *Service }
-
-// Committed wakes the initiator, and does what Hudi's rules leave to a commit.
-func (s observer) Committed(ctx context.Context, effect *state.Effect) (warnings []*sqlerr.Error) {
-	s.noteCommit(effect)
+// AfterCommit does what Hudi's rules leave to a commit.
+func (s *Service) AfterCommit(ctx context.Context, effect *state.Effect) (warnings []*sqlerr.Error) {
 	for i := range effect.Outcomes {
 		o := &effect.Outcomes[i]
 		t := s.cfg.Txns.State().Catalog.TableByID(o.Table)
-		if t == nil || !t.Transactional || len(o.Added) == 0 && o.Buffered == nil || o.Flush {
+		if t == nil || !t.Transactional || len(o.Added) == 0 && o.Buffered == nil {
 			continue
 		}
 		if err := s.afterCommit(ctx, t, effect.User); err != nil && !errors.Is(err, hms.ErrListed) {
@@ -240,6 +233,14 @@ func (s observer) Committed(ctx context.Context, effect *state.Effect) (warnings
 		}
 	}
 	return warnings
+}
+
+// follow takes the entries of the log, and wakes the initiator and the cleaner.
+func (s *Service) follow(e *meta.Entry) error {
+	if e.Effect != nil {
+		s.noteCommit(e.Effect)
+	}
+	return nil
 }
 
 func (s *Service) noteCommit(effect *state.Effect) {
@@ -253,18 +254,21 @@ func (s *Service) noteCommit(effect *state.Effect) {
 	}
 	for i := range effect.Outcomes {
 		o := &effect.Outcomes[i]
+		if o.Compaction != 0 {
+			continue
+		}
 		l := s.ledger(o.Table)
 		if s.dropped(l) {
 			s.retire(l)
 			continue
 		}
-		if l.commits++; l.commits%pruneEvery == 1 {
-			l.prune = true
-			s.assign(l)
-		}
-		// The initiator hears of a buffered commit when it is flushed.
-		if o.Buffered != nil {
+		// The initiator and the cleaner hear of a buffered commit when it is flushed.
+		if l.commits++; o.Buffered != nil {
 			continue
+		}
+		if l.commits >= l.pruneAt {
+			l.prune, l.pruneAt = true, l.commits+pruneEvery
+			s.assign(l)
 		}
 		news = true
 		w := s.watch(o.Table)
@@ -284,7 +288,7 @@ func (s *Service) noteCommit(effect *state.Effect) {
 }
 
 // Aborted counts a rollback against the partitions that it had changed.
-func (s observer) Aborted(id catalog.ID, partitions []string) {
+func (s *Service) Aborted(id catalog.ID, partitions []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	data := s.cfg.Txns.State().Tables.At(id)
