@@ -52,7 +52,7 @@ func Home(env *planner.Env, name *sql.RelationName) (*catalog.Database, error) {
 		err = sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
 	}
 	if err != nil {
-		return nil, sqlerr.From(err).At(int(name.Location))
+		return nil, sqlerr.From(err).At(name.Location)
 	}
 	return db, nil
 }
@@ -167,7 +167,7 @@ func (b tableBuilder) copyColumns(like sql.Like) (*catalog.Table, error) {
 		return nil, err
 	}
 	if source.IsSequence() {
-		return nil, sqlerr.New(sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Name).At(int(like.Table.Location))
+		return nil, sqlerr.New(sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Name).At(like.Table.Location)
 	}
 	for _, c := range source.Columns {
 		if c.Identity != "" && like.Identity {
@@ -179,7 +179,7 @@ func (b tableBuilder) copyColumns(like sql.Like) (*catalog.Table, error) {
 		if !like.Comments {
 			c.Comment = ""
 		}
-		if err := b.addStored(c, int(like.Table.Location)); err != nil {
+		if err := b.addStored(c, like.Table.Location); err != nil {
 			return nil, err
 		}
 	}
