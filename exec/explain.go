@@ -130,6 +130,9 @@ func describeReads(of *catalog.Table, stats scan.Stats) (lines []string) {
 		tally("Buckets", stats.Buckets)
 	}
 	tally("Files", stats.Files)
+	if stats.Indexes > 0 {
+		lines = append(lines, fmt.Sprintf("Indexes: %d", stats.Indexes))
+	}
 	tally("Row groups", stats.RowGroups)
 	if stats.DeleteFiles > 0 {
 		lines = append(lines, fmt.Sprintf("Delete files: %d", stats.DeleteFiles))

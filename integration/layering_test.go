@@ -29,7 +29,7 @@ var grammarians = []string{"sql", "planner", "integration/regress"}
 // tableLayers are the packages of a table's directory. Imports point down this list too.
 var tableLayers = []string{
 	"acid/table/inspect", "acid/table/write", "acid/table/scan", "acid/table/formats", orcAdapter,
-	"acid/table/format", "acid/table/fileio", "acid/table/cache", "acid/table/hive", "acid/table/schema", "acid/table/manifest",
+	"acid/table/format", "acid/table/fileio", "acid/table/cache", "acid/table/index", "acid/table/hive", "acid/table/schema", "acid/table/manifest",
 }
 
 const orcAdapter = "acid/table/format/orcfile"

@@ -15,6 +15,19 @@ const (
 	ColRowID
 )
 
+// ColumnType returns the type of a column: a place in Columns, or a hidden one.
+func (t *Table) ColumnType(column int) types.Type {
+	switch {
+	case column >= 0:
+		return t.Columns[column].Type
+	case column == ColPartition:
+		return types.Of(types.Text)
+	case column == ColBucket:
+		return types.Of(types.Int4)
+	}
+	return types.Of(types.Int8)
+}
+
 // FilterOp is the test that a Filter makes.
 type FilterOp uint8
 

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"sync/atomic"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
@@ -28,13 +27,11 @@ type Write struct {
 
 	// columns are the data columns that the rows have.
 	columns []catalog.Column
-	// decoded is the last segment that was made to end with this write.
-	decoded atomic.Pointer[Segment]
 }
 
-// bytes estimates the memory of the write, with one decoded copy.
+// bytes estimates the memory of the write, with one decoded copy and an index.
 func (w *Write) bytes() int64 {
-	const perWrite, perRow, perValue, perDelete = 256, 64, 8, 256
+	const perWrite, perRow, perValue, perDelete = 256, 160, 12, 128
 	return perWrite + 2*int64(len(w.Record)) + w.Inserted*(perRow+perValue*int64(len(w.columns))) + w.Deleted*perDelete
 }
 
@@ -49,16 +46,21 @@ type Memtable struct {
 	writes      []*Write
 	bytes, rows int64
 	last        manifest.WriteID
+	// contents is shared by the memtables that start with the same write.
+	contents *contents
 }
 
 // With adds a later write. Only one of the memtables that are derived from b in
 // this way may be kept.
 func (b Memtable) With(w *Write) Memtable {
-	return Memtable{append(b.writes, w), b.bytes + w.bytes(), b.rows + w.Inserted - w.Deleted, w.ID}
+	if len(b.writes) == 0 {
+		b.contents = new(contents)
+	}
+	return Memtable{append(b.writes, w), b.bytes + w.bytes(), b.rows + w.Inserted - w.Deleted, w.ID, b.contents}
 }
 
 func (b Memtable) only(writes []*Write) Memtable {
-	part := Memtable{writes: slices.Clip(writes), last: b.last}
+	part := Memtable{writes: slices.Clip(writes), last: b.last, contents: b.contents}
 	for _, w := range writes {
 		part.bytes, part.rows = part.bytes+w.bytes(), part.rows+w.Inserted-w.Deleted
 	}
@@ -82,6 +84,7 @@ func (b Memtable) UpTo(id manifest.WriteID) Memtable { return b.only(b.writes[:b
 
 // After returns the writes after a write id, and lets go of the others.
 func (b Memtable) After(id manifest.WriteID) Memtable {
+	b.contents = new(contents)
 	return b.only(slices.Clone(b.writes[b.countUpTo(id):]))
 }
 
@@ -132,12 +135,7 @@ func (b Memtable) Last() manifest.WriteID { return b.last }
 
 // Holds reports whether any of the rows was inserted by one of the writes.
 func (b Memtable) Holds(rows *manifest.RowSet) bool {
-	for key := range rows.Bitmaps() {
-		if b.Find(key.WriteID) != nil {
-			return true
-		}
-	}
-	return false
+	return rows.Any(func(key manifest.Series) bool { return b.Find(key.WriteID) != nil })
 }
 
 // AppendCommits appends the form of File.Commits.

@@ -14,53 +14,91 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v15/arrow"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/internal/arrays"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/table/schema"
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
-// NewWrite returns a write without its ID and Version, or nil if a file might refuse
-// one of its values. It inserts into each slot those of the data's rows that are
-// listed there, in that order. Of the deleted rows it passes over the provisional ones.
-func NewWrite(t *catalog.Table, data types.Batch, slots map[manifest.Slot][]int32, deleted *manifest.RowSet) (*Write, error) {
+// Insert is a row that a write inserts: the one at a place in some columns.
+type Insert struct {
+	manifest.Slot
+	Columns []arrow.Array
+	Place   int
+}
+
+// NewWrite returns a write without its ID and Version, or nil if a file might refuse one of its
+// values. The inserts are in the order of their slots, and get their row ids in the order given.
+// Of the deleted rows it passes over the provisional ones.
+func NewWrite(t *catalog.Table, inserts []Insert, deleted *manifest.RowSet) (*Write, error) {
 	w := &Write{columns: t.DataColumns()}
-	record := appendNumbers(make([]byte, 0, 40+data.Bytes()), int64(len(w.columns)), int64(len(slots)))
-	values := make([]byte, 0, 256)
-	for _, s := range slices.SortedFunc(maps.Keys(slots), manifest.CompareSlots) {
-		rows := slots[s]
-		values = values[:0]
+	var recordRoom, valuesRoom [512]byte
+	record, values := appendNumbers(recordRoom[:0], int64(len(w.columns))), valuesRoom[:0]
+	sameSlot := func(a, b *Insert) bool { return a.Slot == b.Slot }
+	record = appendNumbers(record, countRuns(inserts, sameSlot))
+	for len(inserts) > 0 {
+		rows := inserts[:firstRun(inserts, sameSlot)]
+		inserts, values = inserts[len(rows):], values[:0]
 		for c := range w.columns {
-			for _, row := range rows {
-				v := types.ValueAt(w.columns[c].Type, data.Columns[c], int(row))
+			for i := range rows {
+				v := types.ValueAt(w.columns[c].Type, rows[i].Columns[c], rows[i].Place)
 				if !surelyWritable(&w.columns[c].Type, v) {
 					return nil, nil
 				}
 				values = types.AppendPacked(values, v)
 			}
 		}
-		record = append(appendNumbers(appendName(record, s.Partition), int64(s.Bucket), int64(len(rows)), int64(len(values))), values...)
+		record = appendNumbers(appendName(record, rows[0].Partition), int64(rows[0].Bucket), int64(len(rows)), int64(len(values)))
+		record = append(record, values...)
 	}
-	var victims []manifest.Series
-	if !deleted.Empty() {
-		victims = slices.DeleteFunc(deleted.SortedSeries(), func(key manifest.Series) bool { return key.WriteID == manifest.Provisional })
-	}
-	record = appendNumbers(record, int64(len(victims)))
-	for _, key := range victims {
-		rows := deleted.Bitmaps()[key].ToArray()
-		record = appendNumbers(appendName(record, key.Partition), int64(key.WriteID), int64(key.Bucket), int64(len(rows)))
-		for _, row := range rows {
-			record = binary.AppendUvarint(record, row)
+	w.Record = slices.Clone(appendDeletes(record, deleted))
+	return w, w.summarize()
+}
+
+func appendDeletes(record []byte, deleted *manifest.RowSet) []byte {
+	victims := make([]manifest.RowID, 0, 4)
+	for id := range deleted.All() {
+		if id.WriteID != manifest.Provisional {
+			victims = append(victims, id)
 		}
 	}
-	w.Record = record
-	return w, w.summarize()
+	sameSeries := func(a, b *manifest.RowID) bool {
+		return a.WriteID == b.WriteID && a.Bucket == b.Bucket && a.Partition == b.Partition
+	}
+	record = appendNumbers(record, countRuns(victims, sameSeries))
+	for len(victims) > 0 {
+		rows := victims[:firstRun(victims, sameSeries)]
+		victims = victims[len(rows):]
+		record = appendNumbers(appendName(record, rows[0].Partition), int64(rows[0].WriteID), int64(rows[0].Bucket), int64(len(rows)))
+		for _, id := range rows {
+			record = appendNumbers(record, id.Row)
+		}
+	}
+	return record
+}
+
+// firstRun returns how many items, from the first on, are alike.
+func firstRun[T any](items []T, alike func(a, b *T) bool) int {
+	n := 1
+	for n < len(items) && alike(&items[0], &items[n]) {
+		n++
+	}
+	return n
+}
+
+func countRuns[T any](items []T, alike func(a, b *T) bool) (runs int64) {
+	for ; len(items) > 0; runs++ {
+		items = items[firstRun(items, alike):]
+	}
+	return runs
 }
 
 // surelyWritable reports whether a file is sure to take a value. One that it
@@ -90,17 +128,27 @@ func LoadWrite(t *catalog.Table, id manifest.WriteID, version int64, record []by
 }
 
 func (w *Write) summarize() error {
+	touch := func(name string) {
+		if n := len(w.Partitions); n == 0 || w.Partitions[n-1] != name {
+			w.Partitions = append(w.Partitions, name)
+		}
+	}
 	err := w.Visit(func(s manifest.Slot, rows int, _ []byte) error {
-		w.Partitions, w.Inserted = append(w.Partitions, s.Partition), w.Inserted+int64(rows)
+		touch(s.Partition)
+		w.Inserted += int64(rows)
 		return nil
 	}, func(id manifest.RowID) {
-		w.Partitions, w.Deleted = append(w.Partitions, id.Partition), w.Deleted+1
+		touch(id.Partition)
+		w.Deleted++
 	})
 	slices.Sort(w.Partitions)
-	if n := len(w.Partitions); n > 1 {
-		w.Partitions = slices.Clone(slices.Compact(w.Partitions))
-	}
+	w.Partitions = slices.Compact(w.Partitions)
 	return err
+}
+
+// Damaged returns the error for a record that cannot be read.
+func (w *Write) Damaged(cause error) error {
+	return sqlerr.New(sqlerr.DataCorrupted, "the record of buffered write %d is damaged: %s", w.ID, cause.Error())
 }
 
 // Visit reports the packed rows of each slot, and then each deleted row.

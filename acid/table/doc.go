@@ -10,6 +10,7 @@
 //	format    the interface to data files; its orcfile is ORC behind it
 //	fileio    checksummed bytes
 //	cache     what has been decoded
+//	index     keys, and the rows that have them
 //	hive      names, partitions and the bucket hash
 //	schema    changes to columns
 //	manifest  the file list's entries, write ids and row sets

@@ -70,7 +70,7 @@ func (st *Statement) adopt(ctx context.Context, t *catalog.Table, dir *tabledir.
 	}
 	w.survey = survey
 	// The statement itself must see the rows, to check them against the constraints.
-	delete(st.views, t.ID)
+	st.uses = slices.DeleteFunc(st.uses, func(u tableUse) bool { return u.table == t.ID })
 	dir.ContinueAfter(survey)
 	return &Adoption{survey, dir.HasOwner()}, nil
 }

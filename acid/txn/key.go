@@ -16,6 +16,7 @@ package txn
 
 import (
 	"context"
+	"slices"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
@@ -54,8 +55,9 @@ func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.Key
 	if r, err = tx.checkLocked(t, lock.SharedWrite); err != nil {
 		return false, r, err
 	}
-	keys := lock.Keys{Table: t.ID, Resource: r, All: all}
+	keys := lock.Keys{Table: t.ID, Resource: r, All: all, Hashes: make([]lock.KeyHash, 0, 4)}
 	for _, set := range sets {
+		keys.Hashes = slices.Grow(keys.Hashes, len(set.Hashes()))
 		for _, hash := range set.Hashes() {
 			keys.Hashes = append(keys.Hashes, lock.KeyHash(hash))
 		}
@@ -119,16 +121,24 @@ func (st *Statement) lookUp(
 	tx, w := st.tx, st.tx.writes[t.ID]
 	latest := tx.m.pin()
 	defer tx.m.unpin(latest)
-	rivals.Set, rivals.Snapshot = new(manifest.RowSet), latest.Version
+	rivals.Snapshot = latest.Version
 	found = make([]Occupants, len(sets))
 	for i, set := range sets {
 		if found[i], err = st.occupants(ctx, latest, t, set, purpose == UpdateTaken, fresh); err != nil {
 			return nil, false, err
 		}
-		rivals.Set.Union(manifest.RowSetOf(found[i].Identities))
+		if rivals.Set == nil {
+			rivals.Set = found[i].RowIDs
+		} else {
+			rivals.Set = rivals.Set.Clone()
+			rivals.Set.Union(found[i].RowIDs)
+		}
+	}
+	if rivals.Set.Empty() {
+		return found, true, nil
 	}
 	if w != nil {
-		if purpose == UpdateTaken && w.pending.InsertedSince(st.start.tables[t.ID].rows, rivals.Set) {
+		if purpose == UpdateTaken && w.pending.InsertedSince(st.start.rowsOf(w), rivals.Set) {
 			return nil, false, ErrAffectedTwice
 		}
 		rivals.Set = w.pending.Committed(rivals.Set)
@@ -158,7 +168,7 @@ func (st *Statement) occupants(ctx context.Context, latest *state.State, t *cata
 		return o, nil
 	}
 	if w == nil || fresh && !w.truncated {
-		if o.Matches, err = st.match(ctx, latest, tableView{}, t, set, whole); err != nil || w == nil || !w.pending.Hides(manifest.RowSetOf(o.Identities)) {
+		if o.Matches, err = st.match(ctx, latest, tableView{}, t, set, whole); err != nil || w == nil || !w.pending.Hides(o.RowIDs) {
 			return o, err
 		}
 	}
@@ -172,31 +182,29 @@ func (st *Statement) match(ctx context.Context, s *state.State, own tableView, t
 	if err != nil {
 		return scan.Matches{}, err
 	}
-	tableScan, err := st.tx.scan(s, own, t, set.Filters())
+	var names []string
+	if t.PartitionColumns > 0 && slices.Max(set.Places) >= len(t.DataColumns()) {
+		names = namedPartitions(t, set.Filters())
+	}
+	q, err := st.tx.search(ctx, s, own, t, names)
 	if err != nil {
 		return scan.Matches{}, err
 	}
-	if st.lookups != nil {
-		stats, err := tableScan.Stats(ctx)
-		if err != nil {
-			return scan.Matches{}, err
-		}
-		st.lookups(set.Key, stats)
-	}
-	return set.Match(ctx, tableScan, whole)
+	q.Report = st.lookups
+	return q.Match(set, whole)
 }
 
 // checkVisible returns 40001 unless the snapshot has all the rows.
 func (st *Statement) checkVisible(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, rows *manifest.RowSet) error {
-	unseen := rows.Clone()
+	missing := rows.Clone()
 	for _, set := range sets {
 		seen, err := st.match(ctx, st.see(), tableView{}, t, set, false)
 		if err != nil {
 			return err
 		}
-		unseen.Subtract(manifest.RowSetOf(seen.Identities))
+		missing.Subtract(seen.RowIDs)
 	}
-	if !unseen.Empty() {
+	if !missing.Empty() {
 		return st.conflict()
 	}
 	return nil
@@ -227,6 +235,3 @@ func (st *Statement) ScanLatest(t *catalog.Table, filters []catalog.Filter) (sca
 	}
 	return scan, done, err
 }
-
-// WatchLookups has the statement report what each look-up of keys reads.
-func (st *Statement) WatchLookups(report func(*catalog.Key, scan.Stats)) { st.lookups = report }

@@ -29,6 +29,7 @@ import (
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
 	"acidgate/acid/table/cache"
+	"acidgate/acid/table/scan"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
 )
@@ -67,7 +68,8 @@ type Config struct {
 
 // Manager owns all transactions. It is safe for concurrent use.
 type Manager struct {
-	cfg Config
+	cfg      Config
+	searcher *scan.Searcher
 	// buffered is the memory of all write sets.
 	buffered atomic.Int64
 	// bufferBytes and bufferCommits sum the write buffers of the head state.
@@ -91,6 +93,7 @@ type Manager struct {
 func NewManager(cfg Config, current *state.State) *Manager {
 	m := &Manager{cfg: cfg, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
+	m.searcher = scan.NewSearcher(cfg.Cache)
 	m.rates.burst, m.rates.tables = cfg.BurstCommits, map[catalog.ID]*commitRate{}
 	m.flusher.lanes = map[catalog.ID]*lane{}
 	m.flusher.ctx, m.flusher.stop = context.WithCancel(context.Background())
@@ -147,8 +150,11 @@ func (m *Manager) Begin(opts Options) (*Txn, error) {
 }
 
 func (m *Manager) begin(tx *Txn) (*Txn, error) {
-	tx.m, tx.locks, tx.writes = m, m.cfg.Locks.NewOwner(int64(tx.id)), map[catalog.ID]*tableWrites{}
-	tx.Heartbeat()
+	tx.m, tx.locks = m, m.cfg.Locks.NewOwner(int64(tx.id))
+	if tx.outside != nil {
+		// It may have begun in an earlier process.
+		tx.Heartbeat()
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {

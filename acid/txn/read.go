@@ -13,6 +13,7 @@ import (
 	"acidgate/acid/table/scan"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
+	"acidgate/storage"
 )
 
 // maxNamedPartitions is the most partitions that are locked or looked up one
@@ -58,73 +59,95 @@ type tableView struct {
 	tableNotes
 }
 
-// view returns the writes as they were at the statement's start. It is called
-// for every open statement before the table is written.
+// view returns the writes as they were at the statement's start.
 func (st *Statement) view(id catalog.ID) tableView {
-	v, ok := st.views[id]
-	if ok {
-		return v
+	if len(st.tx.written) == 0 {
+		return tableView{}
 	}
+	return st.use(id).view
+}
+
+// use is valid until the next call. It is called for every open statement before the table is written.
+func (st *Statement) use(id catalog.ID) *tableUse {
+	for i := range st.uses {
+		if st.uses[i].table == id {
+			return &st.uses[i]
+		}
+	}
+	u := tableUse{table: id}
 	if w := st.tx.writes[id]; w != nil {
-		v = tableView{w.pending.View(), w.tableNotes}
+		u.view = tableView{w.pending.View(), w.tableNotes}
 	}
-	if st.views == nil {
-		st.views = map[catalog.ID]tableView{}
-	}
-	st.views[id] = v
-	return v
+	st.uses = append(st.uses, u)
+	return &st.uses[len(st.uses)-1]
 }
 
 // Scan returns a locked table's rows in the snapshot, with the changes of the
 // transaction's earlier statements. It is valid until the statement ends.
-func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (*scan.Scan, error) {
-	tx := st.tx
-	var scan *scan.Scan
-	err := tx.do(func() error {
-		if _, err := tx.checkLocked(t, lock.SharedRead); err != nil {
-			return err
-		}
-		s := st.see()
-		tx.noteRead(t.ID, namedPartitions(t, filters))
-		err := tx.checkScales(s, t)
+func (st *Statement) Scan(t *catalog.Table, filters []catalog.Filter) (rows *scan.Scan, err error) {
+	err = st.tx.do(func() error {
+		s, own, err := st.read(t, namedPartitions(t, filters))
 		if err == nil {
-			err = tx.checkSnapshotFilled(s, st.view(t.ID), t)
-		}
-		if err == nil {
-			scan, err = tx.scan(s, st.view(t.ID), t, filters)
+			rows, err = st.tx.scan(s, own, t, filters)
 		}
 		return err
 	})
-	return scan, err
+	return rows, err
+}
+
+// read returns what the statement sees of a table, if it may read those partitions, or with nil all.
+func (st *Statement) read(t *catalog.Table, partitions []string) (*state.State, tableView, error) {
+	tx := st.tx
+	if _, err := tx.checkLocked(t, lock.SharedRead); err != nil {
+		return nil, tableView{}, err
+	}
+	s, own := st.see(), st.view(t.ID)
+	tx.noteRead(t.ID, partitions)
+	err := tx.checkScales(s, t)
+	if err == nil {
+		err = tx.checkSnapshotFilled(s, own, t)
+	}
+	return s, own, err
+}
+
+// stored returns a table's committed data in a state, as far as a transaction's changes leave it,
+// and its store. A snapshot from before a move has its files where the definition then says.
+func (tx *Txn) stored(s *state.State, view tableView, then, t *catalog.Table) (storage.Store, state.Table, error) {
+	store, err := tx.m.cfg.Dirs.Store(tx.ctx, then)
+	if err != nil || view.truncated {
+		return store, state.Table{}, err
+	}
+	data := view.withListed(s.Tables.At(t.ID))
+	if !t.Transactional && !t.External {
+		if dir := tx.m.cfg.Dirs.Dir(t.ID); dir != nil {
+			err = dir.Confirm(tx.ctx, store, t, data.Partitions.At("").Files)
+		}
+	}
+	return store, data, err
+}
+
+// onlyPartitions returns those that are named, or with nil all.
+func onlyPartitions(all tree.Map[string, state.Partition], names []string) (named tree.Map[string, state.Partition]) {
+	if names == nil {
+		return all
+	}
+	for _, name := range names {
+		if p, ok := all.Get(name); ok {
+			named = named.With(name, p)
+		}
+	}
+	return named
 }
 
 // scan returns a table's rows in a state that is pinned, with some of the transaction's changes.
 func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []catalog.Filter) (*scan.Scan, error) {
-	// A snapshot from before a move has its files at the former place.
-	store, err := tx.m.cfg.Dirs.Store(tx.ctx, cmp.Or(s.Catalog.TableByID(t.ID), t))
+	store, data, err := tx.stored(s, view, cmp.Or(s.Catalog.TableByID(t.ID), t), t)
 	if err != nil {
 		return nil, err
 	}
-	data, names := s.Tables.At(t.ID), namedPartitions(t, filters)
-	if data = view.withListed(data); view.truncated {
-		data = state.Table{}
-	}
-	if dir := tx.m.cfg.Dirs.Dir(t.ID); dir != nil && !t.Transactional && !t.External {
-		if err := dir.Confirm(tx.ctx, store, t, data.Partitions.At("").Files); err != nil {
-			return nil, err
-		}
-	}
 	spec := scan.Spec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Memtable: data.Buffer, Valid: data.Valid, WriteSet: view.rows, Filters: filters}
-	partitions := data.Partitions
-	if names != nil {
-		partitions = tree.Map[string, state.Partition]{}
-		for _, name := range names {
-			if p, ok := data.Partitions.Get(name); ok {
-				partitions = partitions.With(name, p)
-			}
-		}
-		spec.SkippedPartitions = data.Partitions.Len() - partitions.Len()
-	}
+	partitions := onlyPartitions(data.Partitions, namedPartitions(t, filters))
+	spec.SkippedPartitions = data.Partitions.Len() - partitions.Len()
 	spec.Partitions = func(yield func(string, []*manifest.File) bool) {
 		for name, p := range partitions.All() {
 			if !yield(name, slices.Clip(p.Files)) {

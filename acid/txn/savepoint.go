@@ -3,7 +3,6 @@ package txn
 import (
 	"slices"
 
-	"acidgate/acid/catalog"
 	"acidgate/acid/lock"
 	"acidgate/acid/table/write"
 	"acidgate/sql/sqlerr"
@@ -13,8 +12,16 @@ import (
 type position struct {
 	locks                lock.Mark
 	definitions, created int
-	// tables lacks those that had not been written.
-	tables map[catalog.ID]tablePosition
+	// tables has an entry for each of the transaction's written, as far as that went.
+	tables []tablePosition
+}
+
+// rowsOf returns the mark of a table's write set.
+func (p *position) rowsOf(w *tableWrites) write.Mark {
+	if w.place < len(p.tables) {
+		return p.tables[w.place].rows
+	}
+	return write.Mark{}
 }
 
 type tablePosition struct {
@@ -30,26 +37,25 @@ type savepoint struct {
 
 func (tx *Txn) position() position {
 	p := position{locks: tx.locks.Mark(), definitions: len(tx.definitions()), created: len(tx.created)}
-	if len(tx.writes) > 0 {
-		p.tables = make(map[catalog.ID]tablePosition, len(tx.writes))
-	}
-	for id, w := range tx.writes {
-		p.tables[id] = tablePosition{w.pending.Mark(), w.tableNotes}
+	p.tables = make([]tablePosition, len(tx.written))
+	for i, w := range tx.written {
+		p.tables[i] = tablePosition{w.pending.Mark(), w.tableNotes}
 	}
 	return p
 }
 
 // rewind undoes the writes and DDL since p, and leaves locks as they are.
 func (tx *Txn) rewind(p position) {
-	for id, w := range tx.writes {
-		if at, ok := p.tables[id]; ok {
-			w.pending.RollbackTo(at.rows)
-			w.tableNotes = at.tableNotes
+	for i, w := range tx.written {
+		if i < len(p.tables) {
+			w.pending.RollbackTo(p.tables[i].rows)
+			w.tableNotes = p.tables[i].tableNotes
 		} else {
 			w.abandon()
-			delete(tx.writes, id)
+			delete(tx.writes, w.table)
 		}
 	}
+	tx.written = slices.Delete(tx.written, len(p.tables), len(tx.written))
 	for _, d := range tx.created[p.created:] {
 		d.Retire()
 	}

@@ -37,14 +37,20 @@ type attempt struct {
 	snapshot *state.State
 	// releases let go of the history that it reads.
 	releases []func()
-	// views has the transaction's writes as the statement found them, for
-	// each table that it has scanned or that has been written since.
-	views map[catalog.ID]tableView
-	// deleted is what the statement has deleted, by table.
-	deleted map[catalog.ID]*manifest.RowSet
+	// uses has each table that the statement has read, or that has been written since it began.
+	uses []tableUse
 	// overwritten has the partitions replaced so far in each table that the
 	// statement overwrites.
 	overwritten map[catalog.ID]map[string]bool
+}
+
+// tableUse is what a statement knows of one table.
+type tableUse struct {
+	table catalog.ID
+	// view is the transaction's writes as the statement found them.
+	view tableView
+	// deleted is what the statement has deleted.
+	deleted manifest.RowSet
 }
 
 // Statement starts a statement. The operation, such as "INSERT" or "DROP
@@ -52,7 +58,12 @@ type attempt struct {
 func (tx *Txn) Statement(operation string) (*Statement, error) {
 	var st *Statement
 	err := tx.do(func() error {
-		st = &Statement{tx: tx, operation: operation, start: tx.position()}
+		if st = &tx.first; st.tx == nil {
+			tx.statements = tx.firstOpen[:0]
+		} else {
+			st = new(Statement)
+		}
+		st.tx, st.operation, st.start = tx, operation, tx.position()
 		tx.statements, tx.latest = append(tx.statements, st), st
 		return nil
 	})
@@ -199,8 +210,7 @@ func (st *Statement) Lock(ctx context.Context, accesses ...Access) error {
 
 func (st *Statement) lock(ctx context.Context, accesses ...Access) error {
 	tx := st.tx
-	var locks []lock.Lock
-	var noWait bool
+	locks, noWait := make([]lock.Lock, 0, 4), false
 	for _, a := range accesses {
 		mode := intentModes[a.Intent]
 		if a.Intent != Read && !a.Table.Transactional && a.Table.IsTable() {
@@ -232,7 +242,7 @@ func (st *Statement) lock(ctx context.Context, accesses ...Access) error {
 // appendLocks adds a lock on each partition, or with none on the whole table.
 func appendLocks(locks []lock.Lock, r lock.Resource, partitions []string, mode lock.Mode) []lock.Lock {
 	if len(partitions) == 0 {
-		partitions = []string{""}
+		return append(locks, lock.Lock{Resource: r, Mode: mode})
 	}
 	for _, r.Partition = range partitions {
 		locks = append(locks, lock.Lock{Resource: r, Mode: mode})

@@ -82,13 +82,19 @@ type Txn struct {
 	// latest is the statement after whose start nothing else has begun.
 	latest     *Statement
 	savepoints []savepoint
-	writes     map[catalog.ID]*tableWrites
-	buffered   int64
-	created    []*tabledir.Dir
+	// writes is nil until a table is written, and written has the same, in the order in which they began.
+	writes   map[catalog.ID]*tableWrites
+	written  []*tableWrites
+	buffered int64
+	created  []*tabledir.Dir
 	// counters are those of the sequences that were created, restarted or dropped.
 	counters []catalog.ID
 	reads    map[catalog.ID]*tableReads
 	warnings []*sqlerr.Error
+
+	// Most transactions have one statement, which needs no memory of its own.
+	first     Statement
+	firstOpen [1]*Statement
 }
 
 // overlay is a list of changes, and the result of applying them to a base.
@@ -111,9 +117,19 @@ func (tx *Txn) Heartbeat() { tx.heartbeat.Store(int64(tx.m.cfg.Now().Sub(tx.star
 // Busy keeps the transaction from timing out until done is called.
 func (tx *Txn) Busy() (done func()) {
 	tx.busy.Add(1)
-	return func() {
-		tx.Heartbeat()
-		tx.busy.Add(-1)
+	return tx.idle
+}
+
+// idle reads the clock only when the last piece of work ends, and before anyone can see that it has.
+func (tx *Txn) idle() {
+	for {
+		n := tx.busy.Load()
+		if n == 1 || tx.outside != nil {
+			tx.Heartbeat()
+		}
+		if tx.busy.CompareAndSwap(n, n-1) {
+			return
+		}
 	}
 }
 
@@ -141,7 +157,8 @@ func (tx *Txn) failure() error {
 
 // do runs one operation of an open transaction.
 func (tx *Txn) do(op func() error) error {
-	defer tx.Busy()()
+	tx.busy.Add(1)
+	defer tx.idle()
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if err := tx.failure(); err != nil {
@@ -158,9 +175,8 @@ func (tx *Txn) wait(ctx context.Context, op func(ctx context.Context) error) err
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(tx.ctx, cancel)()
+		ctx := &opContext{Context: ctx, life: tx.ctx}
+		defer ctx.end()
 		err := op(ctx)
 		if why := tx.failure(); why != nil {
 			return why
@@ -297,7 +313,7 @@ func (tx *Txn) discard() {
 	if tx.finished {
 		return
 	}
-	for _, w := range tx.writes {
+	for _, w := range tx.written {
 		w.abandon()
 	}
 	for _, d := range tx.created {
@@ -319,6 +335,7 @@ func (tx *Txn) finish() {
 	}
 	tx.overlay.Store(nil)
 	tx.snapshot, tx.statements, tx.latest, tx.savepoints, tx.writes, tx.created = nil, nil, nil, nil, nil, nil
+	tx.written = nil
 	tx.account()
 	tx.m.reclaim()
 }

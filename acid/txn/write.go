@@ -29,6 +29,9 @@ const (
 
 // tableWrites is a transaction's changes to one table.
 type tableWrites struct {
+	table catalog.ID
+	// place is that in the transaction's written.
+	place   int
 	dir     *tabledir.Dir
 	pending *write.Set
 	tableNotes
@@ -94,7 +97,7 @@ func (st *Statement) change(ctx context.Context, t *catalog.Table, mode lock.Mod
 		return nil, err
 	}
 	for _, other := range tx.statements {
-		other.view(t.ID)
+		other.use(t.ID)
 	}
 	w := tx.writes[t.ID]
 	if w == nil {
@@ -103,8 +106,11 @@ func (st *Statement) change(ctx context.Context, t *catalog.Table, mode lock.Mod
 		if err != nil {
 			return nil, err
 		}
-		w = &tableWrites{dir: dir, pending: write.NewSet(t, store)}
-		tx.writes[t.ID] = w
+		w = &tableWrites{table: t.ID, place: len(tx.written), dir: dir, pending: write.NewSet(t, store)}
+		if tx.writes == nil {
+			tx.writes = map[catalog.ID]*tableWrites{}
+		}
+		tx.writes[t.ID], tx.written = w, append(tx.written, w)
 	}
 	if err := tx.follow(w, t); err != nil {
 		return nil, err
@@ -126,14 +132,16 @@ func (st *Statement) Insert(ctx context.Context, t *catalog.Table, batch types.B
 		if err != nil {
 			return err
 		}
-		st.tx.noteNeeds()
+		if w.pending.Needs() != nil {
+			st.tx.noteNeeds()
+		}
 		w.notePartitions(names, true)
 		if st.overwritten[t.ID] != nil {
 			if err := st.overwrite(w, t, names); err != nil {
 				return err
 			}
 		}
-		return st.tx.relieve(ctx)
+		return st.tx.spillExcess(ctx)
 	})
 }
 
@@ -141,19 +149,21 @@ func (st *Statement) Insert(ctx context.Context, t *catalog.Table, batch types.B
 // that holds the most.
 func (tx *Txn) account() (largest catalog.ID) {
 	var total, most int64
-	for id, w := range tx.writes {
+	for _, w := range tx.written {
 		bytes := w.pending.Bytes()
 		if total += bytes; bytes > most {
-			largest, most = id, bytes
+			largest, most = w.table, bytes
 		}
 	}
-	tx.m.buffered.Add(total - tx.buffered)
-	tx.buffered = total
+	if total != tx.buffered {
+		tx.m.buffered.Add(total - tx.buffered)
+		tx.buffered = total
+	}
 	return largest
 }
 
-// relieve spills inserts until the write set is within its limit.
-func (tx *Txn) relieve(ctx context.Context) error {
+// spillExcess spills inserts until the write set is within its limit.
+func (tx *Txn) spillExcess(ctx context.Context) error {
 	limit := tx.m.cfg.WriteSetBytes
 	for {
 		id := tx.account()
@@ -225,7 +235,7 @@ func (st *Statement) overwrite(w *tableWrites, t *catalog.Table, names []string)
 		st.overwritten[t.ID][name], fresh = true, append(fresh, name)
 	}
 	if len(fresh) > 0 {
-		w.pending.Replace(fresh, st.start.tables[t.ID].rows)
+		w.pending.Replace(fresh, st.start.rowsOf(w))
 	}
 	return nil
 }
@@ -302,13 +312,7 @@ func (st *Statement) Delete(ctx context.Context, t *catalog.Table, identities ty
 }
 
 func (st *Statement) noteDeleted(id catalog.ID, identities types.Batch, rows *manifest.RowSet) (repeats []int32) {
-	if st.deleted == nil {
-		st.deleted = map[catalog.ID]*manifest.RowSet{}
-	}
-	if st.deleted[id] == nil {
-		st.deleted[id] = new(manifest.RowSet)
-	}
-	seen := st.deleted[id]
+	seen := &st.use(id).deleted
 	if rows.Len() == int64(identities.Rows) && !seen.Intersects(rows) {
 		seen.Union(rows)
 		return nil

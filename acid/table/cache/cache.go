@@ -3,6 +3,7 @@ package cache
 
 import (
 	"container/list"
+	"context"
 	"hash/crc32"
 	"sync"
 
@@ -10,7 +11,7 @@ import (
 	"acidgate/acid/table/manifest"
 )
 
-// Cache holds footers, row indexes, decoded column chunks and delete bitmaps
+// Cache holds footers, indexes, decoded column chunks and delete bitmaps
 // up to a limit in bytes, and drops what was used longest ago. It is safe for
 // concurrent use. A nil Cache holds nothing.
 //
@@ -29,6 +30,8 @@ type Cache struct {
 
 	hits, misses, evictions int64
 	refused                 *refusals
+	// loading has the keys that LoadOnce is at work on. Each channel is closed at the end.
+	loading map[Key]chan struct{}
 }
 
 // FileKey tells a file's content from any other's.
@@ -56,7 +59,6 @@ const (
 	ColumnPart
 	DeletesPart
 	KeepPart
-	UnionPart
 	RunsPart
 	MaskPart
 	// PackedPart is a column chunk in one of the layouts that only Feed gives.
@@ -64,6 +66,8 @@ const (
 	BundleColumnPart
 	BundleKeepPart
 	LossPart
+	KeyIndexPart
+	FileListPart
 )
 
 // Key names an entry.
@@ -86,6 +90,7 @@ type cacheEntry struct {
 	used int64
 	// previous and next are entries of the same file.
 	previous, next *cacheEntry
+	refs           []shortcut
 }
 
 // entryOverhead is roughly what an entry takes beside its value's buffers.
@@ -96,7 +101,7 @@ func New(limit int64) *Cache {
 	if limit <= 0 {
 		return nil
 	}
-	return &Cache{limit: limit, entries: map[Key]*list.Element{}, byFile: map[FileKey]*cacheEntry{}}
+	return &Cache{limit: limit, entries: map[Key]*list.Element{}, byFile: map[FileKey]*cacheEntry{}, loading: map[Key]chan struct{}{}}
 }
 
 // Get returns what is held under a key.
@@ -124,33 +129,48 @@ func Load[T any](c *Cache, key Key, load func() (value T, bytes int64, err error
 		return value, nil
 	}
 	value, bytes, err := load()
-	if err == nil && c != nil {
+	if err == nil {
 		c.Put(key, value, bytes)
 	}
 	return value, err
 }
 
-// edition is a value that holds for one set of delete deltas.
-type edition[T any] struct {
-	digest string
-	value  T
-}
-
-// LoadLatest is cached for a value that depends on a set of delete deltas.
-// Each delete makes a new set, so only the last value is kept.
-func LoadLatest[T any](c *Cache, key Key, digest string, load func() (value T, bytes int64, err error)) (T, error) {
-	if held, ok := Get[edition[T]](c, key); ok && held.digest == digest {
-		return held.value, nil
+// LoadOnce is Load for a value that many ask for at the same moment. One loads it, and the others wait.
+func LoadOnce[T any](ctx context.Context, c *Cache, key Key, load func() (value T, bytes int64, err error)) (T, error) {
+	value, ok := Get[T](c, key)
+	if ok {
+		return value, nil
+	} else if c == nil {
+		return Load(c, key, load)
 	}
-	value, bytes, err := load()
-	if err == nil && c != nil {
-		c.Put(key, edition[T]{digest, value}, bytes)
+	c.mu.Lock()
+	done, begun := c.loading[key]
+	if !begun {
+		done = make(chan struct{})
+		c.loading[key] = done
+		defer func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.loading, key)
+			close(done)
+		}()
 	}
-	return value, err
+	c.mu.Unlock()
+	if begun {
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return value, ctx.Err()
+		}
+	}
+	return Load(c, key, load)
 }
 
 // Put holds a value of about that many bytes, in place of any other under its key.
 func (c *Cache) Put(key Key, value any, bytes int64) {
+	if c == nil {
+		return
+	}
 	entry := &cacheEntry{key: key, value: value, bytes: bytes + entryOverhead + int64(len(key.Variant))}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -165,8 +185,17 @@ func (c *Cache) Put(key Key, value any, bytes int64) {
 		entry.next.previous = entry
 	}
 	c.entries[key], c.byFile[key.File] = c.recent.PushFront(entry), entry
-	for c.bytes += entry.bytes; c.bytes > c.limit; c.evictions++ {
-		c.remove(c.recent.Back().Value.(*cacheEntry))
+	// Refs may be in use all the while, so each entry has one more chance at most.
+	chances := len(c.entries)
+	for c.bytes += entry.bytes; c.bytes > c.limit; chances-- {
+		oldest := c.recent.Back().Value.(*cacheEntry)
+		if chances > 0 && (oldest == entry || oldest.usedByRef()) {
+			oldest.used = c.now()
+			c.recent.MoveToFront(c.recent.Back())
+			continue
+		}
+		c.remove(oldest)
+		c.evictions++
 	}
 }
 
@@ -174,6 +203,9 @@ func (c *Cache) remove(entry *cacheEntry) {
 	c.recent.Remove(c.entries[entry.key])
 	delete(c.entries, entry.key)
 	c.bytes -= entry.bytes
+	for _, ref := range entry.refs {
+		ref.clear()
+	}
 	if entry.next != nil {
 		entry.next.previous = entry.previous
 	}
@@ -211,4 +243,18 @@ func (c *Cache) Stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return Stats{c.bytes, c.limit, c.hits, c.misses, c.evictions}
+}
+
+// Limit returns the most bytes that the cache holds.
+func (c *Cache) Limit() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.limit
+}
+
+// HasRoom reports whether a good part of the cache would still be free after it had taken that many bytes.
+func (c *Cache) HasRoom(bytes int64) bool {
+	stats := c.Stats()
+	return stats.Bytes+bytes < stats.Limit-stats.Limit/8
 }

@@ -74,7 +74,7 @@ func CheckDeletes(ctx context.Context, spec scan.Spec, current func(partition st
 		if err != nil {
 			return nil, err
 		}
-		for key := range rows.Bitmaps() {
+		for _, key := range rows.SortedSeries() {
 			if hive.BucketOf(key.Bucket) != f.Bucket {
 				return nil, sqlerr.New(sqlerr.DataCorrupted, "file %q deletes a row of bucket %d, where Trino and Hive would not look for it", spec.Store.URI(f.Path), hive.BucketOf(key.Bucket))
 			}

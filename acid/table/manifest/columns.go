@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"acidgate/acid/catalog"
+	"acidgate/sql/types"
 )
 
 // These extend the hidden columns: the write that made an event, and its operation.
@@ -17,3 +18,16 @@ var IdentityColumns = []int{catalog.ColWriteID, catalog.ColBucket, catalog.ColRo
 
 // DeleteColumns are the columns of a delete event.
 var DeleteColumns = append(slices.Clip(IdentityColumns), ColWriter)
+
+// Value returns one of the hidden columns of an inserted row.
+func (id RowID) Value(column int) types.Value {
+	switch column {
+	case catalog.ColPartition:
+		return types.NewString(id.Partition)
+	case catalog.ColBucket:
+		return types.NewInt(int64(id.Bucket))
+	case catalog.ColRowID:
+		return types.NewInt(id.Row)
+	}
+	return types.NewInt(int64(id.WriteID))
+}

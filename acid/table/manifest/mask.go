@@ -2,9 +2,10 @@ package manifest
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"acidgate/storage/arena"
 )
 
 // RowMask marks the rows of a chunk that are dropped. It takes no memory until
@@ -20,17 +21,6 @@ func (m *RowMask) Drop(i int) {
 		m.Words = make([]uint64, (m.Rows+63)/64)
 	}
 	m.Words[i>>6] |= 1 << (i & 63)
-}
-
-// DropAll drops the rows that another mask of the same chunk does.
-func (m *RowMask) DropAll(other RowMask) {
-	if m.Words == nil {
-		m.Words = slices.Clone(other.Words)
-		return
-	}
-	for i, word := range other.Words {
-		m.Words[i] |= word
-	}
 }
 
 // Dropped reports whether the row at a place is marked.
@@ -62,15 +52,18 @@ func (m *RowMask) DropRun(deleted *roaring64.Bitmap, first int64, at, n int) {
 }
 
 // Keep returns the places of the rows that are left, or nil if all are.
-func (m *RowMask) Keep() []uint32 {
+func (m *RowMask) Keep() []uint32 { return m.KeepIn(nil) }
+
+// KeepIn is Keep, into an arena, which may be nil.
+func (m *RowMask) KeepIn(memory *arena.Arena) []uint32 {
 	if m.Words == nil {
 		return nil
 	}
-	left := m.Rows
-	for _, word := range m.Words {
-		left -= bits.OnesCount64(word)
+	left := m.Left()
+	if left == 0 {
+		return []uint32{}
 	}
-	keep := make([]uint32, left)
+	keep := arena.Borrow[uint32](memory, left)
 	rest := keep
 	for w, word := range m.Words {
 		base := uint32(w * 64)
@@ -86,4 +79,21 @@ func (m *RowMask) Keep() []uint32 {
 		}
 	}
 	return keep
+}
+
+// Left returns the number of rows that are not dropped.
+func (m *RowMask) Left() int {
+	left := m.Rows
+	for _, word := range m.Words {
+		left -= bits.OnesCount64(word)
+	}
+	return left
+}
+
+// Slice returns the mask of some of the rows. It must start at a multiple of 64, and end at one or at the end.
+func (m *RowMask) Slice(from, to int) RowMask {
+	if m.Words == nil {
+		return RowMask{Rows: to - from}
+	}
+	return RowMask{to - from, m.Words[from/64 : (to+63)/64]}
 }

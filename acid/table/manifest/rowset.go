@@ -39,11 +39,38 @@ func compareSeries(a, b Series) int {
 	return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.WriteID, b.WriteID), cmp.Compare(a.Bucket, b.Bucket))
 }
 
+// Identity returns the row's identity within its partition.
+func (id RowID) Identity() Identity { return Identity{int64(id.WriteID), id.Bucket, id.Row} }
+
+// In returns the identity of the row in a partition.
+func (a Identity) In(partition string) RowID {
+	return RowID{partition, WriteID(a.WriteID), a.Bucket, a.Row}
+}
+
+func compareRows(a, b RowID) int {
+	return cmp.Or(compareSeries(a.series(), b.series()), cmp.Compare(uint64(a.Row), uint64(b.Row)))
+}
+
+// maxListedRows is the most rows that a set holds without bitmaps.
+const maxListedRows = 16
+
 // RowSet is a set of row identities. The zero value is empty, and so, for
 // reading, is nil. Any number of goroutines may read a set that none changes.
 type RowSet struct {
-	// rows holds no empty bitmap.
-	rows map[Series]*roaring64.Bitmap
+	// listed has the rows in order, until there are too many.
+	listed []RowID
+	// bitmaps has them from then on. None of them is empty.
+	bitmaps map[Series]*roaring64.Bitmap
+}
+
+// noRows stands for a nil set.
+var noRows RowSet
+
+func (s *RowSet) orEmpty() *RowSet {
+	if s == nil {
+		return &noRows
+	}
+	return s
 }
 
 // RowSetOf returns the identities in a batch whose columns are ColPartition,
@@ -57,17 +84,19 @@ func RowSetOf(identities types.Batch) *RowSet {
 	writeIDs := identities.Columns[1].(*array.Int64).Int64Values()
 	buckets := identities.Columns[2].(*array.Int32).Int32Values()
 	rows := identities.Columns[3].(*array.Int64).Int64Values()
+	var key Series
 	for start, end := 0, 1; start < len(rows); start, end = end, end+1 {
-		key := Series{partitions.Value(start), WriteID(writeIDs[start]), buckets[start]}
+		if key.WriteID, key.Bucket = WriteID(writeIDs[start]), buckets[start]; partitions.Value(start) != key.Partition {
+			key.Partition = strings.Clone(partitions.Value(start)) // let go of the batch
+		}
+		if len(rows) <= maxListedRows {
+			s.Add(key.RowID(uint64(rows[start])))
+			continue
+		}
 		for end < len(rows) && writeIDs[end] == writeIDs[start] && buckets[end] == key.Bucket && partitions.Value(end) == key.Partition {
 			end++
 		}
-		bitmap := s.rows[key]
-		if bitmap == nil {
-			key.Partition = strings.Clone(key.Partition) // let go of the batch
-			bitmap = s.grow(key)
-		}
-		addRows(bitmap, rows[start:end])
+		addRows(s.grow(key), rows[start:end])
 	}
 	return s
 }
@@ -87,42 +116,51 @@ func addRows(bitmap *roaring64.Bitmap, rows []int64) {
 	}
 }
 
-// Bitmaps returns the set's own row ids of each series. None may be left empty.
-func (s *RowSet) Bitmaps() map[Series]*roaring64.Bitmap {
-	if s == nil {
-		return nil
-	}
-	return s.rows
-}
-
 // grow returns the bitmap of a series, to which the caller must add.
 func (s *RowSet) grow(key Series) *roaring64.Bitmap {
-	bitmap := s.rows[key]
-	if bitmap == nil {
-		if s.rows == nil {
-			s.rows = map[Series]*roaring64.Bitmap{}
+	if s.bitmaps == nil {
+		listed := s.listed
+		s.listed, s.bitmaps = nil, map[Series]*roaring64.Bitmap{}
+		for _, id := range listed {
+			s.Add(id)
 		}
+	}
+	bitmap := s.bitmaps[key]
+	if bitmap == nil {
 		bitmap = roaring64.New()
-		s.rows[key] = bitmap
+		s.bitmaps[key] = bitmap
 	}
 	return bitmap
 }
 
 // Add adds a row, and reports whether it was new.
-func (s *RowSet) Add(id RowID) bool { return s.grow(id.series()).CheckedAdd(uint64(id.Row)) }
+func (s *RowSet) Add(id RowID) bool {
+	if s.bitmaps != nil || len(s.listed) == maxListedRows {
+		return s.grow(id.series()).CheckedAdd(uint64(id.Row))
+	}
+	place, found := slices.BinarySearchFunc(s.listed, id, compareRows)
+	if !found {
+		s.listed = slices.Insert(s.listed, place, id)
+	}
+	return !found
+}
 
 // Contains reports whether the row is in the set.
 func (s *RowSet) Contains(id RowID) bool {
-	bitmap := s.Bitmaps()[id.series()]
+	if s = s.orEmpty(); s.bitmaps == nil {
+		return slices.Contains(s.listed, id)
+	}
+	bitmap := s.bitmaps[id.series()]
 	return bitmap != nil && bitmap.Contains(uint64(id.Row))
 }
 
 // Empty reports whether the set has no row.
-func (s *RowSet) Empty() bool { return len(s.Bitmaps()) == 0 }
+func (s *RowSet) Empty() bool { return s == nil || len(s.listed)+len(s.bitmaps) == 0 }
 
 // Len returns the number of rows.
-func (s *RowSet) Len() (n int64) {
-	for _, bitmap := range s.Bitmaps() {
+func (s *RowSet) Len() int64 {
+	n := int64(len(s.orEmpty().listed))
+	for _, bitmap := range s.orEmpty().bitmaps {
 		n += int64(bitmap.GetCardinality())
 	}
 	return n
@@ -130,17 +168,30 @@ func (s *RowSet) Len() (n int64) {
 
 // Union adds the rows of other.
 func (s *RowSet) Union(other *RowSet) {
-	for key, bitmap := range other.Bitmaps() {
+	other = other.orEmpty()
+	for _, id := range other.listed {
+		s.Add(id)
+	}
+	for key, bitmap := range other.bitmaps {
 		s.grow(key).Or(bitmap)
 	}
 }
 
 // Subtract removes the rows of other.
 func (s *RowSet) Subtract(other *RowSet) {
+	if other = other.orEmpty(); s.bitmaps == nil {
+		s.listed = slices.DeleteFunc(s.listed, other.Contains)
+		return
+	}
+	for _, id := range other.listed {
+		if mine := s.bitmaps[id.series()]; mine != nil && mine.CheckedRemove(uint64(id.Row)) && mine.IsEmpty() {
+			delete(s.bitmaps, id.series())
+		}
+	}
 	for key := range fewer(s, other) {
-		if mine, theirs := s.rows[key], other.rows[key]; mine != nil && theirs != nil {
+		if mine, theirs := s.bitmaps[key], other.bitmaps[key]; mine != nil && theirs != nil {
 			if mine.AndNot(theirs); mine.IsEmpty() {
-				delete(s.rows, key)
+				delete(s.bitmaps, key)
 			}
 		}
 	}
@@ -148,8 +199,16 @@ func (s *RowSet) Subtract(other *RowSet) {
 
 // Intersects reports whether the sets share a row.
 func (s *RowSet) Intersects(other *RowSet) bool {
+	switch {
+	case s.Empty() || other.Empty():
+		return false
+	case s.bitmaps == nil:
+		return slices.ContainsFunc(s.listed, other.Contains)
+	case other.bitmaps == nil:
+		return slices.ContainsFunc(other.listed, s.Contains)
+	}
 	for key := range fewer(s, other) {
-		if mine, theirs := s.rows[key], other.rows[key]; mine != nil && theirs != nil && mine.Intersects(theirs) {
+		if mine, theirs := s.bitmaps[key], other.bitmaps[key]; mine != nil && theirs != nil && mine.Intersects(theirs) {
 			return true
 		}
 	}
@@ -158,10 +217,10 @@ func (s *RowSet) Intersects(other *RowSet) bool {
 
 // fewer returns the bitmaps of the set that has fewer.
 func fewer(a, b *RowSet) map[Series]*roaring64.Bitmap {
-	if len(b.Bitmaps()) < len(a.Bitmaps()) {
-		return b.Bitmaps()
+	if len(b.bitmaps) < len(a.bitmaps) {
+		return b.bitmaps
 	}
-	return a.Bitmaps()
+	return a.bitmaps
 }
 
 // Clone returns a copy that shares nothing.
@@ -169,40 +228,47 @@ func (s *RowSet) Clone() *RowSet { return s.Where(func(Series) bool { return tru
 
 // Where returns a copy of those series that pass a test.
 func (s *RowSet) Where(keep func(Series) bool) *RowSet {
-	c := &RowSet{rows: map[Series]*roaring64.Bitmap{}}
-	for key, bitmap := range s.Bitmaps() {
+	s = s.orEmpty()
+	c := &RowSet{listed: slices.DeleteFunc(slices.Clone(s.listed), func(id RowID) bool { return !keep(id.series()) })}
+	if len(s.bitmaps) > 0 {
+		c.bitmaps = map[Series]*roaring64.Bitmap{}
+	}
+	for key, bitmap := range s.bitmaps {
 		if keep(key) {
-			c.rows[key] = bitmap.Clone()
+			c.bitmaps[key] = bitmap.Clone()
 		}
 	}
 	return c
 }
 
-// Partitions returns the partitions that the rows lie in, sorted.
-func (s *RowSet) Partitions() []string {
-	var names []string
-	for key := range s.Bitmaps() {
-		names = append(names, key.Partition)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// Touches reports whether a row lies in that partition.
-func (s *RowSet) Touches(partition string) bool {
-	for key := range s.Bitmaps() {
-		if key.Partition == partition {
+// Any reports whether a series that has rows passes a test.
+func (s *RowSet) Any(test func(Series) bool) bool {
+	for key := range s.orEmpty().bitmaps {
+		if test(key) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.orEmpty().listed, func(id RowID) bool { return test(id.series()) })
+}
+
+// Partitions returns the partitions that the rows lie in, sorted.
+func (s *RowSet) Partitions() []string {
+	var names []string
+	for _, key := range s.SortedSeries() {
+		names = append(names, key.Partition)
+	}
+	return slices.Compact(names)
 }
 
 // All yields the rows in the order of their identities.
 func (s *RowSet) All() iter.Seq[RowID] {
 	return func(yield func(RowID) bool) {
+		if s.orEmpty().bitmaps == nil {
+			slices.Values(s.orEmpty().listed)(yield)
+			return
+		}
 		for _, key := range s.SortedSeries() {
-			for rows := s.rows[key].Iterator(); rows.HasNext(); {
+			for rows := s.bitmaps[key].Iterator(); rows.HasNext(); {
 				if !yield(key.RowID(rows.Next())) {
 					return
 				}
@@ -213,13 +279,30 @@ func (s *RowSet) All() iter.Seq[RowID] {
 
 // SortedSeries returns the series that have rows, in order.
 func (s *RowSet) SortedSeries() []Series {
-	return slices.SortedFunc(maps.Keys(s.Bitmaps()), compareSeries)
+	all := slices.SortedFunc(maps.Keys(s.orEmpty().bitmaps), compareSeries)
+	for _, id := range s.orEmpty().listed {
+		all = append(all, id.series())
+	}
+	return slices.Compact(all)
 }
 
-// MemoryBytes estimates the memory that the set takes.
-func (s *RowSet) MemoryBytes() (n int64) {
-	const perSeries = 256
-	for _, bitmap := range s.Bitmaps() {
+// RowsOf returns the row ids of a series, or nil if it has none. They must not be changed.
+func (s *RowSet) RowsOf(key Series) *roaring64.Bitmap {
+	bitmap := s.orEmpty().bitmaps[key]
+	for _, id := range s.orEmpty().listed {
+		if id.series() == key {
+			bitmap = cmp.Or(bitmap, roaring64.New())
+			bitmap.Add(uint64(id.Row))
+		}
+	}
+	return bitmap
+}
+
+// memoryBytes estimates the memory that the set takes.
+func (s *RowSet) memoryBytes() int64 {
+	const perListed, perSeries = 40, 256
+	n := int64(perListed * cap(s.listed))
+	for _, bitmap := range s.bitmaps {
 		n += perSeries + int64(bitmap.GetSizeInBytes())
 	}
 	return n
@@ -227,7 +310,7 @@ func (s *RowSet) MemoryBytes() (n int64) {
 
 // WhollyIn reports whether a set has every row of a file that has a Sequence.
 func (f *File) WhollyIn(rows *RowSet) bool {
-	bitmap, first := rows.Bitmaps()[f.Series()], uint64(f.Sequence.FirstRow)
+	bitmap, first := rows.RowsOf(f.Series()), uint64(f.Sequence.FirstRow)
 	return bitmap != nil && f.Rows > 0 && bitmap.Contains(first) &&
 		bitmap.Rank(first+uint64(f.Rows)-1)-bitmap.Rank(first) == uint64(f.Rows)-1
 }
@@ -237,14 +320,23 @@ func (s *RowSet) AddFile(f *File) {
 	s.grow(f.Series()).AddRange(uint64(f.Sequence.FirstRow), uint64(f.Sequence.FirstRow+f.Rows))
 }
 
+// IsProvisional reports whether the rows of the series are a write set's, and still in memory.
+func (s Series) IsProvisional() bool { return s.WriteID == Provisional }
+
 // ProvisionalRows returns the numbers of the rows in a set that are in memory,
 // or nil if there is none.
-func ProvisionalRows(rows *RowSet) (numbers *roaring64.Bitmap) {
-	for key, bitmap := range rows.Bitmaps() {
-		if key.WriteID == Provisional {
-			if numbers == nil {
-				numbers = roaring64.New()
-			}
+func ProvisionalRows(rows *RowSet) *roaring64.Bitmap {
+	if !rows.Any(Series.IsProvisional) {
+		return nil
+	}
+	numbers := roaring64.New()
+	for _, id := range rows.listed {
+		if id.WriteID == Provisional {
+			numbers.Add(uint64(id.Row))
+		}
+	}
+	for key, bitmap := range rows.bitmaps {
+		if key.IsProvisional() {
 			numbers.Or(bitmap)
 		}
 	}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -72,27 +73,27 @@ func SequenceIndex(f *File, first int64, n int) *RunIndex {
 // Bytes estimates the memory that the index takes.
 func (x *RunIndex) Bytes() int64 { return int64(24*cap(x.groups) + 16*cap(x.runs)) }
 
-// AddTo adds the rows to a set, but for those that a mask drops.
-func (x *RunIndex) AddTo(into *RowSet, mask RowMask) {
-	for _, g := range x.groups {
-		key := x.series(g)
-		for _, r := range x.runs[g.from:g.to] {
-			if r.n > 1 && mask.Words == nil {
-				into.grow(key).AddRange(uint64(r.first), uint64(r.end()))
-				continue
-			}
-			for i := range r.n {
-				if !mask.Dropped(int(r.at + i)) {
-					into.grow(key).Add(uint64(r.first + int64(i)))
-				}
-			}
-		}
-	}
+// At returns the identity of the row at a place.
+func (x *RunIndex) At(place int) Identity {
+	r := sort.Search(len(x.runs), func(i int) bool { return int(x.runs[i].at) > place }) - 1
+	// No group lies later than its first run, nor earlier by more than there are runs to spare.
+	groups := x.groups[max(0, r-(len(x.runs)-len(x.groups))):min(r+1, len(x.groups))]
+	g := groups[sort.Search(len(groups), func(i int) bool { return int(groups[i].to) > r })]
+	return Identity{int64(g.writeID), g.bucket, x.runs[r].first + int64(place-int(x.runs[r].at))}
 }
 
 // Drop marks the rows that are in a set.
 func (x *RunIndex) Drop(mask *RowMask, deleted *RowSet) {
-	bitmaps := deleted.Bitmaps()
+	deleted = deleted.orEmpty()
+	for _, id := range deleted.listed {
+		if id.Partition == x.partition {
+			x.DropListed(mask, []Identity{id.Identity()})
+		}
+	}
+	bitmaps := deleted.bitmaps
+	if len(bitmaps) == 0 {
+		return
+	}
 	if x.sorted && len(bitmaps) < len(x.groups) {
 		for key, bitmap := range bitmaps {
 			if i, ok := slices.BinarySearchFunc(x.groups, key, runGroup.compare); ok && key.Partition == x.partition {
@@ -129,4 +130,42 @@ func dropRuns(mask *RowMask, deleted *roaring64.Bitmap, runs []run) {
 			mask.Drop(int(r.at) + int(row-r.first))
 		}
 	}
+}
+
+// DropListed marks the rows whose identities are in a sorted list.
+func (x *RunIndex) DropListed(mask *RowMask, deleted []Identity) {
+	groups := x.groups
+	for rest := deleted; len(groups) > 0; groups = groups[1:] {
+		if !x.sorted {
+			rest = deleted
+		}
+		g := groups[0]
+		first := Identity{int64(g.writeID), g.bucket, math.MinInt64}
+		rest = rest[gallop(len(rest), func(i int) bool { return !rest[i].Before(first) }):]
+		for runs := x.runs[g.from:g.to]; len(rest) > 0 && rest[0].WriteID == first.WriteID && rest[0].Bucket == first.Bucket; rest = rest[1:] {
+			row := rest[0].Row
+			if runs = runs[gallop(len(runs), func(i int) bool { return runs[i].end() > row }):]; len(runs) == 0 {
+				break
+			}
+			if r := runs[0]; row >= r.first {
+				mask.Drop(int(r.at) + int(row-r.first))
+			}
+		}
+		if x.sorted {
+			if len(rest) == 0 {
+				return
+			}
+			later := groups[1:]
+			groups = groups[gallop(len(later), func(i int) bool { return int64(later[i].writeID) >= rest[0].WriteID }):]
+		}
+	}
+}
+
+// gallop is sort.Search for an answer that is likely to be near the start.
+func gallop(n int, reached func(int) bool) int {
+	low, high := 0, 1
+	for high <= n && !reached(high-1) {
+		low, high = high, 2*high
+	}
+	return low + sort.Search(min(high-1, n)-low, func(i int) bool { return reached(low + i) })
 }

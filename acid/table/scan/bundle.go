@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -21,7 +20,7 @@ import (
 // spend more on finding and handing over each than on its rows. So the cache
 // holds the columns of a bundle joined, under its first file. Bundles are cut
 // from the oldest file on, so a new commit changes only the last.
-type bundle []scanFile
+type bundle []*scanFile
 
 const (
 	maxBundledFileRows = 4096
@@ -32,31 +31,46 @@ const (
 // errBundleTooWide says that the files have to be read one by one.
 var errBundleTooWide = errors.New("the rows of a bundle take too much memory")
 
-// nextBundle returns the bundle that some files start with, or nil.
-func nextBundle(files []scanFile) bundle {
-	var n, rows int
-	for ; n < min(len(files), maxBundleFiles); n++ {
-		if rows += int(files[n].Rows); files[n].Rows > maxBundledFileRows || rows > unitRows {
-			break
+// bundled returns some segments, with bundles in place of their small files. It reuses the slice.
+func bundled(segments []task) []task {
+	tasks := segments[:0]
+	for len(segments) > 0 {
+		if b := nextBundle(segments); b != nil {
+			tasks, segments = append(tasks, b), segments[len(b):]
+		} else {
+			tasks, segments = append(tasks, segments[0]), segments[1:]
 		}
 	}
-	if n < minBundleFiles {
+	return tasks
+}
+
+// nextBundle returns the bundle that some segments start with, or nil.
+func nextBundle(segments []task) (b bundle) {
+	var rows int64
+	for _, seg := range segments[:min(len(segments), maxBundleFiles)] {
+		f, isFile := seg.(*scanFile)
+		if !isFile || f.Rows > maxBundledFileRows || rows+f.Rows > unitRows {
+			break
+		}
+		b, rows = append(b, f), rows+f.Rows
+	}
+	if len(b) < minBundleFiles {
 		return nil
 	}
-	return files[:n]
+	return b
 }
 
 // joined is a value that holds for some files, under some delete deltas.
 type joined[T any] struct {
 	files   []*manifest.File
-	deletes string
+	deletes digest
 	value   T
 }
 
-// cachedJoined is LoadLatest for a value of a bundle.
-func cachedJoined[T any](c *cache.Cache, key cache.Key, b bundle, deletes string, load func() (T, int64, error)) (T, error) {
+// cachedJoined is cache.Load for such a value. Each delete makes another, so only the last is kept.
+func cachedJoined[T any](c *cache.Cache, key cache.Key, b bundle, deletes digest, load func() (T, int64, error)) (T, error) {
 	held, ok := cache.Get[joined[T]](c, key)
-	if ok && held.deletes == deletes && slices.EqualFunc(held.files, b, func(f *manifest.File, member scanFile) bool { return f == member.File }) {
+	if ok && held.deletes == deletes && slices.EqualFunc(held.files, b, func(f *manifest.File, member *scanFile) bool { return f == member.File }) {
 		return held.value, nil
 	}
 	value, bytes, err := load()
@@ -65,23 +79,34 @@ func cachedJoined[T any](c *cache.Cache, key cache.Key, b bundle, deletes string
 		for i, member := range b {
 			files[i] = member.File
 		}
-		c.Put(key, joined[T]{files, deletes, value}, bytes+int64(8*len(files)+len(deletes)))
+		c.Put(key, joined[T]{files, deletes, value}, bytes+int64(8*len(files)))
 	}
 	return value, err
 }
 
-func (f *feed) readBundle(ctx context.Context, b bundle, memory *arena.Arena) (chunk Chunk, err error) {
-	r := &bundleReader{Scan: f.scan, ctx: ctx, bundle: b, key: cache.FileKeyOf(f.scan.Table.ID, b[0].File)}
+func (b bundle) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, files []task, err error) {
+	if !p.feed.tooWide.Load() {
+		if chunk, err = b.read(ctx, p, memory); !errors.Is(err, errBundleTooWide) {
+			return chunk, nil, err
+		}
+		p.feed.tooWide.Store(true)
+	}
+	for _, f := range b {
+		files = append(files, f)
+	}
+	return Chunk{}, files, nil
+}
+
+func (b bundle) read(ctx context.Context, p *pass, memory *arena.Arena) (Chunk, error) {
+	r, rows := &bundleReader{Scan: p.Scan, ctx: ctx, bundle: b, key: cache.FileKeyOf(p.Table.ID, b[0].File)}, 0
 	for _, member := range b {
-		chunk.Rows += int(member.Rows)
+		rows += int(member.Rows)
 	}
-	if chunk.Keep, err = r.keptRows(chunk.Rows); err != nil {
-		return chunk, err
+	keep, err := r.keptRows(rows)
+	if err != nil {
+		return Chunk{}, err
 	}
-	scanned := chunk.Count()
-	if err = f.fill(&chunk, memory, r.columns); err != nil {
-		f.scanned.Add(-int64(scanned))
-	}
+	chunk, _, err := p.chunk(rows, keep, memory, r.columns)
 	return chunk, err
 }
 
@@ -95,8 +120,7 @@ type bundleReader struct {
 // eachUnit visits all the rows of the bundle, whatever the filters.
 func (r *bundleReader) eachUnit(visit func(*fileio.Source, unit) error) error {
 	unfiltered := &Scan{Spec: r.Spec}
-	for i := range r.bundle {
-		f := &r.bundle[i]
+	for _, f := range r.bundle {
 		if err := r.ctx.Err(); err != nil {
 			return err
 		}
@@ -133,19 +157,19 @@ func (r *bundleReader) keptRows(rows int) ([]uint32, error) {
 		keep := all.Keep()
 		return keep, 4 * int64(len(keep)), err
 	}
-	if r.deletesInMemory() || slices.ContainsFunc(r.bundle, func(f scanFile) bool { return !r.Valid.HasAll(f.File) }) {
+	if r.deletesInMemory() || slices.ContainsFunc(r.bundle, func(f *scanFile) bool { return !r.Valid.HasAll(f.File) }) {
 		keep, _, err := compute()
 		return keep, err
 	}
 	var sets []*deleteSet
-	var digests strings.Builder
+	var all digest
 	for _, f := range r.bundle {
 		if f.deletes != nil && !slices.Contains(sets, f.deletes) {
 			sets = append(sets, f.deletes)
-			digests.WriteString(r.digest(f.deletes))
+			all = chain(all, r.digest(f.deletes))
 		}
 	}
-	return cachedJoined(r.Cache, cache.Key{File: r.key, Part: cache.BundleKeepPart}, r.bundle, digests.String(), compute)
+	return cachedJoined(r.Cache, cache.Key{File: r.key, Part: cache.BundleKeepPart}, r.bundle, all, compute)
 }
 
 func (r *bundleReader) columns(columns []int) (out []arrow.Array, err error) {
@@ -155,7 +179,7 @@ func (r *bundleReader) columns(columns []int) (out []arrow.Array, err error) {
 	for i, c := range columns {
 		key := r.columnKeyOf(r.key, c)
 		key.Part = cache.BundleColumnPart
-		out[i], err = cachedJoined(r.Cache, key, r.bundle, "", func() (_ arrow.Array, _ int64, err error) {
+		out[i], err = cachedJoined(r.Cache, key, r.bundle, digest{}, func() (_ arrow.Array, _ int64, err error) {
 			if pieces == nil {
 				if pieces, err = r.pieces(columns); err != nil {
 					return nil, 0, err

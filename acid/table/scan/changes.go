@@ -135,7 +135,7 @@ func (r *ChangeReader) deleted(ctx context.Context, step Step, added *Scan) (fun
 			if err != nil {
 				return nil, err
 			}
-			rows.Union(events)
+			events.AddTo(rows)
 		}
 	}
 	holders, err := r.scan(step.Partition, r.holders(step.Before, rows))

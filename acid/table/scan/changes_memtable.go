@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/acid/internal/ensure"
@@ -65,61 +66,48 @@ func (r *ChangeReader) beginMemtableWrite(ctx context.Context, step Step) error 
 
 // memtableChanges reads a write that is still in the memtable.
 func (r *ChangeReader) memtableChanges(step Step) (deleted, inserted nextChunk, err error) {
-	own, deletes, err := r.memtableRows(step, step.Write, nil)
+	view, err := step.Memtable.View()
+	w := step.Memtable.Find(step.Write)
+	if err != nil || w == nil {
+		return chunksThen(nil, nil), chunksThen(nil, nil), err
+	}
+	var added, removed []int
+	for number, end := view.RowsOf(w.ID); number < end; number++ {
+		if view.RowID(number).Partition == step.Partition {
+			added = append(added, number)
+		}
+	}
+	// The view has read the record without an error.
+	ofFiles := new(manifest.RowSet)
+	_ = w.Visit(func(manifest.Slot, int, []byte) error { return nil }, func(id manifest.RowID) {
+		if number, own := view.Find(id); own && id.Partition == step.Partition {
+			removed = append(removed, number)
+		} else if id.Partition == step.Partition {
+			ofFiles.Add(id)
+		}
+	})
+	own, err := r.memtableChunk(&view, added)
 	if err != nil {
 		return nil, nil, err
 	}
-	victims := deletes.Where(func(key manifest.Series) bool { return key.Partition == step.Partition })
-	var gone []Chunk
-	var last manifest.WriteID
-	for _, key := range victims.SortedSeries() {
-		if key.WriteID == last {
-			continue
-		}
-		rows, _, err := r.memtableRows(step, key.WriteID, victims)
-		if err != nil {
-			return nil, nil, err
-		}
-		gone, last = append(gone, rows), key.WriteID
-	}
-	holders, err := r.scan(step.Partition, r.holders(step.Before, victims))
+	gone, err := r.memtableChunk(&view, removed)
 	if err != nil {
 		return nil, nil, err
 	}
-	return chunksThen(gone, holders.only(victims, r.stored)), chunksThen([]Chunk{own}, nil), nil
+	holders, err := r.scan(step.Partition, r.holders(step.Before, ofFiles))
+	if err != nil {
+		return nil, nil, err
+	}
+	return chunksThen([]Chunk{gone}, holders.only(ofFiles, r.stored)), chunksThen([]Chunk{own}, nil), nil
 }
 
-// memtableRows returns the rows that a write inserted into the step's partition,
-// or those of them that are in a set, and all that it deleted. Both are empty
-// unless the write is in the memtable.
-func (r *ChangeReader) memtableRows(step Step, id manifest.WriteID, only *manifest.RowSet) (rows Chunk, deleted *manifest.RowSet, err error) {
-	w := step.Memtable.Find(id)
-	if w == nil {
-		return rows, nil, nil
-	}
-	seg, err := memtable.DecodeSegment([]*memtable.Write{w})
-	if err != nil {
-		return rows, nil, err
-	}
-	i := slices.IndexFunc(seg.Pieces, func(p *memtable.Piece) bool { return p.Partition == step.Partition })
-	if i < 0 {
-		return rows, &seg.Deleted, nil
-	}
-	scan, err := r.scan(step.Partition, nil)
-	if err == nil {
-		rows, err = scan.readPiece(scanPiece{Piece: seg.Pieces[i]}, r.stored)
-	}
-	if only != nil {
-		mask := manifest.RowMask{Rows: rows.Rows}
-		seg.Pieces[i].Index.Drop(&mask, only)
-		rows.Keep = []uint32{}
-		for row := range rows.Rows {
-			if mask.Dropped(row) {
-				rows.Keep = append(rows.Keep, uint32(row))
-			}
-		}
-	}
-	return rows, &seg.Deleted, err
+// memtableChunk returns some rows of the memtable, by their numbers.
+func (r *ChangeReader) memtableChunk(view *memtable.View, numbers []int) (chunk Chunk, err error) {
+	chunk.Rows = len(numbers)
+	chunk.Columns, err = oneByOne(func(column int) (arrow.Array, error) {
+		return view.Column(r.spec.Table, column, len(numbers), func(i int) int { return numbers[i] })
+	})(r.stored)
+	return chunk, err
 }
 
 // sharedFile is what has been read of a flushed file.
@@ -163,7 +151,7 @@ func (r *ChangeReader) flushedChanges(ctx context.Context, step Step) (deleted, 
 		var from *types.Batch
 		for id := range victims.All() {
 			// A filter may have ruled it out.
-			at, ok := shared.found[manifest.Identity{WriteID: int64(id.WriteID), Bucket: id.Bucket, Row: id.Row}]
+			at, ok := shared.found[id.Identity()]
 			if !ok {
 				continue
 			}

@@ -29,6 +29,12 @@ func (s *Scan) columnKeyOf(file cache.FileKey, c int) cache.Key {
 	return key
 }
 
+func (s *Scan) unitColumnKey(u unit, c int) cache.Key {
+	key := s.columnKeyOf(u.key, c)
+	key.Stripe, key.From, key.To = u.number, u.groups.first, u.groups.end
+	return key
+}
+
 // columns returns columns of a unit, by their place in the table.
 func (s *Scan) columns(src *fileio.Source, u unit, columns []int) ([]arrow.Array, error) {
 	return s.pooledColumns(src, u, columns, nil)
@@ -48,8 +54,7 @@ func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, memory *
 	_, rows := u.rows(u.groups)
 	var kept, pooled []wantedColumn
 	for i, c := range columns {
-		key := s.columnKeyOf(u.key, c)
-		key.Stripe, key.From, key.To = u.number, u.groups.first, u.groups.end
+		key := s.unitColumnKey(u, c)
 		if memory != nil && s.packable(u, c) {
 			key.Part = cache.PackedPart
 		}

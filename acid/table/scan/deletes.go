@@ -2,38 +2,36 @@ package scan
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow/array"
 
+	"acidgate/acid/catalog"
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
+	"acidgate/storage/arena"
 )
 
-// deleteSet is the delete deltas of one bucket of a partition. Their events
-// are read when a row first needs them.
+// Deleted rows.
 //
-// What a compaction wrote is large and lasts, and what commits wrote since is
-// small and grows. So the first is applied once to each unit, as a cached mask,
-// and a new commit costs only the union of the second.
+// The delete deltas that apply to a unit become one mask of its rows, which the cache keeps. A commit
+// only adds to their list, so the next mask starts from the last, and costs only the new deltas.
+// The deletes of the memtable and of the write set come on top, for each scan or row anew.
+
+// deleteSet is the delete deltas of one bucket of a partition, in the order of their commits.
 type deleteSet struct {
 	files  []*manifest.File
 	rows   int64
 	newest manifest.WriteID
 
-	mu sync.Mutex
-	// recent is the union of the files that are not compacted, and compacted
-	// has the rows of each that is.
-	recent    *manifest.RowSet
-	compacted map[*manifest.File]*manifest.RowSet
-
+	// digests has that of the first n files at n.
 	digestOnce sync.Once
-	digest     string
+	digests    []digest
 }
 
 func (d *deleteSet) add(f *manifest.File) {
@@ -44,74 +42,146 @@ func (d *deleteSet) add(f *manifest.File) {
 
 // ifReaching returns the set, or nil if it is too old to remove a row of f.
 func (d *deleteSet) ifReaching(f *manifest.File) *deleteSet {
-	if len(d.files) == 0 || d.newest < f.MinWriteID {
+	if d == nil || len(d.files) == 0 || d.newest < f.MinWriteID {
 		return nil
 	}
 	return d
 }
 
-// recentDeletes returns the rows that the files of a set remove, but for those
-// that a compaction wrote. The result must not be changed.
-func (s *Scan) recentDeletes(ctx context.Context, d *deleteSet) (_ *manifest.RowSet, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.recent != nil {
-		return d.recent, nil
+// digest tells a list of delete deltas from any other, while the process lives.
+type digest [2]uint64
+
+var digestSeeds = [...]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func chain[T comparable](before digest, next T) (d digest) {
+	type link struct {
+		before digest
+		next   T
 	}
-	switch files := slices.DeleteFunc(slices.Clone(d.files), func(f *manifest.File) bool { return f.Compacted }); len(files) {
-	case 0:
-		d.recent = &manifest.RowSet{}
-	case 1:
-		d.recent, err = s.readDeletes(ctx, files[0])
-	default:
-		key := cache.Key{File: cache.FileKeyOf(s.Table.ID, files[0]), Part: cache.UnionPart}
-		d.recent, err = cache.LoadLatest(s.Cache, key, s.digest(d), func() (*manifest.RowSet, int64, error) {
-			union := &manifest.RowSet{}
-			for _, f := range files {
-				rows, err := s.readDeletes(ctx, f)
-				if err != nil {
-					return nil, 0, err
-				}
-				union.Union(rows)
-			}
-			return union, union.MemoryBytes(), nil
-		})
+	for i, seed := range digestSeeds {
+		d[i] = maphash.Comparable(seed, link{before, next})
 	}
-	return d.recent, err
+	return d
 }
 
-// compactedDeletes returns the rows that one compacted file of a set removes.
-func (s *Scan) compactedDeletes(ctx context.Context, d *deleteSet, f *manifest.File) (_ *manifest.RowSet, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.compacted == nil {
-		d.compacted = map[*manifest.File]*manifest.RowSet{}
-	}
-	if d.compacted[f] == nil {
-		d.compacted[f], err = s.readDeletes(ctx, f)
-	}
-	return d.compacted[f], err
-}
-
-// digest tells a set from any other, for the keys of the cache.
-func (s *Scan) digest(d *deleteSet) string {
+// digestsOf must always be given the same arguments.
+func (d *deleteSet) digestsOf(t *catalog.Table, valid *manifest.ValidWriteIDs) []digest {
 	d.digestOnce.Do(func() {
-		hash := sha256.New()
-		for _, f := range d.files {
-			key := s.deletesKey(f)
-			fmt.Fprintln(hash, key.File.Path, key.File.Size, key.File.Checksum, key.Variant)
+		d.digests = make([]digest, len(d.files)+1)
+		for i, f := range d.files {
+			d.digests[i+1] = chain(d.digests[i], deletesKey(t, f, valid))
 		}
-		d.digest = string(hash.Sum(nil))
 	})
-	return d.digest
+	return d.digests
 }
 
-func (s *Scan) deletesKey(f *manifest.File) cache.Key {
-	key := cache.Key{File: cache.FileKeyOf(s.Table.ID, f), Part: cache.DeletesPart}
-	if !s.Valid.HasAll(f) {
-		key.Variant = fmt.Sprint(*s.Valid)
+func (s *Scan) digest(d *deleteSet) digest { return d.digestsOf(s.Table, s.Valid)[len(d.files)] }
+
+// maxMasks is how many masks of a unit are kept, for snapshots of different ages.
+const maxMasks = 3
+
+// masks are those of one unit, the last made first. They never change.
+type masks []appliedMask
+
+// appliedMask is a unit's mask under the first so many files of a set.
+type appliedMask struct {
+	manifest.RowMask
+	files  int
+	digest digest
+}
+
+// best returns the mask that has the most files of a set applied, or nil.
+func (m masks) best(digests []digest) (best *appliedMask) {
+	for i := range m {
+		if a := &m[i]; a.files < len(digests) && a.digest == digests[a.files] && (best == nil || a.files > best.files) {
+			best = a
+		}
 	}
+	return best
+}
+
+func (s *Scan) maskKey(u unit) cache.Key {
+	key := u.partKey(cache.MaskPart)
+	key.Variant = validVariant(u.File, s.Valid)
 	return key
+}
+
+// deadRows marks the rows of a unit that delete deltas remove, or that do not count. The mask is
+// shared, and must not be changed.
+func (s *Scan) deadRows(src *fileio.Source, u unit) (mask manifest.RowMask, err error) {
+	if u.deletes == nil {
+		return s.invalidEvents(src, u)
+	}
+	key, digests, applied := s.maskKey(u), u.deletes.digestsOf(s.Table, s.Valid), 0
+	held, _ := cache.Get[masks](s.Cache, key)
+	if best := held.best(digests); best != nil {
+		mask, applied = best.RowMask, best.files
+	} else if mask, err = s.invalidEvents(src, u); err != nil {
+		return mask, err
+	}
+	if applied == len(u.deletes.files) {
+		return mask, nil
+	}
+	reaching, err := s.deletions.reaching(src.Ctx, s, u.scanFile, applied)
+	if err != nil {
+		return mask, err
+	}
+	if len(reaching) > 0 {
+		index, err := s.runs(src, u)
+		if err != nil {
+			return mask, err
+		}
+		mask.Words = slices.Clone(mask.Words)
+		for _, d := range reaching {
+			d.Drop(&mask, index)
+		}
+	}
+	held = append(masks{{mask, len(u.deletes.files), s.digest(u.deletes)}}, held[:min(len(held), maxMasks-1)]...)
+	s.Cache.Put(key, held, int64(len(held)*(mask.Rows/8+64)))
+	return mask, nil
+}
+
+// loadedDeletions has what one scan has read of each set's files, so that it reads none twice
+// however small the cache is.
+type loadedDeletions struct{ sets sync.Map }
+
+type loadedSet struct {
+	mu    sync.Mutex
+	files []*manifest.Deletions
+}
+
+// reaching returns the deletions that may name a row of f, from a place in its set on.
+func (l *loadedDeletions) reaching(ctx context.Context, s *Scan, f *scanFile, from int) (reaching []*manifest.Deletions, err error) {
+	entry, _ := l.sets.LoadOrStore(f.deletes, new(loadedSet))
+	set := entry.(*loadedSet)
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if set.files == nil {
+		set.files = make([]*manifest.Deletions, len(f.deletes.files))
+	}
+	for i := from; i < len(set.files); i++ {
+		if set.files[i] == nil && f.deletes.files[i].MaxWriteID >= f.MinWriteID {
+			if set.files[i], err = s.readDeletes(ctx, f.deletes.files[i]); err != nil {
+				return nil, err
+			}
+		}
+		if d := set.files[i]; d != nil && d.Reach(f.File) {
+			reaching = append(reaching, d)
+		}
+	}
+	return reaching, nil
+}
+
+// validVariant spells the valid write ids, if they leave out an event of the file.
+func validVariant(f *manifest.File, valid *manifest.ValidWriteIDs) string {
+	if valid.HasAll(f) {
+		return ""
+	}
+	return fmt.Sprint(*valid)
+}
+
+func deletesKey(t *catalog.Table, f *manifest.File, valid *manifest.ValidWriteIDs) cache.Key {
+	return cache.Key{File: cache.FileKeyOf(t.ID, f), Part: cache.DeletesPart, Variant: validVariant(f, valid)}
 }
 
 // uncached returns a scan of the same table that neither reads nor fills the cache.
@@ -119,15 +189,15 @@ func (s *Scan) uncached() *Scan {
 	return &Scan{Spec: Spec{Table: s.Table, Store: s.Store, Valid: s.Valid}}
 }
 
-func (s *Scan) readDeletes(ctx context.Context, f *manifest.File) (*manifest.RowSet, error) {
-	return cache.Load(s.Cache, s.deletesKey(f), func() (*manifest.RowSet, int64, error) {
-		// Only the bitmaps are worth keeping.
+func (s *Scan) readDeletes(ctx context.Context, f *manifest.File) (*manifest.Deletions, error) {
+	return cache.LoadOnce(ctx, s.Cache, deletesKey(s.Table, f, s.Valid), func() (*manifest.Deletions, int64, error) {
+		// Only the row ids are worth keeping.
 		uncached := s.uncached()
 		units, err := uncached.plan(ctx, &scanFile{File: f}, &Tally{})
 		if err != nil {
 			return nil, 0, err
 		}
-		rows := &manifest.RowSet{}
+		rows := manifest.NewDeletions(f.Partition)
 		err = fileio.WithSource(ctx, s.Store, f, func(src *fileio.Source) error {
 			for _, u := range units {
 				if err := uncached.collectEvents(src, u, rows); err != nil {
@@ -139,19 +209,19 @@ func (s *Scan) readDeletes(ctx context.Context, f *manifest.File) (*manifest.Row
 		if err != nil {
 			return nil, 0, err
 		}
-		return rows, rows.MemoryBytes(), nil
+		return rows, rows.Finish(), nil
 	})
 }
 
 // collectEvents adds to a set the identities of a unit's events that count.
-func (s *Scan) collectEvents(src *fileio.Source, u unit, into *manifest.RowSet) error {
+func (s *Scan) collectEvents(src *fileio.Source, u unit, into *manifest.Deletions) error {
 	invalid, err := s.invalidEvents(src, u)
 	if err != nil {
 		return err
 	}
 	index, err := s.runs(src, u)
 	if err == nil {
-		index.AddTo(into, invalid)
+		into.Add(index, invalid)
 	}
 	return err
 }
@@ -173,58 +243,36 @@ func (u unit) partKey(p cache.Part) cache.Key {
 }
 
 // keptRows returns a unit's Chunk.Keep.
-func (s *Scan) keptRows(src *fileio.Source, u unit) ([]uint32, error) {
-	compute := func() ([]uint32, int64, error) {
-		mask, err := s.droppedRows(src, u)
-		keep := mask.Keep()
-		return keep, 4 * int64(len(keep)), err
-	}
+func (s *Scan) keptRows(src *fileio.Source, u unit, memory *arena.Arena) ([]uint32, error) {
 	// Only a whole block under committed deletes is likely to be asked for again.
 	if u.deletes == nil || u.groups != u.block || s.deletesInMemory() || !s.Valid.HasAll(u.File) {
-		keep, _, err := compute()
-		return keep, err
+		mask, err := s.droppedRows(src, u)
+		return mask.KeepIn(memory), err
 	}
-	return cache.LoadLatest(s.Cache, u.partKey(cache.KeepPart), s.digest(u.deletes), compute)
+	return cachedJoined(s.Cache, u.partKey(cache.KeepPart), nil, s.digest(u.deletes), func() ([]uint32, int64, error) {
+		mask, err := s.deadRows(src, u)
+		keep := mask.Keep()
+		return keep, 4 * int64(len(keep)), err
+	})
 }
+
+// deletesInMemory reports whether rows of files are deleted that no file says are.
+func (s *Scan) deletesInMemory() bool { return s.memtable.DeletesFromFiles() || !s.ownDeletes.Empty() }
 
 // droppedRows marks the rows of a unit that are deleted or do not count.
 func (s *Scan) droppedRows(src *fileio.Source, u unit) (manifest.RowMask, error) {
-	mask, err := s.invalidEvents(src, u)
-	if err != nil || u.deletes == nil && !s.deletesInMemory() {
+	mask, err := s.deadRows(src, u)
+	if err != nil || !s.deletesInMemory() {
 		return mask, err
 	}
 	index, err := s.runs(src, u)
 	if err != nil {
 		return mask, err
 	}
-	if s.dropInMemory(&mask, index, 0); u.deletes == nil {
-		return mask, nil
-	}
-	for _, f := range u.deletes.files {
-		if f.Compacted && f.MaxWriteID >= u.MinWriteID {
-			dropped, err := s.compactedMask(src.Ctx, u, index, f)
-			if err != nil {
-				return mask, err
-			}
-			mask.DropAll(dropped)
-		}
-	}
-	recent, err := s.recentDeletes(src.Ctx, u.deletes)
-	index.Drop(&mask, recent)
-	return mask, err
-}
-
-// compactedMask marks the rows of a unit that one compacted file deletes. It
-// is held under that file, which never outlives the unit's.
-func (s *Scan) compactedMask(ctx context.Context, u unit, index *manifest.RunIndex, f *manifest.File) (manifest.RowMask, error) {
-	key, deletes := u.partKey(cache.MaskPart), s.deletesKey(f)
-	key.File, key.Variant = deletes.File, u.Path+"\x00"+deletes.Variant
-	return cache.Load(s.Cache, key, func() (mask manifest.RowMask, bytes int64, err error) {
-		rows, err := s.compactedDeletes(ctx, u.deletes, f)
-		_, mask.Rows = u.rows(u.groups)
-		index.Drop(&mask, rows)
-		return mask, 8 * int64(len(mask.Words)), err
-	})
+	mask.Words = slices.Clone(mask.Words)
+	index.DropListed(&mask, s.memtableDeletes()[u.Partition])
+	index.Drop(&mask, s.ownDeletes)
+	return mask, nil
 }
 
 // runs returns the identities of a unit's rows.
@@ -233,7 +281,7 @@ func (s *Scan) runs(src *fileio.Source, u unit) (*manifest.RunIndex, error) {
 	if u.Sequence != nil {
 		return manifest.SequenceIndex(u.File, first, rows), nil
 	}
-	return cache.Load(s.Cache, u.partKey(cache.RunsPart), func() (*manifest.RunIndex, int64, error) {
+	return cache.LoadOnce(src.Ctx, s.Cache, u.partKey(cache.RunsPart), func() (*manifest.RunIndex, int64, error) {
 		// The index takes the place of the columns in the cache.
 		columns, err := s.uncached().columns(src, u, manifest.IdentityColumns)
 		if err != nil {

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,7 +10,6 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/internal/arrays"
-	"acidgate/acid/table/fileio"
 	"acidgate/storage/arena"
 )
 
@@ -27,8 +25,10 @@ import (
 // It adds to scanned the rows that it has read, with those that fail the filters.
 func (s *Scan) Feed(columns []int, scanned *atomic.Int64) *Reader {
 	r := s.Open(columns)
-	r.feed = &feed{scan: s, columns: columns, filters: s.predicates.rowFilters(columns), scanned: scanned}
-	r.bundling = s.Cache != nil
+	r.pass.feed = &feed{columns: columns, filters: s.predicates.rowFilters(columns), scanned: scanned}
+	if s.Cache != nil {
+		r.segments = bundled(r.segments)
+	}
 	return r
 }
 
@@ -50,32 +50,22 @@ func (l PooledChunk) Release() {
 
 // feed is what sets a pass from Feed apart.
 type feed struct {
-	scan    *Scan
 	columns []int
 	filters []rowFilter
 	scanned *atomic.Int64
-}
-
-func (f *feed) readUnit(ctx context.Context, u unit, memory *arena.Arena) (chunk Chunk, err error) {
-	s := f.scan
-	err = fileio.WithSource(ctx, s.storeOf(u.File), u.File, func(src *fileio.Source) (err error) {
-		if chunk.Keep, err = s.keptRows(src, u); err != nil {
-			return err
-		}
-		_, chunk.Rows = u.rows(u.groups)
-		return f.fill(&chunk, memory, func(columns []int) ([]arrow.Array, error) {
-			return s.pooledColumns(src, u, columns, memory)
-		})
-	})
-	return chunk, err
+	// tooWide says that a bundle has had to be read file by file.
+	tooWide atomic.Bool
 }
 
 // fill gives a chunk its columns, and narrows its Keep. A search for listed
 // values often finds no row, so it reads the other columns only once it has.
 func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) (err error) {
-	if f.scanned.Add(int64(chunk.Count())); chunk.Count() == 0 {
-		return nil
-	}
+	scanned := int64(chunk.Count())
+	defer func() {
+		if err == nil {
+			f.scanned.Add(scanned)
+		}
+	}()
 	chunk.Columns = make([]arrow.Array, len(f.columns))
 	readWhere := func(wanted func(place int) bool) error {
 		var places, columns []int

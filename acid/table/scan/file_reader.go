@@ -125,5 +125,11 @@ func (e Events) Misindexed(columns []catalog.ColumnID) ([]catalog.ColumnID, erro
 // RowsNamed returns the row ids in those of a file's events that count: the rows
 // that it deletes, or those that it inserts. With nil, all writes count.
 func RowsNamed(ctx context.Context, t *catalog.Table, store storage.Store, f *manifest.File, valid *manifest.ValidWriteIDs) (*manifest.RowSet, error) {
-	return (&Scan{Spec: Spec{Table: t, Store: store, Valid: valid}}).readDeletes(ctx, f)
+	named, err := (&Scan{Spec: Spec{Table: t, Store: store, Valid: valid}}).readDeletes(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	rows := new(manifest.RowSet)
+	named.AddTo(rows)
+	return rows, nil
 }

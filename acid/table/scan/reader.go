@@ -1,45 +1,41 @@
 package scan
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"sync"
 
-	"acidgate/acid/table/fileio"
 	"acidgate/storage/arena"
 )
 
 // Reader is one pass over a scan. Between calls it holds no open file, so it
 // needs no closing.
 type Reader struct {
-	scan    *Scan
-	columns []int
-	// feed is nil unless the pass is from Feed.
-	feed *feed
+	pass pass
 
 	mu sync.Mutex
-	// The work that is left, in the order in which it is taken.
-	ready   []PooledChunk
-	units   []unit
-	files   []scanFile
-	pieces  []scanPiece
-	batches []RoutedBatch
-	// bundling says that small files are read in bundles.
-	bundling bool
-	// planning counts the callers that are cutting a file into units, and
-	// planned wakes those that wait for them.
-	planning int
-	planned  sync.Cond
-	err      error
+	// The work that is left, in the order in which it is taken: chunks, parts of segments, and segments.
+	ready           []PooledChunk
+	parts, segments []task
+	// splitting counts the callers that are cutting a segment into parts, and
+	// split wakes those that wait for them.
+	splitting int
+	split     sync.Cond
+	err       error
 }
 
 // Open starts a pass that returns those columns: places in the table's
 // Columns, or hidden ones. With none, chunks only count rows.
-func (s *Scan) Open(columns []int) *Reader {
-	r := &Reader{scan: s, columns: columns, files: s.files, pieces: s.inMemtable.pieces, batches: s.WriteSet.Batches}
-	r.planned.L = &r.mu
+func (s *Scan) Open(columns []int) *Reader { return s.open(s.segments, columns) }
+
+func (s *Scan) open(segments []segment, columns []int) *Reader {
+	r := &Reader{pass: pass{Scan: s, columns: columns}, segments: make([]task, len(segments))}
+	for i, seg := range segments {
+		r.segments[i] = seg
+	}
+	r.split.L = &r.mu
 	return r
 }
 
@@ -64,26 +60,12 @@ func (r *Reader) NextPooled(ctx context.Context) (PooledChunk, error) {
 			return PooledChunk{}, r.err
 		case len(r.ready) > 0:
 			return pop(&r.ready), nil
-		case len(r.units) > 0 && r.feed != nil:
-			u := pop(&r.units)
-			r.producePooled(func(memory *arena.Arena) (Chunk, error) { return r.feed.readUnit(ctx, u, memory) })
-		case len(r.units) > 0:
-			u := pop(&r.units)
-			r.produce(func() (Chunk, error) { return r.scan.readUnit(ctx, u, r.columns) })
-		case r.bundling && nextBundle(r.files) != nil:
-			r.readBundle(ctx)
-		case len(r.files) > 0:
-			r.planFile(ctx)
-		case len(r.pieces) > 0:
-			p := r.pieces[0]
-			r.pieces = r.pieces[1:]
-			r.produce(func() (Chunk, error) { return r.scan.readPiece(p, r.columns) })
-		case len(r.batches) > 0:
-			b := &r.batches[0]
-			r.batches = r.batches[1:]
-			r.produce(func() (Chunk, error) { return r.scan.readBatch(b, r.columns) })
-		case r.planning > 0:
-			r.planned.Wait()
+		case len(r.parts) > 0:
+			r.run(ctx, pop(&r.parts))
+		case len(r.segments) > 0:
+			r.runSegment(ctx, pop(&r.segments))
+		case r.splitting > 0:
+			r.split.Wait()
 		default:
 			return PooledChunk{}, io.EOF
 		}
@@ -97,64 +79,33 @@ func pop[T any](queue *[]T) (first T) {
 	return first
 }
 
-// unlocked runs work without the lock, and keeps the first error for all callers.
-func (r *Reader) unlocked(work func() error) (err error) {
-	r.mu.Unlock()
+func (r *Reader) runSegment(ctx context.Context, t task) {
+	r.splitting++
 	defer func() {
-		r.mu.Lock()
-		if r.err == nil {
-			r.err = outdated(r.scan.Table, err)
-		}
+		r.splitting--
+		r.split.Broadcast()
 	}()
-	return work()
+	r.run(ctx, t)
 }
 
-func (r *Reader) planFile(ctx context.Context) {
-	f := &r.files[0]
-	r.files = r.files[1:]
-	r.planning++
-	defer func() {
-		r.planning--
-		r.planned.Broadcast()
+// run runs a task without the lock, and keeps the first error for all callers.
+func (r *Reader) run(ctx context.Context, t task) {
+	var whole PooledChunk
+	if r.pass.feed != nil {
+		whole.memory = arenas.Get().(*arena.Arena)
+	}
+	parts, err := func() (parts []task, err error) {
+		r.mu.Unlock()
+		defer r.mu.Lock()
+		whole.Chunk, parts, err = t.run(ctx, &r.pass, whole.memory)
+		return parts, err
 	}()
-	var units []unit
-	if r.unlocked(func() (err error) { units, err = r.scan.plan(ctx, f, &Tally{}); return err }) == nil {
-		r.units = append(r.units, units...)
-	}
-}
-
-func (r *Reader) readBundle(ctx context.Context) {
-	b, tooWide := nextBundle(r.files), false
-	r.files = r.files[len(b):]
-	r.producePooled(func(memory *arena.Arena) (Chunk, error) {
-		chunk, err := r.feed.readBundle(ctx, b, memory)
-		if tooWide = errors.Is(err, errBundleTooWide); tooWide {
-			return Chunk{}, nil
-		}
-		return chunk, err
-	})
-	if tooWide {
-		r.files, r.bundling = slices.Concat(b, r.files), false
-	}
-}
-
-// produce makes the rows that read returns ready.
-func (r *Reader) produce(read func() (Chunk, error)) {
-	var whole Chunk
-	if r.unlocked(func() (err error) { whole, err = read(); return err }) != nil {
+	if err != nil {
+		r.err = cmp.Or(r.err, outdated(r.pass.Table, err))
 		return
 	}
-	if r.feed != nil {
-		r.feed.scanned.Add(int64(whole.Count()))
-	}
-	r.enqueue(PooledChunk{Chunk: whole})
-}
-
-// producePooled is produce for a read of the feed's, which counts its own rows.
-func (r *Reader) producePooled(read func(*arena.Arena) (Chunk, error)) {
-	whole := PooledChunk{memory: arenas.Get().(*arena.Arena)}
-	if r.unlocked(func() (err error) { whole.Chunk, err = read(whole.memory); return err }) == nil {
-		r.enqueue(whole)
+	if r.enqueue(whole); len(parts) > 0 {
+		r.parts = append(parts, r.parts...)
 	}
 }
 
@@ -192,16 +143,4 @@ func (c Chunk) slice(from, to int) Chunk {
 		}
 	}
 	return piece
-}
-
-func (s *Scan) readUnit(ctx context.Context, u unit, columns []int) (chunk Chunk, err error) {
-	err = fileio.WithSource(ctx, s.storeOf(u.File), u.File, func(src *fileio.Source) (err error) {
-		if chunk.Keep, err = s.keptRows(src, u); err != nil || chunk.Keep != nil && len(chunk.Keep) == 0 {
-			return err
-		}
-		_, chunk.Rows = u.rows(u.groups)
-		chunk.Columns, err = s.columns(src, u, columns)
-		return err
-	})
-	return chunk, err
 }

@@ -11,12 +11,8 @@ import (
 
 // HasRowsBefore reports whether a row of the scan was written with an older shape.
 func (s *Scan) HasRowsBefore(ctx context.Context, shape catalog.Shape) (bool, error) {
-	r := s.Open(nil)
-	r.files = slices.DeleteFunc(slices.Clone(r.files), func(f scanFile) bool { return f.Shape >= shape })
-	r.pieces = slices.DeleteFunc(slices.Clone(r.pieces), func(p scanPiece) bool { return p.Shape >= shape })
-	// A transaction's rows in memory have the present columns.
-	r.batches = nil
-	_, err := r.Next(ctx)
+	older := slices.DeleteFunc(slices.Clone(s.segments), func(seg segment) bool { return seg.shape(s) >= shape })
+	_, err := s.open(older, nil).Next(ctx)
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}

@@ -49,20 +49,19 @@ type Scan struct {
 	predicates predicates
 	// typeNames spells the type of each column, for the keys of the cache.
 	typeNames func() []string
-	// files are those that hold rows and are not skipped, oldest first.
-	files []scanFile
+	// segments are those that hold rows and are not skipped, oldest first. files are the first of them.
+	segments []segment
+	files    []scanFile
+	memtable memtable.View
+	// ownDeletes are the write set's, and memtableDeletes the memtable's of the rows of files.
+	ownDeletes      *manifest.RowSet
+	memtableDeletes func() map[string][]manifest.Identity
 	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
 	deletedProvisional *roaring64.Bitmap
-	inMemtable         memtableScan
+	deletions          loadedDeletions
 	rows               int64
 	// stats counts what New decided.
 	stats Stats
-}
-
-// scanFile is a file, and the delete events that may apply to it, or nil.
-type scanFile struct {
-	*manifest.File
-	deletes *deleteSet
 }
 
 // Chunk is some rows of a scan. At least one is kept.
@@ -113,6 +112,8 @@ type Stats struct {
 	Partitions, Buckets, Files, RowGroups Tally
 	// DeleteFiles is how many files of delete deltas apply.
 	DeleteFiles int64
+	// Indexes is how many indexes of files a search used. Its RowGroups are those that it read for want of one.
+	Indexes int64
 }
 
 // New chooses the partitions, buckets and files to read. It reads nothing.
@@ -138,13 +139,17 @@ func New(spec Spec) (*Scan, error) {
 		}
 		return cmp.Or(cmp.Compare(a.Statement, b.Statement), cmp.Compare(a.Path, b.Path))
 	})
-	for _, b := range s.WriteSet.Batches {
-		s.rows += int64(b.Rows)
+	for i := range s.files {
+		s.segments = append(s.segments, &s.files[i])
 	}
-	if len(s.WriteSet.Batches) > 0 {
-		s.deletedProvisional = manifest.ProvisionalRows(s.WriteSet.Deleted)
+	if s.WriteSet.Deleted != nil {
+		s.ownDeletes = s.WriteSet.Deleted.Clone()
 	}
-	return s, s.addMemtable()
+	if err := s.addMemtable(); err != nil {
+		return nil, err
+	}
+	s.addWriteSet()
+	return s, nil
 }
 
 // visibleFiles yields each partition's committed files, unless the transaction
@@ -177,50 +182,28 @@ func (s *Scan) visibleFiles() iter.Seq2[string, []*manifest.File] {
 
 // addPartition adds the files of one partition that can hold a wanted row.
 func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
-	// The rows of a table without buckets may be deleted from any file.
-	bucketOf := func(f *manifest.File) int {
-		if s.Table.Bucketing == nil {
-			return 0
-		}
-		return f.Bucket
-	}
-	type bucket struct {
-		deletes deleteSet
-		counted bool
-		// rows are in the files that are read, and allRows in all.
-		rows, allRows int64
-	}
-	buckets := map[int]*bucket{}
-	for _, f := range files {
-		b := buckets[bucketOf(f)]
-		if b == nil {
-			b = &bucket{}
-			buckets[bucketOf(f)] = b
-		}
-		if f.Kind == manifest.DeleteDelta {
-			b.deletes.add(f)
-		}
-	}
-	for _, f := range files {
-		if f.Kind == manifest.DeleteDelta || f.Rows == 0 {
-			continue
-		}
-		b, read := buckets[bucketOf(f)], wanted == nil || wanted[f.Bucket]
-		if !b.counted {
-			b.counted = true
+	// read counts the rows of a bucket's files that are read.
+	type rowCount struct{ read, all int64 }
+	buckets := map[int]rowCount{}
+	segments, deletes := fileSegments(s.Table, files)
+	for i := range segments {
+		f := &segments[i]
+		bucket, read := deleteBucket(s.Table, f.File), wanted == nil || wanted[f.Bucket]
+		rows := buckets[bucket]
+		if rows.all == 0 {
 			s.stats.Buckets.count(read)
 		}
-		b.allRows += f.Rows
-		if read && s.stats.Files.count(s.predicates.admitFile(f)) {
-			b.rows += f.Rows
-			s.files = append(s.files, scanFile{f, b.deletes.ifReaching(f)})
+		if rows.all += f.Rows; read && s.stats.Files.count(f.mayMatch(s)) {
+			rows.read, s.files = rows.read+f.Rows, append(s.files, *f)
 		}
+		buckets[bucket] = rows
 	}
-	for _, b := range buckets {
-		if b.rows > 0 {
-			s.stats.DeleteFiles += int64(len(b.deletes.files))
-			s.rows += max(1, b.rows-int64(float64(b.deletes.rows)*float64(b.rows)/float64(b.allRows)))
+	for bucket, rows := range buckets {
+		if d := deletes[bucket]; d != nil && rows.read > 0 {
+			s.stats.DeleteFiles += int64(len(d.files))
+			rows.read = max(1, rows.read-int64(float64(d.rows)*float64(rows.read)/float64(rows.all)))
 		}
+		s.rows += rows.read
 	}
 }
 

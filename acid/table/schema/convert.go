@@ -77,3 +77,17 @@ func convertValue(v types.Value, from, to types.Type) (_ types.Value, err error)
 	}
 	return types.NewList(elems), nil
 }
+
+// Widened is Convert for one value.
+func Widened(v types.Value, from, to types.Type) (types.Value, error) {
+	v, err := convertValue(v, from, to)
+	if err != nil {
+		return types.Null, err
+	}
+	// An array gives a numeric the digits that its type shows.
+	values, err := types.Repeat(to, v, 1)
+	if err != nil {
+		return types.Null, err
+	}
+	return types.ValueAt(to, values, 0), nil
+}

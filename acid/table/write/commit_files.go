@@ -134,7 +134,7 @@ func (f *commitFiles) planRewrites() {
 			sources[s] = nil
 		}
 	}
-	for _, spilled := range f.spilledFiles() {
+	for _, spilled := range f.spilled {
 		if s := (manifest.Slot{Partition: spilled.Partition, Bucket: spilled.Bucket}); f.rewrites(s.Partition) && !spilled.WhollyIn(&f.deleted) {
 			sources[s] = append(sources[s], spilled)
 		}
@@ -189,7 +189,7 @@ func (f *commitFiles) copyRows(ctx context.Context, w *fileWriter, spilled []*ma
 // with no row left stays out: if its rows were rolled back, so was the lock on
 // its partition, which may not even exist.
 func (f *commitFiles) planDeltas() {
-	for _, spilled := range f.spilledFiles() {
+	for _, spilled := range f.spilled {
 		if f.rewrites(spilled.Partition) {
 			continue
 		}
@@ -230,7 +230,7 @@ func (f *commitFiles) planDeletes() error {
 	for s, keys := range victims {
 		f.write(newFile(manifest.DeleteDelta, f.writeID, s, 0), func(_ context.Context, w *fileWriter) error {
 			for _, key := range keys {
-				if err := w.delete(key, f.deleted.Bitmaps()[key]); err != nil {
+				if err := w.delete(key, f.deleted.RowsOf(key)); err != nil {
 					return err
 				}
 			}

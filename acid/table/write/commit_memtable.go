@@ -1,10 +1,12 @@
 package write
 
 import (
+	"cmp"
 	"slices"
 
 	"acidgate/acid/memtable"
-	"acidgate/sql/types"
+	"acidgate/acid/table/manifest"
+	"acidgate/acid/table/scan"
 )
 
 // A commit with more than either of these is worth files of its own.
@@ -21,20 +23,24 @@ func (p *Set) MemtableWrite() (*memtable.Write, error) {
 	if len(p.spills)+len(p.replaced) > 0 || p.bytes > maxMemtableBytes || p.next > maxMemtableEvents || p.next+p.deleted.Len() > maxMemtableEvents {
 		return nil, nil
 	}
-	arranged, err := p.arrange(&p.deleted)
-	if err != nil {
-		return nil, err
-	}
-	var data types.Batch
-	if len(arranged.rows) > 0 {
-		if data, err = arranged.joined(); err != nil {
+	batches, order := p.batches, func(a, b int32) int { return 0 }
+	if isSorted(p.table) && p.next > 1 && len(batches) > 0 {
+		all, err := join(batches, len(p.table.DataColumns()))
+		if err != nil {
 			return nil, err
 		}
+		batches, order = []scan.RoutedBatch{all}, rowOrder(p.table, all.Batch)
 	}
-	for _, rows := range arranged.rows {
-		if isSorted(p.table) && len(rows) > 1 {
-			slices.SortFunc(rows, rowOrder(p.table, data))
+	inserts := make([]memtable.Insert, 0, p.next)
+	for _, b := range batches {
+		for i := range b.Rows {
+			if id := b.Identity(p.router.names, i); !p.deleted.Contains(id) {
+				inserts = append(inserts, memtable.Insert{Slot: manifest.Slot{Partition: id.Partition, Bucket: int(b.Buckets[i])}, Columns: b.Columns, Place: i})
+			}
 		}
 	}
-	return memtable.NewWrite(p.table, data, arranged.rows, &p.deleted)
+	slices.SortStableFunc(inserts, func(a, b memtable.Insert) int {
+		return cmp.Or(manifest.CompareSlots(a.Slot, b.Slot), order(int32(a.Place), int32(b.Place)))
+	})
+	return memtable.NewWrite(p.table, inserts, &p.deleted)
 }

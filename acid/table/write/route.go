@@ -23,12 +23,15 @@ type router struct {
 	byName, byValues map[string]int32
 }
 
+// unpartitioned names the one partition of a table that has none.
+var unpartitioned = []string{""}
+
 // route also returns the names of the partitions that the rows lie in.
 func (r *router) route(t *catalog.Table, batch types.Batch) (scan.RoutedBatch, []string, error) {
 	const routeBytes = 6
 	routed := scan.RoutedBatch{
 		Batch: batch, Partitions: make([]int32, batch.Rows), Buckets: make([]uint16, batch.Rows),
-		Bytes: batch.Bytes() + routeBytes*int64(batch.Rows),
+		Bytes: batch.Bytes() + routeBytes*int64(batch.Rows), Indexes: new(scan.BatchIndexes),
 	}
 	arrays.Share(batch.Columns...)
 	if t.Bucketing != nil {
@@ -36,14 +39,15 @@ func (r *router) route(t *catalog.Table, batch types.Batch) (scan.RoutedBatch, [
 			routed.Buckets[i] = uint16(hive.BucketOfHash(hash, t.Bucketing.Count))
 		}
 	}
+	if t.PartitionColumns == 0 {
+		r.names = unpartitioned
+		return routed, unpartitioned, nil
+	}
 	key, columns := t.PartitionKey(), batch.Columns[len(t.DataColumns()):]
 	values, seen := make([]types.Value, len(key)), map[int32]bool{}
 	var touched []string
 	var encoded, last []byte
 	for i := range batch.Rows {
-		if i > 0 && len(key) == 0 {
-			break // all rows lie in the one partition, whose place is 0
-		}
 		encoded = encoded[:0]
 		for c := range key {
 			values[c] = types.ValueAt(key[c].Type, columns[c], i)
@@ -127,7 +131,7 @@ func join(batches []scan.RoutedBatch, columns int) (scan.RoutedBatch, error) {
 		joined.Columns = joined.Columns[:columns]
 		return joined, nil
 	}
-	joined := scan.RoutedBatch{First: batches[0].First}
+	joined := scan.RoutedBatch{First: batches[0].First, Indexes: new(scan.BatchIndexes)}
 	for _, b := range batches {
 		joined.Rows += b.Rows
 		joined.Bytes += b.Bytes
@@ -161,8 +165,10 @@ func truncate(batches []scan.RoutedBatch, row int64) (kept []scan.RoutedBatch, b
 		}
 		if n < b.Rows {
 			b.Batch, b.Partitions, b.Buckets = b.Slice(0, n), b.Partitions[:n], b.Buckets[:n]
+			b.Indexes = new(scan.BatchIndexes)
 			arrays.Share(b.Columns...)
 		}
+		b.Indexes.ForgetDead()
 		kept, bytes = append(kept, b), bytes+b.Bytes
 	}
 	return kept, bytes

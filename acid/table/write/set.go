@@ -52,11 +52,17 @@ type Set struct {
 	// observed says that a Mark or a WriteSet has seen a row of the batches.
 	observed bool
 	spills   []*spill
-	log      []change
-	growths  []growth
-	// deleted and replaced are the sum of the log and of the spills' dropped rows.
+	// spilled and dropped are the files and the dropped rows of all the spills.
+	spilled []*manifest.File
+	dropped []*manifest.RowSet
+	log     []change
+	growths []growth
+	// deleted and replaced are the sum of the log and of the spills' dropped rows. Views
+	// share replaced, so a change makes a new one.
 	deleted  manifest.RowSet
 	replaced map[string]bool
+	// edits counts the changes to deleted.
+	edits int64
 	// view is the last one given out, while nothing has changed since.
 	view *scan.WriteSet
 
@@ -64,7 +70,7 @@ type Set struct {
 	staged []string
 }
 
-// change is an entry of the log. It holds only what no earlier entry holds.
+// change is an entry of the log. It holds only what no earlier entry holds, and never changes.
 type change struct {
 	deleted  *manifest.RowSet
 	replaced []string
@@ -78,7 +84,7 @@ type Mark struct {
 
 // NewSet returns an empty set of changes to a table that passes CheckLayout.
 func NewSet(t *catalog.Table, store storage.Store) *Set {
-	return &Set{table: t, store: store, replaced: map[string]bool{}}
+	return &Set{table: t, store: store}
 }
 
 // SetTable takes another definition with the same columns and bucketing, but for
@@ -126,11 +132,11 @@ func (p *Set) Insert(batch types.Batch) ([]string, error) {
 }
 
 // Delete removes rows by the identities that scans gave them, whether they are
-// committed or were inserted here.
+// committed or were inserted here. The set must not change afterwards.
 func (p *Set) Delete(rows *manifest.RowSet) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.record(change{deleted: rows.Clone()})
+	p.record(change{deleted: rows})
 }
 
 // Replace empties partitions of their committed rows, and of the rows that
@@ -158,18 +164,29 @@ func (p *Set) Replace(partitions []string, since Mark) {
 	p.record(c)
 }
 
-// record takes over a change, and logs what is new in it.
+// record logs what is new in a change.
 func (p *Set) record(c change) {
-	p.settle(c.deleted)
-	c.deleted.Subtract(&p.deleted)
+	if c.deleted = p.settled(c.deleted); c.deleted.Intersects(&p.deleted) {
+		c.deleted = c.deleted.Clone()
+		c.deleted.Subtract(&p.deleted)
+	}
 	if c.deleted.Empty() && len(c.replaced) == 0 {
 		return
 	}
 	p.deleted.Union(c.deleted)
-	for _, name := range c.replaced {
-		p.replaced[name] = true
-	}
 	p.log, p.view = append(p.log, c), nil
+	if p.edits++; len(c.replaced) > 0 {
+		p.sumReplaced()
+	}
+}
+
+func (p *Set) sumReplaced() {
+	p.replaced = map[string]bool{}
+	for _, c := range p.log {
+		for _, name := range c.replaced {
+			p.replaced[name] = true
+		}
+	}
 }
 
 // Mark returns the present state.
@@ -180,48 +197,38 @@ func (p *Set) Mark() Mark {
 	return Mark{p.next, len(p.log)}
 }
 
-// RollbackTo undoes all that came after a mark. Later marks become invalid.
+// RollbackTo undoes all that came after a mark. Later marks and views become invalid.
 func (p *Set) RollbackTo(m Mark) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.view = nil
+	if m == (Mark{p.next, len(p.log)}) {
+		return
+	}
 	for _, c := range p.log[m.changes:] {
 		p.deleted.Subtract(c.deleted)
-		for _, name := range c.replaced {
-			delete(p.replaced, name)
-		}
 	}
-	p.log = slices.Delete(p.log, m.changes, len(p.log))
-
+	if p.log = slices.Delete(p.log, m.changes, len(p.log)); len(p.replaced) > 0 {
+		p.sumReplaced()
+	}
 	p.batches, p.bytes = truncate(p.batches, m.row)
 	p.next = m.row
-	for len(p.spills) > 0 {
-		s := p.spills[len(p.spills)-1]
+	p.edits++
+	spills := p.spills
+	for ; len(spills) > 0; spills = spills[:len(spills)-1] {
+		s := spills[len(spills)-1]
 		if s.from < m.row {
-			s.collect(&s.dropped, m.row, s.to, func(string) bool { return true })
-			p.deleted.Union(&s.dropped)
-			p.next = max(p.next, s.to)
+			if p.next = max(p.next, s.to); m.row < s.to {
+				s.dropped = s.dropped.Clone()
+				s.collect(s.dropped, m.row, s.to, func(string) bool { return true })
+			}
+			p.deleted.Union(s.dropped)
 			break
 		}
-		p.deleted.Subtract(&s.dropped)
-		p.spills = p.spills[:len(p.spills)-1]
+		p.deleted.Subtract(s.dropped)
 	}
+	p.setSpills(spills)
 	// A spill that is kept still has its later rows, which scans must be able to decode.
 	p.growths = slices.DeleteFunc(p.growths, func(g growth) bool { return g.row >= p.next })
-}
-
-// View returns the present contents.
-func (p *Set) View() *scan.WriteSet {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.observed = p.observed || len(p.batches) > 0
-	if p.view == nil {
-		p.view = &scan.WriteSet{
-			Batches: p.batches, Partitions: p.router.names, Files: p.spilledFiles(),
-			Deleted: p.deleted.Clone(), Replaced: maps.Clone(p.replaced), Store: p.store,
-		}
-	}
-	return p.view
 }
 
 // Bytes returns the memory that Spill would free. While it runs, Spill or
@@ -243,6 +250,9 @@ func (p *Set) Empty() bool {
 func (p *Set) Replaced() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.replaced) == 0 {
+		return nil
+	}
 	return slices.Sorted(maps.Keys(p.replaced))
 }
 
@@ -250,10 +260,10 @@ func (p *Set) Replaced() []string {
 func (p *Set) Deleted() *manifest.RowSet {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.committed(&p.deleted)
+	return p.deleted.Where(p.isCommitted)
 }
 
-// Committed returns those of the rows that were not inserted here.
+// Committed returns those of the rows that were not inserted here. That may be the same set.
 func (p *Set) Committed(rows *manifest.RowSet) *manifest.RowSet {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -261,22 +271,21 @@ func (p *Set) Committed(rows *manifest.RowSet) *manifest.RowSet {
 }
 
 func (p *Set) committed(rows *manifest.RowSet) *manifest.RowSet {
-	return rows.Where(func(key manifest.Series) bool {
-		return key.WriteID != manifest.Provisional &&
-			!slices.ContainsFunc(p.spills, func(s *spill) bool { return s.writeID == key.WriteID })
-	})
+	if !rows.Any(func(key manifest.Series) bool { return !p.isCommitted(key) }) {
+		return rows
+	}
+	return rows.Where(p.isCommitted)
+}
+
+func (p *Set) isCommitted(key manifest.Series) bool {
+	return !key.IsProvisional() && !slices.ContainsFunc(p.spills, func(s *spill) bool { return s.writeID == key.WriteID })
 }
 
 // Hides reports whether the changes remove any of these committed rows.
 func (p *Set) Hides(rows *manifest.RowSet) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for key := range rows.Bitmaps() {
-		if p.replaced[key.Partition] {
-			return true
-		}
-	}
-	return p.deleted.Intersects(rows)
+	return rows.Any(func(key manifest.Series) bool { return p.replaced[key.Partition] }) || p.deleted.Intersects(rows)
 }
 
 // HasDeleted reports whether any of the rows is deleted here. A scan may have named them
@@ -284,8 +293,7 @@ func (p *Set) Hides(rows *manifest.RowSet) bool {
 func (p *Set) HasDeleted(rows *manifest.RowSet) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.settle(rows)
-	return p.deleted.Intersects(rows)
+	return p.deleted.Intersects(p.settled(rows))
 }
 
 // InsertedSince reports whether any of the rows, as a scan has just named them,

@@ -23,8 +23,8 @@ type spill struct {
 	// places gives, for each row by its number, its place among those. It is
 	// nil if nothing can refer to a row by its number.
 	places []int32
-	// dropped is the rows that were rolled back.
-	dropped manifest.RowSet
+	// dropped is the rows that were rolled back, or nil. The set is never changed.
+	dropped *manifest.RowSet
 }
 
 // identity returns the final identity of the row with that number.
@@ -52,44 +52,36 @@ func (s *spill) collect(into *manifest.RowSet, from, to int64, wanted func(parti
 	}
 }
 
-// settle gives the rows in a set that have been spilled their final identities.
-func (p *Set) settle(rows *manifest.RowSet) {
-	if len(p.spills) == 0 {
-		return
+// settled returns a set in which the rows that have been spilled have their final identities.
+func (p *Set) settled(rows *manifest.RowSet) *manifest.RowSet {
+	if len(p.spills) == 0 || !rows.Any(manifest.Series.IsProvisional) {
+		return rows
 	}
-	spilled := p.spills[len(p.spills)-1].to
-	var settled manifest.RowSet
-	for key, bitmap := range rows.Bitmaps() {
-		if key.WriteID != manifest.Provisional {
-			continue
+	settled := rows.Where(func(key manifest.Series) bool { return !key.IsProvisional() })
+	for id := range rows.Where(manifest.Series.IsProvisional).All() {
+		if i := sort.Search(len(p.spills), func(i int) bool { return p.spills[i].to > id.Row }); i < len(p.spills) {
+			id = p.spills[i].identity(id.Row)
 		}
-		spills := p.spills
-		for it := bitmap.Iterator(); it.HasNext() && int64(it.PeekNext()) < spilled; {
-			row := int64(it.Next())
-			for row >= spills[0].to {
-				spills = spills[1:]
-			}
-			settled.Add(spills[0].identity(row))
-		}
-		if bitmap.RemoveRange(0, uint64(spilled)); bitmap.IsEmpty() {
-			delete(rows.Bitmaps(), key)
-		}
+		settled.Add(id)
 	}
-	rows.Union(&settled)
+	return settled
 }
 
-func (p *Set) spilledFiles() (files []*manifest.File) {
-	for _, s := range p.spills {
-		files = append(files, s.files...)
+// setSpills leaves the views that have been given out as they are.
+func (p *Set) setSpills(spills []*spill) {
+	p.spills, p.spilled, p.dropped, p.view = spills, nil, nil, nil
+	for _, s := range spills {
+		if p.spilled = append(p.spilled, s.files...); s.dropped != nil {
+			p.dropped = append(p.dropped, s.dropped)
+		}
 	}
-	return files
 }
 
 // nextDeltas returns the entries of the next delta files of a write, in those
 // slots. Statement numbers and row ids count on from the write's spills.
 func (p *Set) nextDeltas(w manifest.WriteID, slots []manifest.Slot) []*manifest.File {
 	statements, rowIDs := map[string]int{}, map[manifest.Slot]int64{}
-	for _, f := range p.spilledFiles() {
+	for _, f := range p.spilled {
 		if f.MaxWriteID == w {
 			statements[f.Partition] = f.Statement + 1
 			rowIDs[manifest.Slot{Partition: f.Partition, Bucket: f.Bucket}] = f.Sequence.FirstRow + f.Rows
@@ -158,12 +150,13 @@ func (p *Set) Spill(ctx context.Context, w manifest.WriteID) error {
 		}
 		start += int32(len(arranged.rows[key]))
 	}
-	p.spills = append(p.spills, s)
-	p.batches, p.bytes, p.observed, p.view = nil, 0, false, nil
-	p.settle(&p.deleted)
-	for _, c := range p.log {
-		p.settle(c.deleted)
+	p.setSpills(append(p.spills, s))
+	p.batches, p.bytes, p.observed = nil, 0, false
+	p.deleted, p.log = *p.settled(&p.deleted), slices.Clone(p.log)
+	for i := range p.log {
+		p.log[i].deleted = p.settled(p.log[i].deleted)
 	}
+	p.edits++
 	return nil
 }
 
@@ -184,6 +177,7 @@ func (p *Set) SpillEmpty(ctx context.Context, w manifest.WriteID, partitions []s
 	if err := fileio.RunJobs(ctx, jobs); err != nil {
 		return err
 	}
-	p.spills, p.next, p.view = append(p.spills, s), s.to, nil
+	p.setSpills(append(p.spills, s))
+	p.next = s.to
 	return nil
 }
