@@ -193,7 +193,7 @@ func (s *site) queue(name string, kind compact.Type) compact.Result {
 // compactions returns those of one table, by id.
 func (s *site) compactions(name string) []compact.Info {
 	id := find(s.Catalog(), name).ID
-	return slices.DeleteFunc(s.Compactor().List(), func(c compact.Info) bool { return c.Table != id })
+	return slices.DeleteFunc(s.Compactor().Registry().List(), func(c compact.Info) bool { return c.Table != id })
 }
 
 func (s *site) states(name string) (states []compact.State) {
@@ -214,7 +214,7 @@ func (s *site) inStates(name string, want ...compact.State) {
 func (s *site) quiet() {
 	s.t.Helper()
 	s.eventually(func() bool {
-		return !slices.ContainsFunc(s.Compactor().List(), func(c compact.Info) bool {
+		return !slices.ContainsFunc(s.Compactor().Registry().List(), func(c compact.Info) bool {
 			return c.State == compact.Initiated || c.State == compact.Working
 		})
 	})

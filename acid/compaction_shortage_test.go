@@ -56,11 +56,11 @@ func TestAFailureEndsWithItsFiles(t *testing.T) {
 	s.each(inserts("t", 0, 2)...)
 	s.eventually(func() bool { return slices.Contains(s.states("t"), compact.NotInitiated) })
 	s.hook.Store(nil)
-	if queue := s.Compactor().Queue(); len(queue) != 1 {
+	if queue := s.Compactor().Registry().Queue(); len(queue) != 1 {
 		t.Fatalf("the queue is %+v", queue)
 	}
 	s.each(truncate("t"))
-	if queue := s.Compactor().Queue(); len(queue) != 0 {
+	if queue := s.Compactor().Registry().Queue(); len(queue) != 0 {
 		t.Errorf("the queue still has %+v", queue)
 	}
 	s.each(inserts("t", 2, 4)...)

@@ -75,7 +75,7 @@ func TestCompactionRefusals(t *testing.T) {
 		_, err := s.Compactor().Compact(ctx, compact.Request{Table: find(tx.Catalog(), c.table), Partition: c.partition, Type: compact.Major, Wait: c.wait})
 		s.fails(err, c.code)
 	}
-	if list := s.Compactor().List(); len(list) > 0 {
+	if list := s.Compactor().Registry().List(); len(list) > 0 {
 		t.Fatalf("refusals left %+v", list)
 	}
 }
@@ -88,9 +88,9 @@ func TestPlansAreFixedAndDurable(t *testing.T) {
 	if again := s.queue("t", compact.Minor); !slices.Equal(again.IDs, first.IDs) || len(again.Notices) != 1 {
 		t.Fatalf("a second request gave %+v", again)
 	}
-	s.ok(s.Compactor().Abort(ctx, doomed))
-	s.fails(s.Compactor().Abort(ctx, doomed), sqlerr.ObjectNotInPrerequisiteState)
-	s.fails(s.Compactor().Abort(ctx, 99), sqlerr.UndefinedObject)
+	s.ok(s.Compactor().Registry().Abort(ctx, doomed))
+	s.fails(s.Compactor().Registry().Abort(ctx, doomed), sqlerr.ObjectNotInPrerequisiteState)
+	s.fails(s.Compactor().Registry().Abort(ctx, 99), sqlerr.UndefinedObject)
 
 	configure(t, s.opts.Compaction, "worker.threads=1")
 	s.crash()
@@ -192,8 +192,8 @@ func TestCommitsRacingACompaction(t *testing.T) {
 					s.inStates("t", race.state)
 				}
 				s.each(drop("t", false))
-				if s.tidy(); len(s.Compactor().List()) > 0 {
-					t.Fatalf("a dropped table has %+v", s.Compactor().List())
+				if s.tidy(); len(s.Compactor().Registry().List()) > 0 {
+					t.Fatalf("a dropped table has %+v", s.Compactor().Registry().List())
 				}
 			}
 		}
@@ -236,7 +236,7 @@ func TestInterruptedCompactions(t *testing.T) {
 	id := s.queue("t", compact.Major).IDs[0]
 	<-reached
 	s.inStates("t", compact.Working)
-	s.ok(s.Compactor().Abort(ctx, id))
+	s.ok(s.Compactor().Registry().Abort(ctx, id))
 	s.inStates("t", compact.Aborted)
 
 	reached = s.holdUntilCancelled()
@@ -281,7 +281,7 @@ func TestPoolsHaveTheirOwnWorkers(t *testing.T) {
 	a, b, c := s.compactions("a")[0], s.compactions("b")[0], s.compactions("c")[0]
 	if workers := slices.Sorted(slices.Values([]string{b.Worker, c.Worker})); a.State != compact.Initiated || a.Pool != "default" ||
 		b.Pool != "fast" || !slices.Equal(workers, []string{"fast-1", "fast-2"}) {
-		t.Fatalf("got %+v", s.Compactor().List())
+		t.Fatalf("got %+v", s.Compactor().Registry().List())
 	}
 }
 
@@ -385,13 +385,13 @@ func TestRandomCompactionsMatchModel(t *testing.T) {
 				s.holds("b", committed["b"])
 				s.holds("log", log)
 			}
-			for _, c := range s.Compactor().List() {
+			for _, c := range s.Compactor().Registry().List() {
 				if c.State == compact.Failed {
 					t.Errorf("%+v", c)
 				}
 			}
 			if !slices.Contains(s.states("a"), compact.Succeeded) || !slices.Contains(s.states("log"), compact.Succeeded) {
-				t.Fatalf("too little was compacted: %+v", s.Compactor().List())
+				t.Fatalf("too little was compacted: %+v", s.Compactor().Registry().List())
 			}
 		})
 	}

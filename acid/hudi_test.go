@@ -122,7 +122,7 @@ func TestHudiAsync(t *testing.T) {
 	both.Options = nil
 	s.call(both)
 	s.laidOut("t", "base_6", "delete_delta_7_7_0", "delta_7_7_0")
-	if plans := s.Compactor().Plans(find(s.Catalog(), "t")); len(plans) != 2 || plans[0].ID <= plans[1].ID || plans[0].Operations != 1 {
+	if plans := s.Compactor().Registry().Plans(find(s.Catalog(), "t")); len(plans) != 2 || plans[0].ID <= plans[1].ID || plans[0].Operations != 1 {
 		t.Fatalf("show_compaction has %+v", plans)
 	}
 }

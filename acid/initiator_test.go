@@ -146,7 +146,9 @@ func TestInitiatorExecutesAPlanInItsWay(t *testing.T) {
 	s.inStates("t", compact.Initiated)
 
 	s.each(inserts("t", 3, 5)...)
-	s.eventually(func() bool { return slices.Contains(s.directories("t"), "base_1") })
+	s.eventually(func() bool {
+		return slices.ContainsFunc(s.Files(find(s.Catalog(), "t")), func(f FileInfo) bool { return f.Dir() == "base_0000001" })
+	})
 	s.clock.Add(int64(time.Minute))
 	s.eventually(func() bool { return slices.Equal(s.directories("t"), []string{"base_5"}) })
 }

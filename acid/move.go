@@ -9,7 +9,7 @@ import (
 
 // Move takes a table to another location, in a transaction of its own.
 func (w *Warehouse) Move(ctx context.Context, req move.Request) error {
-	return move.Mover{Dirs: w.dirs, Txns: w.txns, Clean: w.compactor.CleanDirectory}.Move(ctx, req)
+	return move.Mover{Dirs: w.dirs, Txns: w.txns, Clean: w.cleaner.CleanDirectory}.Move(ctx, req)
 }
 
 // TakeOver lets a data directory that was copied write and clean the locations

@@ -21,6 +21,7 @@ import (
 	"acidgate/acid/hms"
 	"acidgate/acid/lock"
 	"acidgate/acid/maintain/backup"
+	"acidgate/acid/maintain/clean"
 	"acidgate/acid/maintain/compact"
 	"acidgate/acid/meta"
 	"acidgate/acid/secret"
@@ -90,6 +91,7 @@ type Warehouse struct {
 	counters  *sequence.Counters
 	txns      *txn.Manager
 	compactor *compact.Service
+	cleaner   *clean.Cleaner
 	metastore *hms.Service
 
 	instruments instruments
@@ -146,7 +148,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults, BurstCommits: opts.BurstCommits,
 		AfterCommit: func(ctx context.Context, e *state.Effect) []*sqlerr.Error { return w.compactor.AfterCommit(ctx, e) },
-		Aborted:     func(id catalog.ID, partitions []string) { w.compactor.Aborted(id, partitions) },
+		Aborted:     func(id catalog.ID, partitions []string) { w.compactor.Registry().Aborted(id, partitions) },
 		Redefined:   func(ctx context.Context, changes []catalog.Change) { w.metastore.Redefined(ctx, changes) },
 		BufferBytes: cmp.Or(opts.BufferBytes, min(max(writeSetBytes, minBufferBytes), maxBufferBytes)), FlushDelay: cmp.Or(opts.FlushDelay, defaultFlushDelay), Log: log,
 	}, current)
@@ -157,16 +159,24 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	gate := hms.NewGate(min(timeout, planningTime))
 	w.metastore, err = hms.Load(hms.Config{
 		Meta: w.meta, Dirs: w.dirs, Txns: w.txns, Listing: gate, Cache: cache, Timeout: timeout, Log: log, Now: opts.Now,
-		Clean: func(ctx context.Context, id catalog.ID) error { return w.compactor.CleanDirectory(ctx, id) },
+		Clean: func(ctx context.Context, id catalog.ID) error { return w.cleaner.CleanDirectory(ctx, id) },
+	})
+	if err != nil {
+		return nil, errors.Join(err, w.meta.Close())
+	}
+	settings := *cmp.Or(opts.Compaction, new(compact.DefaultSettings()))
+	w.cleaner, err = clean.Start(clean.Config{
+		Meta: w.meta, Dirs: w.dirs, Txns: w.txns, Cache: cache, Listing: gate, Log: log, Now: opts.Now,
+		RetryInterval: settings.CleanerInterval, Manual: opts.ManualCleaning,
 	})
 	if err != nil {
 		return nil, errors.Join(err, w.meta.Close())
 	}
 	w.compactor, err = compact.Start(compact.Config{
-		Settings: *cmp.Or(opts.Compaction, new(compact.DefaultSettings())), Meta: w.meta, Dirs: w.dirs, Txns: w.txns, Cache: cache,
-		Listing: gate, Log: log, Now: opts.Now, MemoryBytes: writeSetBytes, ManualCleaning: opts.ManualCleaning,
+		Settings: settings, Meta: w.meta, Dirs: w.dirs, Txns: w.txns, Cleaner: w.cleaner, Listing: gate, Log: log, Now: opts.Now, MemoryBytes: writeSetBytes,
 	})
 	if err != nil {
+		w.cleaner.Close()
 		return nil, errors.Join(err, w.meta.Close())
 	}
 
@@ -224,6 +234,7 @@ func (w *Warehouse) shutDown() error {
 	w.metastore.Close()
 	w.txns.StopFlushing()
 	w.compactor.Close()
+	w.cleaner.Close()
 	w.stop()
 	w.background.Wait()
 	var err error
@@ -252,10 +263,13 @@ func (w *Warehouse) Locks() []txn.LockInfo { return w.txns.Locks() }
 func (w *Warehouse) Abort(id txn.ID) bool { return w.txns.Abort(id) }
 
 // Clean removes, before it returns, the files that no snapshot needs.
-func (w *Warehouse) Clean(ctx context.Context) error { return w.compactor.Clean(ctx) }
+func (w *Warehouse) Clean(ctx context.Context) error { return w.cleaner.Clean(ctx) }
 
 // Counters returns where the sequences stand.
 func (w *Warehouse) Counters() *sequence.Counters { return w.counters }
+
+// Cleaner returns what removes obsolete files and orphan directories.
+func (w *Warehouse) Cleaner() *clean.Cleaner { return w.cleaner }
 
 // Compactor returns the service that plans, executes and lists compactions.
 func (w *Warehouse) Compactor() *compact.Service { return w.compactor }
@@ -267,7 +281,9 @@ func (w *Warehouse) Metastore() *hms.Service { return w.metastore }
 func (w *Warehouse) Resolve(location string) string { return w.dirs.Resolve(location) }
 
 // Timeline returns a table's last commits and its pending compactions, oldest first.
-func (w *Warehouse) Timeline(t *catalog.Table) ([]meta.Event, error) { return w.compactor.Timeline(t) }
+func (w *Warehouse) Timeline(t *catalog.Table) ([]meta.Event, error) {
+	return w.compactor.Registry().Timeline(t)
+}
 
 // FileInfo is a row of SHOW FILES.
 type FileInfo struct {

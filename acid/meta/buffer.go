@@ -2,25 +2,12 @@ package meta
 
 import (
 	"bytes"
-	"encoding/json"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
 	"acidgate/acid/state"
 	"acidgate/acid/table/manifest"
 )
-
-// LoadFlushing reads what AnnounceFlush has stored.
-func (s *Store) LoadFlushing() (map[catalog.ID][]string, error) {
-	flushing := map[catalog.ID][]string{}
-	err := s.scanSpace(spaceFlushing, func(id catalog.ID, _, value []byte) error {
-		var dirs []string
-		err := json.Unmarshal(value, &dirs)
-		flushing[id] = dirs
-		return err
-	})
-	return flushing, err
-}
 
 // loadBuffers gives the tables of a state the writes that have not been flushed.
 func (s *Store) loadBuffers(into *state.State) error {

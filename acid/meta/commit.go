@@ -102,7 +102,6 @@ func (b *batch) addOutcome(o *state.Outcome) {
 	}
 	if o.FlushedThrough != 0 {
 		b.put(spaceFlushed.of(o.Table), number(o.FlushedThrough))
-		b.remove(spaceFlushing.of(o.Table))
 		b.removeBelow(spaceBuffer, o.Table, int64(o.FlushedThrough)+1)
 	}
 	if o.Dropped {

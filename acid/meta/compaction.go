@@ -15,7 +15,7 @@ type Compaction struct {
 	// Type and State are spelled as SHOW COMPACTIONS spells them.
 	Type  string `json:"type"`
 	State string `json:"state"`
-	// Hudi says that Hudi's rules made the plan. Any other has one part.
+	// Hudi says that Hudi's rules made the plan. Any other is about one partition.
 	Hudi bool `json:"hudi,omitempty"`
 	// Version is that of the state that the plan was made from.
 	Version state.Version    `json:"version"`
@@ -30,14 +30,9 @@ type Compaction struct {
 	Error     string    `json:"error,omitempty"`
 	// Shortage says that Error is a passing lack of something, and no fault of the table's.
 	Shortage bool `json:"shortage,omitempty"`
-
-	// Staged says that the compaction's staging directory may exist.
-	Staged bool `json:"staged,omitempty"`
-	// Publishing has the directories that may hold output that has not committed.
-	Publishing []string `json:"publishing,omitempty"`
 }
 
-// CompactionPart is what a compaction does in one partition.
+// CompactionPart is what a compaction does in one partition, between two open write ids.
 type CompactionPart struct {
 	Partition      string           `json:"partition,omitempty"`
 	HighestWriteID manifest.WriteID `json:"highest_write_id"`

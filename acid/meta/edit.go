@@ -27,10 +27,10 @@ const commitKind editKind = 1
 // jsonEdits are the other kinds. A number is never reused.
 var jsonEdits = map[editKind]Edit{
 	2: reserveIDs{}, 3: changeLocks{}, 4: PutDefinition{},
-	5: PutDirectory{}, 6: ForgetTable{}, 7: AnnounceFlush{},
+	5: PutDirectory{}, 6: ForgetTable{}, 7: AnnouncePublication{},
 	8: ForgetFiles{}, 9: retainFiles{}, 10: releaseFiles{}, 11: SetOldest{}, 12: PruneWrites{}, 13: pruneTimeline{},
 	14: PutCompaction{}, 15: ForgetCompaction{}, 16: PutCounter{}, 17: ForgetCounter{},
-	18: PutHold{}, 19: ForgetHold{}, 20: PutOutside{}, 21: ForgetOutside{},
+	18: PutHold{}, 19: ForgetHold{}, 20: PutOutside{}, 21: ForgetOutside{}, 22: EndPublication{},
 }
 
 // encodeEdit appends the kind, and then the edit's own form.
@@ -129,23 +129,8 @@ func (e ForgetTable) apply(b *batch) {
 	for _, sp := range []space{spaceSchema, spaceTimeline, spaceWrite, spaceBuffer, spaceRetained} {
 		b.removeAll(sp, e.Table)
 	}
-	for _, sp := range []space{spaceFlushing, spaceFlushed, spaceSettled, spacePruned, spaceOldest, spaceDirectory} {
+	for _, sp := range []space{spaceFlushed, spaceSettled, spacePruned, spaceOldest, spaceDirectory} {
 		b.remove(sp.of(e.Table))
-	}
-}
-
-// AnnounceFlush names the directories that a flush of a table may have made, or
-// with none says that there are none. The commit of the flush says so too.
-type AnnounceFlush struct {
-	Table catalog.ID `json:"table"`
-	Dirs  []string   `json:"dirs,omitempty"`
-}
-
-func (e AnnounceFlush) apply(b *batch) {
-	if len(e.Dirs) == 0 {
-		b.remove(spaceFlushing.of(e.Table))
-	} else {
-		b.putJSON(spaceFlushing.of(e.Table), e.Dirs)
 	}
 }
 

@@ -32,7 +32,7 @@ var migrations = map[int]migration{
 	3: func(s *Store) (*batch, error) {
 		b := new(batch)
 		b.put(keyPosition.key(), number(s.db.seal.writes))
-		return b, nil
+		return b, s.migratePublications(b)
 	},
 }
 

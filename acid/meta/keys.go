@@ -35,7 +35,6 @@ const (
 	spaceWrite      space = "write/"      // table, write id
 	spaceSettled    space = "settled/"    // table
 	spaceBuffer     space = "buffer/"     // table, write id
-	spaceFlushing   space = "flushing/"   // table
 	spaceFlushed    space = "flushed/"    // table
 	spaceCompaction space = "compaction/" // table, id
 	spaceLock       space = "lock/"       // id

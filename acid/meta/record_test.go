@@ -47,6 +47,7 @@ var recordKinds = []recordKind{
 	ownKind[Directory]("directory"),
 	ownKind[Event]("timeline"),
 	ownKind[Compaction]("compaction"),
+	ownKind[AnnouncePublication]("publication"),
 	ownKind[Counter]("counter"),
 	ownKind[Hold]("hold"),
 	ownKind[Outside]("outside"),

@@ -25,7 +25,7 @@ var unexported = []space{spaceLock, spaceStaged, keySwitch, spacePart}
 var objectSpaces = []space{
 	spaceDatabase, spaceTable, spaceRights, spaceDirectory, spacePartition, spaceFile, spaceObsolete,
 	spaceSchema, spaceTimeline, spaceWrite, spaceSettled, spaceCompaction, spaceRetained, spaceOldest,
-	spacePruned, spaceBuffer, spaceFlushing, spaceFlushed,
+	spacePruned, spaceBuffer, spacePublication, spaceFlushed,
 }
 
 // Snapshot returns the store as it is between two entries, and after all that
@@ -128,10 +128,4 @@ func (s *Store) RecordedFiles(id catalog.ID) (files []state.File, err error) {
 		return nil
 	})
 	return files, err
-}
-
-// Publishing returns the directories in which compactions of a table may have output that has not committed.
-func (s *Store) Publishing(id catalog.ID) (dirs []string, err error) {
-	err = scanJSON(s, spaceCompaction.of(id), func(c *Compaction) { dirs = append(dirs, c.Publishing...) })
-	return dirs, err
 }

@@ -39,9 +39,6 @@ func (d *Dir) apply(o *state.Outcome, v state.Version) {
 	for _, w := range o.WriteIDs {
 		delete(d.clients, w)
 	}
-	if o.FlushedThrough != 0 {
-		d.litter = nil
-	}
 	if d.obsolete = append(d.obsolete, o.Obsolete...); o.Dropped {
 		d.retired, d.retiredAt = true, v
 	}

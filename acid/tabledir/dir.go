@@ -66,6 +66,7 @@ type Dir struct {
 	retiredAt state.Version
 	ownership
 	buffering
+	publications
 	watch
 	// formerFiles are those that a former place had when the table left it.
 	formerFiles []*manifest.File
@@ -218,7 +219,7 @@ func (d *Dir) review() {
 	r := d.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.dirs[d.id] == d && (d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 || d.past.due || d.lookWanted) {
+	if r.dirs[d.id] == d && (d.retired || len(d.aborted) > 0 || len(d.obsolete) > 0 || d.past.due || d.lookWanted || len(d.orphans()) > 0) {
 		r.dirty[d] = struct{}{}
 	} else {
 		delete(r.dirty, d)

@@ -150,14 +150,11 @@ func (d *Dir) Collided(ctx context.Context, ids []manifest.WriteID, cause error)
 	return cmp.Or(d.look(ctx, true), noteErr, d.Stopped(), cause)
 }
 
-// Publishing comes after the record that names the directories which a flush or a
-// compaction is about to make, and before it makes them.
-func (d *Dir) Publishing(dirs []string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.announced != nil {
+// cover tells a look that is under way of directories that are about to be published.
+func (w *watch) cover(dirs []string) {
+	if w.announced != nil {
 		for _, dir := range dirs {
-			d.announced[dir] = true
+			w.announced[dir] = true
 		}
 	}
 }
@@ -258,19 +255,13 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search inspe
 	d.mu.Lock()
 	last, open, aborted := d.last, slices.Clone(d.open), slices.Clone(d.aborted)
 	d.announced = map[string]bool{}
+	d.cover(d.publications.dirs())
 	d.mu.Unlock()
 	defer func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.announced = nil
 	}()
-	d.Publishing(d.Flushing())
-	publishing, err := d.registry.meta.Publishing(d.id)
-	if err != nil {
-		return nil, err
-	}
-	d.Publishing(publishing)
-
 	t := d.registry.latest().Catalog.TableByID(d.id)
 	search.Plain = t != nil && t.Transactional
 	unknown, err := inspect.UnknownWrites(ctx, store, d.currentFiles(), search)

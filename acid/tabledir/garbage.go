@@ -27,15 +27,15 @@ type Garbage struct {
 // Empty reports whether there is nothing to do.
 func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.aborted) == 0 && !g.last && !g.look }
 
-// Garbage returns what can be removed, given the version of the oldest
-// snapshot. It fails if the directory must not be cleaned. Only one caller may
+// Garbage returns what can be removed, given the versions that are
+// being read. It fails if the directory must not be cleaned. Only one caller may
 // be between Garbage and Cleaned.
-func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, error) {
+func (d *Dir) Garbage(ctx context.Context, needed state.Versions) (*Garbage, error) {
 	d.mu.Lock()
-	oldest = d.past.cleanable(oldest)
+	needed = needed.AndFrom(d.past.cleanable(needed.From))
 	g := &Garbage{aborted: slices.Clone(d.aborted), retired: d.retired, look: d.lookWanted && !d.retired}
 	for _, f := range d.obsolete {
-		if f.Removed <= oldest {
+		if !needed.Need(f) {
 			g.Files = append(g.Files, f)
 		}
 	}
@@ -47,7 +47,7 @@ func (d *Dir) Garbage(ctx context.Context, oldest state.Version) (*Garbage, erro
 	for _, f := range g.Files {
 		lastRemoval = max(lastRemoval, f.Removed)
 	}
-	g.last = d.retired && d.retiredAt <= oldest && len(d.open)+len(d.litter) == 0 && !d.held && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
+	g.last = d.retired && d.retiredAt <= needed.Oldest() && len(d.open)+len(d.announcements) == 0 && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
 	g.last = g.last && !backups.place()
 	forgets := lastRemoval > d.past.Oldest
 	err := d.forgetBefore(lastRemoval)

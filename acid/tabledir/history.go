@@ -54,8 +54,7 @@ func (d *Dir) Pin(v state.Version) (pinned state.Version, release func()) {
 	}
 }
 
-// cleanable lowers a version to the last whose removals can be cleaned. Files go
-// in the order of their removal, since each may hide older ones from a listing.
+// cleanable lowers a version to the last whose removals can be cleaned.
 func (p *past) cleanable(v state.Version) state.Version {
 	for pinned := range p.pinned {
 		v = min(v, pinned)

@@ -93,10 +93,6 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	flushing, err := m.LoadFlushing()
-	if err != nil {
-		return nil, err
-	}
 	histories, err := m.LoadHistories()
 	if err != nil {
 		return nil, err
@@ -117,11 +113,14 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 			d.instance, d.mount = record.Instance, record.Mount
 		}
 		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
-		d.litter, d.unlisted = flushing[id], record.Unlisted
+		d.unlisted = record.Unlisted
 		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
 		d.retiredEarlier, d.nextLook = d.retired, time.Time{}
 		d.past = past{History: histories[id], due: histories[id].Retained != 0}
 		d.review()
+	}
+	if err := r.loadPublications(); err != nil {
+		return nil, err
 	}
 	if err := r.finishMoves(tables); err != nil {
 		return nil, err
@@ -141,6 +140,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 func (r *Registry) add(id catalog.ID, site *Site) *Dir {
 	d := &Dir{registry: r, id: id, owning: make(chan struct{}, 1), looking: make(chan struct{}, 1), ownership: ownership{instance: r.instance}}
 	d.nextLook, d.clients = r.now().Add(lookInterval), map[manifest.WriteID]bool{}
+	d.publications = newPublications()
 	d.site.Store(site)
 	if r.dirs[id] = d; !site.external {
 		r.places = r.places.With(site.place, d)

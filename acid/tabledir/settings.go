@@ -183,7 +183,7 @@ var (
 // compared, next must hold the token and each file of a table that is not being written.
 func (d *Dir) proveAlias(ctx context.Context, next *Site, found identity, data state.Table) error {
 	d.mu.Lock()
-	a, tokens, writing := alias{idle: found == unknown, last: d.last, flushes: d.flushes}, d.tokens, len(d.open) > 0 || d.flushing
+	a, tokens, writing := alias{idle: found == unknown, last: d.last, flushes: d.flushes}, d.tokens, len(d.open) > 0 || d.flushing()
 	d.mu.Unlock()
 	switch {
 	case found == different:

@@ -2,17 +2,18 @@ package tabledir
 
 import (
 	"context"
+	"slices"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
 )
 
-// LowestOpen returns a write id such that all below it have aborted, or have
-// committed and are visible.
-func (d *Dir) LowestOpen() manifest.WriteID {
+// OpenWriteIDs returns the open write ids in order, and then the next that will be
+// handed out. Any other below that has aborted, or has committed and is visible.
+func (d *Dir) OpenWriteIDs() []manifest.WriteID {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.lowestOpen()
+	return append(slices.Sorted(slices.Values(slices.Concat(d.open, d.unseen))), d.last+1)
 }
 
 func (d *Dir) lowestOpen() manifest.WriteID {

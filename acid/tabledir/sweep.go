@@ -10,7 +10,6 @@ package tabledir
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -209,43 +208,6 @@ func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*manif
 	}
 	d.reportLeft(store, len(files)-len(removable))
 	return removable, nil
-}
-
-// Withdraw removes the directories that a compaction has published and not committed,
-// and its staging directory. One whose inputs are gone may have committed after all,
-// and is set aside.
-func (d *Dir) Withdraw(ctx context.Context, published []string, staging string) error {
-	// This also refuses while the outcome of a commit is unknown.
-	if err := d.Own(ctx); err != nil {
-		return err
-	}
-	store, err := d.Store(ctx)
-	if err != nil {
-		return err
-	}
-	data, remove := d.registry.latest().Tables.At(d.id), []string{staging}
-	var doubtful []inspect.Content
-	for _, dir := range published {
-		partition, _ := path.Split(dir)
-		inputs := data.Partitions.At(strings.TrimSuffix(partition, "/")).Files
-		there, err := matching(ctx, store, inputs)
-		if err != nil {
-			return err
-		}
-		if len(there) == len(inputs) {
-			remove = append(remove, dir)
-			continue
-		}
-		c, err := inspect.Written{Path: dir, Dir: true}.Content(ctx, store)
-		if err != nil {
-			return err
-		}
-		doubtful = append(doubtful, c)
-	}
-	if err := d.setAsideOwn(ctx, store, doubtful); err != nil {
-		return err
-	}
-	return fileio.RemoveDirs(ctx, store, remove)
 }
 
 // currentFiles returns the table's file list.

@@ -61,7 +61,7 @@ var ErrInputsReplaced = errors.New("its files were overwritten, truncated or dro
 // record, if all its inputs are still current and the table still lies where t
 // says. Its files must be durable. With 08007 its fate is unknown until the
 // server has been restarted.
-func (m *Manager) CommitCompaction(t *catalog.Table, change *state.Compaction, user string, with ...meta.Edit) (state.Version, error) {
+func (m *Manager) CommitCompaction(t *catalog.Table, change *state.Compaction, user string, with ...meta.Edit) (*state.Effect, error) {
 	effect, err := m.commit(&state.Commit{User: user, Tables: []state.TableChange{change}}, func(head *state.State) error {
 		if !head.Tables.At(change.Table).Holds(change.Inputs) || head.Catalog.TableByID(t.ID).Move != t.Move {
 			return ErrInputsReplaced
@@ -69,8 +69,8 @@ func (m *Manager) CommitCompaction(t *catalog.Table, change *state.Compaction, u
 		return nil
 	}, with...)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	m.reclaim()
-	return effect.Version, nil
+	return effect, nil
 }

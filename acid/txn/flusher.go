@@ -3,18 +3,8 @@ package txn
 // The flusher.
 //
 // Each table with buffered commits has a goroutine, so a store that is down
-// delays no other. A flush takes the oldest commits, and has four steps:
-//
-//  1. A record names the directories that are about to appear, and is synced.
-//  2. The files are written into a staging directory.
-//  3. They are moved into place and synced, and the staging directory goes.
-//  4. One commit puts them in the file list, drops those commits from the
-//     buffer, and removes the record.
-//
-// What a record names is removed before the table's next flush, also after a
-// restart. Unlike a compaction, a flush need not wait for readers that list the
-// directory: their snapshots were flushed through before they were given out,
-// so none of the write ids in its ranges is valid for them.
+// delays no other. A flush takes the oldest commits, and is a publication (see
+// tabledir) whose commit drops them from the memtable.
 
 import (
 	"context"
@@ -28,11 +18,14 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
+	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/table/write"
+	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
+	"acidgate/storage"
 )
 
 const (
@@ -45,8 +38,6 @@ const (
 	// reportFlushTime bounds the wait of FlushToReport.
 	reportFlushTime = 5 * time.Second
 )
-
-var errTableGone = sqlerr.New(sqlerr.UndefinedTable, "the table has been dropped")
 
 type flusher struct {
 	ctx               context.Context
@@ -84,16 +75,12 @@ func (l *lane) hurry() {
 
 // StartFlushing takes up what an earlier process has left.
 func (m *Manager) StartFlushing() {
-	ids := m.cfg.Dirs.Littered()
-	for id, data := range m.State().Tables.All() {
-		if data.Buffer.Len() > 0 {
-			ids = append(ids, id)
-		}
-	}
 	m.flusher.mu.Lock()
 	defer m.flusher.mu.Unlock()
-	for _, id := range ids {
-		m.lane(id)
+	for id, data := range m.State().Tables.All() {
+		if data.Buffer.Len() > 0 {
+			m.lane(id)
+		}
 	}
 }
 
@@ -212,7 +199,7 @@ func (m *Manager) Checkpoint(ctx context.Context) (first error) {
 func (m *Manager) Snapshot(ctx context.Context, id catalog.ID) (manifest.ValidWriteIDs, error) {
 	dir := m.cfg.Dirs.Dir(id)
 	if dir == nil {
-		return manifest.ValidWriteIDs{}, errTableGone
+		return manifest.ValidWriteIDs{}, tabledir.ErrDropped
 	}
 	var fixed *state.State
 	m.flusher.mu.Lock()
@@ -287,62 +274,42 @@ func (m *Manager) settleLane(id catalog.ID, l *lane, err error) (idle bool) {
 		}
 		return true
 	})
-	if dir := m.cfg.Dirs.Dir(id); buffer.Len() > 0 || dir != nil && len(dir.Flushing()) > 0 {
+	if buffer.Len() > 0 {
 		return false
 	}
 	delete(f.lanes, id)
 	return true
 }
 
-// flush writes the oldest of a table's buffered commits to files. With none, it
-// only removes what an earlier flush has left.
-func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, buffer memtable.Memtable) (err error) {
+// flush writes the oldest of a table's buffered commits to files.
+func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, buffer memtable.Memtable) error {
 	dir := m.cfg.Dirs.Dir(id)
-	if dir == nil || buffer.Len() == 0 && len(dir.Flushing()) == 0 {
+	if dir == nil || buffer.Len() == 0 {
 		return nil
-	}
-	// No session's recovery reaches this goroutine.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "%v", cause)
-		}
-	}()
-	defer dir.EndFlush()
-	store, err := dir.BeginFlush(ctx)
-	if err != nil || buffer.Len() == 0 {
-		return err
-	}
-	out, err := write.PlanFlush(buffer, t, store)
-	if err != nil {
-		return err
-	}
-	targets, err := out.Targets(ctx)
-	if err != nil {
-		return err
-	}
-	if err := dir.Announce(append(targets, hive.FlushDir)); err != nil {
-		return err
-	}
-	if err := out.Stage(ctx); err != nil {
-		return err
-	}
-	if err := dir.Own(ctx); err != nil {
-		return err
-	}
-	if err := out.Publish(ctx); err != nil {
-		return err
 	}
 	writes := buffer.Writes()
-	change := &state.Flush{Table: id, Through: writes[len(writes)-1].ID, Files: out.Files}
-	_, err = m.commit(&state.Commit{Tables: []state.TableChange{change}}, func(head *state.State) error {
-		if head.Catalog.TableByID(id) == nil {
-			return errTableGone
-		}
-		return nil
+	err := dir.Publish(ctx, tabledir.Publication{
+		Staging: hive.FlushDir,
+		Stage: func(ctx context.Context, store storage.Store) (*write.Merged, error) {
+			out, err := write.PlanFlush(buffer, t, store)
+			if err != nil {
+				return nil, err
+			}
+			return &out.Merged, out.Stage(ctx)
+		},
+		Commit: func(files []*manifest.File, with meta.Edit) error {
+			change := &state.Flush{Table: id, Through: writes[len(writes)-1].ID, Files: files}
+			_, err := m.commit(&state.Commit{Tables: []state.TableChange{change}}, func(head *state.State) error {
+				if head.Catalog.TableByID(id) == nil {
+					return tabledir.ErrDropped
+				}
+				return nil
+			}, with)
+			return m.cfg.Meta.Certain(err)
+		},
 	})
-	if err != nil {
-		return m.cfg.Meta.Certain(err)
+	if err == nil {
+		m.flusher.flushes.Add(1)
 	}
-	m.flusher.flushes.Add(1)
-	return nil
+	return err
 }

@@ -136,6 +136,13 @@ func (m *Manager) Oldest() state.Version {
 	return oldest
 }
 
+// Snapshots returns the versions of the snapshots that exist or can still be taken.
+func (m *Manager) Snapshots() state.Versions {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return state.Versions{From: m.State().Version, Pinned: slices.Sorted(maps.Keys(m.pins))}
+}
+
 // reclaim lets go of what only ended snapshots needed.
 func (m *Manager) reclaim() {
 	m.cfg.Locks.Forget(m.Oldest())

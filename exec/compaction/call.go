@@ -184,7 +184,7 @@ func (e *Env) showCompaction(_ context.Context, t *catalog.Table, args arguments
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "limit must not be negative")
 		}
 	}
-	plans := e.System.Warehouse.Compactor().Plans(t)
+	plans := e.System.Warehouse.Compactor().Registry().Plans(t)
 	return plans[:min(limit, len(plans))], nil
 }
 

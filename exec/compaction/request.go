@@ -170,7 +170,7 @@ func (e *Env) Abort(ctx context.Context, s *sql.AbortCompactions) (types.Batch, 
 	if err := e.checkWritable("abort a compaction"); err != nil {
 		return types.Batch{}, err
 	}
-	for _, c := range e.System.Warehouse.Compactor().List() {
+	for _, c := range e.System.Warehouse.Compactor().Registry().List() {
 		if slices.Contains(s.IDs, int64(c.ID)) && !e.Planner.Subject.Owns(c.Table) {
 			return types.Batch{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to abort compaction %d", c.ID).
 				WithDetail("Only the owner of its table may.")
@@ -178,7 +178,7 @@ func (e *Env) Abort(ctx context.Context, s *sql.AbortCompactions) (types.Batch, 
 	}
 	outcomes := make([]syscat.Abort, len(s.IDs))
 	for i, id := range s.IDs {
-		err := e.System.Warehouse.Compactor().Abort(ctx, compact.ID(id))
+		err := e.System.Warehouse.Compactor().Registry().Abort(ctx, compact.ID(id))
 		if err != nil && !sqlerr.Is(err, sqlerr.UndefinedObject) && !sqlerr.Is(err, sqlerr.ObjectNotInPrerequisiteState) {
 			return types.Batch{}, err
 		}

@@ -36,7 +36,7 @@ var compactionColumns = []column[compaction]{
 func CompactionsOf(subject *catalog.Table) *Relation {
 	return relationOf(func(env Env) []compaction {
 		var all []compaction
-		for _, info := range env.Warehouse.Compactor().List() {
+		for _, info := range env.Warehouse.Compactor().Registry().List() {
 			t := env.Catalog.TableByID(info.Table)
 			if t == nil || subject != nil && t.ID != subject.ID || !env.Subject.Reads(t.ID) {
 				continue

@@ -109,7 +109,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 
 func (p *page) gather(current *subject, query tableQuery) {
 	w := current.warehouse
-	census, entries := w.Census(), w.Compactor().Queue()
+	census, entries := w.Census(), w.Compactor().Registry().Queue()
 	p.Now, p.Failure, p.Stats, p.Total, p.TableCount = time.Now().UTC(), w.Err(), w.Stats(), sumShapes(census), len(census)
 	p.Activity = describeActivity(current.gateway.Backends(), w.Transactions(), w.Locks(), w.Catalog(), p.Now)
 	p.Queue = describeQueue(entries, w.Catalog(), p.Now)

@@ -121,7 +121,7 @@ func (r readings) Collect(out chan<- prometheus.Metric) {
 	if r.server.with(func(current *subject) error {
 		scrape(out).sessions(current)
 		scrape(out).stats(current.warehouse.Stats())
-		scrape(out).backlog(current.warehouse.Compactor().Backlog())
+		scrape(out).backlog(current.warehouse.Compactor().Registry().Backlog())
 		scrape(out).holds(current.warehouse.Holds())
 		scrape(out).tables(current.warehouse.Census(), r.named)
 		return current.warehouse.Ready()

@@ -41,7 +41,7 @@ func (h *handler) compact(ctx context.Context, req *api.CompactionRequest) (*api
 	})
 	// A notice says that there was nothing to do, or that another is already doing it.
 	reply := &api.CompactionResponse{State: string(compact.Refused), Accepted: len(result.Notices) == 0}
-	for _, info := range h.warehouse.Compactor().List() {
+	for _, info := range h.warehouse.Compactor().Registry().List() {
 		if len(result.IDs) > 0 && info.ID == result.IDs[0] {
 			reply.ID, reply.State = int64(info.ID), string(info.State)
 		}
@@ -52,7 +52,7 @@ func (h *handler) compact(ctx context.Context, req *api.CompactionRequest) (*api
 func (h *handler) showCompactions(_ context.Context, _ *api.ThriftHiveMetastoreShowCompactArgs, r *api.ThriftHiveMetastoreShowCompactResult) error {
 	reader := h.warehouse.Catalog()
 	r.Success = &api.ShowCompactResponse{}
-	for _, info := range h.warehouse.Compactor().List() {
+	for _, info := range h.warehouse.Compactor().Registry().List() {
 		t := reader.TableByID(info.Table)
 		if t == nil {
 			continue

@@ -139,7 +139,7 @@ func (h *handler) dropTable(ctx context.Context, databaseName, name string, with
 		return err
 	}
 	// Trino creates no table whose directory exists. What fails here is left to the cleaner.
-	_ = h.warehouse.Compactor().CleanDirectory(ctx, t.ID)
+	_ = h.warehouse.Cleaner().CleanDirectory(ctx, t.ID)
 	return nil
 }
 

@@ -117,6 +117,20 @@ func Means(key string) bool { return properties[strings.ToLower(key)] != nil }
 
 const keyManual = "no_auto_compaction"
 
+// FollowsHudi is Of(t).Hudi, for a caller that asks at every commit.
+func FollowsHudi(t *catalog.Table) bool {
+	for key := range t.Properties {
+		if isHudis(key) {
+			return true
+		}
+	}
+	return false
+}
+
+func isHudis(key string) bool {
+	return len(key) >= len(hudiCompactPrefix) && strings.EqualFold(key[:len(hudiCompactPrefix)], hudiCompactPrefix)
+}
+
 // Of returns the policy of a table, given the server's thresholds.
 func Of(t *catalog.Table, defaults Thresholds) (Policy, error) {
 	p := Policy{Thresholds: defaults, Trigger: Trigger{Strategy: NumCommits, Commits: 5, Elapsed: time.Hour}}
@@ -127,7 +141,7 @@ func Of(t *catalog.Table, defaults Thresholds) (Policy, error) {
 func (p *Policy) apply(values map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		lower := strings.ToLower(key)
-		p.Hudi = p.Hudi || strings.HasPrefix(lower, hudiCompactPrefix)
+		p.Hudi = p.Hudi || isHudis(key)
 		if set := properties[lower]; set != nil {
 			if hint := set(p, strings.TrimSpace(values[key])); hint != "" {
 				return sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for property "%s": "%s"`, key, values[key]).WithHint("%s", hint)

@@ -194,11 +194,7 @@ func (c Checker) strays(ctx context.Context, store storage.Store, t *catalog.Tab
 		if err != nil {
 			return nil, err
 		}
-		publishing, err := c.Meta.Publishing(t.ID)
-		if err != nil {
-			return nil, err
-		}
-		publishing = append(publishing, dir.Flushing()...)
+		publishing := dir.Announced()
 		var left []string
 		for _, s := range strays {
 			_, suspected := slices.BinarySearch(suspects, s.Path)

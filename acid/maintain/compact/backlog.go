@@ -18,11 +18,11 @@ type Backlog struct {
 }
 
 // Backlog counts the compactions.
-func (s *Service) Backlog() Backlog {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b := Backlog{States: map[State]int{}, Ended: maps.Clone(s.outcomes)}
-	for _, j := range s.jobs {
+func (r *Registry) Backlog() Backlog {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b := Backlog{States: map[State]int{}, Ended: maps.Clone(r.outcomes)}
+	for _, j := range r.jobs {
 		b.States[j.state()]++
 		if j.pending() && (b.Oldest.IsZero() || j.Enqueued.Before(b.Oldest)) {
 			b.Oldest = j.Enqueued
@@ -32,14 +32,11 @@ func (s *Service) Backlog() Backlog {
 }
 
 // countOutcome counts a job that has ended.
-func (s *Service) countOutcome(j *job) {
-	if s.outcomes == nil {
-		s.outcomes = map[State]int64{}
-	}
+func (r *Registry) countOutcome(j *job) {
 	if j.completed() {
-		s.outcomes[Succeeded]++
+		r.outcomes[Succeeded]++
 	} else {
-		s.outcomes[j.state()]++
+		r.outcomes[j.state()]++
 	}
 }
 
@@ -57,11 +54,11 @@ var queueOrder = []State{Working, Failed, NotInitiated, Initiated, ReadyForClean
 
 // Queue returns the compactions that are under way, and each failure that no
 // later compaction of its partition has followed, nor an overwrite or a drop.
-func (s *Service) Queue() []Entry {
+func (r *Registry) Queue() []Entry {
 	var entries []Entry
-	tables := s.cfg.Txns.State().Tables
-	s.mu.Lock()
-	for _, j := range s.jobs {
+	tables := r.latest().Tables
+	r.mu.Lock()
+	for _, j := range r.jobs {
 		if !slices.Contains(queueOrder, j.state()) || len(j.Parts) == 0 || j.outdated(tables.At(j.Table)) {
 			continue
 		}
@@ -71,9 +68,9 @@ func (s *Service) Queue() []Entry {
 		entries = append(entries, Entry{Info{
 			ID: j.id, Table: j.Table, Partition: j.Parts[0].Partition, Type: Type(j.Type), State: j.state(), Initiator: j.Initiator,
 			Pool: j.Pool, Worker: j.Worker, Enqueued: j.Enqueued, Started: j.Started, Error: j.Error,
-		}, len(j.Parts), j.state() == Initiated && j.Hudi && !j.queued})
+		}, len(j.lastParts()), j.state() == Initiated && j.Hudi && !j.queued})
 	}
-	s.mu.Unlock()
+	r.mu.Unlock()
 	slices.SortFunc(entries, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(slices.Index(queueOrder, a.State), slices.Index(queueOrder, b.State)), cmp.Compare(a.ID, b.ID))
 	})

@@ -43,13 +43,12 @@ func (j *job) noteFailure(cause error, now time.Time) {
 
 // pausing reports whether it is too early to follow an attempt that met a shortage.
 func (j *job) pausing(now time.Time) bool {
-	since := now.Sub(j.failed)
-	return j.Shortage && since >= 0 && since < j.retryPause
+	return j.Shortage && within(now, j.failed, j.retryPause)
 }
 
 // outdated reports whether a job failed on files that have all been replaced since.
 func (j *job) outdated(data state.Table) bool {
-	return (j.state() == Failed || j.state() == NotInitiated) && len(j.Parts) == 1 &&
+	return (j.state() == Failed || j.state() == NotInitiated) && len(j.lastParts()) == 1 &&
 		!slices.ContainsFunc(data.Partitions.At(j.Parts[0].Partition).Added, func(v state.Version) bool { return v <= j.Version })
 }
 

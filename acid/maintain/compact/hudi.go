@@ -3,6 +3,7 @@ package compact
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -15,92 +16,40 @@ import (
 	"acidgate/acid/table/manifest"
 )
 
-// Run is a call of run_compaction.
-type Run struct {
-	Table *catalog.Table
-	// Schedule makes a plan if the table's trigger fires. Execute then carries
-	// out every plan that is pending.
-	Schedule, Execute bool
-	// Options override the table's hoodie.* properties for this run.
-	Options map[string]string
-	User    string
-	// Progress, if set, is called from the caller's goroutine while a plan is
-	// executed, and when it has been.
-	Progress func(Progress)
-}
-
-// Progress is how far the execution of a plan has come. Rows are the events of
-// its inputs.
-type Progress struct {
-	ID                   ID
-	RowsDone, Rows       int64
-	BucketsDone, Buckets int
+// hudiRules schedules and executes plans as Hudi's modes and triggers say.
+type hudiRules struct {
+	jobs     *Registry
+	planner  *planner
+	executor *executor
+	meta     *meta.Store
 }
 
 var hudiPlans = series{hudi: true}
 
-// Run schedules or executes by Hudi's rules, or both. It returns the plans that
-// it made or executed. One that fails stays pending.
-func (s *Service) Run(ctx context.Context, r Run) (plans []Plan, notices []string, err error) {
-	s.callers.Add(1)
-	defer s.callers.Add(-1)
-	t, err := s.lookUp(r.Table)
-	if err != nil {
-		return nil, nil, err
-	}
-	if notices, err = t.policy.Override(r.Options); err != nil {
-		return nil, nil, err
-	}
-	var jobs []*job
-	var whyNot string
-	if r.Schedule {
-		var j *job
-		if j, whyNot, err = s.schedule(ctx, t, r.User, true); err != nil {
-			return nil, notices, err
-		} else if j != nil {
-			jobs = append(jobs, j)
-		}
-	}
-	if r.Execute {
-		jobs = s.pendingPlans(t.ID, true)
-		defer s.cleanNow(ctx, t.ID)
-	}
-	switch {
-	case len(jobs) > 0:
-	case r.Schedule:
-		notices = append(notices, fmt.Sprintf("no compaction of table %q was scheduled: %s", t.Name, whyNot))
-	default:
-		notices = append(notices, fmt.Sprintf("table %q has no pending compaction plan", t.Name))
-	}
-	for _, j := range jobs {
-		if r.Execute {
-			notice, err := s.carryOut(ctx, t, j, caller{progress: r.Progress})
-			if err != nil {
-				return plans, notices, err
-			} else if notice != "" {
-				notices = append(notices, notice)
-				continue
-			}
-		}
-		s.mu.Lock()
-		plans = append(plans, j.plan())
-		s.mu.Unlock()
-	}
-	return plans, notices, nil
+// errUnflushed says that a plan is due, and that the table's memtable goes first.
+var errUnflushed = errors.New("the memtable has not been flushed")
+
+// counted is a table's backlog as it last was. It is good for recountInterval.
+type counted struct {
+	policy.Backlog
+	version state.Version
+	at      time.Time
 }
 
-func (s *Service) carryOut(ctx context.Context, t *subject, j *job, c caller) (notice string, err error) {
-	if err := s.finish(ctx, j, c); err != nil {
+const recountInterval = time.Second
+
+func (h *hudiRules) carryOut(ctx context.Context, t *subject, j *job, c caller) (notice string, err error) {
+	if err := h.executor.finish(ctx, j, c); err != nil {
 		return "", err
 	}
-	return s.verdict(t, j)
+	return h.jobs.verdict(t, j)
 }
 
 // pendingPlans returns a table's pending plans of Hudi's, oldest first.
-func (s *Service) pendingPlans(id catalog.ID, evenRunning bool) (jobs []*job) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if l := s.ledgers[id]; l != nil {
+func (h *hudiRules) pendingPlans(id catalog.ID, evenRunning bool) (jobs []*job) {
+	h.jobs.mu.Lock()
+	defer h.jobs.mu.Unlock()
+	if l := h.jobs.ledgers[id]; l != nil {
 		for _, j := range l.history[hudiPlans] {
 			if j.pending() && (evenRunning || j.attempt == nil) {
 				jobs = append(jobs, j)
@@ -111,57 +60,82 @@ func (s *Service) pendingPlans(id catalog.ID, evenRunning bool) (jobs []*job) {
 }
 
 // afterCommit does what the table's mode leaves to a commit.
-func (s *Service) afterCommit(ctx context.Context, def *catalog.Table, user string) error {
-	if p, err := policy.Of(def, s.cfg.Thresholds); err != nil || !p.Inline && !p.ScheduleInline {
+func (h *hudiRules) afterCommit(ctx context.Context, def *catalog.Table, user string, buffered bool) error {
+	if p, err := policy.Of(def, h.planner.thresholds); err != nil || !p.Inline && !p.ScheduleInline || buffered && h.surelyIdle(def.ID, p) {
 		return err
 	}
-	t, err := s.lookUp(def)
+	t, err := h.planner.lookUp(def)
 	if err != nil {
 		return nil //nolint:nilerr // The table has been dropped since.
 	}
 	if t.policy.Inline {
-		for _, j := range s.pendingPlans(t.ID, false) {
-			if _, err := s.carryOut(ctx, t, j, caller{inline: true}); err != nil {
+		for _, j := range h.pendingPlans(t.ID, false) {
+			if _, err := h.carryOut(ctx, t, j, caller{inline: true}); err != nil {
 				return err
 			}
 		}
 	}
-	j, _, err := s.schedule(ctx, t, user, false)
+	j, _, err := h.schedule(ctx, t, user, false)
 	if j != nil && t.policy.Inline {
-		_, err = s.carryOut(ctx, t, j, caller{inline: true})
+		_, err = h.carryOut(ctx, t, j, caller{inline: true})
 	}
 	return err
+}
+
+// surelyIdle reports whether a buffered commit has nothing to schedule or execute. Those
+// come too quickly to count them all each time, and no version has more than one.
+func (h *hudiRules) surelyIdle(id catalog.ID, p policy.Policy) bool {
+	h.jobs.mu.Lock()
+	defer h.jobs.mu.Unlock()
+	l, latest, now := h.jobs.ledger(id), h.jobs.latest(), h.jobs.now()
+	if len(l.pending) > 0 && p.Inline {
+		return false
+	}
+	if len(l.pending) == latest.Tables.At(id).Partitions.Len() {
+		return true
+	}
+	last, versions := l.counted, int(latest.Version-l.counted.version)
+	most := policy.Backlog{Commits: last.Commits + versions, Unrequested: last.Unrequested + versions, Elapsed: last.Elapsed + now.Sub(last.at)}
+	return within(now, last.at, recountInterval) && !p.Fires(most)
 }
 
 // schedule stores a plan for every partition that has deltas, if the trigger
 // fires, and otherwise says why not. It passes over partitions that have a plan,
 // or with widen takes the place of those that nothing has begun to execute.
-func (s *Service) schedule(ctx context.Context, t *subject, user string, widen bool) (j *job, whyNot string, err error) {
+func (h *hudiRules) schedule(ctx context.Context, t *subject, user string, widen bool) (j *job, whyNot string, err error) {
 	var first meta.Event
 	if t.policy.Timed() {
-		if first, err = s.cfg.Meta.FirstEvent(t.ID); err != nil {
+		if first, err = h.meta.FirstEvent(t.ID); err != nil {
 			return nil, "", err
 		}
 	}
-	err = s.planning(ctx, t, func() (err error) { j, whyNot, err = s.planTable(t, user, widen, first); return err })
+	if j, whyNot, err = h.planTable(t, user, widen, first); errors.Is(err, errUnflushed) {
+		if err = h.planner.flush(ctx, t); err == nil {
+			j, whyNot, err = h.planTable(t, user, widen, first)
+		}
+	}
 	if j == nil {
 		return nil, whyNot, err
 	}
-	if err := s.sync(); err != nil {
+	if err := h.jobs.sync(); err != nil {
 		return nil, "", err
 	}
 	return j, "", nil
 }
 
-func (s *Service) planTable(t *subject, user string, widen bool, first meta.Event) (_ *job, whyNot string, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refresh(t)
-	if backlog := s.backlog(t, first); !t.policy.Fires(backlog) {
+func (h *hudiRules) planTable(t *subject, user string, widen bool, first meta.Event) (_ *job, whyNot string, err error) {
+	h.jobs.mu.Lock()
+	defer h.jobs.mu.Unlock()
+	t.refresh(h.jobs.latest())
+	backlog := h.backlog(t, first)
+	if !t.patient && (first.Version != 0 || !t.policy.Timed()) {
+		h.jobs.ledger(t.ID).counted = counted{backlog, t.version, h.jobs.now()}
+	}
+	if !t.policy.Fires(backlog) {
 		return nil, explain(t.policy.Trigger, backlog), nil
 	}
 	// While a plan is pending the trigger fires at every commit, which is no reason to flush.
-	if t.unflushed() && (widen || len(s.ledger(t.ID).pending) == 0) {
+	if t.unflushed() && (widen || len(h.jobs.ledger(t.ID).pending) == 0) {
 		return nil, "", errUnflushed
 	}
 	record := meta.Compaction{Type: string(Major), Hudi: true, Initiator: user}
@@ -170,16 +144,16 @@ func (s *Service) planTable(t *subject, user string, widen bool, first meta.Even
 	wider := false
 	for name := range t.data.Partitions.All() {
 		names = append(names, name)
-		rival := s.rival(t, name)
+		rival := h.jobs.rival(t, name)
 		if rival != nil {
 			whyNot = fmt.Sprintf("compaction %d is pending", rival.ID)
 			// A plan from a later state may cover write ids that were open in ours.
-			if !widen || !rival.Hudi || rival.state() != Initiated || rival.highest() >= t.open {
+			if !widen || !rival.Hudi || rival.state() != Initiated || rival.highest() >= t.open[0] {
 				continue
 			}
 		}
 		files := t.layout(name)
-		if part, worthwhile := files.part(Major); worthwhile {
+		for _, part := range files.parts(Major) {
 			record.Parts, wider = append(record.Parts, part), wider || rival == nil || part.HighestWriteID > rival.highest()
 			if rival != nil && !slices.Contains(replaced, rival) {
 				replaced = append(replaced, rival)
@@ -197,20 +171,19 @@ func (s *Service) planTable(t *subject, user string, widen bool, first meta.Even
 	}
 	// The old plans end first, so that no crash leaves two for one partition.
 	for _, old := range replaced {
-		s.end(old, Refused, fmt.Errorf("compaction %d took its place", s.lastID+1))
+		h.jobs.end(old, Refused, fmt.Errorf("compaction %d took its place", h.jobs.lastID+1))
 	}
-	j, err := s.create(t, record)
-	s.watch(t.ID).whole = true
-	signal(s.news)
+	j, err := h.jobs.create(t, record)
+	h.jobs.watched.add(t.ID)
 	return j, "", err
 }
 
 // backlog counts the commits whose deltas no compaction has taken in. Before the
 // first compaction, time runs from the first event of the timeline.
-func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
+func (h *hudiRules) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 	var since time.Time
 	var requested state.Version
-	for _, j := range s.ledger(t.ID).history[hudiPlans] {
+	for _, j := range h.jobs.ledger(t.ID).history[hudiPlans] {
 		if j.completed() {
 			since = j.Enqueued
 		}
@@ -220,7 +193,7 @@ func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 	}
 	end := manifest.WriteID(math.MaxInt64)
 	if t.patient {
-		end = t.open
+		end = t.open[0]
 	}
 	for v := range deltaCommits(t.data, end) {
 		if b.Commits++; v > requested {
@@ -231,7 +204,7 @@ func (s *Service) backlog(t *subject, first meta.Event) (b policy.Backlog) {
 			first.Instant = t.Created
 		}
 	}
-	b.Elapsed = s.cfg.Now().Sub(cmp.Or(since, first.Instant))
+	b.Elapsed = h.jobs.now().Sub(cmp.Or(since, first.Instant))
 	return b
 }
 
@@ -251,21 +224,9 @@ func explain(trigger policy.Trigger, b policy.Backlog) string {
 	return "it has " + commits + ", and has waited for " + seconds
 }
 
-// adopt hands the workers a plan that waits for execute, or at an interval one
-// that has failed. It reports whether to come back, for one that met a shortage.
-func (s *Service) adopt(plan *job, periodic bool) (again bool) {
-	if plan.pausing(s.cfg.Now()) {
-		return true
-	}
-	if plan.failure == nil || plan.Shortage || periodic {
-		s.enqueue(plan)
-	}
-	return false
-}
-
 // attend does in the background what an asynchronous table leaves to schedule
 // and execute. It reports whether time, or an open write, may yet bring a plan.
-func (s *Service) attend(ctx context.Context, t *subject, periodic bool) (again bool, err error) {
+func (h *hudiRules) attend(ctx context.Context, t *subject, periodic bool) (again bool, err error) {
 	if !t.policy.Async || t.policy.Inline {
 		return false, nil
 	}
@@ -274,18 +235,44 @@ func (s *Service) attend(ctx context.Context, t *subject, periodic bool) (again 
 		// A plan made now would leave out the commits that fired it, and they would have to wait for more.
 		patient := *t
 		patient.patient = true
-		j, _, err = s.schedule(ctx, &patient, initiatorName, false)
+		j, _, err = h.schedule(ctx, &patient, initiatorName, false)
 	}
-	pending := s.pendingPlans(t.ID, false)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	pending := h.pendingPlans(t.ID, false)
+	h.jobs.mu.Lock()
+	defer h.jobs.mu.Unlock()
 	for _, plan := range pending {
-		again = s.adopt(plan, periodic) || again
+		again = h.jobs.adopt(plan, periodic) || again
 	}
 	if j != nil || len(pending) > 0 || t.policy.ScheduleInline {
 		return again, err
 	}
-	backlog := s.backlog(t, meta.Event{})
+	backlog := h.backlog(t, meta.Event{})
 	backlog.Elapsed = t.policy.Elapsed
 	return t.policy.Fires(backlog), err
+}
+
+// deltaCommits returns the versions of the commits whose events no compaction
+// has taken in, whether they have files of their own, share some, or have none yet.
+// It passes over the files that reach the write id end.
+func deltaCommits(data state.Table, end manifest.WriteID) map[state.Version]bool {
+	versions := map[state.Version]bool{}
+	for _, p := range data.Partitions.All() {
+		for i, f := range p.Files {
+			if f.MaxWriteID >= end {
+				continue
+			}
+			if isDelta(f) && !f.Compacted {
+				versions[p.Added[i]] = true
+			}
+			for _, v := range f.Writes() {
+				versions[state.Version(v)] = true
+			}
+		}
+	}
+	for _, w := range data.Buffer.Writes() {
+		if len(w.Partitions) > 0 {
+			versions[state.Version(w.Version)] = true
+		}
+	}
+	return versions
 }

@@ -26,24 +26,34 @@ type Info struct {
 }
 
 // List returns the compactions on record by id, with a row for each partition.
-func (s *Service) List() (infos []Info) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(s.jobs)) {
-		j := s.jobs[id]
+func (r *Registry) List() (infos []Info) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(r.jobs)) {
+		j := r.jobs[id]
 		info := Info{
 			ID: id, Table: j.Table, Type: Type(j.Type), State: j.state(), Initiator: j.Initiator, Pool: j.Pool, Worker: j.Worker,
 			Enqueued: j.Enqueued, Error: j.Error,
 		}
 		if !j.Started.IsZero() && j.state() != Initiated {
-			info.Started, info.Duration = j.Started, cmp.Or(j.Ended, s.cfg.Now()).Sub(j.Started)
+			info.Started, info.Duration = j.Started, cmp.Or(j.Ended, r.now()).Sub(j.Started)
 		}
-		for _, part := range j.Parts {
+		for _, part := range j.lastParts() {
 			info.Partition, info.HighestWriteID = part.Partition, part.HighestWriteID
 			infos = append(infos, info)
 		}
 	}
 	return infos
+}
+
+// lastParts returns the last part in each partition.
+func (j *job) lastParts() (parts []meta.CompactionPart) {
+	for i, part := range j.Parts {
+		if i == len(j.Parts)-1 || j.Parts[i+1].Partition != part.Partition {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 func (j *job) highest() (w manifest.WriteID) {
@@ -78,8 +88,8 @@ func (j *job) plan() Plan {
 }
 
 // jobsOf returns a table's jobs, oldest first.
-func (s *Service) jobsOf(id catalog.ID) (jobs []*job) {
-	if l := s.ledgers[id]; l != nil {
+func (r *Registry) jobsOf(id catalog.ID) (jobs []*job) {
+	if l := r.ledgers[id]; l != nil {
 		jobs = slices.Concat(slices.Collect(maps.Values(l.history))...)
 	}
 	slices.SortFunc(jobs, func(a, b *job) int { return cmp.Compare(a.ID, b.ID) })
@@ -87,10 +97,10 @@ func (s *Service) jobsOf(id catalog.ID) (jobs []*job) {
 }
 
 // Plans returns a table's pending and completed compactions, newest first.
-func (s *Service) Plans(t *catalog.Table) (plans []Plan) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, j := range slices.Backward(s.jobsOf(t.ID)) {
+func (r *Registry) Plans(t *catalog.Table) (plans []Plan) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, j := range slices.Backward(r.jobsOf(t.ID)) {
 		if p := j.plan(); p.State != "" && p.Operations > 0 {
 			plans = append(plans, p)
 		}
@@ -100,10 +110,10 @@ func (s *Service) Plans(t *catalog.Table) (plans []Plan) {
 
 // Timeline returns a table's last commits, oldest first. Each pending plan
 // comes after the last commit that it had seen, and has no version.
-func (s *Service) Timeline(t *catalog.Table) ([]meta.Event, error) {
+func (r *Registry) Timeline(t *catalog.Table) ([]meta.Event, error) {
 	var plans []meta.Event
-	s.mu.Lock()
-	for _, j := range s.jobsOf(t.ID) {
+	r.mu.Lock()
+	for _, j := range r.jobsOf(t.ID) {
 		if j.pending() {
 			plans = append(plans, meta.Event{
 				Version: j.Version, Instant: j.Enqueued, Action: meta.CompactionAction, State: timelineStates[j.state()],
@@ -111,8 +121,8 @@ func (s *Service) Timeline(t *catalog.Table) ([]meta.Event, error) {
 			})
 		}
 	}
-	s.mu.Unlock()
-	events, err := s.cfg.Meta.Timeline(t.ID)
+	r.mu.Unlock()
+	events, err := r.meta.Timeline(t.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -2,19 +2,19 @@ package compact
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/policy"
+	"acidgate/acid/meta"
 	"acidgate/acid/state"
 	"acidgate/acid/table/manifest"
 )
 
 // layoutOf takes directories as "kind low high bytes", of two buckets each.
-func layoutOf(open manifest.WriteID, dirs string) layout {
+func layoutOf(dirs string, open ...manifest.WriteID) layout {
 	var p state.Partition
 	for dir := range strings.SplitSeq(dirs, ",") {
 		var f manifest.File
@@ -22,6 +22,7 @@ func layoutOf(open manifest.WriteID, dirs string) layout {
 			panic(err)
 		}
 		f.Size, f.Compacted = f.Size/2, f.MinWriteID < f.MaxWriteID
+		f.Rows = f.Size
 		for f.Bucket = 0; f.Bucket < 2; f.Bucket++ {
 			f.Path = fmt.Sprintf("%s_%d_%d/%d", f.Kind, f.MinWriteID, f.MaxWriteID, f.Bucket)
 			p.Files = append(p.Files, new(f))
@@ -53,7 +54,7 @@ func TestThresholds(t *testing.T) {
 		{"base 0 1 1000, delta 2 2 2", 9, 5, ""},
 		{"base 0 1 1000, delta 2 2 2", 9, 6, Major},
 	} {
-		l := layoutOf(c.open, c.dirs)
+		l := layoutOf(c.dirs, c.open)
 		if got := l.due(policy.Thresholds{Deltas: 3, Ratio: 0.1, Aborted: 5}, c.aborted); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
@@ -74,15 +75,74 @@ func TestPlanInputs(t *testing.T) {
 		{"delta 1 3 2, delete_delta 1 3 2", Minor, 0, ""},
 		{"base 0 1 2, delta 2 2 2, delete_delta 3 3 2, delta 10 10 2", Minor, 0, "delete_delta_3_3 delta_2_2"},
 		{"base 0 1 2, delta 2 2 2, delta 10 10 2", Major, 0, "base_0_1 delta_2_2"},
-		{tiers, Minor, 1, "delta_6_7 delta_8_8 delta_9_9"},
-		{tiers, Minor, 2, "delta_8_8 delta_9_9"},
+		{tiers, Minor, 2, "delta_6_7 delta_8_8 delta_9_9"},
+		{tiers, Minor, 3, "delta_8_8 delta_9_9"},
 		{"delta 2 5 900000, delta 6 6 900000, delta 7 7 2", Minor, 2, "delta_2_5 delta_6_6 delta_7_7"},
 		{"delta 2 5 9000, delta 6 6 2, delta 7 7 2", Minor, 2, "delta_2_5 delta_6_6 delta_7_7"},
 	} {
-		l := layoutOf(10, c.dirs)
-		l.skipTiers(c.tiers)
-		if part, worthwhile := l.part(c.kind); !slices.Equal(part.Inputs, strings.Fields(c.want)) || worthwhile != (c.want != "") {
-			t.Errorf("%+v: got %+v", c, part)
+		l := layoutOf(c.dirs, 10)
+		if got := spell(l.initiatorsParts(c.kind, 2*c.tiers)); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func spell(parts []meta.CompactionPart) string {
+	var spelled []string
+	for _, part := range parts {
+		spelled = append(spelled, strings.Join(part.Inputs, " "))
+	}
+	return strings.Join(spelled, "; ")
+}
+
+func TestNoPartSpansAnOpenWriteID(t *testing.T) {
+	const dirs = "base 0 1 2, delta 2 2 2, delta 3 3 2, delta 5 6 2, delta 7 7 2, delta 8 8 2, delta 10 10 2, delta 12 12 2, delta 13 13 2"
+	for _, c := range []struct {
+		open []manifest.WriteID
+		kind Type
+		want string
+	}{
+		{[]manifest.WriteID{4, 9, 11, 14}, Minor, "delta_2_2 delta_3_3; delta_5_6 delta_7_7 delta_8_8; delta_12_12 delta_13_13"},
+		{[]manifest.WriteID{4, 9, 11, 14}, Major, "base_0_1 delta_2_2 delta_3_3"},
+		{[]manifest.WriteID{4, 9, 11, 13}, Minor, "delta_2_2 delta_3_3; delta_5_6 delta_7_7 delta_8_8"},
+		// These ids have committed since they were seen open.
+		{[]manifest.WriteID{3, 7, 9}, Minor, ""},
+		{[]manifest.WriteID{5, 9}, Minor, "delta_2_2 delta_3_3; delta_7_7 delta_8_8"},
+	} {
+		l := layoutOf(dirs, c.open...)
+		if got := spell(l.parts(c.kind)); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+// A byte counts as a row.
+func TestLargeBaseIsRewrittenOnlyWhenThatPays(t *testing.T) {
+	const (
+		large, small = "base 0 1 1000000, ", "base 0 1 10000, "
+		grown        = "delta 2 2 300000"
+		crowded      = grown + ", delta 3 3 2, delta 4 4 2, delta 5 5 2"
+		updated      = grown + ", delete_delta 2 2 300000"
+	)
+	for _, c := range []struct {
+		dirs string
+		load pressure
+		want Type
+	}{
+		{large + grown, pressure{}, Major},
+		{small + grown, pressure{busy: true, baseRests: true}, Major},
+		{large + grown, pressure{busy: true}, ""},
+		{large + crowded, pressure{busy: true}, Minor},
+		{large + grown, pressure{busy: true, periodic: true}, Major},
+		{large + grown, pressure{busy: true, periodic: true, baseRests: true}, ""},
+		{large + updated, pressure{busy: true}, Major},
+		{large + updated, pressure{busy: true, baseRests: true}, ""},
+		{large + updated, pressure{baseRests: true}, Major},
+		{large + grown, pressure{busy: true, baseRests: true, aborted: 6}, Major},
+	} {
+		l := layoutOf(c.dirs, 9)
+		if got, putOff := l.choose(policy.Thresholds{Deltas: 3, Ratio: 0.1, Aborted: 5}, c.load); got != c.want || putOff != (got != Major) {
+			t.Errorf("%+v: got %q, %t", c, got, putOff)
 		}
 	}
 }

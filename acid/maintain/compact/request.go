@@ -3,13 +3,12 @@ package compact
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/hms"
 	"acidgate/acid/meta"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/sqlerr"
 )
 
@@ -35,7 +34,9 @@ type Result struct {
 
 // request is the work of one Compact.
 type request struct {
-	*Service
+	registry *Registry
+	planner  *planner
+	executor *executor
 	Request
 	Result
 	jobs []*job
@@ -44,21 +45,21 @@ type request struct {
 // Compact plans a compaction for each partition, and queues it for the workers.
 // Where another is pending, that one is the answer; with Wait, it goes first.
 func (s *Service) Compact(ctx context.Context, req Request) (Result, error) {
-	s.callers.Add(1)
-	defer s.callers.Add(-1)
-	t, err := s.lookUp(req.Table)
+	s.executor.callers.Add(1)
+	defer s.executor.callers.Add(-1)
+	t, err := s.planner.lookUp(req.Table)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := s.flush(ctx, t); err != nil {
+	if err := s.planner.flush(ctx, t); err != nil {
 		return Result{}, err
 	}
-	r := &request{Service: s, Request: req}
+	r := &request{registry: s.jobs, planner: s.planner, executor: s.executor, Request: req}
 	partitions, err := r.partitions(t)
 	if err != nil {
 		return Result{}, err
 	}
-	if _, workers := s.servingPool(cmp.Or(r.Pool, t.policy.Pool, s.cfg.Pool)); r.Wait && workers == 0 {
+	if _, workers := s.jobs.settings.servingPool(cmp.Or(r.Pool, t.policy.Pool, s.jobs.settings.Pool)); r.Wait && workers == 0 {
 		return Result{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot wait for a compaction of table %q: no worker would execute it", t.Name).
 			WithHint("Set hive.compactor.worker.threads to 1 or more.")
 	}
@@ -91,16 +92,15 @@ func (r *request) partitions(t *subject) (names []string, err error) {
 }
 
 func (r *request) planAll(ctx context.Context, partitions []string) error {
-	r.mu.Lock()
-	l := r.ledger(r.Table.ID)
+	r.registry.mu.Lock()
+	l := r.registry.ledger(r.Table.ID)
 	l.requests++
-	r.mu.Unlock()
+	r.registry.mu.Unlock()
 	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if l.requests--; r.dropped(l) {
-			r.assign(l)
-		}
+		r.registry.mu.Lock()
+		defer r.registry.mu.Unlock()
+		l.requests--
+		r.registry.tidyIfDropped(l)
 	}()
 	for len(partitions) > 0 {
 		t, err := r.lookUpRenewed(ctx, partitions)
@@ -118,11 +118,11 @@ func (r *request) planAll(ctx context.Context, partitions []string) error {
 				blocked, rivals = append(blocked, name), append(rivals, rival)
 			}
 		}
-		if err := r.sync(); err != nil {
+		if err := r.registry.sync(); err != nil {
 			return err
 		}
 		for _, rival := range rivals {
-			if err := r.finish(ctx, rival, caller{leaveQueued: true}); err != nil {
+			if err := r.executor.finish(ctx, rival, caller{leaveQueued: true}); err != nil {
 				return err
 			}
 		}
@@ -133,10 +133,10 @@ func (r *request) planAll(ctx context.Context, partitions []string) error {
 
 // plan plans one partition's compaction, or returns the job to wait for first.
 func (r *request) plan(t *subject, partition string) (*job, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.refresh(t)
-	if rival := r.rival(t, partition); rival != nil && r.Wait {
+	r.registry.mu.Lock()
+	defer r.registry.mu.Unlock()
+	t.refresh(r.registry.latest())
+	if rival := r.registry.rival(t, partition); rival != nil && r.Wait {
 		return rival, nil
 	} else if rival != nil {
 		r.IDs = append(r.IDs, rival.id)
@@ -146,21 +146,24 @@ func (r *request) plan(t *subject, partition string) (*job, error) {
 	files := t.layout(partition)
 	files.requested = r.Type == Major
 	kind := cmp.Or(r.Type, files.suited(t.policy.Thresholds))
-	part, worthwhile := files.part(kind)
-	record := meta.Compaction{Type: string(kind), Parts: []meta.CompactionPart{part}, Initiator: r.User, Pool: r.Pool}
-	if !worthwhile {
+	record := meta.Compaction{Type: string(kind), Parts: files.parts(kind), Initiator: r.User, Pool: r.Pool}
+	if record.Parts == nil && r.Type == "" {
+		record.Type, record.Parts = string(Minor), files.parts(Minor)
+	}
+	if record.Parts == nil {
 		if partition != r.Partition || r.Type == "" {
 			return nil, nil
 		}
 		// As in Hive, what was asked for by name is on record.
 		r.nothingToDo(t, partition, []string{partition})
-		record = ended(record, Succeeded, r.cfg.Now())
+		record.Parts = []meta.CompactionPart{files.emptyPart(kind)}
+		record = ended(record, Succeeded, r.registry.now())
 	}
-	j, err := r.create(t, record)
+	j, err := r.registry.create(t, record)
 	if err != nil {
 		return nil, err
 	}
-	r.enqueue(j)
+	r.registry.enqueue(j)
 	r.IDs, r.jobs = append(r.IDs, j.id), append(r.jobs, j)
 	return nil, nil
 }
@@ -169,170 +172,41 @@ func (r *request) nothingToDo(t *subject, named string, partitions []string) {
 	r.Notices = append(r.Notices, t.describe(named)+" has nothing to compact"+t.whyNothing(partitions))
 }
 
-// whyNothing blames an open write id, if one keeps files out of a plan.
-func (t *subject) whyNothing(partitions []string) string {
-	for _, name := range partitions {
-		if t.layout(name).held {
-			return fmt.Sprintf(" below write id %d, whose transaction is still open", t.open)
-		}
-	}
-	return ""
-}
-
 func (r *request) await(ctx context.Context, t *subject) (failure error) {
 	for _, j := range r.jobs {
-		if err := r.finish(ctx, j, caller{leaveQueued: true}); err != nil {
+		if err := r.executor.finish(ctx, j, caller{leaveQueued: true}); err != nil {
 			return err
 		}
-		notice, err := r.verdict(t, j)
+		notice, err := r.registry.verdict(t, j)
 		if failure = cmp.Or(failure, err); notice != "" {
 			r.Notices = append(r.Notices, notice)
 		}
 	}
-	r.cleanNow(ctx, t.ID)
+	r.executor.cleaner.Try(ctx, t.ID)
 	return failure
 }
 
-// verdict says what a client is to be told of a job that has ended.
-func (s *Service) verdict(t *subject, j *job) (notice string, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case j.completed():
-		return "", nil
-	case j.state() == Refused:
-		return fmt.Sprintf("compaction %d of %s was given up: %s", j.ID, t.describe(j.series().partition), j.Error), nil
+// lookUpRenewed is lookUp, after seeing to it that a major compaction can rewrite
+// each base whose columns are no longer the table's. Where no delta follows
+// one, that takes an empty write, since the new base needs another name.
+func (r *request) lookUpRenewed(ctx context.Context, partitions []string) (*subject, error) {
+	t, err := r.planner.lookUp(r.Table)
+	if err != nil || r.Type != Major {
+		return t, err
 	}
-	cause := sqlerr.From(j.failure)
-	return "", sqlerr.New(cause.Code, "compaction %d of %s failed: %w", j.ID, t.describe(j.series().partition), cause).WithHint("%s", cause.Hint)
-}
-
-// progressInterval is how often a caller hears of progress.
-const progressInterval = 200 * time.Millisecond
-
-// tidyingTime is how long a caller that was cancelled waits for its attempt to tidy up.
-const tidyingTime = 2 * time.Second
-
-// caller says how a client waits for a job.
-type caller struct {
-	// inline says that the client is a commit, and leaveQueued that it executes
-	// only what no worker would.
-	inline, leaveQueued bool
-	progress            func(Progress)
-}
-
-func (c caller) worker() string {
-	if c.inline {
-		return "inline"
-	}
-	return "session"
-}
-
-// finish returns nil once a job has ended, however that was. If nothing else is
-// executing the job, the caller does, and gets the error of a plan that stands.
-func (s *Service) finish(ctx context.Context, j *job, c caller) error {
-	for {
-		s.mu.Lock()
-		if c.inline && j.pending() && s.listed(j) {
-			// A commit does not wait for them, so the workers take over.
-			s.enqueue(j)
-			s.mu.Unlock()
-			return hms.ErrListed
-		}
-		a, pending, changed := j.attempt, j.pending(), s.changed
-		_, workers := s.servingPool(j.Pool)
-		leftToWorker := j.queued && c.leaveQueued && workers > 0
-		own := pending && a == nil && !leftToWorker
-		var err error
-		if own {
-			a, err = s.start(ctx, j, c.worker(), c.inline)
-		}
-		s.mu.Unlock()
-		if err != nil || !pending {
-			return err
-		}
-		if a == nil {
-			select {
-			case <-changed:
-				continue
-			case <-s.ctx.Done():
-				return errShutdown
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-		if err := c.follow(ctx, j.id, a, own); err != nil {
-			return err
-		}
-		s.mu.Lock()
-		pending = j.pending()
-		s.mu.Unlock()
-		if own && pending && (c.inline || !errors.Is(a.err, hms.ErrListed)) {
-			return a.err
+	var stuck []string
+	for _, name := range partitions {
+		files := t.data.Partitions.At(name).Files
+		outdated := func(f *manifest.File) bool { return f.Kind == manifest.Base && f.Outdated(t.Table) }
+		if slices.ContainsFunc(files, outdated) && !slices.ContainsFunc(files, isDelta) {
+			stuck = append(stuck, name)
 		}
 	}
-}
-
-// follow waits for an attempt. The caller's own ends with the context, so there
-// it also waits until that has happened, unless a store holds it up.
-func (c caller) follow(ctx context.Context, id ID, a *attempt, own bool) error {
-	report := func() {
-		if rows := a.rows.Load(); c.progress != nil && rows > 0 {
-			c.progress(Progress{id, min(a.rowsDone.Load(), rows), rows, int(a.bucketsDone.Load()), int(a.buckets.Load())})
-		}
+	if len(stuck) == 0 {
+		return t, nil
 	}
-	cancelled := ctx.Done()
-	var overdue <-chan time.Time
-	tick := time.NewTicker(progressInterval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-tick.C:
-			report()
-		case <-cancelled:
-			if !own {
-				return context.Cause(ctx)
-			}
-			cancelled, overdue = nil, time.After(tidyingTime)
-		case <-overdue:
-			return context.Cause(ctx)
-		case <-a.done:
-			if a.err == nil {
-				a.rowsDone.Store(a.rows.Load())
-				report()
-			}
-			return nil
-		}
+	if err := r.planner.txns.WriteNothing(ctx, t.ID, stuck, r.User, r.HoldsLocks); err != nil {
+		return nil, err
 	}
-}
-
-// Abort ends a pending compaction, and removes what it has written.
-func (s *Service) Abort(ctx context.Context, id ID) error {
-	s.mu.Lock()
-	j := s.jobs[id]
-	s.mu.Unlock()
-	if j == nil {
-		return sqlerr.New(sqlerr.UndefinedObject, "compaction %d does not exist", id)
-	}
-	for cancelled := false; ; cancelled = true {
-		s.mu.Lock()
-		a := j.attempt
-		if a == nil && j.pending() {
-			s.end(j, Aborted, errAborted)
-			cancelled = true
-		}
-		outcome := j.state()
-		s.mu.Unlock()
-		switch {
-		case a != nil:
-			a.cancel(errAborted)
-			if err := (caller{}).follow(ctx, id, a, false); err != nil {
-				return err
-			}
-		case cancelled && outcome == Aborted:
-			return s.sync()
-		default:
-			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "compaction %d cannot be aborted: its state is %q", id, outcome)
-		}
-	}
+	return r.planner.lookUp(r.Table)
 }

@@ -3,77 +3,70 @@ package compact
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
 )
 
-const (
-	// While statements run, a compaction pauses for yieldFactor times as long as
-	// it has worked, once that comes to workSlice.
-	workSlice   = 10 * time.Millisecond
-	yieldFactor = 3
-	maxPause    = time.Second
-	// overtakenLimit is how many commits to its partitions make a compaction
-	// stop giving way, since their deltas cost queries more than it does.
-	overtakenLimit = 25
-)
-
-func (s *Service) startWorkers(pool string, n int) {
-	for i := range n {
-		s.background.Go(func() { s.work(pool, fmt.Sprintf("%s-%d", pool, i+1)) })
+// startWorkers starts those of every pool.
+func (e *executor) startWorkers() {
+	pools := map[string]int{defaultPool: e.settings.Workers}
+	maps.Copy(pools, e.settings.Pools)
+	for pool, workers := range pools {
+		for i := range workers {
+			e.running.Go(func() { e.work(pool, fmt.Sprintf("%s-%d", pool, i+1)) })
+		}
 	}
+	e.running.Go(e.watchReaders)
 }
 
 // servingPool returns the pool whose workers serve the requests for one.
-func (s *Service) servingPool(pool string) (name string, workers int) {
-	if n := s.cfg.Pools[pool]; n > 0 {
+func (s *Settings) servingPool(pool string) (name string, workers int) {
+	if n := s.Pools[pool]; n > 0 {
 		return pool, n
 	}
-	return defaultPool, s.cfg.Workers
+	return defaultPool, s.Workers
 }
 
 // work executes a pool's jobs, oldest first, until the service closes.
-func (s *Service) work(pool, name string) {
-	for s.ctx.Err() == nil {
-		s.mu.Lock()
-		next := s.changed
-		i := slices.IndexFunc(s.queue, func(j *job) bool {
-			serving, _ := s.servingPool(j.Pool)
-			return serving == pool && !s.hopeless(j)
+func (e *executor) work(pool, name string) {
+	for e.ctx.Err() == nil {
+		e.jobs.mu.Lock()
+		next := e.jobs.changed
+		i := slices.IndexFunc(e.jobs.queue, func(j *job) bool {
+			serving, _ := e.settings.servingPool(j.Pool)
+			return serving == pool && !e.hopeless(j)
 		})
 		if i >= 0 {
-			if a, err := s.start(context.Background(), s.queue[i], name, false); err == nil {
+			if a, err := e.start(context.Background(), e.jobs.queue[i], name, false); err == nil {
 				next = a.done
 			}
 		}
-		s.mu.Unlock()
+		e.jobs.mu.Unlock()
 		select {
 		case <-next:
-		case <-s.ctx.Done():
+		case <-e.ctx.Done():
 		}
 	}
 }
 
-// newPacer returns the function by which one bucket's merge reports progress,
-// and leaves the processors to statements. Go has no priorities, and lowering a
-// thread's would stall the whole process whenever the collector waited for it.
-func (s *Service) newPacer(a *attempt) func(ctx context.Context, events int64) error {
-	resumed := time.Now()
-	return func(ctx context.Context, events int64) error {
-		a.rowsDone.Add(events)
-		if a.owed.Add(int64(time.Since(resumed))) >= int64(workSlice) {
-			if worked := time.Duration(a.owed.Swap(0)); s.givesWay(a) {
-				select {
-				case <-time.After(min(yieldFactor*worked, maxPause)):
-				case <-ctx.Done():
-				}
-			}
-		}
-		resumed = time.Now()
-		return ctx.Err()
-	}
+// hopeless reports whether a reader has outlasted all patience, so that an
+// attempt would be wasted until it leaves.
+func (e *executor) hopeless(j *job) bool {
+	_, longest := e.listing.Readers(j.ledger.table)
+	return longest > lastPatience
 }
 
-func (s *Service) givesWay(a *attempt) bool {
-	return !a.urgent && a.overtaken.Load() < overtakenLimit && int64(s.cfg.Txns.Running()) > s.callers.Load()
+// watchReaders takes up the work that readers which list a table had kept waiting.
+func (e *executor) watchReaders() {
+	for {
+		select {
+		case <-e.ctx.Done():
+			return
+		case <-e.listing.Left():
+		}
+		e.jobs.mu.Lock()
+		e.jobs.broadcast()
+		e.jobs.mu.Unlock()
+		e.cleaner.Wake()
+	}
 }

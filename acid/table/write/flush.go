@@ -125,13 +125,5 @@ func (e *events) writeDeletes(_ context.Context, w *fileWriter) error {
 
 // Stage writes the files into FlushDir, and completes their entries.
 func (f *Flush) Stage(ctx context.Context) error {
-	// An adopted directory may hold what another gateway had staged.
-	if stale, err := f.store.List(ctx, hive.FlushDir); err != nil {
-		return fileio.StoreError(err)
-	} else if len(stale) > 0 {
-		if err := fileio.RemoveDirs(ctx, f.store, []string{hive.FlushDir}); err != nil {
-			return err
-		}
-	}
 	return fileio.RunJobs(ctx, f.jobs)
 }

@@ -106,14 +106,6 @@ func MergeBuckets(inputs []*manifest.File) int {
 // Merge writes a compaction's files into the staging directory. Whatever the
 // outcome, that directory is the caller's to remove.
 func Merge(ctx context.Context, spec MergeSpec) (*Merged, error) {
-	// An adopted directory may hold what another gateway had staged under that name.
-	if stale, err := spec.Store.List(ctx, spec.Staging); err != nil {
-		return nil, fileio.StoreError(err)
-	} else if len(stale) > 0 {
-		if err := fileio.RemoveDirs(ctx, spec.Store, []string{spec.Staging}); err != nil {
-			return nil, err
-		}
-	}
 	m := &merge{MergeSpec: spec}
 	m.FanIn = min(max(m.FanIn, 2), maxFanIn)
 	partitions := make([][]*bucketMerge, len(spec.Inputs))

@@ -21,7 +21,7 @@ func TestCompactionGivesWayToStatements(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, a := &Service{cfg: Config{Txns: txns}}, new(attempt)
+	s, a := &executor{txns: txns}, new(attempt)
 	expect := func(when string, a *attempt, want bool) {
 		t.Helper()
 		if s.givesWay(a) != want {
