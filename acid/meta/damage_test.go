@@ -24,6 +24,8 @@ type modelled struct {
 	root    string
 	random  *rand.Rand
 	records map[string]string
+	// lowest is the least number that a new key gets.
+	lowest int64
 }
 
 func newModelled(t *testing.T) *modelled {
@@ -55,7 +57,7 @@ func (m *modelled) reopen() {
 
 func (m *modelled) randomKey() []byte {
 	if id := catalog.ID(m.random.IntN(3)); m.random.IntN(2) == 0 {
-		return spaceTimeline.numbered(id, m.random.Int64N(700))
+		return spaceTimeline.numbered(id, m.lowest+m.random.Int64N(700))
 	}
 	return spaceTimeline.named(3, "a/path/of/a/file"[:m.random.IntN(12)]+fmt.Sprint(m.random.IntN(30)))
 }

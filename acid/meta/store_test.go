@@ -36,7 +36,9 @@ func open(t *testing.T, dir string, opts Options) *Store {
 // rawEdit sets any keys, and removes those with no value.
 type rawEdit struct{ Ops [][2][]byte }
 
-func init() { jsonEdits[255] = new(rawEdit) }
+const rawKind = 255
+
+func init() { jsonEdits[rawKind] = new(rawEdit) }
 
 func (e *rawEdit) put(key, value []byte) { e.Ops = append(e.Ops, [2][]byte{key, value}) }
 func (e *rawEdit) remove(key []byte)     { e.put(key, nil) }

@@ -9,14 +9,14 @@ import (
 	"acidgate/integration/harness"
 )
 
-// eachFormat2 runs a test on the data directory of testdata/format2.sh, and on a restore of its backup.
-func eachFormat2(t *testing.T, test func(*testing.T, *harness.Server)) {
+// eachOf runs a test on the data directory that a script in testdata made, and on a restore of its backup.
+func eachOf(t *testing.T, script string, test func(*testing.T, *harness.Server)) {
 	t.Run("directory", func(t *testing.T) {
-		test(t, harness.StartWith(t, harness.Config{Dir: unpack(t, "testdata/format2.tar.gz")}))
+		test(t, harness.StartWith(t, harness.Config{Dir: unpack(t, "testdata/"+script+".tar.gz")}))
 	})
 	t.Run("backup", func(t *testing.T) {
 		archive, dir := filepath.Join(t.TempDir(), "backup.tar"), filepath.Join(t.TempDir(), "data")
-		must(t, os.WriteFile(archive, gunzip(t, "testdata/format2.backup.gz"), 0o600))
+		must(t, os.WriteFile(archive, gunzip(t, "testdata/"+script+".backup.gz"), 0o600))
 		if out, err := harness.Command(t, "restore", "--data", dir, "--in", archive).CombinedOutput(); err != nil {
 			t.Fatalf("gateway restore: %v\n%s", err, out)
 		}
@@ -25,7 +25,7 @@ func eachFormat2(t *testing.T, test func(*testing.T, *harness.Server)) {
 }
 
 func TestFormat2(t *testing.T) {
-	eachFormat2(t, func(t *testing.T, server *harness.Server) {
+	eachOf(t, "format2", func(t *testing.T, server *harness.Server) {
 		expectFormat2Whole(t, server)
 		server.Kill()
 		server.Restart()

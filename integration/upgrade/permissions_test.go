@@ -42,7 +42,7 @@ func TestFilesAreClosedToOtherAccounts(t *testing.T) {
 			".": 0o750, "warehouse": 0o750, "warehouse/*/fresh": 0o750, "warehouse/*/fresh/*/bucket_*": 0o640,
 		})
 	}
-	eachFormat2(t, check)
+	eachOf(t, "format2", check)
 	check(t, harness.Start(t))
 
 	shared := harness.Start(t, "--set", "storage.local.umask=002")
