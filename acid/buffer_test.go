@@ -465,7 +465,7 @@ func TestAPastOutageDoesNotExcuseTheCheckOfOwnership(t *testing.T) {
 	s.each(create("t", buffered, at("/outside/t")))
 	dir := s.dirs.Dir(find(s.Catalog(), "t").ID)
 	s.disk.FailFrom(1, storage.ErrUnavailable)
-	s.fails(dir.Own(ctx), sqlerr.IOError)
+	s.fails(dir.Owner.Check(ctx), sqlerr.IOError)
 	s.disk.Heal()
 	store, err := dir.Store(ctx)
 	s.ok(err)

@@ -104,7 +104,7 @@ func TestRetentionExpiresInOrder(t *testing.T) {
 	}
 	s.each(insert("t", rows{4: 4}))
 	s.crash()
-	if obsolete := s.dirs.Dir(find(s.Catalog(), "t").ID).Obsolete(); len(obsolete) > 0 {
+	if obsolete := s.dirs.Dir(find(s.Catalog(), "t").ID).History.Obsolete(); len(obsolete) > 0 {
 		t.Errorf("the start read %d retained files", len(obsolete))
 	}
 	s.clock.Store(int64(11*time.Hour - time.Microsecond))

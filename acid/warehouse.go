@@ -297,7 +297,7 @@ func (w *Warehouse) Files(t *catalog.Table) []FileInfo {
 	var files []FileInfo
 	// A file can only move from current to obsolete, so this order lists none twice.
 	if dir := w.dirs.Dir(t.ID); dir != nil {
-		for _, f := range dir.Obsolete() {
+		for _, f := range dir.History.Obsolete() {
 			files = append(files, FileInfo{f.File, true})
 		}
 	}

@@ -124,10 +124,10 @@ func (s *Service) acquire(t *transaction, l meta.OutsideLock, resuming bool) err
 		if dir := s.cfg.Dirs.Dir(id); !resuming && dir != nil {
 			// An overwrite that aborted may have left a directory's only base, at which a reader gives up.
 			// If this fails, the reader gets that error or the right rows: its snapshot names the aborted ids.
-			if dir.Unswept() {
+			if dir.WriteIDs.Unswept() {
 				_ = s.cfg.Clean(t.waits, id)
 			}
-			if err := dir.Look(t.waits); err != nil {
+			if err := dir.ForeignWrites.Look(t.waits); err != nil {
 				return err
 			}
 		}

@@ -63,7 +63,7 @@ func (s *Service) compare(ctx context.Context, def *catalog.Table, dir *tabledir
 	if err != nil {
 		return nil, err
 	}
-	data, obsolete := s.Data(def), dir.Obsolete()
+	data, obsolete := s.Data(def), dir.History.Obsolete()
 	for _, name := range partitions {
 		p, exists := data.Partitions.Get(name)
 		d := difference{partition: name, gone: map[string]bool{}}
@@ -170,7 +170,7 @@ func (s *Service) Relist(ctx context.Context, def *catalog.Table) (map[string][]
 
 // regainedStore is ownStore for a classic table, whose whole directory a client may have removed.
 func regainedStore(ctx context.Context, dir *tabledir.Dir) (storage.Store, error) {
-	if err := dir.Regain(ctx); err != nil {
+	if err := dir.Owner.Regain(ctx); err != nil {
 		return nil, err
 	}
 	return ownStore(ctx, dir)
@@ -178,7 +178,7 @@ func regainedStore(ctx context.Context, dir *tabledir.Dir) (storage.Store, error
 
 // ownStore returns the files of a directory that may be written.
 func ownStore(ctx context.Context, dir *tabledir.Dir) (storage.Store, error) {
-	if err := dir.Own(ctx); err != nil {
+	if err := dir.Owner.Check(ctx); err != nil {
 		return nil, err
 	}
 	return dir.Store(ctx)

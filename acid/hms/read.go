@@ -60,15 +60,15 @@ func (s *Service) Describe(ctx context.Context, def *catalog.Table) (string, err
 			return "", err
 		}
 	}
-	littered := func(d *tabledir.Dir) bool { return d.Unswept() || len(d.Obsolete()) > 0 }
+	littered := func(d *tabledir.Dir) bool { return d.WriteIDs.Unswept() || len(d.History.Obsolete()) > 0 }
 	dir := s.cfg.Dirs.Dir(def.ID)
 	if dir == nil || def.Transactional || def.External {
 		return s.URI(def.Location), nil
 	}
-	if err := dir.LearnMount(ctx); err != nil {
+	if err := dir.Owner.LearnMount(ctx); err != nil {
 		return "", err
 	}
-	if dir.Expose(); littered(dir) {
+	if dir.ClassicFiles.Expose(); littered(dir) {
 		if err := s.cfg.Clean(ctx, def.ID); err != nil || littered(dir) {
 			return "", cmp.Or(err, error(sqlerr.New(sqlerr.ObjectInUse, "the directory of classic table %q still holds files that are not part of it", def.Name).
 				WithHint("They are removed once the transactions from before its last overwrite have ended, and no backup holds them (SHOW BACKUPS).")))

@@ -127,7 +127,7 @@ func (s *Service) restore(record *meta.Outside) error {
 	}
 	for id, w := range t.Writes {
 		if dir := s.cfg.Dirs.Dir(id); dir != nil {
-			dir.Reopen(w.ID)
+			dir.WriteIDs.Reopen(w.ID)
 		}
 		s.writers[id] = t
 	}
@@ -310,7 +310,7 @@ func (s *Service) end(t *transaction, record meta.Outside) {
 func (s *Service) attribute(writes map[catalog.ID]meta.OutsideWrite, writing bool) {
 	for id, w := range writes {
 		if dir := s.cfg.Dirs.Dir(id); dir != nil {
-			dir.ByClient(w.ID, writing)
+			dir.WriteIDs.ByClient(w.ID, writing)
 		}
 	}
 }
@@ -319,7 +319,7 @@ func (s *Service) attribute(writes map[catalog.ID]meta.OutsideWrite, writing boo
 func (s *Service) sweep(writes map[catalog.ID]meta.OutsideWrite) {
 	for id, w := range writes {
 		if dir := s.cfg.Dirs.Dir(id); dir != nil {
-			dir.Aborted([]manifest.WriteID{w.ID})
+			dir.WriteIDs.Aborted([]manifest.WriteID{w.ID})
 		}
 	}
 	s.cfg.Dirs.Nudge()

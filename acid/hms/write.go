@@ -43,7 +43,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (m
 	if err != nil {
 		return 0, s.Refuse(id, err)
 	}
-	dir.ByClient(fresh, true)
+	dir.WriteIDs.ByClient(fresh, true)
 	var kept manifest.WriteID
 	err = s.update(t, func() {
 		if t.Writes[def.ID].ID == 0 {
@@ -52,7 +52,7 @@ func (s *Service) WriteID(ctx context.Context, id txn.ID, def *catalog.Table) (m
 		kept = t.Writes[def.ID].ID
 	})
 	if kept != fresh {
-		dir.ByClient(fresh, false)
+		dir.WriteIDs.ByClient(fresh, false)
 		s.sweep(map[catalog.ID]meta.OutsideWrite{def.ID: {ID: fresh}})
 	}
 	return kept, err

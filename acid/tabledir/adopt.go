@@ -8,10 +8,10 @@ package tabledir
 
 import (
 	"context"
-	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
+	"acidgate/acid/meta"
 	"acidgate/acid/table/inspect"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -47,14 +47,12 @@ func (r *Registry) Attach(ctx context.Context, t *catalog.Table, set *catalog.Se
 		// If its owner writes before Establish, the token will differ, and the adoption fail.
 		token, err := readToken(ctx, store, ownerFile)
 		if token != "" {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.tokens = []string{token}
+			d.record.set(func(r *meta.Directory) { r.Tokens = []string{token} })
 		}
 		return err
 	})
 	if err != nil {
-		r.remove(d)
+		r.remove(d.placement)
 		return nil, err
 	}
 	return d, nil
@@ -62,19 +60,11 @@ func (r *Registry) Attach(ctx context.Context, t *catalog.Table, set *catalog.Se
 
 func (s *Site) makeExternal() { s.external, s.shared = true, false }
 
-// HasOwner reports whether a directory from Attach holds the token of some gateway.
-func (d *Dir) HasOwner() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.tokens) > 0
-}
-
 // ContinueAfter makes the write ids of a directory from Attach start above those that it holds.
 func (d *Dir) ContinueAfter(s *inspect.Survey) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.last, d.leased, d.unlisted = s.Highest, s.Highest, s.Unlisted
-	d.unwritten, d.nextLook = true, time.Time{}
+	d.WriteIDs.continueAfter(s.Highest)
+	d.record.set(func(r *meta.Directory) { r.Unlisted = s.Unlisted })
+	d.ForeignWrites.suspect()
 }
 
 // externalAt returns an external table of the set whose files overlap a place, or nil.

@@ -30,17 +30,11 @@ func (r *Registry) Apply(effect *state.Effect, publish func()) error {
 }
 
 func (d *Dir) apply(o *state.Outcome, v state.Version) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.close(o.WriteIDs)
-	if o.Buffered != nil {
-		return
+	d.WriteIDs.committed(o.WriteIDs)
+	if len(o.Obsolete) > 0 {
+		d.History.add(o.Obsolete)
 	}
-	for _, w := range o.WriteIDs {
-		delete(d.clients, w)
+	if o.Dropped {
+		d.retire(v)
 	}
-	if d.obsolete = append(d.obsolete, o.Obsolete...); o.Dropped {
-		d.retired, d.retiredAt = true, v
-	}
-	d.review()
 }

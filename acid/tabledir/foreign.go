@@ -19,11 +19,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
-	"acidgate/acid/meta"
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/inspect"
 	"acidgate/acid/table/manifest"
@@ -40,63 +40,72 @@ const (
 	fewPartitions = 32
 )
 
-// watch is what a directory knows of foreign writes. It is under Dir.mu.
-type watch struct {
+// ForeignWrites finds what other systems write into a directory, and stops writes while that is there.
+type ForeignWrites struct {
+	at     *placement
+	record *record
+	owner  *Owner
+	ids    *WriteIDs
+	past   *History
+	// publishing returns the directories that flushes and compactions have announced.
+	publishing func() []string
+	// looking has a value during a look.
+	looking chan struct{}
+
+	mu sync.Mutex
 	// nextLook is zero if no write may pass without a look.
 	nextLook time.Time
 	// lookWanted asks the cleaner for a look.
 	lookWanted bool
 	// stoppedBy is the URI of the foreign files that stop writes, if there are any.
 	stoppedBy string
-	// unlisted is meta.Directory's Unlisted.
-	unlisted manifest.WriteID
 	// collided has the write ids for which another writer had already made a file.
 	collided []manifest.WriteID
-	// clients has the write ids under which a metastore client has written, and whether it still may.
-	clients map[manifest.WriteID]bool
 	// announced has what has been published since a look began. It is nil between looks.
 	announced map[string]bool
 }
 
-// Writable is Own, and also fails after a foreign write.
-func (d *Dir) Writable(ctx context.Context) error {
-	if err := d.Own(ctx); err != nil {
-		return err
-	}
-	if err := d.lookIfDue(ctx); err != nil {
-		return err
-	}
-	return d.Stopped()
+// suspected reports whether a write may not go by the last look.
+func (f *ForeignWrites) suspected() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.nextLook.IsZero() || f.stoppedBy != ""
 }
 
-// Stopped returns the error of a foreign write that has been found and not dealt with, or nil.
-func (d *Dir) Stopped() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.stoppedBy == "" {
+func (f *ForeignWrites) wantsLook() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.lookWanted
+}
+
+// stopped returns the error of a foreign write that has been found and not dealt with, or nil.
+func (f *ForeignWrites) stopped() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stoppedBy == "" {
 		return nil
 	}
-	return sqlerr.New(sqlerr.ObjectInUse, "another system has written to the table at %q, so it takes no writes", d.registry.Resolve(d.Location())).
-		WithDetail("The files that this server has no record of are now in %q. No query reads them.", d.stoppedBy).
+	return sqlerr.New(sqlerr.ObjectInUse, "another system has written to the table at %q, so it takes no writes", f.at.registry.Resolve(f.at.Location())).
+		WithDetail("The files that this server has no record of are now in %q. No query reads them.", f.stoppedBy).
 		WithHint("Stop the other writer. Then move that directory out of the table's, and writes work again. To keep its rows, adopt it as a new table and insert them from there.")
 }
 
 // Look is for a reader that is about to list the directory. It sets foreign writes
 // aside, if a look is due. A directory that cannot be changed, because it is another
 // server's or its disk is full, passes if it needs no change.
-func (d *Dir) Look(ctx context.Context) error {
-	if !d.lookDue() || d.site.Load().external {
+func (f *ForeignWrites) Look(ctx context.Context) error {
+	if !f.lookDue() || f.at.site.Load().external {
 		return nil
 	}
-	cause := d.Own(ctx)
+	cause := f.owner.Check(ctx)
 	if cause == nil {
-		cause = d.lookIfDue(ctx)
+		cause = f.lookIfDue(ctx)
 	}
 	if cause == nil {
 		return nil
 	}
-	d.Suspect()
-	if same, err := d.isAsRecorded(ctx); same || err != nil {
+	f.suspect()
+	if same, err := f.isAsRecorded(ctx); same || err != nil {
 		return err
 	}
 	e := *sqlerr.From(cause)
@@ -105,109 +114,113 @@ func (d *Dir) Look(ctx context.Context) error {
 }
 
 // isAsRecorded reports whether the directory has all the table's files, and no unknown write.
-func (d *Dir) isAsRecorded(ctx context.Context) (bool, error) {
-	done, err := d.beginLook(ctx)
+func (f *ForeignWrites) isAsRecorded(ctx context.Context) (bool, error) {
+	done, err := f.beginLook(ctx)
 	if err != nil {
 		return false, err
 	}
 	defer done()
-	site := d.site.Load()
+	site := f.at.site.Load()
 	store, err := site.Store(ctx)
 	if err != nil {
 		return false, err
 	}
-	if unknown, err := d.findUnknown(ctx, store, inspect.Search{Partitions: true, Inside: site.local()}, nil); err != nil || len(unknown) > 0 {
+	if unknown, err := f.findUnknown(ctx, store, inspect.Search{Partitions: true, Inside: site.local()}, nil); err != nil || len(unknown) > 0 {
 		return false, err
 	}
-	missing, err := firstMissing(ctx, store, d.currentFiles())
+	missing, err := firstMissing(ctx, store, f.at.currentFiles())
 	return missing == nil && err == nil, err
 }
 
 // beginLook waits until no other look is under way.
-func (d *Dir) beginLook(ctx context.Context) (done func(), _ error) {
+func (f *ForeignWrites) beginLook(ctx context.Context) (done func(), _ error) {
 	select {
-	case d.looking <- struct{}{}:
-		return func() { <-d.looking }, nil
+	case f.looking <- struct{}{}:
+		return func() { <-f.looking }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// Suspect makes the next write look first.
-func (d *Dir) Suspect() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.nextLook = time.Time{}
+// suspect makes the next write look first.
+func (f *ForeignWrites) suspect() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.nextLook = time.Time{}
 }
 
 // Collided says that an open write has found one of its paths taken, and has removed
 // its own files. It returns the error for that write.
-func (d *Dir) Collided(ctx context.Context, ids []manifest.WriteID, cause error) error {
-	d.mu.Lock()
-	d.collided, d.nextLook, d.lookWanted = append(d.collided, ids...), time.Time{}, true
-	d.mu.Unlock()
-	noteErr := d.removeWriteNotes(ids...)
-	return cmp.Or(d.look(ctx, true), noteErr, d.Stopped(), cause)
+func (f *ForeignWrites) Collided(ctx context.Context, ids []manifest.WriteID, cause error) error {
+	f.mu.Lock()
+	f.collided, f.nextLook, f.lookWanted = append(f.collided, ids...), time.Time{}, true
+	f.at.mark(foreignLook, true)
+	f.mu.Unlock()
+	noteErr := f.at.removeWriteNotes(ids...)
+	return cmp.Or(f.look(ctx, true), noteErr, f.stopped(), cause)
 }
 
 // cover tells a look that is under way of directories that are about to be published.
-func (w *watch) cover(dirs []string) {
-	if w.announced != nil {
+func (f *ForeignWrites) cover(dirs []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.announced != nil {
 		for _, dir := range dirs {
-			w.announced[dir] = true
+			f.announced[dir] = true
 		}
 	}
 }
 
-func (d *Dir) lookDue() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.stoppedBy != "" || !d.registry.now().Before(d.nextLook)
+func (f *ForeignWrites) lookDue() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.stoppedBy != "" || !f.at.registry.now().Before(f.nextLook)
 }
 
-func (d *Dir) lookIfDue(ctx context.Context) error {
-	if !d.lookDue() {
+func (f *ForeignWrites) lookIfDue(ctx context.Context) error {
+	if !f.lookDue() {
 		return nil
 	}
-	few := d.registry.latest().Tables.At(d.id).Partitions.Len() <= fewPartitions
-	d.mu.Lock()
-	first := d.nextLook.IsZero()
+	few := f.at.registry.latest().Tables.At(f.at.id).Partitions.Len() <= fewPartitions
+	f.mu.Lock()
+	first := f.nextLook.IsZero()
 	if !first {
 		// Other writes need not wait for this look.
-		d.nextLook = d.registry.now().Add(lookInterval)
+		f.nextLook = f.at.registry.now().Add(lookInterval)
 	}
 	// On a store outside the data directory, the token shows that no gateway has written since our records.
-	whole := few || d.unwritten || first && !d.site.Load().shared
-	rootToo := first || d.stoppedBy != ""
-	d.lookWanted = d.lookWanted || !whole
-	d.review()
-	d.mu.Unlock()
+	whole := few || f.ids.unwritten.Load() || first && !f.at.site.Load().shared
+	rootToo := first || f.stoppedBy != ""
+	f.lookWanted = f.lookWanted || !whole
+	f.at.mark(foreignLook, f.lookWanted)
+	f.mu.Unlock()
 	if !whole {
-		if d.registry.Nudge(); !rootToo {
+		if f.at.registry.Nudge(); !rootToo {
 			return nil
 		}
 	}
-	return d.look(ctx, whole)
+	return f.look(ctx, whole)
 }
 
 // look sets aside the foreign writes in the whole directory, or those in its root.
-func (d *Dir) look(ctx context.Context, whole bool) error {
-	done, err := d.beginLook(ctx)
+func (f *ForeignWrites) look(ctx context.Context, whole bool) error {
+	done, err := f.beginLook(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
-	site, began := d.site.Load(), d.registry.now()
+	site, began := f.at.site.Load(), f.at.registry.now()
 	store, err := site.Store(ctx)
 	if err != nil {
 		return err
 	}
-	d.mu.Lock()
-	last, collided, unwritten := d.last, slices.Clone(d.collided), d.unwritten
-	d.mu.Unlock()
-	found, err := d.findUnknown(ctx, store, inspect.Search{Partitions: whole, Inside: site.local()}, collided)
+	last, unwritten := f.ids.now().last, f.ids.unwritten.Load()
+	f.mu.Lock()
+	collided := slices.Clone(f.collided)
+	f.mu.Unlock()
+	found, err := f.findUnknown(ctx, store, inspect.Search{Partitions: whole, Inside: site.local()}, collided)
 	// At a former place, the records no longer say what there is.
-	if err != nil || d.site.Load() != site {
+	if err != nil || f.at.site.Load() != site {
 		return err
 	}
 	var ours, foreign []inspect.Content
@@ -224,11 +237,11 @@ func (d *Dir) look(ctx context.Context, whole bool) error {
 	}
 	if all := slices.Concat(foreign, ours); unwritten && len(all) > 0 {
 		// Nothing of ours is there yet, so the directory can be adopted again as it is.
-		d.Suspect()
+		f.suspect()
 		return sqlerr.New(sqlerr.ObjectInUse, "another system has written %q since the table was adopted", store.URI(all[0].Path)).
 			WithHint("Stop it. To keep its rows, move the table's directory elsewhere, then drop the table, and adopt the new place. Otherwise remove what it wrote.")
 	}
-	if err := errors.Join(d.setAsideOwn(ctx, store, ours), d.setAsideForeign(ctx, store, foreign)); err != nil {
+	if err := errors.Join(f.at.setAsideOwn(ctx, store, ours), f.setAside(ctx, store, foreign)); err != nil {
 		return err
 	}
 	stoppedBy, err := ForeignDir(ctx, store)
@@ -238,47 +251,47 @@ func (d *Dir) look(ctx context.Context, whole bool) error {
 	if stoppedBy != "" {
 		stoppedBy = store.URI(stoppedBy)
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	now := d.registry.now()
-	d.stoppedBy, d.nextLook = stoppedBy, now.Add(max(lookInterval, lookShare*min(now.Sub(began), 30*time.Second)))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := f.at.registry.now()
+	f.stoppedBy, f.nextLook = stoppedBy, now.Add(max(lookInterval, lookShare*min(now.Sub(began), 30*time.Second)))
 	if whole {
-		d.collided = d.collided[len(collided):]
-		d.lookWanted = len(d.collided) > 0
+		f.collided = f.collided[len(collided):]
+		f.lookWanted = len(f.collided) > 0
 	}
-	d.review()
+	f.at.mark(foreignLook, f.lookWanted)
 	return nil
 }
 
 // findUnknown returns the writes that nothing accounts for, and those of collided write ids.
-func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search inspect.Search, collided []manifest.WriteID) ([]inspect.Content, error) {
-	d.mu.Lock()
-	last, open, aborted := d.last, slices.Clone(d.open), slices.Clone(d.aborted)
-	d.announced = map[string]bool{}
-	d.cover(d.publications.dirs())
-	d.mu.Unlock()
+func (f *ForeignWrites) findUnknown(ctx context.Context, store storage.Store, search inspect.Search, collided []manifest.WriteID) ([]inspect.Content, error) {
+	before, unlisted := f.ids.now(), f.record.get().Unlisted
+	f.mu.Lock()
+	f.announced = map[string]bool{}
+	f.mu.Unlock()
+	f.cover(f.publishing())
 	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.announced = nil
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.announced = nil
 	}()
-	t := d.registry.latest().Catalog.TableByID(d.id)
+	t := f.at.registry.latest().Catalog.TableByID(f.at.id)
 	search.Plain = t != nil && t.Transactional
-	unknown, err := inspect.UnknownWrites(ctx, store, d.currentFiles(), search)
+	unknown, err := inspect.UnknownWrites(ctx, store, f.at.currentFiles(), search)
 	if err != nil {
 		return nil, err
 	}
 	covered := func(u inspect.Written) bool {
-		d.mu.Lock()
-		defer d.mu.Unlock()
+		f.mu.Lock()
+		defer f.mu.Unlock()
 		w := u.Writer()
-		passedOver := d.unlisted > 0 && u.LastWriteID() <= d.unlisted || t != nil && slices.Contains(t.AbortedWrites, int64(u.LastWriteID()))
-		if d.announced[u.Top()] || passedOver {
+		passedOver := unlisted > 0 && u.LastWriteID() <= unlisted || t != nil && slices.Contains(t.AbortedWrites, int64(u.LastWriteID()))
+		if f.announced[u.Top()] || passedOver {
 			return true
 		}
-		return !slices.Contains(collided, w) && (last < w && w <= d.last || slices.Contains(open, w) || inRanges(aborted, w) || d.clients[w])
+		return !slices.Contains(collided, w) && f.ids.covers(w, before)
 	}
-	obsolete := filesOf(d.Obsolete())
+	obsolete := filesOf(f.past.Obsolete())
 	var found []inspect.Content
 	for _, u := range inspect.Unaccounted(slices.DeleteFunc(unknown, covered), obsolete) {
 		c, err := u.Content(ctx, store)
@@ -293,26 +306,12 @@ func (d *Dir) findUnknown(ctx context.Context, store storage.Store, search inspe
 	if len(found) == 0 {
 		return nil, nil
 	}
-	recorded, err := d.recordedFiles()
+	recorded, err := f.at.recordedFiles()
 	return inspect.Unaccounted(found, recorded), err
 }
 
-func inRanges(ranges []meta.WriteRange, w manifest.WriteID) bool {
-	return slices.ContainsFunc(ranges, func(r meta.WriteRange) bool { return r.First <= w && w <= r.Last })
-}
-
-// setAsideOwn hides what a gateway has written, and may or may not have committed.
-func (d *Dir) setAsideOwn(ctx context.Context, store storage.Store, contents []inspect.Content) error {
-	uri, err := moveAside(ctx, store, pathsOf(contents))
-	if uri != "" {
-		d.registry.log.Warn("set aside files that the metadata has no record of", zap.String("directory", uri),
-			zap.String("hint", "After a crash of the machine they are of writes that did not commit, and can be removed. If the metadata is an older copy, they hold later commits."))
-	}
-	return err
-}
-
-// setAsideForeign hides what another system has written, and stops writes.
-func (d *Dir) setAsideForeign(ctx context.Context, store storage.Store, contents []inspect.Content) error {
+// setAside hides what another system has written, and stops writes.
+func (f *ForeignWrites) setAside(ctx context.Context, store storage.Store, contents []inspect.Content) error {
 	if len(contents) == 0 {
 		return nil
 	}
@@ -323,20 +322,19 @@ func (d *Dir) setAsideForeign(ctx context.Context, store storage.Store, contents
 		moved, err = inspect.MoveAside(ctx, store, aside, pathsOf(contents))
 	}
 	if err != nil || !moved {
-		d.Suspect()
+		f.suspect()
 		return err
 	}
-	d.registry.log.Error("set aside files that another system wrote; the table takes no writes until they are moved out", zap.String("directory", store.URI(aside)))
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	f.at.registry.log.Error("set aside files that another system wrote; the table takes no writes until they are moved out", zap.String("directory", store.URI(aside)))
+	f.mu.Lock()
+	f.stoppedBy = store.URI(aside)
+	f.mu.Unlock()
 	// Whoever puts the files back finds their write ids unused.
+	var highest manifest.WriteID
 	for _, c := range contents {
-		d.last = max(d.last, c.LastWriteID())
+		highest = max(highest, c.LastWriteID())
 	}
-	if d.stoppedBy = store.URI(aside); d.last <= d.leased {
-		return nil
-	}
-	return d.save(d.last)
+	return f.ids.skipTo(highest)
 }
 
 // ForeignDir returns the name of a directory in which foreign writes have been set aside, or "".

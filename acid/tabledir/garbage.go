@@ -2,8 +2,6 @@ package tabledir
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"acidgate/acid/meta"
 	"acidgate/acid/state"
@@ -27,40 +25,42 @@ type Garbage struct {
 // Empty reports whether there is nothing to do.
 func (g *Garbage) Empty() bool { return len(g.Files) == 0 && len(g.aborted) == 0 && !g.last && !g.look }
 
+// Sweeper tells the cleaner what can go from a directory, and removes what has no record of its own.
+type Sweeper struct {
+	at        *placement
+	record    *record
+	ids       *WriteIDs
+	past      *History
+	owner     *Owner
+	foreign   *ForeignWrites
+	publisher *Publisher
+
+	// retiredEarlier says that the table did not exist when this process started.
+	retiredEarlier bool
+	// formerFiles are those that a former place had when the table left it. They are set before it retires.
+	formerFiles []*manifest.File
+}
+
 // Garbage returns what can be removed, given the versions that are
 // being read. It fails if the directory must not be cleaned. Only one caller may
 // be between Garbage and Cleaned.
-func (d *Dir) Garbage(ctx context.Context, needed state.Versions) (*Garbage, error) {
-	d.mu.Lock()
-	needed = needed.AndFrom(d.past.cleanable(needed.From))
-	g := &Garbage{aborted: slices.Clone(d.aborted), retired: d.retired, look: d.lookWanted && !d.retired}
-	for _, f := range d.obsolete {
-		if !needed.Need(f) {
-			g.Files = append(g.Files, f)
-		}
+func (sw *Sweeper) Garbage(ctx context.Context, needed state.Versions) (*Garbage, error) {
+	// Once the table has retired, the parts only lose what they have. So that is read first.
+	rest, retiredAt := sw.at.offerRest(), sw.at.retiredAt.Load()
+	publishing, writes := len(sw.publisher.Announced()) > 0, sw.ids.now()
+	past, err := sw.past.giveUp(needed)
+	g := &Garbage{Files: past.files, aborted: writes.aborted, retired: retiredAt != nil}
+	g.look = !g.retired && sw.foreign.wantsLook()
+	if past.onlyHeld && g.Empty() {
+		rest()
 	}
-	backups, allDue := d.holding(), len(g.Files) == len(d.obsolete)
-	if g.Files = backups.spare(g.Files); allDue && backups.place() && g.Empty() {
-		d.rest()
-	}
-	var lastRemoval state.Version
-	for _, f := range g.Files {
-		lastRemoval = max(lastRemoval, f.Removed)
-	}
-	g.last = d.retired && d.retiredAt <= needed.Oldest() && len(d.open)+len(d.announcements) == 0 && len(g.Files) == len(d.obsolete) && d.past.Retained == 0
-	g.last = g.last && !backups.place()
-	forgets := lastRemoval > d.past.Oldest
-	err := d.forgetBefore(lastRemoval)
-	d.mu.Unlock()
-	if err == nil && forgets {
-		err = d.syncOldest()
-	}
+	g.last = g.retired && *retiredAt <= past.needed.Oldest() && past.all && len(writes.open) == 0 && !publishing
 	if err != nil || g.Empty() {
 		return g, err
 	}
-	if g.last && d.site.Load().shared && !d.Foreign() {
+	if g.last && sw.at.site.Load().shared && !sw.owner.Foreign() {
 		// The token goes last, so with no file left an earlier attempt was all but done.
-		store, err := d.Store(ctx)
+		store, err := sw.at.Store(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -68,70 +68,43 @@ func (d *Dir) Garbage(ctx context.Context, needed state.Versions) (*Garbage, err
 			return g, err
 		}
 	}
-	g.vacate = g.last && d.SpareOf() != 0
-	return g, d.Own(ctx)
+	g.vacate = g.last && sw.at.SpareOf() != 0
+	return g, sw.owner.Check(ctx)
 }
 
 // Cleaned forgets garbage that has been removed for good. After the last, the
 // directory is free for another table.
-func (d *Dir) Cleaned(ctx context.Context, g *Garbage) error {
-	if len(g.Files) > 0 {
-		if err := d.forgetFiles(g.Files); err != nil {
-			return err
-		}
-	}
-	if err := d.forget(g); err != nil || !g.last {
+func (sw *Sweeper) Cleaned(ctx context.Context, g *Garbage) error {
+	if err := sw.past.forget(g.Files); err != nil {
 		return err
 	}
-	if !d.site.Load().external {
-		if err := d.withToken(ctx, d.disown); err != nil {
+	if err := sw.ids.swept(g.aborted); err != nil || !g.last {
+		return err
+	}
+	if !sw.at.site.Load().external {
+		if err := sw.owner.withToken(ctx, sw.owner.disown); err != nil {
 			return err
 		}
 	}
-	return d.unregister()
+	return sw.unregister()
 }
 
-func (d *Dir) forgetFiles(files []state.File) error {
-	edit := meta.ForgetFiles{Table: d.id}
-	for _, f := range files {
-		edit.Paths = append(edit.Paths, f.Path)
+// abandon drops the records of a directory, and leaves its files.
+func (sw *Sweeper) abandon() error {
+	if dir := sw.at.registry.Dir(sw.at.id); dir == nil || dir.placement != sw.at {
+		return nil
 	}
-	return d.registry.meta.Write(edit)
+	if err := sw.past.forget(sw.past.Obsolete()); err != nil {
+		return err
+	}
+	return sw.unregister()
 }
 
 // unregister drops the directory's record, and its table's history.
-func (d *Dir) unregister() error {
-	// Neither a change of settings nor closing the registry may bring the record back.
-	d.mu.Lock()
-	d.recorded, d.leased = false, d.last
-	d.mu.Unlock()
-	if err := d.registry.meta.Write(meta.ForgetTable{Table: d.id}); err != nil {
+func (sw *Sweeper) unregister() error {
+	if err := sw.record.forget(); err != nil {
 		return err
 	}
-	d.registry.remove(d)
-	return d.registry.notes.remove(d.spareNote())
-}
-
-func (d *Dir) forget(g *Garbage) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	defer d.review()
-	gone := map[*manifest.File]bool{}
-	for _, f := range g.Files {
-		gone[f.File] = true
-	}
-	d.obsolete = slices.DeleteFunc(d.obsolete, func(f state.File) bool { return gone[f.File] })
-	if len(g.aborted) == 0 {
-		return nil
-	}
-	for _, r := range g.aborted {
-		for w := r.First; w <= r.Last; w++ {
-			if err := d.removeWriteNotes(w); err != nil {
-				return err
-			}
-		}
-	}
-	maps.DeleteFunc(d.clients, func(w manifest.WriteID, writing bool) bool { return !writing && inRanges(g.aborted, w) })
-	d.aborted = d.aborted[len(g.aborted):]
-	return d.registry.meta.Defer(d.record(d.leased))
+	sw.at.registry.remove(sw.at)
+	return sw.at.registry.notes.remove(sw.at.spareNote())
 }

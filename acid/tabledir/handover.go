@@ -37,84 +37,61 @@ type bufferLease struct {
 }
 
 // checkLease is checkToken, which for an owner that buffers also renews its lease.
-func (d *Dir) checkLease(ctx context.Context) error {
-	lease, buffers := &bufferLease{from: d.registry.now()}, d.buffers.Load()
-	if err := d.checkToken(ctx, buffers); err != nil {
+func (o *Owner) checkLease(ctx context.Context) error {
+	lease, buffers := &bufferLease{from: o.at.registry.now()}, o.buffers.Load()
+	if err := o.checkToken(ctx, buffers); err != nil {
 		if ctx.Err() == nil {
-			d.lease.Store(nil)
+			o.lease.Store(nil)
 		}
 		return err
 	}
-	if !buffers || !d.site.Load().shared {
+	if !buffers || !o.at.site.Load().shared {
 		return nil
 	}
-	store, err := d.Store(ctx)
+	store, err := o.at.Store(ctx)
 	if err != nil {
 		return err
 	}
 	wanted, err := readToken(ctx, store, takeoverFile)
 	if err == nil {
-		lease.yielded = wanted != "" && !d.registry.issued(wanted)
-		d.lease.Store(lease)
+		lease.yielded = wanted != "" && !o.at.registry.issued(wanted)
+		o.lease.Store(lease)
 	}
 	return err
 }
 
 // leaseWithin returns the lease, or nil if there is none that is less than so old.
-func (d *Dir) leaseWithin(age time.Duration) *bufferLease {
-	if lease := d.lease.Load(); lease != nil && d.registry.now().Sub(lease.from).Abs() < age {
+func (o *Owner) leaseWithin(age time.Duration) *bufferLease {
+	if lease := o.lease.Load(); lease != nil && o.at.registry.now().Sub(lease.from).Abs() < age {
 		return lease
 	}
 	return nil
 }
 
-// MayBuffer is Writable for a write that touches no file. It goes by a check of the
-// last second. It reports false if the write must go to files.
-func (d *Dir) MayBuffer(ctx context.Context) (bool, error) {
-	d.mu.Lock()
-	unwritten, mustLook := d.unwritten, d.nextLook.IsZero() || d.stoppedBy != ""
-	d.mu.Unlock()
-	if unwritten {
-		return false, nil
-	}
-	d.buffers.Store(true)
-	shared := d.site.Load().shared
-	if mustLook || shared && d.leaseWithin(tokenLife) == nil {
-		if err := d.Writable(ctx); err != nil {
-			return false, err
-		}
-	}
-	lease := d.leaseWithin(tokenLife)
-	return !shared || lease != nil && !lease.yielded, nil
-}
-
 // WillFlush reports whether a commit that has just been buffered came in time for
 // any handover. If not, it must be flushed before it is acknowledged.
-func (d *Dir) WillFlush() bool {
-	lease := d.leaseWithin(tokenLife + commitTime)
-	return !d.site.Load().shared || lease != nil && !lease.yielded
-}
+func (o *Owner) WillFlush() bool { return o.keeps(tokenLife + commitTime) }
 
 // AwaitHandover lets the server that has the directory flush what it has acknowledged.
 // That server buffers nothing more until done is called, which comes after its token
 // has been replaced, or the attempt given up.
-func (d *Dir) AwaitHandover(ctx context.Context) (done func(), _ error) {
+func (o *Owner) AwaitHandover(ctx context.Context) (done func(), _ error) {
 	done = func() {}
-	if !d.site.Load().shared {
+	if !o.at.site.Load().shared {
 		return done, nil
 	}
-	store, err := d.Store(ctx)
+	store, err := o.at.Store(ctx)
 	if err != nil {
 		return done, err
 	}
 	token, err := anyToken(ctx, store)
-	if err != nil || !strings.HasPrefix(token, bufferingMark) || d.registry.issued(token) {
+	if err != nil || !strings.HasPrefix(token, bufferingMark) || o.at.registry.issued(token) {
 		return done, fileio.StoreError(err)
 	}
 	// A file that stays only makes the owner's commits slower.
 	done = func() { _ = store.Remove(context.WithoutCancel(ctx), takeoverFile) }
 	if err = store.Remove(ctx, takeoverFile); err == nil {
-		err = storage.WriteFile(ctx, store, takeoverFile, []byte(d.registry.newToken()))
+		err = storage.WriteFile(ctx, store, takeoverFile, []byte(o.at.registry.newToken()))
 	}
 	if err != nil {
 		return done, fileio.StoreError(err)
@@ -125,4 +102,21 @@ func (d *Dir) AwaitHandover(ctx context.Context) (done func(), _ error) {
 	case <-ctx.Done():
 		return done, context.Cause(ctx)
 	}
+}
+
+// leaseLapsed says that the owner is about to buffer, and reports whether a Check must come first.
+func (o *Owner) leaseLapsed() bool {
+	if !o.buffers.Load() {
+		o.buffers.Store(true)
+	}
+	return o.at.site.Load().shared && o.leaseWithin(tokenLife) == nil
+}
+
+// keeps reports whether no other server wanted the directory at a check that is less than so old.
+func (o *Owner) keeps(age time.Duration) bool {
+	if !o.at.site.Load().shared {
+		return true
+	}
+	lease := o.leaseWithin(age)
+	return lease != nil && !lease.yielded
 }

@@ -138,29 +138,19 @@ type holding struct {
 	everything bool
 }
 
-// holding is called under d.mu. So a backup that has not begun by then finds in
-// History what the caller goes on to give up.
-func (d *Dir) holding() holding {
-	h, move := holding{table: cmp.Or(d.SpareOf(), d.id)}, d.site.Load().move
-	d.registry.holds.mu.Lock()
-	defer d.registry.holds.mu.Unlock()
-	h.everything = d.registry.holds.undecided > 0
-	for _, hold := range d.registry.holds.all {
+// holding is called under History.mu. So a backup that has not begun by then finds in
+// History.Reach what the caller goes on to give up.
+func (at *placement) holding() holding {
+	h, move := holding{table: cmp.Or(at.SpareOf(), at.id)}, at.site.Load().move
+	at.registry.holds.mu.Lock()
+	defer at.registry.holds.mu.Unlock()
+	h.everything = at.registry.holds.undecided > 0
+	for _, hold := range at.registry.holds.all {
 		if t, ok := hold.Tables[h.table]; ok && t.Move == move {
 			h.holds = append(h.holds, hold.Hold)
 		}
 	}
 	return h
-}
-
-// rest takes a directory in which all is held out of the cleaner's rounds, until
-// something changes there or a hold ends. It is called under d.mu.
-func (d *Dir) rest() {
-	d.registry.mu.Lock()
-	defer d.registry.mu.Unlock()
-	if !d.past.due {
-		delete(d.registry.dirty, d)
-	}
 }
 
 // place reports whether the directory itself must stay.
@@ -181,16 +171,6 @@ func (h holding) spare(files []state.File) []state.File {
 		return named
 	})
 	return slices.DeleteFunc(files, func(f state.File) bool { return f.Added == f.Removed && partitions[f.Partition] })
-}
-
-// awaitsCleaner reports whether a file that was removed before a version is still
-// there for another reason than that a backup names it. It is called under d.mu.
-func (d *Dir) awaitsCleaner(before state.Version) bool {
-	files := slices.DeleteFunc(slices.Clone(d.obsolete), func(f state.File) bool { return f.Removed >= before })
-	if backups := d.holding(); !backups.everything {
-		files = backups.spare(files)
-	}
-	return len(files) > 0
 }
 
 // Now reads the clock by which holds expire.

@@ -304,7 +304,7 @@ func (r *Registry) reserve(ctx context.Context, t *catalog.Table, s *Site, set *
 		err = s.probeOwn(ctx)
 	}
 	if err != nil {
-		r.remove(d)
+		r.remove(d.placement)
 		return nil, err
 	}
 	return d, nil

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"acidgate/acid/meta"
 	"acidgate/sql/sqlerr"
 )
 
@@ -35,12 +36,12 @@ func (s *Site) mount() string {
 }
 
 // checkPresent fails if a table on local disk has files, and no directory.
-func (d *Dir) checkPresent() error {
-	site := d.site.Load()
+func (o *Owner) checkPresent() error {
+	site := o.at.site.Load()
 	if !site.local() {
 		return nil
 	}
-	if _, err := os.Stat(site.at.Path); !errors.Is(err, fs.ErrNotExist) || len(d.currentFiles()) == 0 {
+	if _, err := os.Stat(site.at.Path); !errors.Is(err, fs.ErrNotExist) || len(o.at.currentFiles()) == 0 {
 		return nil
 	}
 	return sqlerr.New(sqlerr.UndefinedFile, "directory %q does not exist", site.at.Path).
@@ -49,40 +50,61 @@ func (d *Dir) checkPresent() error {
 
 // LearnMount records on which file system the token is. That is unknown for a table of
 // format 2, and changes if the disk is moved. It comes before a client can remove the token.
-func (d *Dir) LearnMount(ctx context.Context) error {
-	site := d.site.Load()
-	if !site.shared || !site.local() || d.Foreign() {
+func (o *Owner) LearnMount(ctx context.Context) error {
+	site := o.at.site.Load()
+	if !site.shared || !site.local() || o.Foreign() {
 		return nil
 	}
-	return d.withToken(ctx, func(ctx context.Context) error {
+	return o.withToken(ctx, func(ctx context.Context) error {
 		mount := site.mount()
-		if mount == d.mount || mount == "" {
+		if mount == o.record.get().Mount || mount == "" {
 			return nil
 		}
-		store, err := d.Store(ctx)
+		store, err := o.at.Store(ctx)
 		if err != nil {
 			return err
 		}
-		if token, err := anyToken(ctx, store); err != nil || token == "" || !slices.Contains(d.tokens, token) {
+		if token, err := anyToken(ctx, store); err != nil || token == "" || !slices.Contains(o.tokens(), token) {
 			return err
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.mount = mount
-		return d.registry.meta.Defer(d.record(d.leased))
+		return o.record.put(func(r *meta.Directory) { r.Mount = mount })
 	})
 }
 
 // checkMount fails unless a directory that has lost its token is on the file system that had it.
-func (d *Dir) checkMount() error {
-	site := d.site.Load()
-	if !site.local() || len(d.tokens) == 0 || d.mount != "" && site.mount() == d.mount {
+func (o *Owner) checkMount() error {
+	site, record := o.at.site.Load(), o.record.get()
+	if !site.local() || len(record.Tokens) == 0 || record.Mount != "" && site.mount() == record.Mount {
 		return nil
 	}
 	doubt := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "directory %q has no %s file, and its disk may not be mounted", site.at.Path, ownerFile).
 		WithHint("Mount the disk. If the table's files are gone for good, drop the table and create it again.")
-	if d.mount != "" {
-		return doubt.WithDetail("The table was last on the file system at %q.", d.mount)
+	if record.Mount != "" {
+		return doubt.WithDetail("The table was last on the file system at %q.", record.Mount)
 	}
 	return doubt
+}
+
+// Regain gives a classic table's directory a new token, if a client has removed the old
+// one along with the table's files. It fails if it may be their disk that is gone.
+func (o *Owner) Regain(ctx context.Context) error {
+	if err := o.checkPresent(); err != nil {
+		return err
+	}
+	if !o.at.site.Load().shared || o.Foreign() {
+		return nil
+	}
+	return o.withToken(ctx, func(ctx context.Context) error {
+		store, err := o.at.Store(ctx)
+		if err != nil {
+			return err
+		}
+		if token, err := anyToken(ctx, store); token != "" || err != nil {
+			return err
+		}
+		if err := o.checkMount(); err != nil {
+			return err
+		}
+		return o.renewToken(ctx, store, "")
+	})
 }

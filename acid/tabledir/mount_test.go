@@ -2,6 +2,7 @@ package tabledir
 
 import (
 	"testing"
+	"time"
 
 	"acidgate/storage"
 )
@@ -10,10 +11,9 @@ import (
 func TestUnknownMountProvesNothing(t *testing.T) {
 	site := &Site{at: storage.Location{Scheme: storage.LocalScheme, Path: t.TempDir()}, shared: true}
 	for mount, passes := range map[string]bool{"": false, "/another/disk": false, site.mount(): true} {
-		var d Dir
-		d.site.Store(site)
-		d.tokens, d.mount = []string{"token"}, mount
-		if err := d.checkMount(); (err == nil) != passes {
+		d := newDir(&Registry{now: time.Now}, 1, site)
+		d.record.value.Tokens, d.record.value.Mount = []string{"token"}, mount
+		if err := d.Owner.checkMount(); (err == nil) != passes {
 			t.Errorf("recorded mount %q: %v", mount, err)
 		}
 	}

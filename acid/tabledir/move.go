@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
@@ -53,7 +52,7 @@ func (r *Registry) BeginMove(ctx context.Context, t catalog.Table, set *catalog.
 
 func (m *Move) begin(ctx context.Context, t catalog.Table, set *catalog.Set) (err error) {
 	r := m.dir.registry
-	m.dir.Suspect()
+	m.dir.ForeignWrites.suspect()
 	if err := m.dir.Writable(ctx); err != nil {
 		return err
 	}
@@ -77,10 +76,10 @@ func (m *Move) begin(ctx context.Context, t catalog.Table, set *catalog.Set) (er
 	}
 	m.target.spareOf.Store(uint64(m.dir.id))
 	r.notes.add(m.target.spareNote())
-	if err := m.target.saveTokens(); err != nil {
+	if err := m.target.record.save(nil); err != nil {
 		return err
 	}
-	if err := m.target.Own(ctx); err != nil {
+	if err := m.target.Owner.Check(ctx); err != nil {
 		return err
 	}
 	m.To, err = m.target.Store(ctx)
@@ -102,29 +101,26 @@ func (m *Move) Prepare(ctx context.Context, t *catalog.Table, set *catalog.Set) 
 	if err := m.Check(t, set); err != nil {
 		return err
 	}
-	m.target.follow(access.Of(set, t))
+	m.target.settings.follow(access.Of(set, t))
 	// A new token keeps out a clone of the data directory, to which the target is garbage.
-	m.target.mu.Lock()
-	m.target.renewed = time.Time{}
-	m.target.mu.Unlock()
-	return m.target.Own(ctx)
+	return m.target.Owner.renew(ctx)
 }
 
 // Check fails if a definition from Prepare would not lead to the target in the
 // set. It calls no store.
 func (m *Move) Check(t *catalog.Table, set *catalog.Set) error {
-	if !m.target.reaches(access.Of(set, t)) {
+	if !m.target.settings.reaches(access.Of(set, t)) {
 		return errTargetChanged
 	}
 	return nil
 }
 
 // Switch runs the commit of a definition from Prepare, which makes the target the
-// table's directory. Meanwhile no one gets past Own. So whoever has seen that
-// commit, and then calls Own and Store, gets the new place.
+// table's directory. Meanwhile no one gets past Owner.Check. So whoever has seen
+// that commit, and then calls Check and Store, gets the new place.
 func (m *Move) Switch(ctx context.Context, commit func() error) error {
-	return m.dir.withToken(ctx, func(ctx context.Context) error {
-		return m.target.withToken(ctx, func(context.Context) error {
+	return m.dir.Owner.withToken(ctx, func(ctx context.Context) error {
+		return m.target.Owner.withToken(ctx, func(context.Context) error {
 			err := commit()
 			// If the outcome is unknown, the next start decides which place is spare.
 			m.settled = err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
@@ -144,33 +140,28 @@ func (m *Move) End() {
 
 // swap gives d the site of a spare, which keeps d's for snapshots before a version.
 // The table has those files there, and its obsolete ones. Even with an error, they have been swapped.
+// Both tokens are held, by Switch, or else no one uses the directories yet.
 func (d *Dir) swap(spare *Dir, v state.Version, current []*manifest.File) (err error) {
 	if notes, target := d.registry.notes, spare.spareNote(); notes.has(target) {
 		err = notes.remove(target)
 		notes.add(spareNote(spare.id, d.site.Load()))
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	spare.mu.Lock()
-	defer spare.mu.Unlock()
-	r := d.registry
-	r.mu.Lock()
-	spare.site.Store(d.site.Swap(spare.site.Load()))
-	r.places = r.places.With(d.site.Load().place, d).With(spare.site.Load().place, spare)
-	r.mu.Unlock()
-	d.ownership, spare.ownership = spare.ownership, d.ownership
-	d.lease.Store(nil)
-	d.aliases, spare.aliases = spare.aliases, d.aliases
-	spare.formerFiles, d.nextLook = append(current, filesOf(d.obsolete)...), time.Time{}
-	spare.retired, spare.retiredAt = true, v
-	spare.review()
 	// If the metadata store has stopped, the next start makes the swap again.
-	_ = r.meta.Defer(d.record(d.leased), spare.record(0))
+	_ = d.record.swap(spare.record, func() {
+		r := d.registry
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		spare.site.Store(d.site.Swap(spare.site.Load()))
+		r.places = r.places.With(d.site.Load().place, d).With(spare.site.Load().place, spare)
+	})
+	d.Owner.ownership, spare.Owner.ownership = spare.Owner.ownership, d.Owner.ownership
+	d.Owner.lease.Store(nil)
+	d.settings.swapAliases(spare.settings)
+	d.ForeignWrites.suspect()
+	spare.Sweeper.formerFiles = append(current, filesOf(d.History.Obsolete())...)
+	spare.retire(v)
 	return err
 }
-
-// SpareOf returns the table whose target or former place this is, or 0.
-func (d *Dir) SpareOf() catalog.ID { return catalog.ID(d.spareOf.Load()) }
 
 // Spares returns the ids of a table's former places, and of targets that it never got.
 func (r *Registry) Spares(id catalog.ID) (ids []catalog.ID) {

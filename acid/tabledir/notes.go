@@ -95,9 +95,9 @@ func (n *notes) removeFile(file string) error {
 }
 
 // removeWriteNotes is for writes whose names no longer prove a file to be uncommitted.
-func (d *Dir) removeWriteNotes(ids ...manifest.WriteID) (err error) {
+func (at *placement) removeWriteNotes(ids ...manifest.WriteID) (err error) {
 	for _, w := range ids {
-		err = errors.Join(err, d.registry.notes.remove(d.writeNote(w)))
+		err = errors.Join(err, at.registry.notes.remove(at.writeNote(w)))
 	}
 	return err
 }
@@ -119,22 +119,11 @@ func (r *Registry) removeNotes(effect *state.Effect) error {
 }
 
 // writeNote says that a write has not committed.
-func (d *Dir) writeNote(w manifest.WriteID) string { return fmt.Sprintf("write.%d.%d", d.id, w) }
+func (at *placement) writeNote(w manifest.WriteID) string {
+	return fmt.Sprintf("write.%d.%d", at.id, w)
+}
 
 // spareNote says that no table has come to lie at the site of a spare directory.
 func spareNote(id catalog.ID, s *Site) string { return fmt.Sprintf("spare.%d.%d", id, s.move) }
 
-func (d *Dir) spareNote() string { return spareNote(d.id, d.site.Load()) }
-
-// unsettledNotes returns the notes that the directory's record has a use for.
-func (d *Dir) unsettledNotes() (names []string) {
-	if d.SpareOf() != 0 {
-		names = append(names, d.spareNote())
-	}
-	for _, r := range d.aborted {
-		for w := r.First; w <= r.Last; w++ {
-			names = append(names, d.writeNote(w))
-		}
-	}
-	return names
-}
+func (at *placement) spareNote() string { return spareNote(at.id, at.site.Load()) }

@@ -21,8 +21,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"acidgate/acid/meta"
 	"acidgate/acid/table/fileio"
 	"acidgate/sql/sqlerr"
 	"acidgate/storage"
@@ -37,13 +39,25 @@ const (
 	tokenLife = time.Second
 )
 
-// ownership is what a server knows of its right to a site.
+// Owner keeps this server's right to a directory. The record has the instance, the
+// mount, and the tokens that count as ours; with "" among them, so does none.
+type Owner struct {
+	at     *placement
+	record *record
+
+	// turn has a value while the token is being checked or changed, and guards ownership.
+	turn chan struct{}
+	ownership
+	// outage is the error of the last check, if it could not reach the store.
+	outage atomic.Pointer[error]
+	// buffers says that this process has buffered a commit, or is about to.
+	buffers atomic.Bool
+	// lease is nil unless the last check of the token has passed.
+	lease atomic.Pointer[bufferLease]
+}
+
+// ownership is what a process knows of a site beyond its record.
 type ownership struct {
-	instance string
-	// tokens are those that count as ours. With "", so does none.
-	tokens []string
-	// mount is meta.Directory's Mount.
-	mount string
 	// renewed is when this process last renewed the token, if it has.
 	renewed time.Time
 	// staleUploads says that an earlier process may have left unfinished files.
@@ -52,10 +66,37 @@ type ownership struct {
 
 // Foreign reports whether the directory belongs to the data directory of which
 // this one is a copy.
-func (d *Dir) Foreign() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.instance != d.registry.instance
+func (o *Owner) Foreign() bool { return o.record.get().Instance != o.at.registry.instance }
+
+// HasToken reports whether a directory from Attach holds the token of some gateway.
+func (o *Owner) HasToken() bool { return len(o.tokens()) > 0 }
+
+func (o *Owner) tokens() []string { return o.record.get().Tokens }
+
+// Check fails if the directory must not be written.
+func (o *Owner) Check(ctx context.Context) error {
+	if err := o.at.registry.meta.Err(); err != nil {
+		return err
+	}
+	return o.own(ctx)
+}
+
+// renew is Check with a new token, however young the present one is.
+func (o *Owner) renew(ctx context.Context) error {
+	err := o.withToken(ctx, func(context.Context) error {
+		o.renewed = time.Time{}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return o.Check(ctx)
+}
+
+// claim durably makes the directory this instance's. It is called with the token.
+func (o *Owner) claim() error {
+	o.renewed = time.Time{}
+	return o.record.save(func(r *meta.Directory) { r.Instance = o.at.registry.instance })
 }
 
 // readToken returns "" if there is no such file.
@@ -81,12 +122,11 @@ func anyToken(ctx context.Context, store storage.Store) (string, error) {
 	return readToken(ctx, store, ownerFile)
 }
 
-// withToken runs op while nothing else uses the token. Only op changes tokens,
-// mount and renewed, so it may read them without d.mu.
-func (d *Dir) withToken(ctx context.Context, op func(context.Context) error) error {
+// withToken runs op while nothing else uses the token.
+func (o *Owner) withToken(ctx context.Context, op func(context.Context) error) error {
 	select {
-	case d.owning <- struct{}{}:
-		defer func() { <-d.owning }()
+	case o.turn <- struct{}{}:
+		defer func() { <-o.turn }()
 		return fileio.StoreError(op(ctx))
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -96,61 +136,59 @@ func (d *Dir) withToken(ctx context.Context, op func(context.Context) error) err
 // own checks that the directory is this server's. Those that wait behind a check
 // which finds the store unavailable share its error, or the last of them would
 // sit out a timeout for each.
-func (d *Dir) own(ctx context.Context) error {
-	before := d.outage.Load()
-	return d.withToken(ctx, func(ctx context.Context) error {
-		if outage := d.outage.Load(); outage != before && outage != nil {
+func (o *Owner) own(ctx context.Context) error {
+	before := o.outage.Load()
+	return o.withToken(ctx, func(ctx context.Context) error {
+		if outage := o.outage.Load(); outage != before && outage != nil {
 			return *outage
 		}
-		d.outage.Store(nil)
-		err := d.checkLease(ctx)
+		o.outage.Store(nil)
+		err := o.checkLease(ctx)
 		if errors.Is(err, storage.ErrUnavailable) && ctx.Err() == nil {
-			d.outage.Store(&err)
+			o.outage.Store(&err)
 		}
 		return err
 	})
 }
 
 // saveTokens durably records the tokens that count as ours.
-func (d *Dir) saveTokens(tokens ...string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.tokens, d.renewed = tokens, time.Time{}
-	return d.save(d.leased)
+func (o *Owner) saveTokens(tokens ...string) error {
+	o.renewed = time.Time{}
+	return o.record.save(func(r *meta.Directory) { r.Tokens = tokens })
 }
 
 // checkToken leaves a token of ours, which is marked if the owner buffers.
-func (d *Dir) checkToken(ctx context.Context, buffers bool) error {
-	if !d.site.Load().shared {
+func (o *Owner) checkToken(ctx context.Context, buffers bool) error {
+	if !o.at.site.Load().shared {
 		return nil
 	}
-	if d.Foreign() {
+	if o.Foreign() {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "location %q is read-only: it belongs to the data directory of which this one is a copy",
-			d.registry.Resolve(d.Location())).
+			o.at.registry.Resolve(o.at.Location())).
 			WithHint("If the data directory was moved to another disk or restored, and the original will never run again, use ALTER SYSTEM TAKE OVER LOCATIONS.")
 	}
-	store, err := d.Store(ctx)
+	store, err := o.at.Store(ctx)
 	if err != nil {
 		return err
 	}
-	found, err := d.findToken(ctx, store)
+	found, err := o.findToken(ctx, store)
 	if err != nil {
 		return err
 	}
-	if fresh := found == "" && len(d.tokens) == 0; !fresh && !slices.Contains(d.tokens, found) {
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "location %q does not belong to this server", d.Location()).
+	if fresh := found == "" && len(o.tokens()) == 0; !fresh && !slices.Contains(o.tokens(), found) {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "location %q does not belong to this server", o.at.Location()).
 			WithDetail("Its %s file is missing, or holds another server's token.", ownerFile).
 			WithHint("Check that the disk is mounted, and that no copy of this data directory has taken it over.")
 	}
-	if !d.renewed.IsZero() && d.registry.now().Sub(d.renewed) < tokenLife && (!buffers || strings.HasPrefix(found, bufferingMark)) {
+	if !o.renewed.IsZero() && o.at.registry.now().Sub(o.renewed) < tokenLife && (!buffers || strings.HasPrefix(found, bufferingMark)) {
 		return nil
 	}
-	if err := d.renewToken(ctx, store, found); err != nil {
+	if err := o.renewToken(ctx, store, found); err != nil {
 		return err
 	}
-	if d.staleUploads {
+	if o.staleUploads {
 		// They cost only space, so keys that may not list them must not stop writes.
-		d.staleUploads = false
+		o.staleUploads = false
 		_ = abortUploads(ctx, store)
 	}
 	return nil
@@ -162,12 +200,12 @@ func abortUploads(ctx context.Context, store storage.Store) error {
 	return store.AbortUploads(ctx, time.Now().AddDate(1, 0, 0))
 }
 
-func (d *Dir) renewToken(ctx context.Context, store storage.Store, found string) error {
-	token := d.registry.newToken()
-	if d.buffers.Load() {
+func (o *Owner) renewToken(ctx context.Context, store storage.Store, found string) error {
+	token := o.at.registry.newToken()
+	if o.buffers.Load() {
 		token = bufferingMark + token
 	}
-	if err := d.saveTokens(found, token); err != nil {
+	if err := o.saveTokens(found, token); err != nil {
 		return err
 	}
 	for _, step := range []func() error{
@@ -187,22 +225,20 @@ func (d *Dir) renewToken(ctx context.Context, store storage.Store, found string)
 			return err
 		}
 	}
-	mount := d.site.Load().mount()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.tokens, d.renewed, d.mount = []string{token}, d.registry.now(), mount
-	return d.registry.meta.Defer(d.record(d.leased))
+	mount := o.at.site.Load().mount()
+	o.renewed = o.at.registry.now()
+	return o.record.put(func(r *meta.Directory) { r.Tokens, r.Mount = []string{token}, mount })
 }
 
 // findToken reads the token, after finishing a renewal of ours that stopped
 // between the removal and the renaming.
-func (d *Dir) findToken(ctx context.Context, store storage.Store) (string, error) {
+func (o *Owner) findToken(ctx context.Context, store storage.Store) (string, error) {
 	found, err := readToken(ctx, store, ownerFile)
 	if err != nil || found != "" {
 		return found, err
 	}
 	next, err := readToken(ctx, store, nextOwnerFile)
-	if err != nil || next == "" || !slices.Contains(d.tokens, next) {
+	if err != nil || next == "" || !slices.Contains(o.tokens(), next) {
 		return "", err
 	}
 	return next, installToken(ctx, store)
@@ -219,18 +255,18 @@ func installToken(ctx context.Context, store storage.Store) error {
 }
 
 // disown removes the token, and the directory itself if it is then empty.
-func (d *Dir) disown(ctx context.Context) error {
-	store, err := d.Store(ctx)
+func (o *Owner) disown(ctx context.Context) error {
+	store, err := o.at.Store(ctx)
 	if err != nil {
 		return err
 	}
-	site, tokenFiles := d.site.Load(), []string{takeoverFile, nextOwnerFile, ownerFile}
+	site, tokenFiles := o.at.site.Load(), []string{takeoverFile, nextOwnerFile, ownerFile}
 	if site.shared {
 		if err := abortUploads(ctx, store); err != nil && !errors.Is(err, storage.ErrDenied) {
 			return err
 		}
 		// The directory may keep files that are not ours, and lose the token.
-		if err := d.saveTokens(append(slices.Clip(d.tokens), "")...); err != nil {
+		if err := o.saveTokens(append(slices.Clip(o.tokens()), "")...); err != nil {
 			return err
 		}
 		for _, name := range tokenFiles {
@@ -241,4 +277,32 @@ func (d *Dir) disown(ctx context.Context) error {
 	}
 	site.removeIfEmpty(ctx)
 	return store.SyncRemoved(ctx, tokenFiles)
+}
+
+// LastWrittenHere reports whether the directory is this data directory's, by
+// what the location holds now. It writes nothing.
+func (o *Owner) LastWrittenHere(ctx context.Context) (ours bool, _ error) {
+	site := o.at.site.Load()
+	if !site.shared {
+		return true, nil
+	}
+	recorded, tokens := !o.Foreign(), o.tokens()
+	err := site.promptly(ctx, func(ctx context.Context, store storage.Store) error {
+		for _, name := range []string{ownerFile, nextOwnerFile} {
+			if found, err := readToken(ctx, store, name); err != nil || found != "" {
+				ours = o.at.registry.issued(found) || recorded && slices.Contains(tokens, found)
+				return err
+			}
+		}
+		// Without a token, it has been emptied, or has only lately been linked to another disk.
+		used, err := holdsFiles(ctx, store, "")
+		ours = recorded && len(tokens) == 0 || !used && (recorded || !external(site.location))
+		return err
+	})
+	return ours && err == nil, err
+}
+
+// LeaveForeign makes the directory read-only until TakeOver.
+func (o *Owner) LeaveForeign() error {
+	return o.record.save(func(r *meta.Directory) { r.Instance = restoredInstance })
 }

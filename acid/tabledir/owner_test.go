@@ -23,15 +23,14 @@ func (silentStore) Open(_ context.Context, name string) (storage.Reader, error) 
 
 func TestWritersOfASilentStoreFailTogether(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &Dir{registry: &Registry{now: time.Now}, owning: make(chan struct{}, 1)}
-		d.site.Store(&Site{shared: true, store: silentStore{}})
+		d := newDir(&Registry{now: time.Now}, 1, &Site{shared: true, store: silentStore{}})
 		// The second round must ask the store afresh.
 		for range 2 {
 			var writers sync.WaitGroup
 			start := time.Now()
 			for range 10 {
 				writers.Go(func() {
-					if err := d.own(t.Context()); !errors.Is(err, storage.ErrUnavailable) {
+					if err := d.Owner.own(t.Context()); !errors.Is(err, storage.ErrUnavailable) {
 						t.Errorf("got %v", err)
 					}
 				})

@@ -26,6 +26,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/meta"
@@ -70,21 +71,22 @@ func (a *announcement) ending() meta.Edit {
 	return meta.EndPublication{Table: a.Table, Staging: a.Staging}
 }
 
-// publications is a directory's announcements. It is under Dir.mu.
-type publications struct {
+// Publisher takes flushes and compactions through those steps, and undoes those that end early.
+type Publisher struct {
+	at      *placement
+	owner   *Owner
+	foreign *ForeignWrites
+	// undoing has a value while orphan directories are removed.
+	undoing chan struct{}
+
+	mu            sync.Mutex
 	announcements map[string]*announcement
 	// flushes counts the flushes that have begun.
 	flushes int
-	// undoing has a value while orphan directories are removed.
-	undoing chan struct{}
 }
 
-func newPublications() publications {
-	return publications{announcements: map[string]*announcement{}, undoing: make(chan struct{}, 1)}
-}
-
-func (p *publications) orphans() (orphans []*announcement) {
-	for _, a := range p.announcements {
+func (pub *Publisher) orphans() (orphans []*announcement) {
+	for _, a := range pub.announcements {
 		if a.orphaned {
 			orphans = append(orphans, a)
 		}
@@ -92,16 +94,12 @@ func (p *publications) orphans() (orphans []*announcement) {
 	return orphans
 }
 
-func (p *publications) flushing() bool {
-	a := p.announcements[hive.FlushDir]
-	return a != nil && !a.orphaned
-}
-
-func (p *publications) dirs() (dirs []string) {
-	for _, a := range p.announcements {
-		dirs = append(append(dirs, a.Staging), a.Dirs...)
-	}
-	return dirs
+// flushing reports whether a flush is under way, and how many have begun.
+func (pub *Publisher) flushing() (now bool, begun int) {
+	pub.mu.Lock()
+	defer pub.mu.Unlock()
+	a := pub.announcements[hive.FlushDir]
+	return a != nil && !a.orphaned, pub.flushes
 }
 
 // loadPublications takes what an earlier process had announced for orphans.
@@ -109,8 +107,9 @@ func (r *Registry) loadPublications() error {
 	all, err := r.meta.LoadPublications()
 	for _, announced := range all {
 		if d := r.dirs[announced.Table]; d != nil {
-			d.announcements[announced.Staging] = &announcement{AnnouncePublication: announced, recorded: true, orphaned: true}
-			d.review()
+			pub := d.Publisher
+			pub.announcements[announced.Staging] = &announcement{AnnouncePublication: announced, recorded: true, orphaned: true}
+			pub.at.mark(orphanDirectories, len(pub.orphans()) > 0)
 		}
 	}
 	return err
@@ -120,28 +119,32 @@ func (r *Registry) loadPublications() error {
 // the middle of a compaction's step 4, until that is undone. It comes before any Undo.
 func (r *Registry) ExcludeReaders(exclude func(catalog.ID) (readmit func())) {
 	for _, d := range r.all() {
-		d.mu.Lock()
-		for _, a := range d.orphans() {
+		pub := d.Publisher
+		pub.mu.Lock()
+		for _, a := range pub.orphans() {
 			if a.compacts() && len(a.Dirs) > 0 {
-				a.readmit = exclude(d.id)
+				a.readmit = exclude(pub.at.id)
 			}
 		}
-		d.mu.Unlock()
+		pub.mu.Unlock()
 	}
 }
 
 // Announced returns the directories that flushes and compactions may have made, and not committed.
-func (d *Dir) Announced() []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.publications.dirs()
+func (pub *Publisher) Announced() (dirs []string) {
+	pub.mu.Lock()
+	defer pub.mu.Unlock()
+	for _, a := range pub.announcements {
+		dirs = append(append(dirs, a.Staging), a.Dirs...)
+	}
+	return dirs
 }
 
 // Compacting adds to some versions those whose files the running compactions read.
-func (d *Dir) Compacting(needed state.Versions) state.Versions {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for a := range maps.Values(d.announcements) {
+func (pub *Publisher) Compacting(needed state.Versions) state.Versions {
+	pub.mu.Lock()
+	defer pub.mu.Unlock()
+	for a := range maps.Values(pub.announcements) {
 		if a.compacts() && !a.orphaned {
 			needed = needed.AndFrom(a.since)
 		}
@@ -150,26 +153,26 @@ func (d *Dir) Compacting(needed state.Versions) state.Versions {
 }
 
 // Publish takes all the steps. If it fails, the file list is as it was, unless the error is 08007.
-func (d *Dir) Publish(ctx context.Context, p Publication) (err error) {
-	if err := d.Undo(ctx); err != nil {
+func (pub *Publisher) Publish(ctx context.Context, p Publication) (err error) {
+	if err := pub.Undo(ctx); err != nil {
 		return err
 	}
-	a, err := d.beginPublication(p.Staging)
+	a, err := pub.beginPublication(p.Staging)
 	if err != nil {
 		return err
 	}
 	defer func() {
 		// No session's recovery reaches the goroutines that publish.
 		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "could not publish files in %q: %v", d.Location(), cause)
+			err = sqlerr.New(sqlerr.InternalError, "could not publish files in %q: %v", pub.at.Location(), cause)
 		}
 		if err == nil || !a.recorded {
-			d.endPublication(a)
+			pub.endPublication(a)
 		} else {
-			d.orphan(ctx, a)
+			pub.orphan(ctx, a)
 		}
 	}()
-	out, err := d.stage(ctx, a, p)
+	out, err := pub.stage(ctx, a, p)
 	if err != nil {
 		return err
 	}
@@ -181,10 +184,10 @@ func (d *Dir) Publish(ctx context.Context, p Publication) (err error) {
 	}
 	targets, err := out.Targets(ctx)
 	if err == nil {
-		err = d.Own(ctx)
+		err = pub.owner.Check(ctx)
 	}
 	if err == nil {
-		err = d.announce(a, targets)
+		err = pub.announce(a, targets)
 	}
 	if err == nil {
 		err = out.Publish(ctx)
@@ -196,36 +199,36 @@ func (d *Dir) Publish(ctx context.Context, p Publication) (err error) {
 }
 
 // beginPublication keeps the directory from being given up.
-func (d *Dir) beginPublication(staging string) (*announcement, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.retired {
+func (pub *Publisher) beginPublication(staging string) (*announcement, error) {
+	pub.mu.Lock()
+	defer pub.mu.Unlock()
+	if pub.at.retired() {
 		return nil, ErrDropped
 	}
-	a := &announcement{AnnouncePublication: meta.AnnouncePublication{Table: d.id, Staging: staging}, since: d.registry.latest().Version}
-	if d.announcements[staging] = a; !a.compacts() {
-		d.flushes++
+	a := &announcement{AnnouncePublication: meta.AnnouncePublication{Table: pub.at.id, Staging: staging}, since: pub.at.registry.latest().Version}
+	if pub.announcements[staging] = a; !a.compacts() {
+		pub.flushes++
 	}
 	return a, nil
 }
 
-func (d *Dir) stage(ctx context.Context, a *announcement, p Publication) (*write.Merged, error) {
+func (pub *Publisher) stage(ctx context.Context, a *announcement, p Publication) (*write.Merged, error) {
 	// This also refuses while the outcome of a commit is unknown.
-	if err := d.Own(ctx); err != nil {
+	if err := pub.owner.Check(ctx); err != nil {
 		return nil, err
 	}
-	if err := d.lookIfDue(ctx); err != nil {
+	if err := pub.foreign.lookIfDue(ctx); err != nil {
 		return nil, err
 	}
 	// A base would hide a foreign write with a lower id for good. The commits in a flush have been acknowledged.
-	if err := d.Stopped(); err != nil && a.compacts() {
+	if err := pub.foreign.stopped(); err != nil && a.compacts() {
 		return nil, err
 	}
-	store, err := d.Store(ctx)
+	store, err := pub.at.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.announce(a, nil); err != nil {
+	if err := pub.announce(a, nil); err != nil {
 		return nil, err
 	}
 	// An adopted directory may hold what another gateway had staged under that name.
@@ -239,90 +242,90 @@ func (d *Dir) stage(ctx context.Context, a *announcement, p Publication) (*write
 	return p.Stage(ctx, store)
 }
 
-func (d *Dir) announce(a *announcement, dirs []string) error {
-	d.mu.Lock()
+func (pub *Publisher) announce(a *announcement, dirs []string) error {
+	pub.mu.Lock()
 	a.Dirs, a.recorded = dirs, true
-	d.watch.cover(dirs)
-	d.mu.Unlock()
-	m := d.registry.meta
+	pub.mu.Unlock()
+	pub.foreign.cover(dirs)
+	m := pub.at.registry.meta
 	return m.Certain(m.Write(a.AnnouncePublication))
 }
 
-func (d *Dir) endPublication(a *announcement) {
-	d.mu.Lock()
-	delete(d.announcements, a.Staging)
-	d.review()
-	d.mu.Unlock()
+func (pub *Publisher) endPublication(a *announcement) {
+	pub.mu.Lock()
+	delete(pub.announcements, a.Staging)
+	pub.at.mark(orphanDirectories, len(pub.orphans()) > 0)
+	pub.mu.Unlock()
 	if a.readmit != nil {
 		a.readmit()
 	}
-	d.registry.Nudge()
+	pub.at.registry.Nudge()
 }
 
 // orphan undoes a publication that has failed, or leaves that to the cleaner.
-func (d *Dir) orphan(ctx context.Context, a *announcement) {
+func (pub *Publisher) orphan(ctx context.Context, a *announcement) {
 	if len(a.Dirs) == 0 && a.readmit != nil {
 		a.readmit()
 		a.readmit = nil
 	}
-	d.mu.Lock()
+	pub.mu.Lock()
 	a.orphaned = true
-	d.review()
-	d.mu.Unlock()
+	pub.at.mark(orphanDirectories, len(pub.orphans()) > 0)
+	pub.mu.Unlock()
 	if a.compacts() {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if d.Undo(ctx) != nil {
+	if pub.Undo(ctx) != nil {
 		// The cleaner reports what fails.
-		d.registry.Nudge()
+		pub.at.registry.Nudge()
 	}
 }
 
 // Undo removes the orphan directories of publications.
-func (d *Dir) Undo(ctx context.Context) error {
+func (pub *Publisher) Undo(ctx context.Context) error {
 	orphans := func() []*announcement {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		return d.orphans()
+		pub.mu.Lock()
+		defer pub.mu.Unlock()
+		return pub.orphans()
 	}
 	if len(orphans()) == 0 {
 		return nil
 	}
 	select {
-	case d.undoing <- struct{}{}:
-		defer func() { <-d.undoing }()
+	case pub.undoing <- struct{}{}:
+		defer func() { <-pub.undoing }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 	for _, a := range orphans() {
-		if err := d.withdraw(ctx, a); err != nil {
+		if err := pub.withdraw(ctx, a); err != nil {
 			return err
 		}
 		// This is in the log before any announcement of the same names.
-		if err := d.registry.meta.Defer(a.ending()); err != nil {
+		if err := pub.at.registry.meta.Defer(a.ending()); err != nil {
 			return err
 		}
-		d.endPublication(a)
+		pub.endPublication(a)
 	}
 	return nil
 }
 
 // withdraw removes what an announcement names. The metadata may be an older copy, so a
 // compaction's output whose inputs are gone may have committed after all, and is set aside.
-func (d *Dir) withdraw(ctx context.Context, a *announcement) error {
+func (pub *Publisher) withdraw(ctx context.Context, a *announcement) error {
 	// This also refuses while the outcome of a commit is unknown.
-	if err := d.Own(ctx); err != nil {
+	if err := pub.owner.Check(ctx); err != nil {
 		return err
 	}
-	store, err := d.Store(ctx)
+	store, err := pub.at.Store(ctx)
 	if err != nil {
 		return err
 	}
 	remove := append([]string{a.Staging}, a.Dirs...)
 	if a.compacts() {
-		doubtful, err := d.withoutInputs(ctx, store, a.Dirs)
+		doubtful, err := pub.withoutInputs(ctx, store, a.Dirs)
 		if err == nil {
-			err = d.setAsideOwn(ctx, store, doubtful)
+			err = pub.at.setAsideOwn(ctx, store, doubtful)
 		}
 		if err != nil {
 			return err
@@ -335,8 +338,8 @@ func (d *Dir) withdraw(ctx context.Context, a *announcement) error {
 }
 
 // withoutInputs returns those of some directories whose partitions lack a current file.
-func (d *Dir) withoutInputs(ctx context.Context, store storage.Store, dirs []string) (found []inspect.Content, _ error) {
-	data := d.registry.latest().Tables.At(d.id)
+func (pub *Publisher) withoutInputs(ctx context.Context, store storage.Store, dirs []string) (found []inspect.Content, _ error) {
+	data := pub.at.registry.latest().Tables.At(pub.at.id)
 	for _, dir := range dirs {
 		partition, _ := path.Split(dir)
 		inputs := data.Partitions.At(strings.TrimSuffix(partition, "/")).Files

@@ -22,7 +22,6 @@ import (
 	"acidgate/acid/meta"
 	"acidgate/acid/secret"
 	"acidgate/acid/state"
-	"acidgate/acid/table/manifest"
 	"acidgate/storage"
 )
 
@@ -107,17 +106,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 			site.makeExternal()
 		}
 		d := r.add(id, site)
-		d.spareOf.Store(uint64(record.SpareOf))
-		d.recorded, d.tokens, d.staleUploads, d.unwritten = true, record.Tokens, true, record.Unwritten
-		if site.shared {
-			d.instance, d.mount = record.Instance, record.Mount
-		}
-		d.last, d.leased, d.inherited = record.Leased, record.Leased, record.Leased
-		d.unlisted = record.Unlisted
-		d.aborted, d.obsolete, d.retired = record.Unsettled, obsolete[id], tables.TableByID(id) == nil
-		d.retiredEarlier, d.nextLook = d.retired, time.Time{}
-		d.past = past{History: histories[id], due: histories[id].Retained != 0}
-		d.review()
+		d.load(record, histories[id], obsolete[id], tables.TableByID(id) == nil)
 	}
 	if err := r.loadPublications(); err != nil {
 		return nil, err
@@ -128,7 +117,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 	// The last change of settings may not have reached the records.
 	var noted []string
 	for _, d := range r.all() {
-		d.follow(d.chainIn(tables))
+		d.settings.follow(d.settings.chainIn(tables))
 		noted = append(noted, d.unsettledNotes()...)
 	}
 	if err := r.notes.keep(noted); err != nil {
@@ -138,10 +127,7 @@ func Load(cfg Config, tables *catalog.Set) (*Registry, error) {
 }
 
 func (r *Registry) add(id catalog.ID, site *Site) *Dir {
-	d := &Dir{registry: r, id: id, owning: make(chan struct{}, 1), looking: make(chan struct{}, 1), ownership: ownership{instance: r.instance}}
-	d.nextLook, d.clients = r.now().Add(lookInterval), map[manifest.WriteID]bool{}
-	d.publications = newPublications()
-	d.site.Store(site)
+	d := newDir(r, id, site)
 	if r.dirs[id] = d; !site.external {
 		r.places = r.places.With(site.place, d)
 	}
@@ -154,9 +140,13 @@ func (r *Registry) all() []*Dir {
 	return slices.Collect(maps.Values(r.dirs))
 }
 
-func (r *Registry) remove(d *Dir) {
+func (r *Registry) remove(at *placement) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	d := r.dirs[at.id]
+	if d == nil {
+		return
+	}
 	delete(r.dirs, d.id)
 	delete(r.dirty, d)
 	if place := d.site.Load().place; r.places.At(place) == d {
@@ -199,8 +189,8 @@ func (r *Registry) Nudge() {
 func (r *Registry) Close() error {
 	r.stopExpiries()
 	for _, d := range r.all() {
-		d.stopAlarm()
-		if err := d.endLease(); err != nil {
+		d.History.stopAlarm()
+		if err := d.WriteIDs.endLease(); err != nil {
 			return err
 		}
 	}

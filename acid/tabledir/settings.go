@@ -18,6 +18,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/catalog/access"
@@ -37,17 +38,46 @@ type alias struct {
 	flushes int
 }
 
+// settings keeps a directory's site on the store that has its files, while the settings that lead there change.
+type settings struct {
+	at        *placement
+	record    *record
+	ids       *WriteIDs
+	publisher *Publisher
+
+	mu sync.Mutex
+	// aliases are the other volumes that were proven to hold the files.
+	aliases map[string]alias
+}
+
+// idleProof returns the proof for the files that there are now, and whether more are being written.
+func (ss *settings) idleProof() (_ alias, writing bool) {
+	writes := ss.ids.now()
+	flushing, flushes := ss.publisher.flushing()
+	return alias{idle: true, last: writes.last, flushes: flushes}, flushing || len(writes.open) > 0
+}
+
+// swapAliases is for two directories that swap sites.
+func (ss *settings) swapAliases(other *settings) {
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	ss.aliases, other.aliases = other.aliases, ss.aliases
+}
+
 // reaches reports whether the settings lead to the directory's files.
-func (d *Dir) reaches(chain access.Chain) bool {
-	site := d.site.Load()
+func (ss *settings) reaches(chain access.Chain) bool {
+	site := ss.at.site.Load()
 	volume := site.volumeBy(chain)
 	if volume == site.volume() {
 		return true
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	a, proven := d.aliases[volume]
-	return proven && (!a.idle || a.last == d.last && a.flushes == d.flushes)
+	now, _ := ss.idleProof()
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	a, proven := ss.aliases[volume]
+	return proven && (!a.idle || a == now)
 }
 
 // levelOf returns the settings that a change defines, if it defines any.
@@ -82,12 +112,12 @@ func (r *Registry) heirs(c catalog.Change) []*Dir {
 
 // chainAfter returns the directory's settings after a change that gave the set.
 // The table is nil if the set does not have it.
-func (d *Dir) chainAfter(c catalog.Change, set *catalog.Set) (access.Chain, *catalog.Table) {
-	if t := set.TableByID(d.id); t != nil {
+func (ss *settings) chainAfter(c catalog.Change, set *catalog.Set) (access.Chain, *catalog.Table) {
+	if t := set.TableByID(ss.at.id); t != nil {
 		return access.Of(set, t), t
 	}
 	level, _ := levelOf(c)
-	chain := slices.Clone(d.site.Load().Chain())
+	chain := slices.Clone(ss.at.site.Load().Chain())
 	for i := range chain {
 		if chain[i].ID == level.ID {
 			chain[i] = level
@@ -98,11 +128,11 @@ func (d *Dir) chainAfter(c catalog.Change, set *catalog.Set) (access.Chain, *cat
 
 // chainIn returns the directory's settings in the set. If the table is gone,
 // it takes the levels that remain, unless they now lead elsewhere.
-func (d *Dir) chainIn(set *catalog.Set) access.Chain {
-	if t := set.TableByID(d.id); t != nil {
+func (ss *settings) chainIn(set *catalog.Set) access.Chain {
+	if t := set.TableByID(ss.at.id); t != nil {
 		return access.Of(set, t)
 	}
-	old := d.site.Load().Chain()
+	old := ss.at.site.Load().Chain()
 	chain := slices.Clone(old)
 	for i, level := range chain {
 		change := catalog.Change{Catalog: set.CatalogByID(level.ID), Database: set.DatabaseByID(level.ID)}
@@ -110,7 +140,7 @@ func (d *Dir) chainIn(set *catalog.Set) access.Chain {
 			chain[i] = latest
 		}
 	}
-	if !d.reaches(chain) {
+	if !ss.reaches(chain) {
 		return old
 	}
 	return chain
@@ -127,7 +157,7 @@ func (r *Registry) CheckSettings(ctx context.Context, c catalog.Change, set *cat
 	verdicts := map[string]verdict{}
 	for _, d := range r.heirs(c) {
 		site := d.site.Load()
-		chain, t := d.chainAfter(c, set)
+		chain, t := d.settings.chainAfter(c, set)
 		if site.local() && c.Table != nil && len(chain[0].Settings) > 0 {
 			return onLocalDisk("table", c.Table.Name)
 		}
@@ -154,7 +184,7 @@ func (r *Registry) CheckSettings(ctx context.Context, c catalog.Change, set *cat
 		verdicts[key] = v
 		err := v.err
 		if moves && err == nil {
-			err = d.proveAlias(ctx, next, v.identity, current.Tables.At(d.id))
+			err = d.settings.proveAlias(ctx, next, v.identity, current.Tables.At(d.id))
 		}
 		switch {
 		case err == nil:
@@ -181,26 +211,25 @@ var (
 
 // proveAlias notes that next has the directory's files. If the two could not be
 // compared, next must hold the token and each file of a table that is not being written.
-func (d *Dir) proveAlias(ctx context.Context, next *Site, found identity, data state.Table) error {
-	d.mu.Lock()
-	a, tokens, writing := alias{idle: found == unknown, last: d.last, flushes: d.flushes}, d.tokens, len(d.open) > 0 || d.flushing()
-	d.mu.Unlock()
+func (ss *settings) proveAlias(ctx context.Context, next *Site, found identity, data state.Table) error {
+	a, writing := ss.idleProof()
+	a.idle = found == unknown
 	switch {
 	case found == different:
 		return errOtherStore
 	case a.idle && writing:
 		return errWriting
 	case a.idle:
-		if err := next.holds(ctx, tokens, data); err != nil {
+		if err := next.holds(ctx, ss.record.get().Tokens, data); err != nil {
 			return err
 		}
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.aliases == nil {
-		d.aliases = map[string]alias{}
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	if ss.aliases == nil {
+		ss.aliases = map[string]alias{}
 	}
-	d.aliases[next.volume()] = a
+	ss.aliases[next.volume()] = a
 	return nil
 }
 
@@ -254,7 +283,7 @@ func (r *Registry) CheckEndpoints(head *catalog.Set, changes []catalog.Change) e
 		if t == nil {
 			continue
 		}
-		if d, _ := r.holder(t); d != nil && !d.reaches(access.Of(set, t)) {
+		if d, _ := r.holder(t); d != nil && !d.settings.reaches(access.Of(set, t)) {
 			return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to a concurrent change").
 				WithDetail("Table %q would no longer resolve to the endpoint that has its files.", t.Name).
 				WithHint("The transaction might succeed if retried.")
@@ -268,9 +297,9 @@ func (r *Registry) redefine(changes []catalog.Change) {
 	set := r.latest().Catalog
 	for _, c := range changes {
 		for _, d := range r.heirs(c) {
-			d.Reconsider()
-			if chain, t := d.chainAfter(c, set); t == nil && d.reaches(chain) || t != nil && t.Move == d.site.Load().move {
-				d.follow(chain)
+			d.History.Reconsider()
+			if chain, t := d.settings.chainAfter(c, set); t == nil && d.settings.reaches(chain) || t != nil && t.Move == d.site.Load().move {
+				d.settings.follow(chain)
 			}
 		}
 	}
@@ -278,10 +307,10 @@ func (r *Registry) redefine(changes []catalog.Change) {
 
 // follow gives the directory new settings. They ride along with the next sync,
 // which is no later than the commit that drops any of their objects.
-func (d *Dir) follow(chain access.Chain) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	r, site := d.registry, d.site.Load()
+func (ss *settings) follow(chain access.Chain) {
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	r, site := ss.at.registry, ss.at.site.Load()
 	if slices.EqualFunc(site.Chain(), chain, access.Level.Same) {
 		return
 	}
@@ -289,14 +318,12 @@ func (d *Dir) follow(chain access.Chain) {
 		return
 	}
 	r.mu.Lock()
-	if r.dirs[d.id] == d && !site.external {
+	if dir := r.dirs[ss.at.id]; dir != nil && dir.placement == ss.at && !site.external {
 		r.places = r.places.Without(site.place)
 		site.place = site.placeBy(chain)
-		r.places = r.places.With(site.place, d)
+		r.places = r.places.With(site.place, dir)
 	}
 	r.mu.Unlock()
-	if d.recorded {
-		// If the metadata store has stopped, the next start reads the catalog.
-		_ = r.meta.Defer(d.record(d.leased))
-	}
+	// If the metadata store has stopped, the next start reads the catalog.
+	_, _ = ss.record.update(nil)
 }

@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/zap"
-
 	"acidgate/acid/state"
 	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/inspect"
@@ -23,17 +21,17 @@ import (
 )
 
 // Sweep deals with all of some garbage but its Files.
-func (d *Dir) Sweep(ctx context.Context, store storage.Store, g *Garbage) error {
+func (sw *Sweeper) Sweep(ctx context.Context, store storage.Store, g *Garbage) error {
 	if g.look {
-		if err := d.look(ctx, true); err != nil {
+		if err := sw.foreign.look(ctx, true); err != nil {
 			return err
 		}
 	}
 	if g.vacate {
-		return fileio.StoreError(d.vacate(ctx, store))
+		return fileio.StoreError(sw.vacate(ctx, store))
 	}
 	if len(g.aborted) > 0 {
-		return fileio.StoreError(d.sweepAborted(ctx, store, g))
+		return fileio.StoreError(sw.sweepAborted(ctx, store, g))
 	}
 	return nil
 }
@@ -44,7 +42,7 @@ type sorting struct {
 	ours, foreign []inspect.Content
 }
 
-func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage) error {
+func (sw *Sweeper) sweepAborted(ctx context.Context, store storage.Store, g *Garbage) error {
 	written, partitions, err := inspect.ListWritten(ctx, store)
 	if err != nil {
 		return err
@@ -53,10 +51,10 @@ func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage)
 	for _, u := range written {
 		w := u.Writer()
 		switch aborted := inRanges(g.aborted, w); {
-		case u.Staged() && w != 0 && (aborted || w <= d.inherited):
+		case u.Staged() && w != 0 && (aborted || w <= sw.ids.inherited):
 			s.remove = append(s.remove, u)
 		case aborted:
-			if err := d.sortAborted(ctx, store, u, &s); err != nil {
+			if err := sw.sortAborted(ctx, store, u, &s); err != nil {
 				return err
 			}
 		}
@@ -65,19 +63,16 @@ func (d *Dir) sweepAborted(ctx context.Context, store storage.Store, g *Garbage)
 		return err
 	}
 	if !g.retired {
-		return errors.Join(d.setAsideOwn(ctx, store, s.ours), d.setAsideForeign(ctx, store, s.foreign))
+		return errors.Join(sw.at.setAsideOwn(ctx, store, s.ours), sw.foreign.setAside(ctx, store, s.foreign))
 	}
-	d.reportLeft(store, len(s.ours)+len(s.foreign))
+	sw.at.reportLeft(store, len(s.ours)+len(s.foreign))
 	return nil
 }
 
 // sortAborted decides on what is named for an aborted write id.
-func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u inspect.Written, s *sorting) error {
+func (sw *Sweeper) sortAborted(ctx context.Context, store storage.Store, u inspect.Written, s *sorting) error {
 	w := u.Writer()
-	d.mu.Lock()
-	_, client := d.clients[w]
-	d.mu.Unlock()
-	noted := d.registry.notes.has(d.writeNote(w))
+	client, noted := sw.ids.isClients(w), sw.at.registry.notes.has(sw.at.writeNote(w))
 	if noted && client {
 		s.remove = append(s.remove, u)
 		return nil
@@ -110,18 +105,10 @@ func (d *Dir) sortAborted(ctx context.Context, store storage.Store, u inspect.Wr
 	return nil
 }
 
-func (d *Dir) reportLeft(store storage.Store, count int) {
-	if count > 0 {
-		d.registry.log.Warn("left files that the metadata has no record of, where no table lies", zap.String("directory", store.URI("")), zap.Int("writes", count))
-	}
-}
-
 // vacate empties a move's former place, or a target that the table never got.
-func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
-	noted, owner := d.registry.notes.has(d.spareNote()), d.registry.Dir(d.SpareOf())
-	d.mu.Lock()
-	files := d.formerFiles
-	d.mu.Unlock()
+func (sw *Sweeper) vacate(ctx context.Context, store storage.Store) error {
+	noted, owner := sw.at.registry.notes.has(sw.at.spareNote()), sw.at.registry.Dir(sw.at.SpareOf())
+	files := sw.formerFiles
 	if owner != nil {
 		recorded, err := owner.recordedFiles()
 		if err != nil {
@@ -131,7 +118,7 @@ func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
 	}
 	if !noted {
 		var err error
-		if files, err = d.copiesAmong(ctx, store, owner, files); err != nil {
+		if files, err = sw.copiesAmong(ctx, store, owner, files); err != nil {
 			return err
 		}
 	}
@@ -156,12 +143,12 @@ func (d *Dir) vacate(ctx context.Context, store storage.Store) error {
 			remove = append(remove, u)
 		}
 	}
-	d.reportLeft(store, len(written)-len(remove))
+	sw.at.reportLeft(store, len(written)-len(remove))
 	return inspect.RemoveWritten(ctx, store, remove, partitions)
 }
 
 // copiesAmong returns those of a table's files that lie both here and at its present place.
-func (d *Dir) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, files []*manifest.File) ([]*manifest.File, error) {
+func (sw *Sweeper) copiesAmong(ctx context.Context, store storage.Store, owner *Dir, files []*manifest.File) ([]*manifest.File, error) {
 	if owner == nil {
 		return nil, nil
 	}
@@ -189,8 +176,8 @@ func matching(ctx context.Context, store storage.Store, files []*manifest.File) 
 
 // Removable returns those of some obsolete files that are to be removed. If the table
 // was dropped before this start, another may since have had its place and its names.
-func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*manifest.File) (removable []*manifest.File, _ error) {
-	if !d.retiredEarlier || d.site.Load().shared {
+func (sw *Sweeper) Removable(ctx context.Context, store storage.Store, files []*manifest.File) (removable []*manifest.File, _ error) {
+	if !sw.retiredEarlier || sw.at.site.Load().shared {
 		return files, nil
 	}
 	for _, f := range files {
@@ -206,22 +193,8 @@ func (d *Dir) Removable(ctx context.Context, store storage.Store, files []*manif
 			removable = append(removable, f)
 		}
 	}
-	d.reportLeft(store, len(files)-len(removable))
+	sw.at.reportLeft(store, len(files)-len(removable))
 	return removable, nil
-}
-
-// currentFiles returns the table's file list.
-func (d *Dir) currentFiles() (files []*manifest.File) {
-	for _, p := range d.registry.latest().Tables.At(d.id).Partitions.All() {
-		files = append(files, p.Files...)
-	}
-	return files
-}
-
-// recordedFiles returns all the files that have a record.
-func (d *Dir) recordedFiles() ([]*manifest.File, error) {
-	recorded, err := d.registry.meta.RecordedFiles(d.id)
-	return filesOf(recorded), err
 }
 
 // distinct keeps one entry for each path.

@@ -72,7 +72,7 @@ func (st *Statement) adopt(ctx context.Context, t *catalog.Table, dir *tabledir.
 	// The statement itself must see the rows, to check them against the constraints.
 	st.uses = slices.DeleteFunc(st.uses, func(u tableUse) bool { return u.table == t.ID })
 	dir.ContinueAfter(survey)
-	return &Adoption{survey, dir.HasOwner()}, nil
+	return &Adoption{survey, dir.Owner.HasToken()}, nil
 }
 
 // list gives partitions of a table that is locked against writers those files.
@@ -124,7 +124,7 @@ func (tx *Txn) establish(ctx context.Context) error {
 	})
 	for _, dir := range tx.created {
 		if survey := tx.notes(dir.ID()).survey; survey != nil {
-			done, err := dir.AwaitHandover(ctx)
+			done, err := dir.Owner.AwaitHandover(ctx)
 			defer done()
 			if err != nil {
 				return err

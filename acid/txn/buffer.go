@@ -63,7 +63,7 @@ func (m *Manager) flushLate(ctx context.Context, effect *state.Effect) error {
 		if o.Buffered == nil {
 			continue
 		}
-		if dir := m.cfg.Dirs.Dir(o.Table); dir == nil || dir.WillFlush() {
+		if dir := m.cfg.Dirs.Dir(o.Table); dir == nil || dir.Owner.WillFlush() {
 			continue
 		}
 		if err := m.Flush(context.WithoutCancel(ctx), o.Table); err != nil {
@@ -105,7 +105,7 @@ func (tx *Txn) flushRedefined(ctx context.Context, changes []catalog.Change) err
 func (m *Manager) numberBuffered(c *state.Commit, head *state.State) (err error) {
 	for _, change := range c.Tables {
 		if b, ok := change.(*state.Buffered); ok {
-			if b.Write.ID, err = m.cfg.Dirs.Dir(b.Table).NewBufferedID(); err != nil {
+			if b.Write.ID, err = m.cfg.Dirs.Dir(b.Table).WriteIDs.NewBuffered(); err != nil {
 				return err
 			}
 			b.Write.SetTable(head.Catalog.TableByID(b.Table))
@@ -118,7 +118,7 @@ func (m *Manager) numberBuffered(c *state.Commit, head *state.State) (err error)
 func (m *Manager) unnumberBuffered(c *state.Commit) {
 	for _, change := range c.Tables {
 		if b, ok := change.(*state.Buffered); ok {
-			m.cfg.Dirs.Dir(b.Table).Unused(b.Write.ID)
+			m.cfg.Dirs.Dir(b.Table).WriteIDs.Unused(b.Write.ID)
 		}
 	}
 }

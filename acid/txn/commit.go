@@ -179,7 +179,7 @@ func (tx *Txn) writeFiles(ctx context.Context, w *tableWrites, change *state.Wri
 	}
 	change.Added, err = w.pending.WriteFiles(ctx, writeID)
 	if change.WriteIDs = w.ids; errors.Is(err, storage.ErrExists) {
-		return w.dir.Collided(ctx, w.ids, err)
+		return w.dir.ForeignWrites.Collided(ctx, w.ids, err)
 	}
 	return err
 }

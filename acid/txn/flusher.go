@@ -203,7 +203,7 @@ func (m *Manager) Snapshot(ctx context.Context, id catalog.ID) (manifest.ValidWr
 	}
 	var fixed *state.State
 	m.flusher.mu.Lock()
-	valid := dir.ValidWriteIDs(func() *state.State { fixed = m.State(); return fixed })
+	valid := dir.WriteIDs.Valid(func() *state.State { fixed = m.State(); return fixed })
 	wait := m.request(id, fixed.Tables.At(id).Buffer, true)
 	m.flusher.mu.Unlock()
 	return valid, wait(ctx)
@@ -288,7 +288,7 @@ func (m *Manager) flush(ctx context.Context, id catalog.ID, t *catalog.Table, bu
 		return nil
 	}
 	writes := buffer.Writes()
-	err := dir.Publish(ctx, tabledir.Publication{
+	err := dir.Publisher.Publish(ctx, tabledir.Publication{
 		Staging: hive.FlushDir,
 		Stage: func(ctx context.Context, store storage.Store) (*write.Merged, error) {
 			out, err := write.PlanFlush(buffer, t, store)

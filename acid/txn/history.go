@@ -53,7 +53,7 @@ func (m *Manager) history(latest *state.State, t *catalog.Table) (*history, erro
 // first is the version from which the table has a history.
 func (h *history) first() state.Version { return h.definitions[0].Version }
 
-func (h *history) oldest() state.Version { return max(h.first(), h.dir.History().Oldest) }
+func (h *history) oldest() state.Version { return max(h.first(), h.dir.History.Reach().Oldest) }
 
 // check fails unless a version can be read, given the oldest that can.
 func (h *history) check(v, oldest state.Version) error {
@@ -191,7 +191,7 @@ func (st *Statement) pinHistory(t *catalog.Table, choose func(*history) state.Ve
 		return nil, err
 	}
 	v := choose(h)
-	pinned, release := h.dir.Pin(v)
+	pinned, release := h.dir.History.Pin(v)
 	st.releases = append(st.releases, release)
 	return h, h.check(v, max(pinned, h.first()))
 }

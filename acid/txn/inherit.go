@@ -26,7 +26,7 @@ func (m *Manager) Expired(id catalog.ID, retention time.Duration) (state.Version
 		// Every commit is over, even if the clock has been set back since.
 		began = began.Add(math.MaxInt64)
 	}
-	return m.cfg.Meta.LastEventBy(id, began, dir.History().Oldest, m.State().Version)
+	return m.cfg.Meta.LastEventBy(id, began, dir.History.Reach().Oldest, m.State().Version)
 }
 
 // redefined returns the tables of a set that the changes are about, or that inherit from one of their objects.

@@ -120,7 +120,7 @@ func (tx *Txn) stored(s *state.State, view tableView, then, t *catalog.Table) (s
 	data := view.withListed(s.Tables.At(t.ID))
 	if !t.Transactional && !t.External {
 		if dir := tx.m.cfg.Dirs.Dir(t.ID); dir != nil {
-			err = dir.Confirm(tx.ctx, store, t, data.Partitions.At("").Files)
+			err = dir.ClassicFiles.Confirm(tx.ctx, store, t, data.Partitions.At("").Files)
 		}
 	}
 	return store, data, err

@@ -58,7 +58,7 @@ type tableNotes struct {
 // abandon leaves what was written to the cleaner.
 func (w *tableWrites) abandon() {
 	if len(w.ids) > 0 {
-		w.dir.Aborted(w.ids)
+		w.dir.WriteIDs.Aborted(w.ids)
 		w.ids = nil
 	}
 }

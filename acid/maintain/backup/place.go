@@ -49,7 +49,7 @@ func (r *restorer) place(ctx context.Context, t *catalog.Table) (*place, error) 
 	location, volume := r.dirs.Resolve(p.dir.Location()), r.dirs.Volume(t.ID)
 	failure := r.unreachable[volume]
 	if failure == nil {
-		if p.ours, failure = p.dir.LastWrittenHere(ctx); errors.Is(failure, storage.ErrUnavailable) {
+		if p.ours, failure = p.dir.Owner.LastWrittenHere(ctx); errors.Is(failure, storage.ErrUnavailable) {
 			r.unreachable[volume] = failure
 		}
 	}
@@ -70,7 +70,7 @@ func (r *restorer) place(ctx context.Context, t *catalog.Table) (*place, error) 
 		p.notes = []string{fmt.Sprintf("%q %s, so the table is restored in %q.", location, why, r.dirs.Resolve(p.dir.Location()))}
 	default:
 		p.notes = []string{fmt.Sprintf("%q %s, so the table is read-only. If the original will never run again, use ALTER SYSTEM TAKE OVER LOCATIONS.", location, why)}
-		if err = p.dir.LeaveForeign(); failure != nil {
+		if err = p.dir.Owner.LeaveForeign(); failure != nil {
 			p.notes = append(p.notes, "its files have not been verified.")
 			return p, err
 		}
@@ -126,7 +126,7 @@ func (r *restorer) inspect(ctx context.Context, id catalog.ID, p *place) error {
 	if lastGone > r.manifest.Tables[id].Since {
 		p.notes = append(p.notes, fmt.Sprintf("versions before %d cannot be read, since some of their files are gone.", lastGone))
 	}
-	return p.dir.ForgetBefore(lastGone)
+	return p.dir.History.ForgetBefore(lastGone)
 }
 
 // clear claims the directory, and sets aside what the backup does not know.
@@ -137,7 +137,7 @@ func (p *place) clear(ctx context.Context, say func(string, ...any)) error {
 	if !p.ours {
 		return nil
 	}
-	aside, err := p.dir.Reclaim(ctx, p.kept)
+	aside, err := p.dir.Reclaimer.Reclaim(ctx, p.kept)
 	if aside != "" {
 		say("%s: what is not part of the backup is now in %q.", p.name, aside)
 	}

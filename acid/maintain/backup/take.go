@@ -116,7 +116,7 @@ func (s Source) since(view *meta.Store, t *catalog.Table, hold *meta.Hold) (stat
 	if retention == 0 || dir == nil {
 		return hold.Version, nil
 	}
-	oldest := min(dir.History().Oldest, hold.Version)
+	oldest := min(dir.History.Reach().Oldest, hold.Version)
 	expired, err := view.LastEventBy(t.ID, hold.Started.Add(-retention), oldest, hold.Version)
 	return max(oldest, expired), err
 }

@@ -101,7 +101,7 @@ func (c Checker) checkTable(ctx context.Context, id catalog.ID, report *Report) 
 	report.Tables++
 	report.count(files)
 	name, dir := now.Catalog.FullName(t), c.Dirs.Dir(id)
-	foreign := dir != nil && dir.Foreign()
+	foreign := dir != nil && dir.Owner.Foreign()
 	if foreign {
 		report.Unlisted = append(report.Unlisted, name)
 	}
@@ -146,7 +146,7 @@ func (c Checker) inspect(ctx context.Context, t *catalog.Table, files []*manifes
 
 // inspectHistory verifies the bytes of the files that only versions before the pinned one need.
 func (c Checker) inspectHistory(ctx context.Context, t *catalog.Table, dir *tabledir.Dir, pinned state.Version, report *Report) ([]Finding, error) {
-	oldest, release := dir.Pin(0)
+	oldest, release := dir.History.Pin(0)
 	defer release()
 	past, err := c.Meta.PastFiles(t.ID, oldest, func(_, removed state.Version) bool { return removed <= pinned })
 	if err != nil {
@@ -194,11 +194,11 @@ func (c Checker) strays(ctx context.Context, store storage.Store, t *catalog.Tab
 		if err != nil {
 			return nil, err
 		}
-		publishing := dir.Announced()
+		publishing := dir.Publisher.Announced()
 		var left []string
 		for _, s := range strays {
 			_, suspected := slices.BinarySearch(suspects, s.Path)
-			if (round == 0 || suspected) && !s.Ignored && !slices.Contains(publishing, s.Path) && !dir.Unsettled(s.WriteID()) {
+			if (round == 0 || suspected) && !s.Ignored && !slices.Contains(publishing, s.Path) && !dir.WriteIDs.Unsettled(s.WriteID()) {
 				left = append(left, s.Path)
 			}
 		}

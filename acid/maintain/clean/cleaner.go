@@ -96,7 +96,7 @@ func Start(cfg Config) (*Cleaner, error) {
 		if cfg.Dirs.Volume(d.ID()) != "" {
 			continue
 		}
-		if err := d.Undo(c.ctx); err != nil {
+		if err := d.Publisher.Undo(c.ctx); err != nil {
 			cfg.Log.Warn("could not undo an interrupted compaction or flush; will try again", zap.Error(err))
 		}
 	}
@@ -268,7 +268,7 @@ func (c *Cleaner) Try(ctx context.Context, id catalog.ID) {
 
 // CleanDirectory is Clean for one directory.
 func (c *Cleaner) CleanDirectory(ctx context.Context, id catalog.ID) error {
-	if d := c.cfg.Dirs.Dir(id); d != nil && d.Foreign() {
+	if d := c.cfg.Dirs.Dir(id); d != nil && d.Owner.Foreign() {
 		return nil
 	}
 	c.mu.Lock()

@@ -65,9 +65,9 @@ func (p *pass) run(ctx context.Context, prune bool) error {
 	// One from before a move goes on at the former place.
 	p.needed = p.cfg.Txns.Snapshots()
 	if owner := p.cfg.Dirs.Dir(cmp.Or(p.dir.SpareOf(), p.dir.ID())); owner != nil {
-		p.needed = owner.Compacting(p.needed)
+		p.needed = owner.Publisher.Compacting(p.needed)
 	}
-	if err := p.dir.Undo(ctx); err != nil {
+	if err := p.dir.Publisher.Undo(ctx); err != nil {
 		return err
 	}
 	err := p.removeExpired(ctx)
@@ -87,7 +87,7 @@ func (p *pass) expired() (_ state.Version, retention time.Duration, err error) {
 	if retention = txns.Retention(txns.State().Catalog.TableByID(id)); retention == 0 {
 		return allVersions, 0, nil
 	}
-	oldest := p.dir.History().Oldest
+	oldest := p.dir.History.Reach().Oldest
 	last, err := txns.Expired(id, retention)
 	return max(last, oldest), retention, err
 }
@@ -96,25 +96,25 @@ func (p *pass) expired() (_ state.Version, retention time.Duration, err error) {
 // It has the cleaner called again when the next file expires.
 func (p *pass) removeExpired(ctx context.Context) error {
 	d := p.dir
-	d.Considered()
+	d.History.Considered()
 	for {
 		expired, retention, err := p.expired()
 		if err != nil {
 			return err
 		}
 		// On a full disk this fails, and the cleaning must still make room.
-		retainErr := d.Retain(expired)
-		if first := d.History().Retained; first > expired {
+		retainErr := d.History.Retain(expired)
+		if first := d.History.Reach().Retained; first > expired {
 			e, err := p.cfg.Meta.EventFrom(d.ID(), first)
 			if err != nil {
 				return err
 			}
-			d.ReconsiderAfter(min(e.Instant.Add(retention).Sub(p.cfg.Now()), longestSleep))
+			d.History.ReconsiderAfter(min(e.Instant.Add(retention).Sub(p.cfg.Now()), longestSleep))
 		}
 		if err := cmp.Or(p.removeInStages(ctx, p.needed.AndFrom(expired)), retainErr); err != nil {
 			return err
 		}
-		if more, err := d.Release(expired, releaseFiles); err != nil || !more {
+		if more, err := d.History.Release(expired, releaseFiles); err != nil || !more {
 			return err
 		}
 	}
@@ -124,7 +124,7 @@ func (p *pass) removeExpired(ctx context.Context) error {
 // or a restart ends every pass early.
 func (p *pass) removeInStages(ctx context.Context, needed state.Versions) error {
 	var removed, stages []state.Version
-	for _, f := range p.dir.Obsolete() {
+	for _, f := range p.dir.History.Obsolete() {
 		if !needed.Need(f) {
 			removed = append(removed, f.Removed)
 		}
@@ -143,7 +143,7 @@ func (p *pass) removeInStages(ctx context.Context, needed state.Versions) error 
 
 func (p *pass) remove(ctx context.Context, needed state.Versions) error {
 	d := p.dir
-	g, err := d.Garbage(ctx, needed)
+	g, err := d.Sweeper.Garbage(ctx, needed)
 	if err != nil || g.Empty() {
 		return err
 	}
@@ -156,7 +156,7 @@ func (p *pass) remove(ctx context.Context, needed state.Versions) error {
 	if err != nil {
 		return err
 	}
-	if err := d.Sweep(ctx, store, g); err != nil {
+	if err := d.Sweeper.Sweep(ctx, store, g); err != nil {
 		return err
 	}
 	if err := p.removeObsolete(ctx, store, g.Files); err != nil {
@@ -165,7 +165,7 @@ func (p *pass) remove(ctx context.Context, needed state.Versions) error {
 	for _, f := range g.Files {
 		p.cfg.Cache.Forget(d.ID(), f.File)
 	}
-	return d.Cleaned(ctx, g)
+	return d.Sweeper.Cleaned(ctx, g)
 }
 
 // excludeReaders shuts the gate of the directory's table, or fails with hms.ErrListed.
@@ -202,7 +202,7 @@ func (p *pass) removeObsolete(ctx context.Context, store storage.Store, files []
 		if len(step) == 0 {
 			continue
 		}
-		step, err := p.dir.Removable(ctx, store, step)
+		step, err := p.dir.Sweeper.Removable(ctx, store, step)
 		if err == nil {
 			err = fileio.RemoveFiles(ctx, store, step)
 		}
@@ -221,7 +221,7 @@ func (p *pass) prune() error {
 	if p.cfg.Dirs.Dir(id) == nil {
 		return nil
 	}
-	settled, err := p.dir.Settle()
+	settled, err := p.dir.WriteIDs.Settle()
 	if err != nil {
 		return err
 	}
@@ -235,5 +235,5 @@ func (p *pass) prune() error {
 	if err != nil {
 		return err
 	}
-	return p.cfg.Meta.PruneTimeline(id, expired, keepEvents, p.dir.ForgetBefore)
+	return p.cfg.Meta.PruneTimeline(id, expired, keepEvents, p.dir.History.ForgetBefore)
 }

@@ -138,7 +138,7 @@ func (e *executor) compact(ctx context.Context, j *job, a *attempt, t *catalog.T
 	var effect *state.Effect
 	readmit := func() {}
 	defer func() { readmit() }()
-	err := dir.Publish(ctx, tabledir.Publication{
+	err := dir.Publisher.Publish(ctx, tabledir.Publication{
 		Staging: staging,
 		Stage: func(ctx context.Context, store storage.Store) (*write.Merged, error) {
 			if err := current(); err != nil {

@@ -47,7 +47,7 @@ func (p *planner) lookUp(t *catalog.Table) (*subject, error) {
 	// An id is closed after its commit is visible, so the state is read second.
 	open := []manifest.WriteID{0}
 	if dir := p.dirs.Dir(t.ID); dir != nil {
-		open = dir.OpenWriteIDs()
+		open = dir.WriteIDs.Open()
 	}
 	now := p.txns.State()
 	committed := now.Catalog.TableByID(t.ID)

@@ -71,9 +71,9 @@ func (m Mover) Move(ctx context.Context, req Request) error {
 	defer r.move.End()
 	r.copier = &copier{from: r.move.From, to: r.move.To, latest: r.data, report: req.Report, begun: map[*manifest.File]bool{}}
 	if r.dir = r.Dirs.Dir(req.Table.ID); r.dir != nil && r.Txns.Retention(r.Txns.State().Catalog.TableByID(req.Table.ID)) > 0 {
-		oldest, release := r.dir.Pin(0)
+		oldest, release := r.dir.History.Pin(0)
 		defer release()
-		r.history = func() ([]state.File, error) { return r.dir.PastFiles(oldest) }
+		r.history = func() ([]state.File, error) { return r.dir.History.PastFiles(oldest) }
 	}
 	for {
 		err := r.catchUp(ctx)
@@ -189,7 +189,7 @@ func (r *run) switchOver(ctx context.Context) error {
 		err = r.complete(ctx)
 	}
 	if err == nil && r.history == nil {
-		err = r.dir.ForgetPast()
+		err = r.dir.History.ForgetPast()
 	}
 	if err != nil {
 		return err
