@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"context"
 	"time"
 
 	"acidgate/exec/syscat"
@@ -12,9 +11,8 @@ var idleStates = map[byte]string{'I': "idle", 'T': syscat.IdleInTransaction, 'E'
 
 // activity shows a session in pg_stat_activity, and ends it if it stays idle too long.
 type activity struct {
-	all       *syscat.Activity
-	processID int32
-	scope     *scope
+	shown *syscat.ShownBackend
+	scope *scope
 	// backend is what pg_stat_activity was last told.
 	backend syscat.Backend
 	idle    *time.Timer
@@ -29,13 +27,13 @@ func (a *activity) publish(state string, tx *transaction) {
 		b.Transaction, b.TransactionStart, b.Life = tx.ID(), tx.started, tx.Context()
 	}
 	b.Application = a.scope.current.Application
-	a.all.Put(a.processID, *b)
+	a.shown.Set(b)
 }
 
 // publishActive shows a statement, which pg_cancel_backend then cancels.
-func (a *activity) publishActive(tx *transaction, text string, started time.Time, cancel context.CancelCauseFunc) {
+func (a *activity) publishActive(tx *transaction, text string, started time.Time, running syscat.Canceler) {
 	b := &a.backend
-	b.Catalog, b.Query, b.QueryStart, b.Cancel = a.scope.current.Catalog, text, started, cancel
+	b.Catalog, b.Query, b.QueryStart, b.Running = a.scope.current.Catalog, text, started, running
 	a.publish(syscat.Active, tx)
 }
 
@@ -50,7 +48,7 @@ func (a *activity) rest(b *block) {
 		terminate, reason := a.backend.Terminate, sqlerr.New(code, "terminating connection due to %s timeout", kind)
 		a.idle = time.AfterFunc(timeout, func() { terminate(reason) })
 	}
-	a.backend.Cancel = nil
+	a.backend.Running = nil
 	a.publish(idleStates[b.status()], b.tx)
 }
 

@@ -12,6 +12,7 @@ import (
 	"acidgate/exec/dml"
 	"acidgate/exec/query"
 	"acidgate/exec/stream"
+	"acidgate/exec/syscat"
 	"acidgate/planner"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -36,9 +37,9 @@ type execution struct {
 	started time.Time
 
 	// ctx ends if the client cancels, the time is up, or the transaction is aborted.
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	unwatch func() bool
+	// It is the caller's until the statement starts, and then interruption.
+	ctx          context.Context
+	interruption interruption
 	// deadline is statement_timeout's, for the client's message with that count.
 	deadline time.Time
 	message  int64
@@ -46,8 +47,9 @@ type execution struct {
 	// statement is nil unless tables are used.
 	statement *txn.Statement
 	// judged is nil until judgedEnv is called.
-	judged  *planner.Env
-	attempt attempt
+	judged *planner.Env
+	// attempt is nil until there is one, and once the statement is closed.
+	attempt *attempt
 
 	closed bool
 }
@@ -83,14 +85,9 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 		return result, nil
 	}
 
-	request := x.ctx
-	if s.nesting == 1 {
-		s.request = request
-	}
-	x.ctx, x.cancel = context.WithCancelCause(context.WithoutCancel(request))
-	defer x.heed(request)()
-	life := x.tx.Context()
-	x.unwatch = context.AfterFunc(life, func() { x.cancel(context.Cause(life)) })
+	x.interruption = interruption{values: x.ctx, life: x.tx.Context(), request: x.ctx}
+	x.ctx = &x.interruption
+	defer x.interruption.heed(nil)
 	x.tx.open = append(x.tx.open, x)
 	x.tx.SetLockTimeout(s.vars.current.LockTimeout)
 	err = x.work(func() (err error) {
@@ -110,15 +107,6 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 	return result, nil
 }
 
-// heed has the statement end if ctx does, until stop is called.
-func (x *execution) heed(ctx context.Context) (stop func() bool) {
-	end := func() { x.cancel(context.Cause(ctx)) }
-	if ctx.Err() != nil {
-		end()
-	}
-	return context.AfterFunc(ctx, end)
-}
-
 // work runs a part of the statement, during which the transaction counts as
 // alive. Each message from the client gets the whole statement_timeout.
 func (x *execution) work(part func() error) error {
@@ -132,7 +120,7 @@ func (x *execution) work(part func() error) error {
 		if left <= 0 {
 			return errStatementTimeout
 		}
-		defer time.AfterFunc(left, func() { x.cancel(errStatementTimeout) }).Stop()
+		defer time.AfterFunc(left, func() { x.interruption.Cancel(errStatementTimeout) }).Stop()
 	}
 	if x.ctx.Err() != nil {
 		return context.Cause(x.ctx)
@@ -191,8 +179,7 @@ func (x *execution) attempts(operation string, try func(*attempt) (*Result, erro
 			return err
 		}
 		if result, err = try(a); err == nil {
-			// heed passes a cancel request on with a delay, in which the work may finish.
-			err = context.Cause(x.session.request)
+			err = context.Cause(x.ctx)
 		}
 		if err != nil {
 			a.end()
@@ -204,7 +191,13 @@ func (x *execution) attempts(operation string, try func(*attempt) (*Result, erro
 
 // beginAttempt readies x.attempt, on that view of the catalog.
 func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
-	s, a := x.session, &x.attempt
+	s := x.session
+	if x.attempt == nil {
+		if x.attempt, s.spare = s.spare, nil; x.attempt == nil {
+			x.attempt = new(attempt)
+		}
+	}
+	a := x.attempt
 	*a = attempt{
 		ctx: x.ctx, tx: x.tx, statement: x.statement, vars: &s.vars, plans: &s.plans,
 		command: x.command, params: x.params, args: x.args, prepared: x.prepared, lazy: x.lazy,
@@ -221,7 +214,11 @@ func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 func (x *execution) sent() *Command { return cmp.Or(x.outer, x.command) }
 
 func (x *execution) publishActive() {
-	x.session.activity.publishActive(x.session.block.tx, x.sent().shown, x.started, x.cancel)
+	var running syscat.Canceler
+	if x.ctx == &x.interruption {
+		running = &x.interruption
+	}
+	x.session.activity.publishActive(x.session.block.tx, x.sent().shown, x.started, running)
 }
 
 func (x *execution) close() {
@@ -229,9 +226,15 @@ func (x *execution) close() {
 		return
 	}
 	x.closed = true
-	x.unwatch()
-	x.cancel(nil)
-	x.attempt.end()
+	x.interruption.Cancel(context.Canceled)
+	if a := x.attempt; a != nil {
+		// Nothing but the engine and the statements that are no plan can have kept a part of it.
+		reusable := a.ready != nil && !a.queries.UsedEngine()
+		if a.end(); reusable {
+			*a, x.session.spare = attempt{}, a
+		}
+		x.attempt = nil
+	}
 	if x.statement != nil {
 		x.statement.Close()
 	}

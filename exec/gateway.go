@@ -143,7 +143,7 @@ func (g *Gateway) Connect(_ context.Context, login Login, client Client) (*Sessi
 	if err := g.seats.take(role); err != nil {
 		return nil, err
 	}
-	s.activity.backend.Catalog = catalogName
+	s.activity.shown, s.activity.backend.Catalog = g.activity.Add(login.ProcessID), catalogName
 	s.activity.rest(&s.block)
 	s.vars.report(client)
 	return s, nil

@@ -98,7 +98,8 @@ func (r *Result) fetch(ctx context.Context) (batch types.Batch, err error) {
 		}
 		return batch, err
 	}
-	defer x.heed(ctx)()
+	x.interruption.heed(ctx)
+	defer x.interruption.heed(nil)
 	err = x.work(func() (err error) {
 		if batch, err = r.next(); errors.Is(err, io.EOF) {
 			r.ended, err = true, nil

@@ -34,8 +34,8 @@ type Session struct {
 
 	// nesting counts the statements that are starting, one inside another.
 	nesting int
-	// request is the client's context for the outermost of those.
-	request context.Context
+	// spare is the memory of an attempt that has ended, or nil.
+	spare *attempt
 	// messages counts the client's messages.
 	messages int64
 }
@@ -50,7 +50,7 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir}
 	s.block = block{warehouse: g.warehouse, login: &s.login, client: client, notices: s.notices, vars: &s.vars, portals: &s.portals}
 	s.activity = activity{
-		all: &g.activity, processID: login.ProcessID, scope: scope,
+		scope:   scope,
 		backend: syscat.Backend{User: login.User, Role: login.Role, Host: login.Host, Started: time.Now(), Terminate: client.Terminate},
 	}
 	s.stopwatch = stopwatch{observer: g.observer, log: g.log, login: &s.login, scope: scope, backend: &s.activity.backend}

@@ -12,7 +12,7 @@ import (
 // makeTemporaryHome gives the session its temporary database, if the statement
 // is the first to create something there. A rollback takes it away again.
 func makeTemporaryHome(x *execution, stmt sql.Statement) (err error) {
-	s, a := x.session, &x.attempt
+	s, a := x.session, x.attempt
 	if !define.CreatesTemporary(a.env, stmt) || a.env.Catalog.DatabaseByID(s.temporary) != nil {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"time"
 
 	"acidgate/acid/txn"
@@ -49,8 +48,8 @@ type savepoint struct {
 
 // closeResults ends the statements that started after the one with that number.
 func (tx *transaction) closeResults(after int64) {
-	for _, x := range slices.Clone(tx.open) {
-		if x.number > after {
+	for i := len(tx.open) - 1; i >= 0; i-- {
+		if x := tx.open[i]; x.number > after {
 			x.close()
 		}
 	}

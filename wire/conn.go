@@ -36,8 +36,9 @@ type conn struct {
 	encrypted bool
 
 	id, key uint32
-	// running cancels the statement that is at work, if there is one.
-	running atomic.Pointer[context.CancelFunc]
+	// running is request while a statement is at work, and else nil.
+	request *request
+	running atomic.Pointer[request]
 
 	session *exec.Session
 	// reported holds the settings as the client knows them, and changed the news since.
@@ -155,7 +156,7 @@ func (c *conn) start(gateway *exec.Gateway) error {
 
 // handlers gives, for each message, the method that reads and answers it.
 // COPY messages have none: they may still be on their way after a COPY has failed.
-var handlers = map[byte]func(*conn) error{
+var handlers = [256]func(*conn) error{
 	msgQuery:        (*conn).handleQuery,
 	msgParse:        (*conn).handleParse,
 	msgBind:         (*conn).handleBind,
@@ -235,13 +236,21 @@ func (c *conn) report(err error) {
 // sync ends the implicit transaction, if there is one, and its portals with it.
 func (c *conn) sync() error {
 	// A commit can take long, if it compacts a table.
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer c.interruptible(cancel)()
+	ctx := c.beginRequest()
+	defer c.endRequest()
 	return c.session.Sync(ctx)
 }
 
 func (c *conn) ready() {
+	if len(c.changed) > 0 {
+		c.reportChanges()
+	}
+	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
+	c.out.flush()
+	c.text = ""
+}
+
+func (c *conn) reportChanges() {
 	for _, name := range slices.Sorted(maps.Keys(c.changed)) {
 		if told, ok := c.reported[name]; !ok || told != c.changed[name] {
 			c.reported[name] = c.changed[name]
@@ -249,20 +258,29 @@ func (c *conn) ready() {
 		}
 	}
 	clear(c.changed)
-	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
-	c.out.flush()
-	c.text = ""
 }
 
-// interruptible lets a cancel request call cancel, until the returned function is called.
-func (c *conn) interruptible(cancel context.CancelFunc) (done func()) {
-	c.running.Store(&cancel)
-	return func() { c.running.Store(nil) }
+// request is the context of the client's messages, until one of them is cancelled.
+type request struct {
+	ctx    context.Context
+	cancel context.CancelFunc
 }
+
+// beginRequest returns a context that a cancel request ends, until endRequest is called.
+func (c *conn) beginRequest() context.Context {
+	if c.request == nil || c.request.ctx.Err() != nil {
+		c.request = new(request)
+		c.request.ctx, c.request.cancel = context.WithCancel(c.ctx)
+	}
+	c.running.Store(c.request)
+	return c.request.ctx
+}
+
+func (c *conn) endRequest() { c.running.Store(nil) }
 
 func (c *conn) interrupt() {
-	if cancel := c.running.Load(); cancel != nil {
-		(*cancel)()
+	if r := c.running.Load(); r != nil {
+		r.cancel()
 	}
 }
 

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/jackc/pgproto3/v2"
@@ -80,9 +79,8 @@ func (c *conn) pinBound() error {
 		return nil
 	}
 	c.text = p.Statement.Text
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer c.interruptible(cancel)()
+	ctx := c.beginRequest()
+	defer c.endRequest()
 	return p.Pin(ctx)
 }
 
@@ -115,11 +113,12 @@ func (c *conn) handleDescribe() error {
 	if err := c.decode(&msg); err != nil {
 		return err
 	}
-	p := &exec.Portal{}
+	var p *exec.Portal
+	var s *exec.Prepared
 	var err error
 	switch msg.ObjectType {
 	case 'S':
-		p.Statement, err = c.session.Statement(msg.Name)
+		s, err = c.session.Statement(msg.Name)
 	case 'P':
 		p, err = c.session.Portal(msg.Name)
 	default:
@@ -128,7 +127,10 @@ func (c *conn) handleDescribe() error {
 	if err != nil {
 		return err
 	}
-	s := p.Statement
+	var formats formatCodes
+	if p != nil {
+		s, formats = p.Statement, p.Formats
+	}
 	if err := c.checkNotFailed(s); err != nil && s.ReturnsRows {
 		return err
 	}
@@ -136,7 +138,7 @@ func (c *conn) handleDescribe() error {
 		c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: s.OIDs})
 	}
 	if s.ReturnsRows {
-		c.out.sendColumns(s.Columns, p.Formats)
+		c.out.sendColumns(s.Columns, formats)
 	} else {
 		c.out.send(&pgproto3.NoData{})
 	}
@@ -169,9 +171,8 @@ func (c *conn) handleExecute() error {
 		return err
 	}
 	c.text = s.Text
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer c.interruptible(cancel)()
+	ctx := c.beginRequest()
+	defer c.endRequest()
 	defer c.session.Measured(p.Measure())
 	result, err := p.Start(ctx)
 	if err != nil {

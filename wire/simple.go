@@ -26,9 +26,8 @@ func (c *conn) handleQuery() error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer c.interruptible(cancel)()
+	ctx := c.beginRequest()
+	defer c.endRequest()
 
 	if len(statements) > 1 {
 		c.session.ImplicitBlock()

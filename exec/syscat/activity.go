@@ -17,7 +17,7 @@ import (
 // none. It is safe for concurrent use.
 type Activity struct {
 	mu       sync.Mutex
-	backends map[int32]Backend
+	backends map[int32]*ShownBackend
 }
 
 // Backend is what other sessions may know of a session, and do to it.
@@ -31,8 +31,8 @@ type Backend struct {
 	Started, TransactionStart, QueryStart, StateStart time.Time
 	// Life ends with the transaction, also if something else than the session aborts it.
 	Life context.Context
-	// Cancel, which is nil between statements, and Terminate may be called from any goroutine.
-	Cancel    func(reason error)
+	// Running, which is nil between statements, and Terminate may be used from any goroutine.
+	Running   Canceler
 	Terminate func(reason *sqlerr.Error)
 }
 
@@ -43,14 +43,31 @@ const (
 	IdleInAborted     = "idle in transaction (aborted)"
 )
 
-// Put adds or replaces a session.
-func (a *Activity) Put(pid int32, b Backend) {
+// Canceler is a statement that runs.
+type Canceler interface{ Cancel(reason error) }
+
+// ShownBackend is what a session has last said of itself.
+type ShownBackend struct {
+	mu      sync.Mutex
+	backend Backend
+}
+
+// Set replaces it.
+func (s *ShownBackend) Set(b *Backend) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backend = *b
+}
+
+// Add makes room for a session, which is listed once it has a State.
+func (a *Activity) Add(pid int32) *ShownBackend {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.backends == nil {
-		a.backends = map[int32]Backend{}
+		a.backends = map[int32]*ShownBackend{}
 	}
-	a.backends[pid] = b
+	a.backends[pid] = new(ShownBackend)
+	return a.backends[pid]
 }
 
 // Remove forgets a session.
@@ -64,11 +81,16 @@ func (a *Activity) Remove(pid int32) {
 func (a *Activity) All() map[int32]Backend {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	all := maps.Clone(a.backends)
-	for pid, b := range all {
+	all := make(map[int32]Backend, len(a.backends))
+	for pid, shown := range a.backends {
+		shown.mu.Lock()
+		b := shown.backend
+		shown.mu.Unlock()
 		// An idle session learns of an abort only with its client's next message.
 		if b.State == IdleInTransaction && b.Life.Err() != nil {
 			b.State, b.TransactionStart = IdleInAborted, time.Time{}
+		}
+		if b.State != "" {
 			all[pid] = b
 		}
 	}
@@ -96,8 +118,8 @@ func init() {
 			}
 		})
 	signal("pg_cancel_backend", func(b Backend) {
-		if b.Cancel != nil {
-			b.Cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request"))
+		if b.Running != nil {
+			b.Running.Cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request"))
 		}
 	})
 	signal("pg_terminate_backend", func(b Backend) {
