@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -54,31 +55,55 @@ func (m *RowMask) DropRun(deleted *roaring64.Bitmap, first int64, at, n int) {
 // Keep returns the places of the rows that are left, or nil if all are.
 func (m *RowMask) Keep() []uint32 { return m.KeepIn(nil) }
 
+// clearBits has, for each byte, the places of its bits that are not set.
+var clearBits = func() (places [256][8]uint32) {
+	for b := range places {
+		for n, live := 0, ^uint8(b); live != 0; n, live = n+1, live&(live-1) {
+			places[b][n] = uint32(bits.TrailingZeros8(live))
+		}
+	}
+	return places
+}()
+
 // KeepIn is Keep, into an arena, which may be nil.
 func (m *RowMask) KeepIn(memory *arena.Arena) []uint32 {
 	if m.Words == nil {
 		return nil
 	}
-	left := m.Left()
-	if left == 0 {
-		return []uint32{}
-	}
-	keep := arena.Borrow[uint32](memory, left)
+	keep := arena.Borrow[uint32](memory, m.Left())
 	rest := keep
 	for w, word := range m.Words {
 		base := uint32(w * 64)
-		if word == 0 && len(rest) >= 64 {
-			for i := range (*[64]uint32)(rest) {
-				rest[i] = base + uint32(i)
+		if len(rest) < 64+8 {
+			for live := ^word; live != 0 && len(rest) > 0; live &= live - 1 {
+				rest[0], rest = base+uint32(bits.TrailingZeros64(live)), rest[1:]
 			}
-			rest = rest[64:]
 			continue
 		}
-		for live := ^word; live != 0 && len(rest) > 0; live &= live - 1 {
-			rest[0], rest = base+uint32(bits.TrailingZeros64(live)), rest[1:]
+		// Eight places are written, two at a time, however many count. So no branch depends on a bit.
+		const pair = 1<<32 + 1
+		window, n, bases := (*[64 + 8]uint32)(rest), 0, uint64(base)*pair
+		for range 8 {
+			to, from := (*[4]uint64)(unsafe.Pointer(&window[n&63])), (*[4]uint64)(unsafe.Pointer(&clearBits[uint8(word)]))
+			to[0], to[1], to[2], to[3] = from[0]+bases, from[1]+bases, from[2]+bases, from[3]+bases
+			n, word, bases = n+bits.OnesCount8(^uint8(word)), word>>8, bases+8*pair
 		}
+		rest = rest[n:]
 	}
 	return keep
+}
+
+// DropAll drops the rows that another mask does, whose first row is at a place in this one.
+func (m *RowMask) DropAll(other RowMask, at int) {
+	for w, word := range other.Words {
+		if word == 0 {
+			continue
+		}
+		m.Drop(at + w*64 + bits.TrailingZeros64(word))
+		if m.Words[at>>6+w] |= word << (at & 63); word>>(64-at&63) != 0 {
+			m.Words[at>>6+w+1] |= word >> (64 - at&63)
+		}
+	}
 }
 
 // Left returns the number of rows that are not dropped.

@@ -102,7 +102,7 @@ func (b bundle) read(ctx context.Context, p *pass, memory *arena.Arena) (Chunk, 
 	for _, member := range b {
 		rows += int(member.Rows)
 	}
-	keep, err := r.keptRows(rows)
+	keep, err := r.keptRows(rows, memory)
 	if err != nil {
 		return Chunk{}, err
 	}
@@ -141,25 +141,19 @@ func (r *bundleReader) eachUnit(visit func(*fileio.Source, unit) error) error {
 	return nil
 }
 
-func (r *bundleReader) keptRows(rows int) ([]uint32, error) {
-	compute := func() ([]uint32, int64, error) {
+func (r *bundleReader) keptRows(rows int, memory *arena.Arena) ([]uint32, error) {
+	compute := func(memory *arena.Arena) ([]uint32, error) {
 		all, at := manifest.RowMask{Rows: rows}, 0
 		err := r.eachUnit(func(src *fileio.Source, u unit) error {
 			mask, err := r.droppedRows(src, u)
-			for i := 0; mask.Words != nil && i < mask.Rows; i++ {
-				if mask.Dropped(i) {
-					all.Drop(at + i)
-				}
-			}
+			all.DropAll(mask, at)
 			at += mask.Rows
 			return err
 		})
-		keep := all.Keep()
-		return keep, 4 * int64(len(keep)), err
+		return all.KeepIn(memory), err
 	}
 	if r.deletesInMemory() || slices.ContainsFunc(r.bundle, func(f *scanFile) bool { return !r.Valid.HasAll(f.File) }) {
-		keep, _, err := compute()
-		return keep, err
+		return compute(memory)
 	}
 	var sets []*deleteSet
 	var all digest
@@ -169,7 +163,10 @@ func (r *bundleReader) keptRows(rows int) ([]uint32, error) {
 			all = chain(all, r.digest(f.deletes))
 		}
 	}
-	return cachedJoined(r.Cache, cache.Key{File: r.key, Part: cache.BundleKeepPart}, r.bundle, all, compute)
+	return cachedJoined(r.Cache, cache.Key{File: r.key, Part: cache.BundleKeepPart}, r.bundle, all, func() ([]uint32, int64, error) {
+		keep, err := compute(nil)
+		return keep, 4 * int64(len(keep)), err
+	})
 }
 
 func (r *bundleReader) columns(columns []int) (out []arrow.Array, err error) {
