@@ -1,8 +1,6 @@
 package catalog
 
-import (
-	"slices"
-)
+import "slices"
 
 // KeyKind says what declared a Key. A constraint's kind is its keyword.
 type KeyKind string
@@ -13,7 +11,7 @@ const (
 	UniqueKey   KeyKind = "UNIQUE"
 	ForeignKey  KeyKind = "FOREIGN KEY"
 	UniqueIndex KeyKind = "UNIQUE INDEX"
-	// PlainIndex is only remembered. Nothing is built for it.
+	// PlainIndex enforces nothing. GivesLookups says whether it is of use.
 	PlainIndex KeyKind = "INDEX"
 )
 

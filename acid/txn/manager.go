@@ -80,18 +80,18 @@ type Manager struct {
 	// sequencer is held from the checks of a commit until it is in the log.
 	sequencer sync.Mutex
 
-	mu sync.Mutex
-	// visible is the last durable state. It only moves on, so what is pinned under mu is never older than Oldest has said.
+	// visible is the last durable state. It only moves on.
 	visible atomic.Pointer[state.State]
-	// pins counts the snapshots of each version.
-	pins   map[state.Version]int
+	pins    pins
+
+	mu     sync.Mutex
 	txns   map[ID]*Txn
 	closed bool
 }
 
 // NewManager returns a manager that goes on from a durable state. Publish must get the later entries.
 func NewManager(cfg Config, current *state.State) *Manager {
-	m := &Manager{cfg: cfg, pins: map[state.Version]int{}, txns: map[ID]*Txn{}}
+	m := &Manager{cfg: cfg, txns: map[ID]*Txn{}}
 	m.visible.Store(current)
 	m.searcher = scan.NewSearcher(cfg.Cache)
 	m.rates.burst, m.rates.tables = cfg.BurstCommits, map[catalog.ID]*commitRate{}
@@ -107,47 +107,6 @@ func NewManager(cfg Config, current *state.State) *Manager {
 // State returns the latest committed state. Its files are safe from the
 // cleaner only while they are current.
 func (m *Manager) State() *state.State { return m.visible.Load() }
-
-func (m *Manager) pin() *state.State {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	s := m.State()
-	m.pins[s.Version]++
-	return s
-}
-
-func (m *Manager) unpin(s *state.State) {
-	m.mu.Lock()
-	if m.pins[s.Version]--; m.pins[s.Version] == 0 {
-		delete(m.pins, s.Version)
-	}
-	m.mu.Unlock()
-}
-
-// Oldest returns the version of the oldest snapshot that exists or can still
-// be taken.
-func (m *Manager) Oldest() state.Version {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	oldest := m.State().Version
-	for v := range m.pins {
-		oldest = min(oldest, v)
-	}
-	return oldest
-}
-
-// Snapshots returns the versions of the snapshots that exist or can still be taken.
-func (m *Manager) Snapshots() state.Versions {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return state.Versions{From: m.State().Version, Pinned: slices.Sorted(maps.Keys(m.pins))}
-}
-
-// reclaim lets go of what only ended snapshots needed.
-func (m *Manager) reclaim() {
-	m.cfg.Locks.Forget(m.Oldest())
-	m.cfg.Dirs.Nudge()
-}
 
 var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
 

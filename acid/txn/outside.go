@@ -30,10 +30,7 @@ func (tx *Txn) AbortOutside(why error) { tx.abort(why) }
 // Pin returns the latest state, and keeps its files until release is called.
 func (m *Manager) Pin() (_ *state.State, release func()) {
 	s := m.pin()
-	return s, func() {
-		m.unpin(s)
-		m.reclaim()
-	}
+	return s, func() { m.unpin(s) }
 }
 
 // Written is what an outside transaction commits.

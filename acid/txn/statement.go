@@ -130,9 +130,7 @@ func (st *Statement) Close() {
 		tx.latest = nil
 	}
 	tx.statements = slices.DeleteFunc(tx.statements, func(s *Statement) bool { return s == st })
-	if st.dropSnapshot() {
-		tx.m.reclaim()
-	}
+	st.dropSnapshot()
 }
 
 // Snapshot fixes what the statement sees, if no scan has done so yet. It comes
@@ -160,18 +158,16 @@ func (st *Statement) see() *state.State {
 	return st.snapshot
 }
 
-func (st *Statement) dropSnapshot() bool {
+func (st *Statement) dropSnapshot() {
 	releases := st.releases
 	st.releases = nil
 	for _, release := range releases {
 		release()
 	}
-	if st.snapshot == nil {
-		return len(releases) > 0
+	if st.snapshot != nil {
+		st.tx.m.unpin(st.snapshot)
+		st.snapshot = nil
 	}
-	st.tx.m.unpin(st.snapshot)
-	st.snapshot = nil
-	return true
 }
 
 // Intent is what a statement means to do to a table.

@@ -325,6 +325,7 @@ func (tx *Txn) discard() {
 // finish releases the locks, snapshots and memory.
 func (tx *Txn) finish() {
 	tx.finished = true
+	changed := len(tx.written)+len(tx.created) > 0 || tx.overlay.Load() != nil || tx.outside != nil
 	tx.pruneCounters()
 	tx.locks.ReleaseTo(lock.Mark{})
 	for _, st := range tx.statements {
@@ -336,8 +337,9 @@ func (tx *Txn) finish() {
 	tx.overlay.Store(nil)
 	tx.snapshot, tx.statements, tx.latest, tx.savepoints, tx.writes, tx.created = nil, nil, nil, nil, nil, nil
 	tx.written = nil
-	tx.account()
-	tx.m.reclaim()
+	if tx.account(); changed {
+		tx.m.reclaim()
+	}
 }
 
 func (tx *Txn) unlist() {

@@ -42,9 +42,12 @@ func (x Indexes) Create(ctx context.Context, s *sql.CreateIndex) error {
 	if t, err = x.alterations.alter(ctx, t, []sql.Alteration{s.Key}, true); err != nil {
 		return err
 	}
-	if k := t.Keys[len(t.Keys)-1]; k.Kind == catalog.PlainIndex {
+	if k := &t.Keys[len(t.Keys)-1]; k.Kind == catalog.PlainIndex && (!t.GivesLookups(k) || unchecked != nil) {
 		notice := sqlerr.New(sqlerr.SuccessfulCompletion, `index "%s" is recorded, but nothing is built for it`, k.Name).
-			WithHint("Scans skip data by partitions, buckets, ranges and 'orc.bloom.filter.columns'.")
+			WithHint("Look-ups use only a btree or hash index on plain columns, without WHERE, of a table that is not external.")
+		if t.GivesLookups(k) {
+			notice = sqlerr.New(sqlerr.SuccessfulCompletion, `index "%s" goes by the order of its columns' types`, k.Name)
+		}
 		if unchecked != nil {
 			notice = notice.WithDetail("Its definition could not be checked: %s.", unchecked)
 		}

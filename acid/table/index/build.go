@@ -19,14 +19,6 @@ const (
 	entriesPerSlot = 4
 )
 
-// AppendKey appends the key of a row, given the key's columns and their types.
-func AppendKey(dst []byte, columnTypes []*types.Type, columns []arrow.Array, row int) []byte {
-	for i, t := range columnTypes {
-		dst = AppendValue(dst, t, types.ValueAt(*t, columns[i], row))
-	}
-	return dst
-}
-
 // Builder collects the keys of a Sorted, row after row. They may take up to 4 GB.
 type Builder struct {
 	keys []byte
@@ -36,15 +28,59 @@ type Builder struct {
 // NewBuilder returns a builder with room for that many rows.
 func NewBuilder(rows int) *Builder { return &Builder{ends: make([]uint32, 0, rows)} }
 
+// eachKey visits the key of each row, given the key's columns and their types.
+func eachKey(columnTypes []*types.Type, columns []arrow.Array, visit func(row int, key []byte)) {
+	appenders := make([]func([]byte, int) []byte, len(columns))
+	for i, t := range columnTypes {
+		appenders[i] = appender(t, columns[i])
+	}
+	key := make([]byte, 0, 32)
+	for row := range columns[0].Len() {
+		key = key[:0]
+		for _, appendColumn := range appenders {
+			key = appendColumn(key, row)
+		}
+		visit(row, key)
+	}
+}
+
 // Add adds the next rows, given the key's columns and their types.
 func (b *Builder) Add(columnTypes []*types.Type, columns []arrow.Array) {
-	for row := range columns[0].Len() {
-		b.keys = AppendKey(b.keys, columnTypes, columns, row)
-		if b.ends = append(b.ends, uint32(len(b.keys))); len(b.ends) == 1 {
-			const likelyWidth = 32
-			b.keys = slices.Grow(b.keys, min(len(b.keys), likelyWidth)*(cap(b.ends)-1))
+	eachKey(columnTypes, columns, func(_ int, key []byte) {
+		const likelyWidth = 32
+		if b.keys == nil {
+			b.keys = make([]byte, 0, min(len(key), likelyWidth)*cap(b.ends))
 		}
+		b.add(key)
+	})
+}
+
+func (b *Builder) add(key []byte) {
+	b.keys = append(b.keys, key...)
+	b.ends = append(b.ends, uint32(len(b.keys)))
+}
+
+// OfWanted returns an index of only those rows whose keys pass a test, or nil if none does.
+func OfWanted(columnTypes []*types.Type, columns []arrow.Array, wanted func(key []byte) bool) *Sorted {
+	var b Builder
+	var rows []uint32
+	eachKey(columnTypes, columns, func(row int, key []byte) {
+		if wanted(key) {
+			b.add(key)
+			rows = append(rows, uint32(row))
+		}
+	})
+	if len(rows) == 0 {
+		return nil
 	}
+	x := b.Finish()
+	for entry, added := range x.rows {
+		x.rows[entry] = rows[added]
+	}
+	if x.rows == nil {
+		x.rows = rows
+	}
+	return x
 }
 
 // Of returns the index of some rows, at least one, given the key's columns and their types.
@@ -77,7 +113,7 @@ func (b *Builder) Finish() *Sorted {
 	}
 	x := &Sorted{prefix: slices.Clone(prefix), heads: make([]uint64, n), lowest: math.MaxUint64}
 	if n <= maxFilteredRows || !inOrder {
-		x.filter = newFilter(int(n))
+		x.filter = NewFilter(int(n))
 	}
 	var highest uint64
 	var tailBytes int
@@ -86,7 +122,7 @@ func (b *Builder) Finish() *Sorted {
 		x.heads[row], x.lowest, highest = head, min(x.lowest, head), max(highest, head)
 		x.width, tailBytes = max(x.width, len(tail)), tailBytes+len(tail)
 		if x.filter != nil {
-			x.filter.add(Hash(b.key(row)))
+			x.filter.Add(Hash(b.key(row)))
 		}
 	}
 	x.shift = uint8(max(0, bits.Len64(highest-x.lowest)-bits.Len32(n/entriesPerSlot)))

@@ -8,8 +8,12 @@ package index
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/acid/catalog"
 	"acidgate/sql/types"
@@ -35,9 +39,9 @@ func AppendValue(dst []byte, t *types.Type, v types.Value) []byte {
 	dst = append(dst, notNull)
 	switch t.Kind {
 	case types.Bool, types.Int1, types.Int2, types.Int4, types.Int8, types.Date, types.Time, types.Timestamp, types.TimestampTZ:
-		return binary.BigEndian.AppendUint64(dst, uint64(v.Int())^signBit)
+		return appendInt(dst, v.Int())
 	case types.Float4, types.Float8:
-		return binary.BigEndian.AppendUint64(dst, FloatOrder(v.Float()))
+		return binary.BigEndian.AppendUint64(dst, floatOrder(v.Float()))
 	case types.Numeric:
 		return appendNumeric(dst, v)
 	case types.Text, types.Varchar, types.Bytea:
@@ -59,8 +63,27 @@ func AppendValue(dst []byte, t *types.Type, v types.Value) []byte {
 	return appendString(dst, v.Str())
 }
 
-// FloatOrder returns a number that is in PostgreSQL's order of floats: the zeros are equal, and NaN is highest.
-func FloatOrder(f float64) uint64 {
+// appender is AppendValue for the rows of an array, but quicker for the commonest keys.
+func appender(t *types.Type, values arrow.Array) func(dst []byte, row int) []byte {
+	if values.NullN() == 0 && t.Kind != types.Numeric {
+		switch typed := values.(type) {
+		case *array.Int32:
+			return func(dst []byte, row int) []byte { return appendInt(append(dst, notNull), int64(typed.Value(row))) }
+		case *array.Int64:
+			return func(dst []byte, row int) []byte { return appendInt(append(dst, notNull), typed.Value(row)) }
+		case *array.String:
+			return func(dst []byte, row int) []byte { return AppendValue(dst, t, types.NewString(typed.Value(row))) }
+		}
+	}
+	return func(dst []byte, row int) []byte { return AppendValue(dst, t, types.ValueAt(*t, values, row)) }
+}
+
+func appendInt(dst []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(n)^signBit)
+}
+
+// floatOrder returns a number that is in PostgreSQL's order of floats: the zeros are equal, and NaN is highest.
+func floatOrder(f float64) uint64 {
 	switch {
 	case math.IsNaN(f):
 		return math.MaxUint64
@@ -119,49 +142,72 @@ func appendNumeric(dst []byte, v types.Value) []byte {
 	return dst
 }
 
-// digitsBelow counts, for each byte, the hexadecimal digits that are lower.
-var digitsBelow = func() (counts [257]byte) {
-	for c := range 256 {
-		if counts[c+1] = counts[c]; '0' <= c && c <= '9' || 'a' <= c && c <= 'f' {
-			counts[c+1]++
-		}
+const (
+	uuidForm  = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+	hexDigits = "0123456789abcdef"
+	noDigit   = 0x10
+)
+
+// A uuid's 16 bytes are followed by where the text lies beside that uuid.
+const (
+	belowUUID = iota
+	atUUID
+	aboveUUID
+)
+
+// digitOf has the value of each hexadecimal digit, and for other bytes noDigit.
+var digitOf = func() (values [256]byte) {
+	for c := range values {
+		values[c] = noDigit
 	}
-	return counts
+	for i := range len(hexDigits) {
+		values[hexDigits[i]] = byte(i)
+	}
+	return values
 }()
 
-// appendUUID packs the canonical form into 16 bytes. Another writer's file may hold any text in
-// its place. That is written as the uuid next to it, the side that it lies on, and then the text.
+// appendUUID packs the canonical form into 16 bytes.
 func appendUUID(dst []byte, s string) []byte {
-	const form, below, equal, above = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", 0, 1, 2
-	var id [16]byte
-	digits, side := 0, byte(equal)
-	put := func(digit byte) {
-		id[digits/2] |= digit << (4 - 4*(digits%2))
-		digits++
+	if len(s) == len(uuidForm) && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-' {
+		var id [17]byte
+		var all byte
+		for i, at := range [16]uint8{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
+			high, low := digitOf[s[at]], digitOf[s[at+1]]
+			id[i], all = high<<4|low, all|high|low
+		}
+		if id[16] = atUUID; all&noDigit == 0 {
+			return append(dst, id[:]...)
+		}
 	}
-	for i := 0; i < len(form) && side == equal; i++ {
+	return appendString(appendNearestUUID(dst, s), s)
+}
+
+// appendNearestUUID places other text, which another writer's file may hold, among the uuids.
+func appendNearestUUID(dst []byte, s string) []byte {
+	digits, side := make([]byte, 0, 32), byte(atUUID)
+	for i := 0; side == atUUID; i++ {
 		switch {
-		case i == len(s), form[i] == '-' && s[i] < '-':
-			side = below
-		case form[i] == '-' && s[i] == '-':
-		case form[i] == '-', s[i] > 'f':
-			side = above
+		case i == len(uuidForm):
+			side = aboveUUID
+		case i == len(s), uuidForm[i] == '-' && s[i] < '-':
+			side = belowUUID
+		case uuidForm[i] == '-' && s[i] == '-':
+		case uuidForm[i] == '-', s[i] > 'f':
+			side = aboveUUID
 		default:
-			if put(digitsBelow[s[i]]); digitsBelow[s[i]] == digitsBelow[s[i]+1] {
-				side = below
+			digit, exact := slices.BinarySearch([]byte(hexDigits), s[i])
+			if digits = append(digits, byte(digit)); !exact {
+				side = belowUUID
 			}
 		}
 	}
-	if side == equal && len(s) == len(form) {
-		return append(append(dst, id[:]...), equal)
+	for side == aboveUUID && len(digits) < cap(digits) {
+		digits = append(digits, 0xF)
 	}
-	if side == equal {
-		side = above
+	for pair := range slices.Chunk(digits[:cap(digits)], 2) {
+		dst = append(dst, pair[0]<<4|pair[1])
 	}
-	for side == above && digits < 2*len(id) {
-		put(0xF)
-	}
-	return appendString(append(append(dst, id[:]...), side), s)
+	return append(dst, side)
 }
 
 // Interval is the keys from Low up to, but without, High. If High is nil, it is the one key Low.

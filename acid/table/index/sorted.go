@@ -12,7 +12,7 @@ import (
 // next eight bytes as a number, which is its head, and the rest, which is its tail.
 type Sorted struct {
 	// filter is nil in a large index of rows that are in order.
-	filter filter
+	filter Filter
 	prefix []byte
 	heads  []uint64
 	// directory[i] is the first entry whose head has a slot of i or more.
@@ -100,7 +100,7 @@ func (x *Sorted) seek(key []byte, past bool) int {
 }
 
 // MayHold reports whether a key with that Hash may be in the index.
-func (x *Sorted) MayHold(hash uint64) bool { return x.filter == nil || x.filter.mayHold(hash) }
+func (x *Sorted) MayHold(hash uint64) bool { return x.filter == nil || x.filter.MayHold(hash) }
 
 // Verdict is what a walk learns of a row.
 type Verdict uint8

@@ -53,6 +53,8 @@ type fileSearch struct {
 	plain, filtered *Scan
 	buckets         map[int]bool
 	bucketsKnown    bool
+	// sought has the probes, once keyTest has needed them.
+	sought index.Filter
 	// built is the memory of the indexes that the search has built.
 	built int64
 	// units are all those of the file planned.
@@ -296,8 +298,28 @@ func (q *Search) findInUnit(f *scanFile, u unit) error {
 	if err != nil {
 		return err
 	}
+	x := index.OfWanted(q.types, columns, q.keyTest())
+	if x == nil {
+		return nil
+	}
 	first, _ := u.rows(u.groups)
-	return q.walkFile(f, index.Of(q.types, columns), first)
+	return q.walkFile(f, x, first)
+}
+
+// keyTest returns a quick test that each key that is sought passes.
+func (q *Search) keyTest() func(key []byte) bool {
+	switch {
+	case len(q.probes) == 1:
+		return q.probes[0].Holds
+	case q.ranges:
+		return func([]byte) bool { return true }
+	case q.files.sought == nil:
+		q.files.sought = index.NewFilter(len(q.probes))
+		for i := range q.probes {
+			q.files.sought.Add(q.probes[i].hash)
+		}
+	}
+	return func(key []byte) bool { return q.files.sought.MayHold(index.Hash(key)) }
 }
 
 func (q *Search) readUnit(s *Scan, u unit, columns []int) (values []arrow.Array, err error) {
