@@ -93,8 +93,11 @@ func (s *Store) checkpoint(more bool) error {
 var errPutOff = errors.New("the checkpoint was put off")
 
 func (s *Store) writeCheckpoint(more bool) error {
-	if err := s.rotate(more); err != nil {
-		return err
+	// A new file for each attempt would use up what room is left.
+	if !s.putOff || !more {
+		if err := s.rotate(more); err != nil {
+			return err
+		}
 	}
 	logged := s.logged.Load()
 	recent, _ := s.recent.copy(true)
@@ -102,7 +105,8 @@ func (s *Store) writeCheckpoint(more bool) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkSpaceLocked(floorBytes/2 + 4*costOf(ops)); err != nil {
+	err = s.checkSpaceLocked(floorBytes + 4*costOf(ops))
+	if s.putOff = err != nil; s.putOff {
 		return errors.Join(errPutOff, err)
 	}
 	if err := s.writeAtomically(ops); err != nil {

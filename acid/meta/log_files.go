@@ -30,6 +30,8 @@ const (
 	// system caches them in larger pieces, each of which costs more to sync.
 	growBytes = 256 << 10
 	pageBytes = 4 << 10
+	// blockBytes is the size of the record format's blocks, each of which starts with a header.
+	blockBytes = 32 << 10
 )
 
 // ErrPruned says that the log no longer has an entry.
@@ -200,10 +202,15 @@ func (l *logFiles) read(f logFile, last *Position, visit func(Position, []byte) 
 // checkEnd looks beyond the sound records of a file for the starts of groups that were written
 // after the next. No client knows the lineage, so no row passes for such a start.
 func (l *logFiles) checkEnd(f logFile, content []byte, sound int64, last Position) error {
-	later := 0
-	for _, rest := range bytes.Split(content[sound:], number(l.lineage))[1:] {
-		// A header that is torn may end in zeros, which make its position lower.
-		if p, err := parseNumber(rest); err == nil && Position(p) > last+1 && p-int64(last) < int64(len(content)) {
+	later, lineage := 0, number(l.lineage)
+	for at := int(sound); ; at += numberSize {
+		i := bytes.Index(content[at:], lineage)
+		if i < 0 {
+			break
+		}
+		// The end of a block may part a position. One that is torn ends in zeros, and so is lower.
+		at += i
+		if p, err := parseNumber(content[at+numberSize:]); err == nil && Position(p) > last+1 && at%blockBytes+2*numberSize <= blockBytes {
 			later++
 		}
 	}

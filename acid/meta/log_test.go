@@ -3,12 +3,14 @@ package meta
 import (
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/record"
 	"golang.org/x/sync/errgroup"
 
 	"acidgate/acid/catalog"
@@ -151,8 +153,15 @@ func TestACheckpointWaitsForRoom(t *testing.T) {
 	s := open(t, dir, Options{Faults: Faults{FreeBytes: free.Load}})
 	must(t, s.Write(PutHold{&Hold{ID: 1}}))
 	free.Store(-ballastBytes)
-	if err := s.checkpoint(true); !sqlerr.Is(err, sqlerr.DiskFull) || s.Err() != nil {
-		t.Errorf("got %v, and the store has %v", err, s.Err())
+	for range 3 {
+		if err := s.checkpoint(true); !sqlerr.Is(err, sqlerr.DiskFull) || s.Err() != nil {
+			t.Errorf("got %v, and the store has %v", err, s.Err())
+		}
+		e, err := s.append([]Edit{ForgetHold{2}}, false)
+		must(t, errors.Join(err, s.Await(e.Position)))
+	}
+	if len(s.files.all) != 2 {
+		t.Errorf("the log has %d files", len(s.files.all))
 	}
 	if err := s.Close(); !sqlerr.Is(err, sqlerr.DiskFull) {
 		t.Errorf("the stop gave %v", err)
@@ -258,6 +267,30 @@ func BenchmarkSmallCommits(tb *testing.B) {
 		}
 		if b.last%8000 == 0 {
 			b.flush(1000)
+		}
+	}
+}
+
+// A group's header is parted wherever it meets the end of a block.
+func TestATornGroupAtTheEndOfABlockIsNoDamage(t *testing.T) {
+	for gap := int64(8); gap < 24; gap++ {
+		l := newLogFiles(&database{dir: t.TempDir()}, nil)
+		l.lineage = newLineage()
+		file, err := os.Create(l.db.path(l.nextFile().name()))
+		must(t, err)
+		w := &logWriter{logFile: l.nextFile(), file: file}
+		w.records = record.NewWriter(w)
+		must(t, l.switchTo(w))
+		// A header, a lineage, a position and a length come to 26 bytes.
+		must(t, l.append([]*Entry{{Position: 1, Encoded: make([]byte, blockBytes-26-gap)}}))
+		if w.used != blockBytes-gap {
+			t.Fatalf("the first group ends at %d", w.used)
+		}
+		must(t, l.append([]*Entry{{Position: 2, Encoded: noise(2000)}}))
+		_, err = file.WriteAt(make([]byte, 512), blockBytes+512)
+		must(t, errors.Join(err, l.switchTo(nil)))
+		if err := l.recover(0, false, func(Position, []byte) error { return nil }); err != nil || l.last != 1 {
+			t.Errorf("%d bytes before the end: the log ends at %d, %v", gap, l.last, err)
 		}
 	}
 }

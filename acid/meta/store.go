@@ -63,6 +63,8 @@ type Store struct {
 
 	// checkpointing is held during a checkpoint, and is taken before writer.
 	checkpointing sync.Mutex
+	// putOff says that the last checkpoint lacked room. It is under checkpointing.
+	putOff bool
 	// logged is the cost of the entries that Badger does not have.
 	logged atomic.Int64
 
