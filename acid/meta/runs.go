@@ -31,7 +31,7 @@ type run struct {
 }
 
 func (r *run) begin(last int64) {
-	if r.last = last; r.data == nil {
+	if r.last = last; len(r.data) == 0 {
 		r.byte(runTag)
 	}
 }
@@ -58,8 +58,7 @@ func (t *tableRuns) add(e *state.Effect, o *state.Outcome, put func(key, value [
 		r.number(int64(w.ID))
 		r.number(int64(e.Version))
 		if r.bytes(w.Record); len(r.data) >= bufferedRunBytes {
-			r.put(spaceBuffer, o.Table, put)
-			*r = run{}
+			r.close(spaceBuffer, o.Table, put)
 		}
 	}
 	if r := &t.events; !o.Dropped && o.FlushedThrough == 0 {
@@ -71,8 +70,7 @@ func (t *tableRuns) add(e *state.Effect, o *state.Outcome, put func(key, value [
 		r.number(o.Compaction)
 		r.text(o.Operation)
 		if r.text(e.User); len(r.data) >= eventRunBytes {
-			r.put(spaceTimeline, o.Table, put)
-			*r = run{}
+			r.close(spaceTimeline, o.Table, put)
 		}
 	}
 }
@@ -85,9 +83,15 @@ func (t *tableRuns) putAll(id catalog.ID, put func(key, value []byte)) {
 }
 
 func (r *run) put(sp space, id catalog.ID, put func(key, value []byte)) {
-	if r.data != nil {
+	if len(r.data) > 0 {
 		put(sp.numbered(id, r.last), r.data)
 	}
+}
+
+// close passes on a run that is full. The next is likely to fill too, and gets its room at once.
+func (r *run) close(sp space, id catalog.ID, put func(key, value []byte)) {
+	r.put(sp, id, put)
+	r.data = make([]byte, 0, len(r.data)+len(r.data)/8)
 }
 
 func (t *tableRuns) putWrites(id catalog.ID, put func(key, value []byte)) {

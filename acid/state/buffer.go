@@ -28,7 +28,11 @@ func (c *Buffered) apply(t *Table, v Version, o *Outcome) {
 	t.Buffer = t.Buffer.With(w)
 	o.Operation, o.WriteIDs, o.Buffered, o.RowsInserted, o.RowsDeleted = c.Operation, c.writeIDs[:], w, w.Inserted, w.Deleted
 	for _, name := range w.Partitions {
-		t.put(name, t.changed(name, v), o)
+		if name == "" && t.Partitions.Len() > 0 {
+			t.Changed = v
+		} else {
+			t.put(name, t.changed(name, v), o)
+		}
 	}
 	for _, name := range c.Partitions {
 		if _, exists := t.Partitions.Get(name); !exists {

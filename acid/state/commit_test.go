@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/memtable"
 	"acidgate/acid/table/manifest"
 )
 
@@ -42,5 +43,24 @@ func BenchmarkApply(b *testing.B) {
 				s, _ = s.Apply(commit)
 			}
 		})
+	}
+}
+
+func TestBufferedCommitsChangeOnlyTheirPartitions(t *testing.T) {
+	s, _ := (&State{Catalog: new(catalog.Set)}).Apply(adding("p=1", "p=2"))
+	for id := range manifest.WriteID(2) {
+		s, _ = s.Apply(&Commit{Tables: []TableChange{
+			&Buffered{Table: 1, Write: &memtable.Write{ID: id + 1, Partitions: []string{"p=2"}}},
+			&Buffered{Table: 2, Write: &memtable.Write{ID: id + 1, Partitions: []string{""}}},
+		}})
+	}
+	for _, c := range []struct {
+		table     catalog.ID
+		partition string
+		want      Version
+	}{{1, "p=1", 1}, {1, "p=2", 3}, {2, "", 3}} {
+		if got, exists := s.Tables.At(c.table).LastChange(c.partition); got != c.want || !exists {
+			t.Errorf("%+v: got %d, %v", c, got, exists)
+		}
 	}
 }

@@ -45,7 +45,7 @@ func (c *Compaction) apply(t *Table, v Version, o *Outcome) {
 	o.Operation, o.Compaction = c.Operation, c.ID
 	for name, inputs := range manifest.ByPartition(c.Inputs) {
 		old, merged := t.Partitions.At(name), setOf(inputs)
-		p := Partition{Changed: old.Changed, Since: old.Since}
+		p := Partition{changed: old.changed, Since: old.Since}
 		for i, f := range old.Files {
 			if merged[f] {
 				o.Obsolete = append(o.Obsolete, File{f, old.Added[i], v})

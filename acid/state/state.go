@@ -45,9 +45,18 @@ type Partition struct {
 	// to it. Added has the first version that holds each.
 	Files []*manifest.File
 	Added []Version
-	// Changed is the last commit that changed its rows, and Since the one that
-	// created or last overwrote it.
-	Changed, Since Version
+	// changed is for Table.LastChange. Since is the commit that created or last overwrote it.
+	changed, Since Version
+}
+
+// LastChange returns the last commit that changed the rows of a partition, if that exists.
+// For an unpartitioned table only the table has it, which spares each buffered commit a copy of Partitions.
+func (t Table) LastChange(partition string) (_ Version, exists bool) {
+	p, exists := t.Partitions.Get(partition)
+	if partition == "" {
+		return t.Changed, exists
+	}
+	return p.changed, exists
 }
 
 // File is an entry in a file list.

@@ -86,7 +86,7 @@ func (c *Write) apply(t *Table, v Version, o *Outcome) {
 // changed returns a partition, or a new one, as version v changes it.
 func (t *Table) changed(name string, v Version) Partition {
 	p, exists := t.Partitions.Get(name)
-	if p.Changed = v; !exists {
+	if p.changed = v; !exists {
 		p.Since = v
 	}
 	return p
@@ -95,7 +95,7 @@ func (t *Table) changed(name string, v Version) Partition {
 // put stores a partition that changed has returned.
 func (t *Table) put(name string, p Partition, o *Outcome) {
 	had := t.Partitions.Len()
-	if t.Partitions, t.Changed = t.Partitions.With(name, p), p.Changed; t.Partitions.Len() > had {
+	if t.Partitions, t.Changed = t.Partitions.With(name, p), p.changed; t.Partitions.Len() > had {
 		o.CreatedPartitions = append(o.CreatedPartitions, name)
 	}
 }

@@ -231,8 +231,8 @@ func (tx *Txn) noteRead(id catalog.ID, partitions []string) {
 
 // partitionChanged reports whether a partition differs between two states.
 func partitionChanged(then, now *state.State, id catalog.ID, name string) bool {
-	if p, ok := now.Tables.At(id).Partitions.Get(name); ok {
-		return p.Changed > then.Version
+	if changed, ok := now.Tables.At(id).LastChange(name); ok {
+		return changed > then.Version
 	}
 	_, existed := then.Tables.At(id).Partitions.Get(name)
 	return existed

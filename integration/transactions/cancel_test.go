@@ -55,7 +55,7 @@ func TestStatementDoesNotOutrunItsCancel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := session.Run(late, statements[0]); !sqlerr.Is(err, sqlerr.QueryCanceled) {
+	if _, err := session.Run(late, exec.CommandOf(statements[0])); !sqlerr.Is(err, sqlerr.QueryCanceled) {
 		t.Errorf("COPY gave %v, want 57014", err)
 	}
 	if err := session.Sync(t.Context()); err != nil {
