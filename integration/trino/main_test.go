@@ -62,6 +62,7 @@ func TestTrino(t *testing.T) {
 	run("ChangedColumns", pair.changedColumns)
 	run("Total/true", func(p pair) { p.total("true") })
 	run("Total/auto", func(p pair) { p.total("auto") })
+	run("BesideAnOpenWrite", pair.besideAnOpenWrite)
 	run("NoLostUpdate", pair.noLostUpdate)
 	run("FailedStatement", pair.failedStatement)
 	run("Move", pair.move)

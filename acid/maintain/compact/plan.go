@@ -19,6 +19,8 @@ const (
 	// The initiator's minor compactions leave an older range alone if it has
 	// more than tierBytes, and is larger than all after it.
 	tierBytes = 64 << 10
+	// Such tiers leave tierRoom directories of the threshold to the output and to new deltas.
+	tierRoom = 3
 )
 
 // run is the deltas of a partition between two open write ids, by their range of
@@ -199,17 +201,17 @@ func (l *layout) parts(kind Type) []meta.CompactionPart {
 	return []meta.CompactionPart{l.part(append(slices.Concat(l.writes...), l.base...))}
 }
 
-// initiatorsParts is parts below the lowest open write id, with half the threshold left to tiers.
+// initiatorsParts is parts below the lowest open write id, but for the older tiers.
 func (l *layout) initiatorsParts(kind Type, threshold int) []meta.CompactionPart {
 	if kind == Minor {
-		return l.minorParts([]run{l.writes}, threshold/2)
+		return l.minorParts([]run{l.writes}, threshold-tierRoom)
 	}
 	return l.parts(kind)
 }
 
 // crowdedRuns plans the merging of those runs above an open write id that have too many directories.
 func (l *layout) crowdedRuns(threshold int) []meta.CompactionPart {
-	return l.minorParts(slices.DeleteFunc(slices.Clone(l.later), func(r run) bool { return r.directories() <= threshold }), threshold/2)
+	return l.minorParts(slices.DeleteFunc(slices.Clone(l.later), func(r run) bool { return r.directories() <= threshold }), threshold-tierRoom)
 }
 
 func (l *layout) minorParts(runs []run, tierDirectories int) (parts []meta.CompactionPart) {

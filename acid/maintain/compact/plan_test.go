@@ -81,7 +81,7 @@ func TestPlanInputs(t *testing.T) {
 		{"delta 2 5 9000, delta 6 6 2, delta 7 7 2", Minor, 2, "delta_2_5 delta_6_6 delta_7_7"},
 	} {
 		l := layoutOf(c.dirs, 10)
-		if got := spell(l.initiatorsParts(c.kind, 2*c.tiers)); got != c.want {
+		if got := spell(l.initiatorsParts(c.kind, c.tiers+tierRoom)); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
