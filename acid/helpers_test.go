@@ -313,13 +313,13 @@ func drain(scan *scan.Scan, keys ...int64) (rows, types.Batch, error) {
 			return nil, types.Batch{}, err
 		}
 		for i := range chunk.Rows {
+			k := types.ValueAt(types.Of(types.Int8), chunk.Columns[0], i).Int()
+			if _, kept := slices.BinarySearch(chunk.Keep, uint32(i)); chunk.Keep != nil && !kept || len(keys) > 0 && !slices.Contains(keys, k) {
+				continue
+			}
 			var row []types.Value
 			for c, kind := range kinds {
 				row = append(row, types.ValueAt(types.Of(kind), chunk.Columns[c], i))
-			}
-			k := row[0].Int()
-			if chunk.Keep != nil && !slices.Contains(chunk.Keep, uint32(i)) || len(keys) > 0 && !slices.Contains(keys, k) {
-				continue
 			}
 			if _, twice := found[k]; twice {
 				return nil, types.Batch{}, sqlerr.New(sqlerr.UniqueViolation, "key %d appears twice", k)

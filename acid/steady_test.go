@@ -25,11 +25,11 @@ func (s *site) onDisk(name string) int {
 }
 
 // settle waits until the initiator and the cleaner have left a table at most that many directories.
-func (b *bench) settle(name string, most int) {
+func (b *bench) settle(name string, current, obsolete int) {
 	b.t.Helper()
 	b.eventually(func() bool {
 		b.clock.Add(int64(10 * time.Millisecond))
-		return b.Clean(ctx) == nil && b.onDisk(name) <= most
+		return b.Clean(ctx) == nil && len(b.directories(name)) <= current && b.onDisk(name) <= current+obsolete
 	})
 }
 
@@ -46,10 +46,13 @@ func TestLongTransactionLetsNoDirectoriesPileUp(t *testing.T) {
 			b.ok(run(long, insert("t", spilled)))
 			const open, commits = 2, 30
 			for range commits {
+				b.clock.Add(int64(time.Minute))
 				b.each(change("t", 1, -1))
 				b.ok(b.Checkpoint(ctx))
-				b.settle("t", 1+4)
+				// The inputs of four compactions may wait for the snapshot.
+				b.settle("t", 1+4, 4*6)
 			}
+			b.settle("t", 1+4, 0)
 			for _, f := range b.Files(find(b.Catalog(), "t")) {
 				if f.MinWriteID <= open && open <= f.MaxWriteID {
 					t.Fatalf("%s spans the open write id", f.Path)

@@ -32,7 +32,7 @@ type pair struct {
 func TestTrino(t *testing.T) {
 	cluster, s3 := peer.StartTrino(t, *workers), peer.MinIO(t, "access", "secret-key")
 	s3.MakeBucket("lake")
-	server := metastoretest.Start(t, harness.WithMetrics...)
+	server := metastoretest.Start(t, append([]string{"--set", "memory.limit=1GB"}, harness.WithMetrics...)...)
 	trino := cluster.Hive(map[string]string{
 		"hive.metastore.uri": "thrift://" + metastoretest.Address(server), "hive.security": "allow-all", "hive.timestamp-precision": "MICROSECONDS",
 		"fs.hadoop.enabled": "true", "hive.s3.endpoint": s3.Endpoint, "hive.s3.aws-access-key": s3.AccessKey, "hive.s3.aws-secret-key": s3.SecretKey,

@@ -2,6 +2,7 @@ package trino
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"acidgate/integration/harness"
@@ -17,6 +18,9 @@ func (p pair) besideAnOpenWrite() {
 	p.SQL("INSERT INTO beside VALUES (-1, 0, ''), (-2, 0, ''); CHECKPOINT")
 	long := metastoretest.Connect(p.t, p.server)
 	long.SQL("BEGIN; INSERT INTO beside SELECT i, 1, repeat('x', 1500) || i FROM generate_series(1, %d) i", spilled)
+	if staged, _ := filepath.Glob(filepath.Join(p.server.Dir, "warehouse/public.db/beside/_staging_*")); len(staged) == 0 {
+		p.t.Fatal("the transaction has not spilled")
+	}
 	const totals, above = "SELECT count(*), sum(n) FROM beside", "FROM sys.files WHERE table_name = 'beside' AND path !~ '^delta_0000001'"
 
 	// Rows that come and go leave a range of no rows.

@@ -3,7 +3,8 @@
 //
 // It removes recorded paths, and leaves the rest to the directory's Sweep, which
 // wants proof. A record is dropped after its files, so work that fails or is
-// interrupted is done again. An old snapshot keeps only the files that it reads.
+// interrupted is done again. An old snapshot lets no files pile up: soon it keeps only
+// those that it reads.
 package clean
 
 import (

@@ -30,6 +30,8 @@ const (
 	// stageFiles is about how many files the first stage of a pass removes. Each
 	// later one doubles the total, which spreads the cost of its syncs.
 	stageFiles = 128
+	// waitingRemovals is how many compactions and overwrites of a partition may wait for an old snapshot.
+	waitingRemovals = 4
 	// releaseFiles is about how many expired files are in memory at a time.
 	releaseFiles = 4096
 	// longestSleep bounds how late the cleaner notices that the clock was set.
@@ -67,6 +69,9 @@ func (p *pass) run(ctx context.Context, prune bool) error {
 	if owner := p.cfg.Dirs.Dir(cmp.Or(p.dir.SpareOf(), p.dir.ID())); owner != nil {
 		p.needed = owner.Publisher.Compacting(p.needed)
 	}
+	if p.inOrder() {
+		p.needed = p.needed.AndFrom(p.needed.Oldest())
+	}
 	if err := p.dir.Publisher.Undo(ctx); err != nil {
 		return err
 	}
@@ -78,6 +83,21 @@ func (p *pass) run(ctx context.Context, prune bool) error {
 		return p.prune()
 	}
 	return nil
+}
+
+// inOrder reports whether files are to go in the order in which they became obsolete.
+// Then those that are left explain one another, so the directory can be adopted if the
+// metadata is lost. That is given up once an old snapshot holds back too much.
+func (p *pass) inOrder() bool {
+	oldest, removals := p.needed.Oldest(), map[string][]state.Version{}
+	for _, f := range p.dir.History.Obsolete() {
+		if seen := removals[f.Partition]; f.Removed > oldest && !slices.Contains(seen, f.Removed) {
+			if removals[f.Partition] = append(seen, f.Removed); len(seen) == waitingRemovals {
+				return false
+			}
+		}
+	}
+	return p.dir.History.Reach().Oldest <= oldest
 }
 
 // expired returns the version that the table had when its retention began. What
