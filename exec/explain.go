@@ -66,11 +66,16 @@ func (a *attempt) analyze(p *plan.Statement) ([]string, error) {
 		return nil, err
 	}
 	var lookups []string
-	a.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
-		if a.env.Subject.Holds(p.Write.Table.ID, catalog.Select) {
-			lookups = append(lookups, "Key "+sql.QuoteName(key.Name)+": "+strings.Join(describeReads(p.Write.Table, stats), "; "))
-		}
-	})
+	if w := p.Write; w != nil && a.env.Subject.Holds(w.Table.ID, catalog.Select) {
+		a.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
+			if !slices.Contains(w.Table.EnforcedKeys(), key) {
+				return
+			}
+			if line := "Key " + sql.QuoteName(key.Name) + ": " + strings.Join(describeReads(w.Table, stats), "; "); !slices.Contains(lookups, line) {
+				lookups = append(lookups, line)
+			}
+		})
+	}
 	began := time.Now()
 	rows, err := a.countRows(p)
 	elapsed := float64(time.Since(began)) / float64(time.Millisecond)

@@ -155,17 +155,25 @@ func (c *planCache) find(command *Command, env *environment, params []types.Type
 	if command.shaped == nil || !env.reusesPlans {
 		return nil
 	}
+	// A plan that says no may have taken a large value all the same.
+	var found *readyPlan
+	var tooLarge []*readyPlan
 	plans := command.shaped.plans[command.place]
-	for i, p := range plans {
-		if p.busy || p.key != env.key || !slices.EqualFunc(p.params, params, types.Type.Equal) || !p.reusable.Specialize(in) {
-			continue
+	for i := 0; i < len(plans) && found == nil; i++ {
+		switch p := plans[i]; {
+		case p.busy || p.key != env.key || !slices.EqualFunc(p.params, params, types.Type.Equal):
+		case p.reusable.Specialize(in):
+			copy(plans[1:], plans[:i])
+			plans[0], found, p.busy = p, p, true
+			c.touch(command.shaped)
+		case !p.reusable.Lasts():
+			tooLarge = append(tooLarge, p)
 		}
-		copy(plans[1:], plans[:i])
-		plans[0], p.busy = p, true
-		c.touch(command.shaped)
-		return p
 	}
-	return nil
+	for _, p := range tooLarge {
+		c.release(command, p)
+	}
+	return found
 }
 
 // bind makes a plan, and keeps it if it can serve again. The caller releases it.

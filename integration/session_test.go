@@ -182,11 +182,16 @@ func TestSessionHoldsBackLargeReturning(t *testing.T) {
 func TestSessionExplains(t *testing.T) {
 	clients := harness.Start(t).Clients()
 	expectCell(t, clients, "", "CREATE TABLE t (k int) PARTITIONED BY (p int); INSERT INTO t VALUES (1, 1), (2, 1), (3, 2), (4, 3)", "INSERT 0 4")
+	expectCell(t, clients, "", "CREATE TABLE keyed (id int PRIMARY KEY); INSERT INTO keyed SELECT generate_series(1, 5000)", "INSERT 0 5000")
 	for _, c := range []struct{ sql, want, rowsLeft string }{
 		{"EXPLAIN DELETE FROM t WHERE p = 1", "Partitions: 1 read, 2 skipped", "4"},
 		{"EXPLAIN SELECT * FROM t WHERE k = 4", "Files: 1 read, 2 skipped", "4"},
 		{"EXPLAIN ANALYZE SELECT count(*) FROM t WHERE p < 3", "Rows scanned: 3", "4"},
 		{"EXPLAIN ANALYZE DELETE FROM t WHERE p = 1", "Rows: 2", "2"},
+		{"EXPLAIN ANALYZE SELECT * FROM keyed WHERE id < 4", "Rows scanned: 3", "2"},
+		{"EXPLAIN ANALYZE SELECT * FROM keyed WHERE id < 4", "Executor: direct", "2"},
+		{"EXPLAIN ANALYZE SELECT * FROM keyed WHERE id > 4", "Executor: engine", "2"},
+		{"EXPLAIN ANALYZE INSERT INTO t SELECT id, 1 FROM keyed WHERE id = 1", "Look-up: keyed_pkey", "3"},
 	} {
 		o := clients.Run("", harness.Request{SQL: c.sql, Extended: true})
 		var lines []string

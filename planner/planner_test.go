@@ -7,8 +7,11 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
+	"acidgate/planner"
+	"acidgate/planner/eval"
 	"acidgate/planner/plan"
 	"acidgate/planner/plantest"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 )
 
@@ -89,5 +92,24 @@ func TestRefusals(t *testing.T) {
 		if _, err := plantest.Plan(t, text); !sqlerr.Is(err, want) {
 			t.Errorf("%.80s: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+// A plan is too large to keep once it has taken a large value, even for an execution that it then refuses.
+func TestLargeValuesEndAPlan(t *testing.T) {
+	inputsOf := func(text string) *planner.Inputs {
+		var shape sql.Shape
+		if err := shape.Read(text); err != nil {
+			t.Fatal(err)
+		}
+		return &planner.Inputs{Context: eval.Context{Session: plantest.Env().Session}, Literals: shape.Statements[0].Literals}
+	}
+	const small = "SELECT length(repeat('x', 1)), 1"
+	r, err := planner.PlanReusable(plantest.Env(), plantest.Parse(t, small), nil, inputsOf(small))
+	if err != nil || !r.Lasts() {
+		t.Fatalf("the plan does not last: %v", err)
+	}
+	if r.Specialize(inputsOf("SELECT length(repeat('x', 400000)), 1.5")) || r.Lasts() {
+		t.Error("the plan serves a literal of another type, or lasts with a large value")
 	}
 }

@@ -44,8 +44,8 @@ type Reusable struct {
 	// verbatim are the literals that are no expressions, such as a length or the 1 of ORDER BY 1.
 	verbatim map[int]string
 	single   bool
-	// held is the bytes in the values of the steps.
-	held int
+	// room is how many bytes Size allows for the values of the steps.
+	room int
 }
 
 type computation func(*Inputs) (types.Value, types.Type, error)
@@ -64,20 +64,20 @@ type filterValue struct {
 
 // PlanReusable is Plan for a statement that may run again, with other Inputs.
 func PlanReusable(env *Env, stmt sql.Statement, paramTypes []types.Type, in *Inputs) (*Reusable, error) {
-	const bytesPerNode = 1 << 10
+	const bytesPerNode, leastRoom, mostRoom = 1 << 10, 8 << 10, 256 << 10
 	b, r := newBinder(env), &Reusable{verbatim: make(map[int]string, len(in.Literals))}
 	b.paramTypes, b.inputs, b.reusable = paramTypes, in, r
 	for i, literal := range in.Literals {
 		r.verbatim[i] = literal.Text
 	}
-	in.Begin(env.Session)
+	in.Session = env.Session
 	return guarded(func() *Reusable {
 		r.Statement = b.finish(b.statement(stmt))
 		for _, s := range r.steps {
 			s.c.Seal()
-			r.held += s.c.Current().Bytes()
 		}
-		r.single, r.Size = r.single || len(b.failed) > 0, bytesPerNode*b.nodes+r.held
+		r.room = min(2*r.held()+leastRoom, mostRoom)
+		r.single, r.Size = r.single || len(b.failed) > 0, bytesPerNode*b.nodes+r.room
 		for _, scan := range r.Scans {
 			r.Size += bytesPerNode * len(scan.Columns)
 		}
@@ -86,9 +86,14 @@ func PlanReusable(env *Env, stmt sql.Statement, paramTypes []types.Type, in *Inp
 }
 
 // Lasts reports whether the plan can serve another execution at all, and holds no value that is too large to keep.
-func (r *Reusable) Lasts() bool {
-	const maxHeld = 256 << 10
-	return !r.single && r.held <= maxHeld
+// Specialize may change that, even if it says no.
+func (r *Reusable) Lasts() bool { return !r.single && r.held() <= r.room }
+
+func (r *Reusable) held() (bytes int) {
+	for i := range r.steps {
+		bytes += r.steps[i].c.Current().Bytes()
+	}
+	return bytes
 }
 
 // Specialize makes the plan that of another execution. If it reports false, the plan can still serve later ones.
@@ -98,8 +103,6 @@ func (r *Reusable) Specialize(in *Inputs) bool {
 			return false
 		}
 	}
-	in.Begin(in.Session)
-	r.held = 0
 	for i := range r.steps {
 		s := &r.steps[i]
 		v, t, err := s.compute(in)
@@ -109,7 +112,6 @@ func (r *Reusable) Specialize(in *Inputs) bool {
 		if err != nil || !t.Equal(s.c.T) || !s.c.Replace(v) {
 			return false
 		}
-		r.held += v.Bytes()
 	}
 	for _, f := range r.filtered {
 		*f.in = f.of.Current()

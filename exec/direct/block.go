@@ -28,6 +28,11 @@ type block struct {
 	// most, unless it is 0, is how many rows the reader of the block looks at.
 	most int
 
+	// fixed says that it reads no outer row, so that result holds for the whole execution in which it was collected.
+	fixed     bool
+	result    [][]types.Value
+	execution uint64
+
 	table
 	found, wanted int
 }
@@ -36,6 +41,8 @@ func (c *compiler) block(q *plan.Query) *block {
 	s := q.Select
 	declineIf(s == nil || len(q.With) > 0 || q.WithTies || s.GroupingSets != nil)
 	declineIf(c.volatile && (s.Grouped || s.Distinct || len(s.DistinctOn)+len(q.OrderBy) > 0))
+	// Such a function decides how many rows there are, even if nothing reads its column.
+	declineIf(slices.ContainsFunc(s.Outputs, func(e plan.Expr) bool { return plan.Contains(e, plan.IsSetReturning) }))
 	b := &block{query: q, places: slices.Repeat([]int{-1}, len(s.Outputs)), limit: count(q.Limit), offset: count(q.Offset)}
 	c.scratch = append(c.scratch, &b.values)
 	c.join(b)
@@ -52,6 +59,7 @@ func (c *compiler) block(q *plan.Query) *block {
 		}
 	}
 	c.useOrder(b)
+	b.fixed = !plan.Reads(q, nil)
 	return b
 }
 
@@ -91,7 +99,18 @@ func (b *block) bounds() (from, to int) {
 }
 
 // collect returns the block's rows, which last until it is called again.
-func (b *block) collect(r *run) ([][]types.Value, error) {
+func (b *block) collect(r *run) (_ [][]types.Value, err error) {
+	if b.fixed && b.execution == r.Execution() {
+		// Going through the rows again is far quicker than finding them.
+		const rowsPerFound = 16
+		return b.result, r.spend(len(b.result)/rowsPerFound, 0)
+	}
+	b.result, err = b.compute(r)
+	b.execution = r.Execution()
+	return b.result, err
+}
+
+func (b *block) compute(r *run) ([][]types.Value, error) {
 	from, to := b.bounds()
 	if from == to {
 		return nil, nil
@@ -138,7 +157,7 @@ func (b *block) descend(r *run, loops []*loop) (more bool, err error) {
 		var holds bool
 		if row == rows {
 			holds = l.extendWithNulls()
-		} else if err = l.source.load(r, row, l.variables); err == nil {
+		} else if err = l.load(r, row); err == nil {
 			holds, err = allTrue(r, l.on)
 		}
 		if matched = matched || holds; holds {

@@ -24,6 +24,14 @@ type loop struct {
 	conditions []eval.Expr
 }
 
+// load gives the variables a row. Each may take long to test, so it first looks for a cancel.
+func (l *loop) load(r *run, row int) error {
+	if err := r.spend(0, 0); err != nil {
+		return err
+	}
+	return l.source.load(r, row, l.variables)
+}
+
 func (l *loop) extendWithNulls() bool {
 	for _, v := range l.variables {
 		v.Value = types.Null
@@ -49,6 +57,7 @@ type joined struct {
 func (c *compiler) join(b *block) {
 	j := &joiner{compiler: c, into: b}
 	j.addSelect(b.query.Select)
+	j.conditions = j.cheapestFirst(j.conditions)
 	declineIf(len(j.waiting) > maxJoined || c.volatile && len(j.waiting) > 1)
 	for b.conditions = j.ready(); len(j.waiting) > 0; {
 		l := j.next()
@@ -85,6 +94,43 @@ func (j *joiner) addFrom(from plan.From) {
 	}
 }
 
+// cheapestFirst orders conditions as PostgreSQL does, by how many functions they call.
+// That decides for which rows one of them can fail, or draw from a sequence.
+func (j *joiner) cheapestFirst(conditions []plan.Expr) []plan.Expr {
+	const perSubquery = 100
+	costs := make(map[plan.Expr]int, len(conditions))
+	for _, condition := range conditions {
+		cost := 0
+		j.seeingThrough(func(e plan.Expr) bool {
+			switch e := e.(type) {
+			case *plan.Call, *plan.InList, *plan.NotDistinct:
+				cost++
+			case *plan.Cast:
+				if !types.KeepsOrder(e.Arg.Type(), e.T) {
+					cost++
+				}
+			case *plan.Subquery:
+				cost += perSubquery
+			}
+			return true
+		}).Walk(condition)
+		costs[condition] = cost
+	}
+	return slices.SortedStableFunc(slices.Values(conditions), func(a, b plan.Expr) int { return costs[a] - costs[b] })
+}
+
+// seeingThrough returns a visitor that finds, in place of a merged subquery's column, what that stands for.
+func (j *joiner) seeingThrough(visit func(plan.Expr) bool) (v plan.Visitor) {
+	v.Expr = func(e plan.Expr) bool {
+		if ref, ok := e.(*plan.Ref); ok && j.merged[ref.Relation] {
+			v.Walk(j.substituted(e))
+			return false
+		}
+		return visit(e)
+	}
+	return v
+}
+
 // spansRows reports whether e makes rows, or reads others than the present one.
 func spansRows(e plan.Expr) bool {
 	return plan.Contains(e, plan.IsSetReturning) || plan.Contains(e, plan.IsWindow)
@@ -92,16 +138,12 @@ func spansRows(e plan.Expr) bool {
 
 // needsWaiting reports whether a part of the query reads a relation that has no loop yet, other than own.
 func (j *joiner) needsWaiting(own *plan.Relation, walk func(plan.Visitor)) (found bool) {
-	var v plan.Visitor
-	v.Expr = func(e plan.Expr) bool {
-		if ref, ok := e.(*plan.Ref); ok && j.merged[ref.Relation] {
-			v.Walk(j.substituted(e))
-		} else if ok && ref.Relation != own {
+	walk(j.seeingThrough(func(e plan.Expr) bool {
+		if ref, ok := e.(*plan.Ref); ok && ref.Relation != own {
 			found = found || slices.ContainsFunc(j.waiting, func(w joined) bool { return w.Relation == ref.Relation })
 		}
 		return !found
-	}
-	walk(v)
+	}))
 	return found
 }
 
@@ -148,6 +190,6 @@ func (j *joiner) next() *loop {
 	w := j.waiting[best]
 	l := &loop{source: j.source(w.Relation, bestPath), outer: w.outer}
 	j.waiting, j.loops[w.Relation] = slices.Delete(j.waiting, best, best+1), l
-	l.on = j.exprs(w.on)
+	l.on = j.exprs(j.cheapestFirst(w.on))
 	return l
 }

@@ -92,7 +92,7 @@ func (l *lookup) open(r *run, loop *loop) (rows int, err error) {
 func (l *lookup) countKept(r *run, loop *loop, rows int) (kept int, err error) {
 	for row := 0; row < rows && err == nil; row++ {
 		var holds bool
-		if err = l.load(r, row, loop.variables); err == nil {
+		if err = loop.load(r, row); err == nil {
 			holds, err = allTrue(r, loop.conditions)
 		}
 		// min and max ignore NULLs.

@@ -57,7 +57,7 @@ func (j *joiner) bestPath(w joined) (best path) {
 			if e.filter == nil && e.expr == nil {
 				p.low = filterOn(w.Scan, place, catalog.Greater, catalog.GreaterEqual)
 				p.high = filterOn(w.Scan, place, catalog.Less, catalog.LessEqual)
-				p.ordered, p.descending = j.wantsFirst(w.Relation, p)
+				p.ordered, p.descending = j.wantsFirst(w, p)
 				break
 			}
 			p.prefix = append(p.prefix, e)
@@ -104,9 +104,9 @@ func (j *joiner) equated(conditions []plan.Expr, rel *plan.Relation, place int) 
 
 // wantsFirst reports whether the block needs only the first rows in the order of the column
 // after a path's prefix: for ORDER BY with LIMIT, or for a lone min or max.
-func (j *joiner) wantsFirst(rel *plan.Relation, p path) (ordered, descending bool) {
-	q, s, next := j.into.query, j.into.query.Select, p.places[len(p.prefix)]
-	if j.volatile || len(j.waiting) > 1 || len(j.into.loops) > 0 || s.Distinct || len(s.DistinctOn)+len(s.GroupBy) > 0 {
+func (j *joiner) wantsFirst(w joined, p path) (ordered, descending bool) {
+	rel, q, s, next := w.Relation, j.into.query, j.into.query.Select, p.places[len(p.prefix)]
+	if w.outer || j.volatile || len(j.waiting) > 1 || len(j.into.loops) > 0 || s.Distinct || len(s.DistinctOn)+len(s.GroupBy) > 0 {
 		return false, false
 	}
 	if s.Grouped {

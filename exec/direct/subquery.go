@@ -8,7 +8,7 @@ import (
 	"acidgate/sql/types"
 )
 
-// subquery runs its block each time that its value is needed.
+// subquery collects its block when its value is needed.
 type subquery struct {
 	*plan.Subquery
 	run   *run

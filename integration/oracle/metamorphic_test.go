@@ -93,6 +93,9 @@ SELECT id, owner IN (SELECT level FROM owners WHERE id < #owner) FROM items WHER
 SELECT * FROM owners WHERE tag = #tag
 SELECT * FROM owners WHERE region = #name AND level >= #small
 SELECT * FROM cheap WHERE id = #id
+SELECT i.id FROM (SELECT 1) one LEFT JOIN items i ON i.kind = #small ORDER BY i.id LIMIT 2
+SELECT id FROM items WHERE id = #id AND #small IN (#small, 1)
+SELECT id FROM items WHERE id < #id AND owner IN (SELECT id FROM owners WHERE day = #day)
 SELECT CASE WHEN price > #price THEN price ELSE total END, coalesce(name, #name), greatest(id, owner, #id), 10 / kind FROM items WHERE id = #id
 SELECT count(*), sum(price) FROM items`, "\n")
 
@@ -170,6 +173,8 @@ type workload struct {
 func (w *workload) next() {
 	r, status := w.random, w.sides[0].writer.TxStatus()
 	switch n := r.IntN(100); {
+	case w.sides[0].reader.TxStatus() == 'E':
+		w.all(true, "ROLLBACK")
 	case status == 'E':
 		w.all(false, pick(r, []string{"ROLLBACK TO s", "ROLLBACK TO s", "ROLLBACK"}))
 	case n < 2 && status == 'I':

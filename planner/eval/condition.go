@@ -66,12 +66,14 @@ type inList struct {
 	arg               Expr
 	constants, others []Expr
 
+	// folds says that each call is for other constants.
+	folds     bool
 	execution uint64
 	sorted    []types.Value
 }
 
 func (c *compiler) inList(e *plan.InList) Expr {
-	in := &inList{t: e.Arg.Type(), arg: c.expr(e.Arg)}
+	in := &inList{t: e.Arg.Type(), arg: c.expr(e.Arg), folds: c.folding}
 	for _, item := range c.exprs(e.List) {
 		if _, fixed := item.(*constant); fixed {
 			in.constants = append(in.constants, item)
@@ -89,7 +91,7 @@ func (e *inList) Eval(c *Context) (types.Value, error) {
 	if err != nil || v.IsNull() {
 		return types.Null, err
 	}
-	if e.sorted == nil || e.execution != c.execution {
+	if e.folds || e.sorted == nil || e.execution != c.execution {
 		all, _ := Append(c, e.sorted[:0], e.constants) // A constant has no error.
 		e.sorted, e.execution = slices.DeleteFunc(all, types.Value.IsNull), c.execution
 		slices.SortFunc(e.sorted, e.compare)

@@ -29,6 +29,9 @@ func (c *Context) Begin(session *builtin.Env) {
 	c.execution++
 }
 
+// Execution tells one execution from the others of its Context.
+func (c *Context) Execution() uint64 { return c.execution }
+
 // Variable is an Expr whose value is set from outside, such as a column of the present row.
 type Variable struct{ Value types.Value }
 

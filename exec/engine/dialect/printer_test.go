@@ -77,6 +77,7 @@ func TestReusedPlanIsTheFreshOne(t *testing.T) {
 		"SELECT * FROM keyed WHERE owner BETWEEN #i AND #i + 5 AND at < #d LIMIT #i":       8,
 		"SELECT * FROM keyed WHERE code = #s AND id = ANY (#a)":                            4,
 		"SELECT * FROM keyed WHERE id = ANY (ARRAY[#i, #i]) OR id IN (#i, 3)":              8,
+		"SELECT #o IN (#o, 7), #s = ANY (string_to_array(#s, ','))":                        4,
 		"SELECT now(), current_date, #d::date, timestamp #d, #a::int[]":                    2,
 		"INSERT INTO t VALUES (#i, #n, #s, #d)":                                            3,
 		"INSERT INTO keyed VALUES (#i, NULL, now(), #s, #n)":                               4,
@@ -100,7 +101,7 @@ func TestReusedPlanIsTheFreshOne(t *testing.T) {
 				t.Fatal(err)
 			}
 			inputs := &planner.Inputs{Literals: shape.Statements[0].Literals}
-			inputs.Begin(env.Session)
+			inputs.Session = env.Session
 			fresh, err := planner.Plan(env, plantest.Parse(t, text), nil, nil)
 			reused := false
 			for _, r := range plans {

@@ -122,3 +122,17 @@ CREATE TABLE pattern AS SELECT * FROM (VALUES (1, '%a%', 1), (2, '%\', 70000)) g
 SELECT k, k = 2 OR EXISTS (SELECT FROM emp WHERE lower(name) LIKE p), k = 2 OR EXISTS (SELECT FROM emp WHERE id = n::int2) FROM pattern
 SELECT k, CASE WHEN k = 1 THEN (SELECT max(id) FROM emp WHERE id = (SELECT e.id FROM emp e WHERE e.id <= k)) END FROM pattern
 SELECT k, k = 2 OR EXISTS (SELECT FROM emp WHERE id = n::int8 AND upper(name) NOT LIKE '%X%') FROM pattern
+
+-- A function that gives rows counts, even if nothing reads its column.
+SELECT count(*) FROM (SELECT generate_series(1, 3)) s
+SELECT k FROM v WHERE k = 1 AND EXISTS (SELECT unnest(ARRAY[]::int[]))
+-- The first rows by an index are those that the join keeps.
+SELECT v.k FROM (SELECT 1) x LEFT JOIN v ON v.i = 0 ORDER BY v.k LIMIT 1
+SELECT min(v.k) FROM (SELECT 1) x LEFT JOIN v ON v.i = 0
+-- The cheaper condition comes first.
+SELECT x FROM (SELECT 1 / (k - 2) AS x, k FROM v WHERE k < 4) s WHERE x <> 0 AND k <> 2
+-- A subquery that reads no outer row is computed once for each execution.
+SELECT k, (SELECT i FROM v WHERE k = 1), k IN (SELECT k + 1 FROM v WHERE k < 2) FROM v WHERE k < 4
+SELECT k, (SELECT i FROM v WHERE k = 2), k IN (SELECT k + 1 FROM v WHERE k < 3) FROM v WHERE k < 4
+SELECT 1 IN (1, 2), 'y' IN ('y', 'z')
+SELECT 1 IN (3, 4), 'y' IN ('n', 'z')
