@@ -246,7 +246,7 @@ func (l *logFiles) readBack(after Position, consume func(*Entry) error) error {
 		}
 		err := l.read(f, &after, func(p Position, encoded []byte) error { return consume(&Entry{Position: p, Encoded: encoded}) })
 		if errors.Is(err, ErrBehind) {
-			return fmt.Errorf("%w: %v", ErrPruned, err)
+			return fmt.Errorf("%w: %w", ErrPruned, err)
 		} else if err != nil {
 			return err
 		}
