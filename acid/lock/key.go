@@ -27,7 +27,7 @@ type Keys struct {
 	Table catalog.ID
 	// Resource names the table in errors and listings.
 	Resource Resource
-	// Hashes are sorted in place.
+	// Hashes may be changed in place.
 	Hashes []KeyHash
 	// All asks for every key that is free.
 	All bool
@@ -40,24 +40,37 @@ type keyClaim struct {
 	all   bool
 }
 
-// keyHolders has the claimant of each key. Whoever has all of a table's holds every key that is not here.
+// keyHolders has the claimant of each key.
 type keyHolders struct {
-	of map[keyClaim]*Owner
-	// most is the most that the map has held, which it keeps the memory for.
+	single map[tableKey]*Owner
+	// rest has who holds every key of a table that is not in single.
+	rest map[catalog.ID]*Owner
+	// most is the most that single has held, which it keeps the memory for.
 	most int
 }
 
+type tableKey struct {
+	table catalog.ID
+	hash  KeyHash
+}
+
 func (h *keyHolders) add(c keyClaim, o *Owner) {
-	if h.of == nil {
-		h.of = map[keyClaim]*Owner{}
+	if h.single == nil {
+		h.single, h.rest = map[tableKey]*Owner{}, map[catalog.ID]*Owner{}
 	}
-	h.of[c], h.most = o, max(h.most, len(h.of))
+	if c.all {
+		h.rest[c.table] = o
+	} else {
+		h.single[tableKey{c.table, c.hash}], h.most = o, max(h.most, len(h.single))
+	}
 }
 
 func (h *keyHolders) remove(c keyClaim) {
 	const worthKeeping = 1024
-	if delete(h.of, c); len(h.of) == 0 && h.most > worthKeeping {
-		*h = keyHolders{}
+	if c.all {
+		delete(h.rest, c.table)
+	} else if delete(h.single, tableKey{c.table, c.hash}); len(h.single) == 0 && h.most > worthKeeping {
+		h.single, h.most = map[tableKey]*Owner{}, 0
 	}
 }
 
@@ -78,8 +91,10 @@ func (o *Owner) keysIn(id catalog.ID) *int {
 // ClaimKeys takes the keys, after waiting for their claimants. It returns how many of them
 // the owner cannot have held before. It fails as Acquire does.
 func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh int, err error) {
-	slices.Sort(keys.Hashes)
-	m := o.m
+	m, all := o.m, keys.All || *o.keysIn(keys.Table)+len(keys.Hashes) > maxKeyClaims
+	if !all {
+		slices.Sort(keys.Hashes)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	obtain := func(c keyClaim) error {
@@ -88,10 +103,16 @@ func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh int,
 		w.rows.Resource, w.key = keys.Resource, c
 		return m.obtain(ctx, w, wait)
 	}
-	if keys.All || *o.keysIn(keys.Table)+len(keys.Hashes) > maxKeyClaims {
+	if all {
 		if err := obtain(keyClaim{table: keys.Table, all: true}); err != nil {
 			return 0, err
 		}
+		// That leaves only the keys that others have already.
+		if len(m.keys.single) == *o.keysIn(keys.Table) {
+			return 0, nil
+		}
+		keys.Hashes = slices.DeleteFunc(keys.Hashes, func(hash KeyHash) bool { return m.keys.holder(keyClaim{table: keys.Table, hash: hash}) == o })
+		slices.Sort(keys.Hashes)
 	}
 	before := len(o.keys)
 	for _, hash := range keys.Hashes {
@@ -104,10 +125,10 @@ func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh int,
 
 // holder returns who has a key, singly or among all, or nil.
 func (h *keyHolders) holder(c keyClaim) *Owner {
-	if o := h.of[c]; o != nil {
+	if o := h.single[tableKey{c.table, c.hash}]; o != nil && !c.all {
 		return o
 	}
-	return h.of[keyClaim{table: c.table, all: true}]
+	return h.rest[c.table]
 }
 
 // keyBlocker returns the owner that w waits for, or nil.

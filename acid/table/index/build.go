@@ -28,8 +28,8 @@ type Builder struct {
 // NewBuilder returns a builder with room for that many rows.
 func NewBuilder(rows int) *Builder { return &Builder{ends: make([]uint32, 0, rows)} }
 
-// eachKey visits the key of each row, given the key's columns and their types.
-func eachKey(columnTypes []*types.Type, columns []arrow.Array, visit func(row int, key []byte)) {
+// EachKey visits the key of each row, given the key's columns and their types.
+func EachKey(columnTypes []*types.Type, columns []arrow.Array, visit func(row int, key []byte)) {
 	appenders := make([]func([]byte, int) []byte, len(columns))
 	for i, t := range columnTypes {
 		appenders[i] = appender(t, columns[i])
@@ -46,7 +46,7 @@ func eachKey(columnTypes []*types.Type, columns []arrow.Array, visit func(row in
 
 // Add adds the next rows, given the key's columns and their types.
 func (b *Builder) Add(columnTypes []*types.Type, columns []arrow.Array) {
-	eachKey(columnTypes, columns, func(_ int, key []byte) {
+	EachKey(columnTypes, columns, func(_ int, key []byte) {
 		const likelyWidth = 32
 		if b.keys == nil {
 			b.keys = make([]byte, 0, min(len(key), likelyWidth)*cap(b.ends))
@@ -64,7 +64,7 @@ func (b *Builder) add(key []byte) {
 func OfWanted(columnTypes []*types.Type, columns []arrow.Array, wanted func(key []byte) bool) *Sorted {
 	var b Builder
 	var rows []uint32
-	eachKey(columnTypes, columns, func(row int, key []byte) {
+	EachKey(columnTypes, columns, func(row int, key []byte) {
 		if wanted(key) {
 			b.add(key)
 			rows = append(rows, uint32(row))

@@ -16,8 +16,8 @@ import (
 // NoSlot is the slot of a row whose key has a NULL that makes it equal to no other.
 const NoSlot = -1
 
-// maxUnmappedKeys is the most values that a KeySet goes through one by one.
-const maxUnmappedKeys = 8
+// maxUnhashedKeys is the most values that a KeySet goes through one by one.
+const maxUnhashedKeys = 8
 
 // KeySet is some values of one key of a table. Each distinct value has a slot,
 // numbered in order of arrival. Values are equal as SQL's = says.
@@ -30,14 +30,15 @@ type KeySet struct {
 	probes []probe
 	hashes []uint64
 	salt   uint64
-	// slots has each slot under its hash, or the next number that is free. It is nil while there are few.
-	slots map[uint64]int32
+	// slots is a hash table, at most half full, of each slot plus one. It is nil while there are few.
+	slots []int32
 	// keys and values are empty, with room for the next probes.
 	keys   []byte
 	values []types.Value
 	// bounds cover the values that have been forgotten, and the first bounded probes.
 	bounds  []valueBounds
 	bounded int
+	extreme keyExtremes
 }
 
 // NewKeySet returns an empty set.
@@ -62,9 +63,12 @@ func (s *KeySet) Of(rows types.Batch) types.Batch {
 func (s *KeySet) Add(keys types.Batch, row int) (slot int32, added bool) {
 	const likelyBytes = 24
 	if cap(s.values) < len(s.Places) {
-		rest := min(keys.Rows-row, max(2*maxUnmappedKeys, len(s.probes)))
+		rest := min(keys.Rows-row, max(2*maxUnhashedKeys, len(s.probes)))
 		s.keys, s.values = make([]byte, 0, likelyBytes*rest*len(s.Places)), make([]types.Value, 0, rest*len(s.Places))
-		s.probes, s.hashes = slices.Grow(s.probes, rest), slices.Grow(s.hashes, rest)
+	}
+	if len(s.probes) == cap(s.probes) {
+		more := max(len(s.probes), min(keys.Rows-row, 2*maxUnhashedKeys))
+		s.probes, s.hashes = slices.Grow(s.probes, more), slices.Grow(s.hashes, more)
 	}
 	key, values := s.keys, s.values
 	for i, place := range s.Places {
@@ -77,40 +81,42 @@ func (s *KeySet) Add(keys types.Batch, row int) (slot int32, added bool) {
 	}
 	p := probe{Interval: index.Interval{Low: key}, prefix: values}
 	p.hash = index.Hash(p.Low)
-	if slot, found := s.find(&p); found {
+	if slot, found := s.slotOf(p.Low, p.hash); found {
 		return slot, false
 	}
 	s.keys, s.values = key[len(key):], values[len(values):]
 	s.probes, s.hashes = append(s.probes, p), append(s.hashes, p.hash^s.salt)
-	if len(s.probes) > maxUnmappedKeys {
-		s.mapSlots()
-	}
+	s.enterLast()
 	return int32(len(s.probes) - 1), true
 }
 
-func (s *KeySet) find(p *probe) (int32, bool) {
-	if s.slots == nil {
-		slot := slices.IndexFunc(s.probes, func(other probe) bool { return string(other.Low) == string(p.Low) })
-		return int32(slot), slot >= 0
+func (s *KeySet) slotOf(key []byte, hash uint64) (int32, bool) {
+	salted := hash ^ s.salt
+	has := func(slot int32) bool { return s.hashes[slot] == salted && string(s.probes[slot].Low) == string(key) }
+	for slot := int32(0); s.slots == nil; slot++ {
+		if int(slot) == len(s.probes) || has(slot) {
+			return slot, int(slot) < len(s.probes)
+		}
 	}
-	for number := p.hash; ; number++ {
-		if slot, taken := s.slots[number]; !taken || string(s.probes[slot].Low) == string(p.Low) {
-			return slot, taken
+	for mask := uint64(len(s.slots) - 1); ; hash++ {
+		if slot := s.slots[hash&mask] - 1; slot < 0 || has(slot) {
+			return slot, slot >= 0
 		}
 	}
 }
 
-// mapSlots enters the slots that the map lacks.
-func (s *KeySet) mapSlots() {
-	if s.slots == nil {
-		s.slots = make(map[uint64]int32, cap(s.probes))
+// enterLast enters the last slot into the hash table.
+func (s *KeySet) enterLast() {
+	from := len(s.hashes) - 1
+	if len(s.hashes) > max(len(s.slots)/2, maxUnhashedKeys) {
+		from, s.slots = 0, make([]int32, max(4*len(s.slots), 8*maxUnhashedKeys))
 	}
-	for slot := len(s.slots); slot < len(s.probes); slot++ {
-		number := s.probes[slot].hash
-		for _, taken := s.slots[number]; taken; _, taken = s.slots[number] {
-			number++
+	for slot := from; slot < len(s.hashes) && s.slots != nil; slot++ {
+		place, mask := s.hashes[slot]^s.salt, uint64(len(s.slots)-1)
+		for s.slots[place&mask] != 0 {
+			place++
 		}
-		s.slots[number] = int32(slot)
+		s.slots[place&mask] = int32(slot + 1)
 	}
 }
 
@@ -132,7 +138,7 @@ func (s *KeySet) Forget() {
 	s.bound()
 	clear(s.slots)
 	clear(s.probes)
-	s.probes, s.hashes, s.bounded = s.probes[:0], s.hashes[:0], 0
+	s.probes, s.hashes, s.bounded, s.extreme = s.probes[:0], s.hashes[:0], 0, keyExtremes{}
 }
 
 // Filters returns conditions that every row with one of the values meets.
@@ -142,6 +148,14 @@ func (s *KeySet) Filters() (filters []catalog.Filter) {
 		filters = s.bounds[column].appendFilters(filters, &s.table.Columns[place].Type, place)
 	}
 	return filters
+}
+
+// extremes returns the lowest and the highest key.
+func (s *KeySet) extremes() *keyExtremes {
+	for s.extreme.keys < len(s.probes) {
+		s.extreme.widen(s.probes[s.extreme.keys].Low)
+	}
+	return &s.extreme
 }
 
 // Matches are the rows of a snapshot that have a value in a KeySet.
@@ -160,7 +174,7 @@ var identityColumns = []int{catalog.ColPartition, catalog.ColWriteID, catalog.Co
 func (q *Search) Match(set *KeySet, whole bool) (m Matches, err error) {
 	defer q.end()
 	q.setKey(set.Key)
-	q.probes, q.most, q.columns = set.probes, math.MaxInt, identityColumns
+	q.set, q.probes, q.most, q.columns = set, set.probes, math.MaxInt, identityColumns
 	if err := q.find(nil); err != nil || len(q.hits) == 0 {
 		return m, err
 	}

@@ -68,6 +68,8 @@ type Search struct {
 	// probes are what is sought, and ranges says that one of them is more than a single key.
 	probes []probe
 	ranges bool
+	// set has the probes, in a search for a KeySet.
+	set *KeySet
 	// unique says that a single key has one committed row at most, and unsettled counts the probes that may yet have one.
 	unique     bool
 	unsettled  int

@@ -151,3 +151,23 @@ func (q *Search) narrow() error {
 	*p, q.files.wanted, q.files.filtered = q.probeOf(&span), keyRange{}, nil
 	return nil
 }
+
+// keyExtremes are the lowest and the highest of so many keys.
+type keyExtremes struct {
+	keys      int
+	low, high []byte
+}
+
+func (e *keyExtremes) widen(key []byte) {
+	if e.keys == 0 || string(key) < string(e.low) {
+		e.low = append(e.low[:0], key...)
+	}
+	if e.keys == 0 || string(key) > string(e.high) {
+		e.high = append(e.high[:0], key...)
+	}
+	e.keys++
+}
+
+func (e *keyExtremes) overlap(other *keyExtremes) bool {
+	return string(e.low) <= string(other.high) && string(other.low) <= string(e.high)
+}

@@ -58,15 +58,17 @@ func (b *RoutedBatch) Identity(names []string, i int) manifest.RowID {
 	return manifest.RowID{Partition: names[b.Partitions[i]], WriteID: manifest.Provisional, Bucket: hive.BucketField(int(b.Buckets[i]), 0), Row: b.First + int64(i)}
 }
 
-// BatchIndexes are the indexes of a batch, each built when it is first searched.
+// BatchIndexes are the indexes of a batch.
 type BatchIndexes struct {
 	mu    sync.Mutex
 	built []batchIndex
 }
 
+// batchIndex is what is known of a batch's values of one key. Each part is made when it is first needed.
 type batchIndex struct {
-	columns []catalog.ColumnID
-	*index.Sorted
+	columns  []catalog.ColumnID
+	sorted   *index.Sorted
+	extremes keyExtremes
 }
 
 // ForgetDead follows a rollback, which may have brought rows of the batch back.
@@ -74,7 +76,9 @@ func (x *BatchIndexes) ForgetDead() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, built := range x.built {
-		built.ForgetDead()
+		if built.sorted != nil {
+			built.sorted.ForgetDead()
+		}
 	}
 }
 
@@ -129,22 +133,20 @@ func (b *batchSegment) column(s *Scan, column int) (arrow.Array, error) {
 	return types.Conform(s.Table.Columns[column].Type, b.Columns[column])
 }
 
-func (b *batchSegment) index(q *Search) *index.Sorted {
-	x := b.Indexes
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, built := range x.built {
-		if slices.Equal(built.columns, q.key.Columns) {
-			return built.Sorted
-		}
+func (x *BatchIndexes) of(key *catalog.Key) *batchIndex {
+	i := slices.IndexFunc(x.built, func(built batchIndex) bool { return slices.Equal(built.columns, key.Columns) })
+	if i < 0 {
+		i, x.built = len(x.built), append(x.built, batchIndex{columns: key.Columns})
 	}
+	return &x.built[i]
+}
+
+func (b *batchSegment) keyColumns(q *Search) []arrow.Array {
 	columns := make([]arrow.Array, len(q.places))
 	for i, place := range q.places {
 		columns[i] = b.Columns[place]
 	}
-	built := batchIndex{q.key.Columns, index.Of(q.types, columns)}
-	x.built = append(x.built, built)
-	return built.Sorted
+	return columns
 }
 
 func (b *batchSegment) rowID(q *Search, row int) manifest.RowID {
@@ -152,7 +154,7 @@ func (b *batchSegment) rowID(q *Search, row int) manifest.RowID {
 }
 
 func (b *batchSegment) find(q *Search) error {
-	q.walk(b.index(q), q.WriteSet.Edits, func(probe, row int) index.Verdict {
+	visit := func(probe, row int) index.Verdict {
 		switch id := b.rowID(q, row); {
 		case q.hides(id):
 			return index.Dead
@@ -160,7 +162,28 @@ func (b *batchSegment) find(q *Search) error {
 			return index.Stop
 		}
 		return index.Next
-	})
+	}
+	b.Indexes.mu.Lock()
+	defer b.Indexes.mu.Unlock()
+	x := b.Indexes.of(q.key)
+	switch {
+	case q.set == nil || len(q.probes) <= max(b.Rows, maxUnhashedKeys):
+		if x.sorted == nil {
+			x.sorted = index.Of(q.types, b.keyColumns(q))
+		}
+		q.walk(x.sorted, q.WriteSet.Edits, visit)
+	case x.extremes.keys == 0 || x.extremes.overlap(q.set.extremes()):
+		// With so many keys, it is quicker to seek each row among them.
+		first := x.extremes.keys == 0
+		index.EachKey(q.types, b.keyColumns(q), func(row int, key []byte) {
+			if slot, found := q.set.slotOf(key, index.Hash(key)); found {
+				visit(int(slot), row)
+			}
+			if first {
+				x.extremes.widen(key)
+			}
+		})
+	}
 	return nil
 }
 
