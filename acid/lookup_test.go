@@ -66,7 +66,9 @@ type lookupModel struct {
 	spellings []string
 	committed rankedRows
 	nextID    int
-	readers   []modelReader
+	// manyRows is the size of a large insert.
+	manyRows int
+	readers  []modelReader
 }
 
 type modelReader struct {
@@ -77,8 +79,12 @@ type modelReader struct {
 func TestLookupsAgainstModel(t *testing.T) {
 	for seed, key := range keyTypes {
 		t.Run(key.of.String(), func(t *testing.T) {
-			opts := Options{CacheBytes: []int64{64 << 20, 0, 256 << 10}[seed%3], WriteSetBytes: 16 << 10, FlushDelay: time.Hour}
+			opts := Options{CacheBytes: []int64{64 << 20, 0, 256 << 10}[seed%3], WriteSetBytes: 2 << 10, FlushDelay: time.Hour}
 			m := &lookupModel{site: newSimulatedSite(t, opts), Rand: rand.New(rand.NewPCG(uint64(seed), 1)), spellings: key.values, committed: rankedRows{}}
+			if m.manyRows = 100; seed%5 == 1 {
+				// That makes several row groups.
+				m.manyRows = 1200
+			}
 			m.ok(m.commit(create("t", func(t *catalog.Table) {
 				t.Columns = []catalog.Column{
 					{ID: 1, Name: "id", Type: types.Of(types.Int8), NotNull: true}, {ID: 2, Name: "key", Type: key.of}, {ID: 3, Name: "g", Type: types.Of(types.Int4)},
@@ -172,8 +178,8 @@ func (m *lookupModel) transaction() {
 			m.ok(tx.RollbackTo("s"))
 		case choice < 5 || len(rows) == 0:
 			n := 1 + m.IntN(4)
-			if len(rows) < 1000 && m.IntN(4) == 0 {
-				n = 1200
+			if len(rows) < m.manyRows && m.IntN(4) == 0 {
+				n = m.manyRows
 			}
 			ids := make([]int, n)
 			for i := range ids {

@@ -7,7 +7,6 @@ package index
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
 )
 
@@ -41,7 +41,7 @@ func AppendValue(dst []byte, t *types.Type, v types.Value) []byte {
 	case types.Bool, types.Int1, types.Int2, types.Int4, types.Int8, types.Date, types.Time, types.Timestamp, types.TimestampTZ:
 		return appendInt(dst, v.Int())
 	case types.Float4, types.Float8:
-		return binary.BigEndian.AppendUint64(dst, floatOrder(v.Float()))
+		return binary.BigEndian.AppendUint64(dst, manifest.FloatKey(v.Float()))
 	case types.Numeric:
 		return appendNumeric(dst, v)
 	case types.Text, types.Varchar, types.Bytea:
@@ -80,17 +80,6 @@ func appender(t *types.Type, values arrow.Array) func(dst []byte, row int) []byt
 
 func appendInt(dst []byte, n int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(n)^signBit)
-}
-
-// floatOrder returns a number that is in PostgreSQL's order of floats: the zeros are equal, and NaN is highest.
-func floatOrder(f float64) uint64 {
-	switch {
-	case math.IsNaN(f):
-		return math.MaxUint64
-	case f < 0:
-		return ^math.Float64bits(f)
-	}
-	return math.Float64bits(f) | signBit
 }
 
 // appendString ends a string with 0 0, and writes a 0 within it as 0 1.

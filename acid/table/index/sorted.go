@@ -118,12 +118,11 @@ const (
 // Walk visits the entries of an interval in order. It may leave out those that an earlier walk,
 // at this time or before, found Dead.
 func (x *Sorted) Walk(iv Interval, descending bool, time int64, visit func(entry int) Verdict) {
-	from, to := x.seek(iv.Low, false), 0
-	if iv.High == nil {
-		to = x.seek(iv.Low, true)
-	} else {
-		to = x.seek(iv.High, false)
+	end, single := iv.High, iv.High == nil
+	if single {
+		end = iv.Low
 	}
+	from, to := x.seek(iv.Low, false), x.seek(end, single)
 	var known []deadRun
 	if to-from >= minDeadRun {
 		known = x.dead.load()

@@ -45,8 +45,7 @@ func OrderName(t types.Type) string {
 }
 
 // AppendSortKey encodes a value that is not NULL. A string is itself, and a
-// number is big-endian with the sign bit flipped. Floats are in PostgreSQL's
-// order: the zeros are equal, and NaN is highest.
+// number is big-endian with the sign bit flipped.
 func AppendSortKey(dst []byte, t *types.Type, v types.Value) []byte {
 	const sign = 1 << 63
 	switch OrderOf(t.Kind) {
@@ -59,16 +58,21 @@ func AppendSortKey(dst []byte, t *types.Type, v types.Value) []byte {
 		n := Unscaled(t, v)
 		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(n.HighBits())^sign), n.LowBits())
 	case FloatOrder:
-		key := math.Float64bits(v.Float()) | sign
-		if math.IsNaN(v.Float()) {
-			key = math.MaxUint64
-		} else if v.Float() < 0 {
-			key = ^key
-		}
-		return binary.BigEndian.AppendUint64(dst, key)
+		return binary.BigEndian.AppendUint64(dst, FloatKey(v.Float()))
 	default:
 		return binary.BigEndian.AppendUint64(dst, uint64(v.Int())^sign)
 	}
+}
+
+// FloatKey returns a number that is in PostgreSQL's order of floats: the zeros are equal, and NaN is highest.
+func FloatKey(f float64) uint64 {
+	switch {
+	case math.IsNaN(f):
+		return math.MaxUint64
+	case f < 0:
+		return ^math.Float64bits(f)
+	}
+	return math.Float64bits(f) | 1<<63
 }
 
 // Unscaled returns the digits of a numeric at its type's scale.

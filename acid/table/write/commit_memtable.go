@@ -23,7 +23,7 @@ func (p *Set) MemtableWrite() (*memtable.Write, error) {
 	if len(p.spills)+len(p.replaced) > 0 || p.bytes > maxMemtableBytes || p.next > maxMemtableEvents || p.next+p.deleted.Len() > maxMemtableEvents {
 		return nil, nil
 	}
-	batches, order := p.batches, func(a, b int32) int { return 0 }
+	batches, order := p.batches, func(_, _ int32) int { return 0 }
 	if isSorted(p.table) && p.next > 1 && len(batches) > 0 {
 		all, err := join(batches, len(p.table.DataColumns()))
 		if err != nil {
