@@ -152,7 +152,9 @@ func TestCrossBucketDeletesAreNotedUntilAMajorCompaction(t *testing.T) {
 		t.Errorf("got %+v and %+v", files[0], files[1])
 	}
 	for _, major := range []bool{false, true} {
-		if merged := must(write.Merge(background, mergeSpec(table, store, major, files))); slices.ContainsFunc(merged.Files, crosses) == major {
+		spec := mergeSpec(table, store, major, files)
+		spec.Staging += fmt.Sprint(major)
+		if merged := must(write.Merge(background, spec)); slices.ContainsFunc(merged.Files, crosses) == major {
 			t.Errorf("major = %v: the note is wrong", major)
 		}
 	}
