@@ -2,7 +2,9 @@ package acid
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 
@@ -111,4 +113,48 @@ func TestLookupsBesideWriters(t *testing.T) {
 	writers.Wait()
 	close(done)
 	readers.Wait()
+}
+
+func TestLookupsInATableLargerThanTheCache(t *testing.T) {
+	k := newKeyed(t, types.Int4, 25_000, 1<<20)
+	st := k.reading()
+	for i := range 600 {
+		// Ranges cross pages and row groups, and the longest are not kept.
+		from := []int{k.IntN(k.rows), 9_990, k.rows - 5}[min(k.IntN(20)/9, 2)]
+		n := min([]int{1, 1, 100, 1000}[i%4], k.rows-from)
+		span := catalog.Span{Low: catalog.Bound{Value: intKey(from), Inclusive: true}, High: catalog.Bound{Value: intKey(from + n)}}
+		columns := [][]int{{1, 2}, {2, 2}, {1, 1}}[k.IntN(3)]
+		values, rows, err := st.Lookup(ctx, k.table, &catalog.Lookup{Key: k.table.PrimaryKey(), Spans: []catalog.Span{span}, Columns: columns, Most: n}, nil)
+		if k.ok(err); rows != n {
+			t.Fatalf("%d keys from %d on have %d rows", n, from, rows)
+		}
+		for at, v := range values {
+			key := from + at/2
+			if columns[at%2] == 1 && v.Int() != int64(key) || columns[at%2] == 2 && v.Str() != strings.Repeat(fmt.Sprintf("%011d-", key), 10) {
+				t.Fatalf("key %d has %v in column %d", key, v, columns[at%2])
+			}
+		}
+	}
+	point := k.lookups(0, 2)
+	point(st, 12_345)
+	before := k.Stats().Cache
+	if point(st, 12_346); k.Stats().Cache.Misses != before.Misses || before.Evictions == 0 {
+		t.Errorf("the next row takes the cache from %+v to %+v", before, k.Stats().Cache)
+	}
+}
+
+// With far more keys than a file has rows, the search goes through the file's keys.
+func TestManyKeysAreFoundInSmallFiles(t *testing.T) {
+	for _, kind := range []types.Kind{types.Int4, types.UUID} {
+		k := newKeyed(t, kind, 1000, 64<<20)
+		for _, numbers := range [][]int{{0}, {255, 256, 512}, {1, 768}} {
+			k.ok(k.commit(k.upsert(k.batch(numbers...))))
+			k.ok(k.Flush(ctx, k.table))
+		}
+		tx := k.begin(txn.ReadCommitted)
+		st, err := tx.Statement("INSERT")
+		k.ok(err)
+		k.ok(k.upsert(k.batch(k.Perm(k.rows)...))(st))
+		tx.Rollback()
+	}
 }

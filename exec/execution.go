@@ -87,7 +87,7 @@ func (s *Session) start(x *execution) (result *Result, err error) {
 
 	x.interruption = interruption{values: x.ctx, life: x.tx.Context(), request: x.ctx}
 	x.ctx = &x.interruption
-	defer x.interruption.heed(nil)
+	defer x.interruption.heed(context.Background())
 	x.tx.open = append(x.tx.open, x)
 	x.tx.SetLockTimeout(s.vars.current.LockTimeout)
 	err = x.work(func() (err error) {

@@ -16,7 +16,7 @@ type interruption struct {
 	values, life context.Context
 
 	mu sync.Mutex
-	// request is nil unless it is heeded.
+	// request is the one that is heeded.
 	request context.Context
 	cause   error
 	watched *watchedContext
@@ -44,7 +44,7 @@ func (c *interruption) Err() error {
 func (c *interruption) poll() {
 	switch {
 	case c.cause != nil:
-	case c.request != nil && c.request.Err() != nil:
+	case c.request.Err() != nil:
 		c.end(context.Cause(c.request))
 	case c.life.Err() != nil:
 		c.end(context.Cause(c.life))
@@ -71,11 +71,8 @@ func (c *interruption) watch() context.Context {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.watched == nil {
-		c.watched = &watchedContext{stopLife: c.follow(c.life)}
+		c.watched = &watchedContext{stopLife: c.follow(c.life), stopRequest: c.follow(c.request)}
 		c.watched.Context, c.watched.cancel = context.WithCancelCause(context.WithoutCancel(c.values))
-		if c.request != nil {
-			c.watched.stopRequest = c.follow(c.request)
-		}
 		if c.poll(); c.cause != nil {
 			c.end(c.cause)
 		}
@@ -94,20 +91,14 @@ func (c *interruption) Cancel(cause error) {
 	c.end(cause)
 }
 
-// heed has the context end if request does, until heed is called again. request may be nil.
+// heed has the context end if request does, until heed is called again.
 func (c *interruption) heed(request context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.poll()
 	c.request = request
-	w := c.watched
-	if w == nil {
-		return
-	}
-	if w.stopRequest != nil {
+	if w := c.watched; w != nil {
 		w.stopRequest()
-	}
-	if w.stopRequest = nil; request != nil {
 		w.stopRequest = c.follow(request)
 	}
 }

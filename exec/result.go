@@ -99,7 +99,7 @@ func (r *Result) fetch(ctx context.Context) (batch types.Batch, err error) {
 		return batch, err
 	}
 	x.interruption.heed(ctx)
-	defer x.interruption.heed(nil)
+	defer x.interruption.heed(context.Background())
 	err = x.work(func() (err error) {
 		if batch, err = r.next(); errors.Is(err, io.EOF) {
 			r.ended, err = true, nil

@@ -34,6 +34,9 @@ type Lookup struct {
 	// column after its prefix, and in that order. NULLs come last, or first if Descending.
 	First      int
 	Descending bool
+	// TrustsNotNull says that the caller wants NULLs at the other end, and counts on there being none.
+	// It gets no rows from before the table's present definition.
+	TrustsNotNull bool
 	// Most is the most rows that the caller will take.
 	Most int
 }

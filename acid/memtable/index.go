@@ -8,8 +8,9 @@ import (
 	"acidgate/acid/table/index"
 )
 
-// maxIndexes is the most indexes that some contents keep. A change of definition can leave one unused.
-const maxIndexes = 16
+// spareIndexes is how many more indexes some contents keep than their table has keys.
+// Transactions that see different definitions need different ones.
+const spareIndexes = 8
 
 // keyIndex indexes the contents by some columns. It is brought up to date when it is read.
 type keyIndex struct {
@@ -67,7 +68,7 @@ func (v *View) updateIndex(t *catalog.Table, places []int, ordered bool) error {
 		for _, place := range places {
 			x.columns = append(x.columns, &t.Columns[place])
 		}
-		if c.indexes = append(c.indexes, x); len(c.indexes) > maxIndexes {
+		if c.indexes = append(c.indexes, x); len(c.indexes) > len(t.Keys)+spareIndexes {
 			c.indexes = slices.Delete(c.indexes, 0, 1)
 		}
 	}

@@ -27,12 +27,14 @@ type Write struct {
 
 	// columns are the data columns that the rows have.
 	columns []catalog.Column
+	// keys is how many indexes the rows may come to be in.
+	keys int
 }
 
-// bytes estimates the memory of the write, with one decoded copy and an index.
+// bytes estimates the memory of the write, with one decoded copy and its indexes.
 func (w *Write) bytes() int64 {
-	const perWrite, perRow, perValue, perDelete = 256, 160, 12, 128
-	return perWrite + 2*int64(len(w.Record)) + w.Inserted*(perRow+perValue*int64(len(w.columns))) + w.Deleted*perDelete
+	const perWrite, perRow, perKey, perValue, perDelete = 256, 96, 64, 12, 128
+	return perWrite + 2*int64(len(w.Record)) + w.Inserted*int64(perRow+perKey*max(w.keys, 1)+perValue*len(w.columns)) + w.Deleted*perDelete
 }
 
 // Memtable is the commits to a table that have not been flushed. It is a value,
@@ -175,4 +177,4 @@ func (b Memtable) NextFlush() Memtable {
 
 // SetTable gives the write the columns of the definition that it is committed
 // under. They differ from its own if a rival's commit has grown one.
-func (w *Write) SetTable(t *catalog.Table) { w.columns = t.DataColumns() }
+func (w *Write) SetTable(t *catalog.Table) { w.columns, w.keys = t.DataColumns(), len(t.Keys) }

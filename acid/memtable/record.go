@@ -39,7 +39,8 @@ type Insert struct {
 // values. The inserts are in the order of their slots, and get their row ids in the order given.
 // Of the deleted rows it passes over the provisional ones.
 func NewWrite(t *catalog.Table, inserts []Insert, deleted *manifest.RowSet) (*Write, error) {
-	w := &Write{columns: t.DataColumns()}
+	w := new(Write)
+	w.SetTable(t)
 	var recordRoom, valuesRoom [512]byte
 	record, values := appendNumbers(recordRoom[:0], int64(len(w.columns))), valuesRoom[:0]
 	sameSlot := func(a, b *Insert) bool { return a.Slot == b.Slot }
@@ -123,7 +124,8 @@ func surelyWritable(t *types.Type, v types.Value) bool {
 
 // LoadWrite returns a stored write to a table.
 func LoadWrite(t *catalog.Table, id manifest.WriteID, version int64, record []byte) (*Write, error) {
-	w := &Write{ID: id, Version: version, Record: record, columns: t.DataColumns()}
+	w := &Write{ID: id, Version: version, Record: record}
+	w.SetTable(t)
 	return w, w.summarize()
 }
 

@@ -27,11 +27,11 @@ import (
 
 // numbered returns rows of two bigints: a count, and a scrambled even number.
 func numbered(n int) types.Batch {
-	scrambled := arrays.CountFrom(0, n)
+	scrambled := arrays.CountFrom(int64(0), n)
 	for i := range scrambled {
 		scrambled[i] = int64(i) * 2654435761 % 1000003 * 2
 	}
-	return types.Batch{Columns: []arrow.Array{arrays.Int64(arrays.CountFrom(0, n)), arrays.Int64(scrambled)}, Rows: n}
+	return types.Batch{Columns: []arrow.Array{arrays.Int64(arrays.CountFrom(int64(0), n)), arrays.Int64(scrambled)}, Rows: n}
 }
 
 // large returns a table of n numbered rows, of which every tenth is deleted.

@@ -97,7 +97,7 @@ func (q *Query) Run(ctx context.Context, session *builtin.Env, tables Tables, in
 	if q.picked != nil {
 		return q.pick(input)
 	}
-	if q.program.root == nil {
+	if q.root == nil {
 		q.program = compile(q.plan, q.useLookups)
 	}
 	r := &q.run

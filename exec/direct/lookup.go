@@ -53,6 +53,7 @@ func (c *compiler) useOrder(b *block) {
 	}
 	if l, ok := b.loops[0].source.(*lookup); ok && l.path.ordered {
 		l.block, l.ordered = b, c.column(b.loops[0], l.path.places[len(l.path.prefix)])
+		l.TrustsNotNull = b.grouping == nil && b.query.OrderBy[0].NullsFirst != l.Descending
 	}
 }
 
@@ -78,8 +79,11 @@ func (l *lookup) open(r *run, loop *loop) (rows int, err error) {
 	if l.block.grouping != nil {
 		wanted = 1
 	}
+	if l.First = min(wanted, maxRows+1); l.needsTies() {
+		l.First++
+	}
 	// The conditions may drop some of the first rows, and then more are needed.
-	for l.First = min(wanted, maxRows+1); ; l.First *= 4 {
+	for ; ; l.First *= 4 {
 		if rows, err = l.fetch(r); err != nil || rows < l.First {
 			return rows, err
 		}
@@ -89,16 +93,29 @@ func (l *lookup) open(r *run, loop *loop) (rows int, err error) {
 	}
 }
 
+// needsTies reports whether later sort keys decide among rows that are equal in the first. Even a
+// unique key has such rows, to a snapshot that sees a deleted row beside its own new one.
+func (l *lookup) needsTies() bool { return l.block.grouping == nil && len(l.block.query.OrderBy) > 1 }
+
+// countKept counts the fetched rows that pass the conditions, and that no row yet to be fetched can displace.
 func (l *lookup) countKept(r *run, loop *loop, rows int) (kept int, err error) {
+	column, keptBeforeTies, last := l.table.Columns[l.path.places[len(l.path.prefix)]].Type, 0, types.Null
 	for row := 0; row < rows && err == nil; row++ {
 		var holds bool
 		if err = loop.load(r, row); err == nil {
 			holds, err = allTrue(r, loop.conditions)
 		}
+		v := l.ordered.Value
+		if v.IsNull() != last.IsNull() || !v.IsNull() && types.Compare(column, v, last) != 0 {
+			keptBeforeTies, last = kept, v
+		}
 		// min and max ignore NULLs.
-		if holds && (l.block.grouping == nil || !l.ordered.Value.IsNull()) {
+		if holds && (l.block.grouping == nil || !v.IsNull()) {
 			kept++
 		}
+	}
+	if l.needsTies() {
+		return keptBeforeTies, err
 	}
 	return kept, err
 }

@@ -120,9 +120,7 @@ func (j *joiner) wantsFirst(w joined, p path) (ordered, descending bool) {
 	if q.Limit == nil || len(q.OrderBy) == 0 {
 		return false, false
 	}
-	// Later keys decide among equal rows, so they need all of them.
 	first, column := q.OrderBy[0], &rel.Scan.Table.Columns[next]
-	unique := p.key.Enforced() && len(p.prefix)+1 == len(p.places) && column.NotNull
-	ok := (len(q.OrderBy) == 1 || unique) && (first.NullsFirst == first.Descending || column.NotNull) && j.isColumn(first.Expr, rel, next)
+	ok := (first.NullsFirst == first.Descending || column.NotNull) && j.isColumn(first.Expr, rel, next)
 	return ok, ok && first.Descending
 }

@@ -24,7 +24,7 @@ type Bulk struct {
 // Bulk readies a plan that reads an Input scan. bind plans the statement again,
 // for a batch that needs a greater scale. Call VerifyKeys after the last Insert.
 func (w *Writer) Bulk(ctx context.Context, p *plan.Statement, bind func(*planner.Env) (*plan.Statement, error)) (b *Bulk, err error) {
-	b = &Bulk{sink: w.newSink(ctx, p), bind: bind, input: types.TypesOf(InputFields(p.Write))}
+	b = &Bulk{sink: w.newSink(ctx, p), bind: bind, input: types.OfFields(InputFields(p.Write))}
 	b.start, err = w.Executor.Compile(ctx, p.Query, b.input, false)
 	return b, err
 }

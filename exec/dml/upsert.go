@@ -151,7 +151,7 @@ func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]i
 	if u.returning < 0 && !slices.ContainsFunc(found, func(o txn.Occupants) bool { return len(o.Slots) > 0 }) {
 		return u.apply(batch)
 	}
-	input := types.TypesOf(u.Conflict.Input)
+	input := types.OfFields(u.Conflict.Input)
 	if u.start == nil {
 		if u.start, err = u.writer.Executor.Compile(u.ctx, u.Conflict.Update.Query, input, false); err != nil {
 			return err

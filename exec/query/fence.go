@@ -49,7 +49,7 @@ func (h fenceHost) Scan(scan *plan.Scan) (string, error) {
 		rows = max(rows, h.sources[s].Rows())
 	}
 	return h.Nested(engine.Nested{
-		Columns: types.TypesOf(scan.Columns), Rows: rows,
+		Columns: types.OfFields(scan.Columns), Rows: rows,
 		Print: func(run *engine.Run, columns []int) (string, error) {
 			inner := h
 			inner.Run = run

@@ -41,7 +41,7 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 	if anyOrder {
 		run.AllowAnyOrder()
 	}
-	columns := types.TypesOf(q.Columns)
+	columns := types.OfFields(q.Columns)
 	if len(columns) == 0 {
 		columns = []types.Type{types.Of(types.Bool)}
 	}
@@ -99,11 +99,11 @@ func (h host) source(scan *plan.Scan) (source engine.Source, err error) {
 	case scan.Table != nil:
 		source, err = h.runner.tableSource(scan)
 	case scan.System != nil:
-		rows := &batchSource{columns: types.TypesOf(scan.Columns)}
+		rows := &batchSource{columns: types.OfFields(scan.Columns)}
 		rows.batch, err = scan.System.(*syscat.Relation).Read(syscat.EnvOf(h.runner.Session))
 		source = rows
 	case scan.Rows != nil:
-		source = &batchSource{columns: types.TypesOf(scan.Columns), batch: *scan.Rows}
+		source = &batchSource{columns: types.OfFields(scan.Columns), batch: *scan.Rows}
 	default:
 		source = h.input
 	}

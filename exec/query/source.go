@@ -66,7 +66,7 @@ func (r *Runner) Reads(ctx context.Context, p *plan.Scan) (stats scan.Stats, row
 	return stats, source.delivered.Load(), err
 }
 
-func (s *tableSource) Columns() []types.Type { return types.TypesOf(s.plan.Columns) }
+func (s *tableSource) Columns() []types.Type { return types.OfFields(s.plan.Columns) }
 
 func (s *tableSource) Rows() int64 { return s.scan.Rows() }
 
@@ -97,7 +97,7 @@ func (r *Runner) changeSource(p *plan.Scan) (engine.Source, error) {
 	return &changeSource{p, changes}, err
 }
 
-func (s *changeSource) Columns() []types.Type { return types.TypesOf(s.plan.Columns) }
+func (s *changeSource) Columns() []types.Type { return types.OfFields(s.plan.Columns) }
 
 // Rows keeps the scan to one thread, and so in the order of versions.
 func (s *changeSource) Rows() int64 { return engine.RowsPerThread }

@@ -19,8 +19,8 @@ func (b Batch) Filter(keep func(row int) bool) Batch {
 	return b.Take(kept)
 }
 
-// TypesOf returns the types of some fields.
-func TypesOf(fields []Field) []Type {
+// OfFields returns the types of some fields.
+func OfFields(fields []Field) []Type {
 	ts := make([]Type, len(fields))
 	for i, f := range fields {
 		ts[i] = f.Type

@@ -85,7 +85,7 @@ func (c *columnWriter) init(t *Type, f framing, columns []columnWriter) {
 		c.values = &decimalColumn{c, plain, signed}
 	case k.isTimestamp():
 		c.values = &timestampColumn{c, signed, unsigned}
-	case k.isText() || k.isBlob():
+	case k.isString():
 		c.values = &stringColumn{column: c, data: plain, lengths: unsigned, direct: k.isBlob()}
 	default:
 		c.values = &intColumn{c, signed}

@@ -42,7 +42,7 @@ func (d *decoder) column(t *Type, parent validity) (arrow.ArrayData, error) {
 	case Union:
 		return d.unions(t, v)
 	case String, Varchar, Char, Binary, Geometry, Geography:
-		return d.strings(t, v)
+		return d.strings(t, v, 0)
 	case Boolean:
 		if values, err = d.bits(t, streamData, v.values); err == nil {
 			values = v.spreadBits(values)
@@ -134,7 +134,7 @@ func (d *decoder) longs(t *Type, v validity) ([]byte, error) {
 }
 
 func floats[T float32 | float64](d *decoder, t *Type, v validity) ([]byte, error) {
-	stored, err := d.bytes(t, streamData, v.values*int(unsafe.Sizeof(T(0))))
+	stored, err := d.bytes(t, streamData, 0, v.values*int(unsafe.Sizeof(T(0))))
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (d *decoder) structs(t *Type, v validity) (arrow.ArrayData, error) {
 }
 
 func (d *decoder) collections(t *Type, v validity) (arrow.ArrayData, error) {
-	offsets, err := d.offsets(t, v.values, d.memory)
+	offsets, _, err := d.offsets(t, 0, v.values, d.memory)
 	if err != nil {
 		return nil, err
 	}

@@ -31,13 +31,14 @@ func (c *stripeColumn) lacksDictionary() bool {
 	return c.dictionary == nil
 }
 
-func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
+// strings decodes the values that follow the first skip.
+func (d *decoder) strings(t *Type, v validity, skip int) (arrow.ArrayData, error) {
 	var values texts
 	var err error
 	if d.stripe.columns[t.ID].encoding&encodingDictionary != 0 && v.values > 0 {
-		values, err = d.lookUp(t, v.values)
+		values, err = d.lookUp(t, skip, v.values)
 	} else {
-		values, err = d.texts(t, streamData, v.values, d.memory)
+		values, err = d.texts(t, streamData, skip, v.values, d.memory)
 	}
 	if err != nil {
 		return nil, err
@@ -46,34 +47,40 @@ func (d *decoder) strings(t *Type, v validity) (arrow.ArrayData, error) {
 	return v.data(t.Arrow(false), nil, asBytes(spreadOffsets(values.offsets, v)), values.data), nil
 }
 
-// offsets decodes count lengths and adds them up.
-func (d *decoder) offsets(t *Type, count int, memory *arena.Arena) ([]int32, error) {
-	lengths, err := d.scratchInts(0, t, streamLength, false, count)
+// offsets decodes count lengths and adds them up. It also returns the sum of those that it skips first.
+func (d *decoder) offsets(t *Type, skip, count int, memory *arena.Arena) (offsets []int32, skipped int, _ error) {
+	lengths, err := d.scratchInts(0, t, streamLength, false, skip+count)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	offsets := arena.Borrow[int32](memory, count+1)
+	offsets = arena.Borrow[int32](memory, count+1)
 	offsets[0] = 0
-	var total, all int64
-	for i, length := range lengths {
+	var before, total, all int64
+	for _, length := range lengths[:skip] {
+		before, all = before+length, all|length
+	}
+	for i, length := range lengths[skip:] {
 		total, all = total+length, all|length
 		offsets[i+1] = int32(total)
 	}
 	if uint64(all) > maxBytes {
-		return nil, corrupt("a length is out of range")
+		return nil, 0, corrupt("a length is out of range")
 	}
-	if total > maxBytes {
-		return nil, errTooManyBytes
+	if before+total > maxBytes {
+		return nil, 0, errTooManyBytes
 	}
-	return offsets, nil
+	return offsets, int(before), nil
 }
 
-func (d *decoder) texts(t *Type, kind streamKind, count int, memory *arena.Arena) (texts, error) {
-	offsets, err := d.offsets(t, count, memory)
+func (d *decoder) texts(t *Type, kind streamKind, skip, count int, memory *arena.Arena) (texts, error) {
+	if count == 0 {
+		skip = 0
+	}
+	offsets, skipped, err := d.offsets(t, skip, count, memory)
 	if err != nil {
 		return texts{}, err
 	}
-	data, err := d.bytes(t, kind, int(offsets[count]))
+	data, err := d.bytes(t, kind, skipped, int(offsets[count]))
 	if err != nil {
 		return texts{}, err
 	}
@@ -90,12 +97,13 @@ func (d *decoder) dictionary(t *Type) (*dictionary, error) {
 	if c.dictionarySize > maxBytes {
 		return nil, corrupt("a dictionary claims %d entries", c.dictionarySize)
 	}
-	entries, err := d.texts(t, streamDictionary, c.dictionarySize, nil)
+	entries, err := d.texts(t, streamDictionary, 0, c.dictionarySize, nil)
 	if err != nil {
 		return nil, err
 	}
 	entries.data = append(entries.data, make([]byte, shortEntry)...)
 	c.dictionary = &dictionary{texts: entries}
+	d.stripe.loaded.Add(int64(cap(entries.data) + 4*cap(entries.offsets)))
 	for i := range entries.len() {
 		c.dictionary.longest = max(c.dictionary.longest, len(entries.at(i)))
 	}
@@ -109,7 +117,7 @@ func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
 		return nil, err
 	}
 	if v.values == 0 {
-		return d.strings(t, v)
+		return d.strings(t, v, 0)
 	}
 	dict, err := d.dictionary(t)
 	if err != nil {
@@ -136,15 +144,16 @@ func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
 }
 
 // lookUp decodes count references to the dictionary, and copies out their strings.
-func (d *decoder) lookUp(t *Type, count int) (texts, error) {
+func (d *decoder) lookUp(t *Type, skip, count int) (texts, error) {
 	dict, err := d.dictionary(t)
 	if err != nil {
 		return texts{}, err
 	}
-	ids, err := d.scratchInts(0, t, streamData, false, count)
+	ids, err := d.scratchInts(0, t, streamData, false, skip+count)
 	if err != nil {
 		return texts{}, err
 	}
+	ids = ids[skip:]
 	offsets := arena.Borrow[int32](d.memory, count+1)
 	offsets[0] = 0
 	starts, ends, total := dict.offsets[:dict.len()], dict.offsets[1:], 0

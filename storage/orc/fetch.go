@@ -89,12 +89,14 @@ type streamReader struct {
 	rest    extent // not yet fetched
 	buffer  []byte // expanded
 	input   rle.Input
+	// chunks, unless it is nil, learns the sizes of the chunks that are expanded.
+	chunks *chunkSizes
 }
 
 // open starts on the part of a stream that e covers, of which raw is the start.
 func (s *streamReader) open(e extent, raw []byte) *rle.Input {
 	s.raw, s.rest = raw, extent{e.start + int64(len(raw)), e.end}
-	s.input.Buf = nil
+	s.input.Buf, s.chunks = nil, nil
 	if s.input.More == nil {
 		s.input.More = s.more
 	}
@@ -138,6 +140,9 @@ func (s *streamReader) more(have []byte, need int) ([]byte, error) {
 		buffer, err := s.framing.expandChunk(s.buffer, s.raw[:size])
 		if err != nil {
 			return nil, err
+		}
+		if s.chunks != nil {
+			s.chunks.note(s.rest.start-int64(len(s.raw)), size, len(buffer)-len(s.buffer))
 		}
 		s.buffer, s.raw = buffer, s.raw[size:]
 	}

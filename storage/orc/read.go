@@ -20,6 +20,9 @@ import (
 type Selection struct {
 	// First and End select the row groups [First, End).
 	First, End int
+	// Rows, unless it is 0, narrows that to so many rows, which follow the first Skip. The
+	// arrays may then be slices of longer ones.
+	Skip, Rows int
 	// Columns are ids. Each is the root or has only structs above it, and is
 	// read as NULL wherever one of those is.
 	Columns []int
@@ -44,6 +47,9 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 	if selection.First < 0 || selection.First > selection.End || selection.End > s.info.Groups {
 		return nil, fmt.Errorf("orc: no row groups [%d, %d) among %d", selection.First, selection.End, s.info.Groups)
 	}
+	if _, all := f.GroupRows(s.number, selection.First, selection.End); selection.Skip < 0 || selection.Rows < 0 || int64(selection.Skip+selection.Rows) > all {
+		return nil, fmt.Errorf("orc: no %d rows after %d among %d", selection.Rows, selection.Skip, all)
+	}
 	for _, id := range selection.Columns {
 		if !f.selectable(id) {
 			return nil, fmt.Errorf("orc: column %d does not exist, or is within a list, map or union", id)
@@ -60,18 +66,22 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 	}
 	_, skipped := f.GroupRows(s.number, first, selection.First)
 	_, rows := f.GroupRows(s.number, first, selection.End)
+	if selection.Rows > 0 {
+		skipped += int64(selection.Skip)
+		rows = skipped + int64(selection.Rows)
+	}
 
 	arrays := make([]arrow.Array, len(selection.Columns))
 	for i, id := range selection.Columns {
-		data, err := d.selected(f.columns[id], int(rows), slices.Contains(selection.Indexed, id))
+		data, err := d.selected(f.columns[id], int(skipped), int(rows), slices.Contains(selection.Indexed, id))
 		if errors.Is(err, rle.ErrMalformed) {
 			err = corrupt("%v", err)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%w (stripe %d, column %d)", err, s.number, id)
 		}
-		if skipped > 0 {
-			data = array.NewSliceData(data, skipped, rows)
+		if extra := int64(data.Len()) - (rows - skipped); extra > 0 {
+			data = array.NewSliceData(data, extra, int64(data.Len()))
 		}
 		arrays[i] = array.MakeFromData(data)
 	}
@@ -91,6 +101,7 @@ type decoder struct {
 	memory   *arena.Arena
 	columns  []columnState // by id
 	fetched  prefetch
+	sparse   prefetch
 	stream   streamReader
 	scratch  [2][]int64
 }
@@ -98,6 +109,10 @@ type decoder struct {
 type columnState struct {
 	needed bool
 	starts [streamSecondary + 1]position
+	// sparse says that only a few of its strings are wanted. Their stream is then not
+	// prefetched, and data is what would have been.
+	sparse bool
+	data   extent
 	// validity is kept, once decoded, for the sake of a struct's other fields.
 	validity *validity
 }
@@ -106,7 +121,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func (d *decoder) release() {
 	clear(d.columns)
-	d.stripe, d.memory, d.stream.file = nil, nil, nil
+	d.stripe, d.memory, d.stream.file, d.stream.chunks = nil, nil, nil, nil
 	decoders.Put(d)
 }
 
@@ -127,6 +142,7 @@ func (d *decoder) prepare(selection Selection) (first int, err error) {
 	}
 	for _, id := range selection.Columns {
 		need(s.footer.columns[id], true)
+		d.columns[id].sparse = selection.Rows > 0 && s.footer.columns[id].Kind.isString() && s.columns[id].encoding&encodingDictionary == 0
 		for t := s.footer.parents[id]; t != nil; t = s.footer.parents[t.ID] {
 			need(t, false)
 		}
@@ -158,6 +174,10 @@ func (d *decoder) seek(ids []int, first, end int) (wanted []extent, ok bool, err
 		if wanted, ok, err = d.stripe.seek(id, first, end, starts, wanted); !ok {
 			return nil, false, err
 		}
+		if state, n := &d.columns[id], len(wanted); state.sparse {
+			// The stream of lengths comes last, after that of the bytes.
+			state.data, wanted[n-2] = wanted[n-2], extent{}
+		}
 		if c := &d.stripe.columns[id]; c.lacksDictionary() {
 			wanted = append(wanted, c.streams[streamLength], c.streams[streamDictionary])
 		}
@@ -165,7 +185,8 @@ func (d *decoder) seek(ids []int, first, end int) (wanted []extent, ok bool, err
 	return wanted, true, nil
 }
 
-func (d *decoder) selected(t *Type, rows int, indexed bool) (arrow.ArrayData, error) {
+// selected decodes a column's first rows. It may leave out all those that are skipped.
+func (d *decoder) selected(t *Type, skipped, rows int, indexed bool) (arrow.ArrayData, error) {
 	parent, err := d.inherited(t, rows)
 	if err != nil {
 		return nil, err
@@ -173,7 +194,15 @@ func (d *decoder) selected(t *Type, rows int, indexed bool) (arrow.ArrayData, er
 	if c := &d.stripe.columns[t.ID]; indexed && c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary {
 		return d.indexed(t, parent)
 	}
-	return d.column(t, parent)
+	if !t.Kind.isString() {
+		return d.column(t, parent)
+	}
+	v, err := d.validity(t, parent)
+	if err != nil {
+		return nil, err
+	}
+	rest := v.after(skipped)
+	return d.strings(t, rest, v.values-rest.values)
 }
 
 // inherited returns the rows in which no struct above t is NULL.
@@ -242,14 +271,22 @@ func (d *decoder) bits(t *Type, kind streamKind, count int) ([]byte, error) {
 	return rle.DecodeBits(in, start.values, start.bits, count)
 }
 
-// bytes returns the next n bytes of a plain stream, valid until the next is opened.
-func (d *decoder) bytes(t *Type, kind streamKind, n int) ([]byte, error) {
-	if n == 0 {
+// bytes returns n bytes of a plain stream, after some that it skips. They are valid until the next is opened.
+func (d *decoder) bytes(t *Type, kind streamKind, skip, n int) (b []byte, err error) {
+	var in *rle.Input
+	switch {
+	case n == 0:
 		return nil, nil
+	case d.columns[t.ID].sparse:
+		in, skip, err = d.openSparse(t, skip, n)
+	default:
+		in, _, err = d.open(t, kind)
 	}
-	in, _, err := d.open(t, kind)
+	if err == nil {
+		b, err = in.Take(skip + n)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return in.Take(n)
+	return b[skip:], nil
 }

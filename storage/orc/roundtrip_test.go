@@ -82,7 +82,7 @@ func TestRoundTrip(t *testing.T) {
 			}
 			stripe := f.stripe(t, i)
 			memory := new(arena.Arena)
-			for range 4 {
+			for range 8 {
 				s := Selection{First: g.IntN(info.Groups), Columns: []int{pick(g, ids...), pick(g, ids...)}, ExactTimestamps: g.exact}
 				s.End = s.First + g.IntN(info.Groups-s.First+1)
 				if memory.Reset(); g.IntN(3) > 0 {
@@ -93,9 +93,14 @@ func TestRoundTrip(t *testing.T) {
 					memory.Reset()
 					s.Memory, s.Indexed = memory, s.Columns[:g.IntN(3)]
 				}
+				first, n := f.GroupRows(i, s.First, s.End)
+				if n > 0 && g.IntN(3) > 0 {
+					s.Skip = g.IntN(int(n))
+					s.Rows = 1 + g.IntN(int(n)-s.Skip)
+					first, n = first+int64(s.Skip), int64(s.Rows)
+				}
 				arrays, err := stripe.Read(f.r, s)
 				check(t, err)
-				first, n := f.GroupRows(i, s.First, s.End)
 				for j, id := range s.Columns {
 					if d, ok := arrays[j].(*array.Dictionary); ok && slices.Contains(s.Indexed, id) {
 						arrays[j] = lookedUp(d)

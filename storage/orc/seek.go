@@ -26,7 +26,7 @@ func appendShapes(shapes []streamShape, k Kind, c *stripeColumn) []streamShape {
 		return append(shapes, streamShape{streamData, 0}, streamShape{streamSecondary, 1})
 	case k.isTimestamp():
 		return append(shapes, streamShape{streamData, 1}, streamShape{streamSecondary, 1})
-	case (k.isText() || k.isBlob()) && c.encoding&encodingDictionary == 0:
+	case k.isString() && c.encoding&encodingDictionary == 0:
 		return append(shapes, streamShape{streamData, 0}, streamShape{streamLength, 1})
 	}
 	return append(shapes, streamShape{streamData, 1})

@@ -17,7 +17,7 @@ func compare(k Kind, a, b datafile.Value) int {
 		return cmp.Compare(-b.Float, -a.Float)
 	case k == Decimal:
 		return compareDecimals(a.Decimal, b.Decimal)
-	case k.isText() || k.isBlob():
+	case k.isString():
 		return strings.Compare(a.Bytes, b.Bytes)
 	}
 	return cmp.Compare(a.Int, b.Int)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 
 	"acidgate/storage/datafile"
 )
@@ -18,6 +20,8 @@ type Stripe struct {
 	columns []stripeColumn
 
 	indexMu sync.Mutex // guards the columns' index
+	// loaded is the memory of the indexes, dictionaries and chunk sizes.
+	loaded atomic.Int64
 }
 
 type stripeColumn struct {
@@ -32,6 +36,8 @@ type stripeColumn struct {
 
 	dictionaryMu sync.Mutex
 	dictionary   *dictionary
+
+	chunks chunkSizes // of streamData
 }
 
 type indexEntry struct {
@@ -82,11 +88,17 @@ func (f *Footer) OpenStripe(r io.ReaderAt, stripe int) (*Stripe, error) {
 		return nil, corrupt("stripe %d describes %d of %d columns", stripe, encodings, len(s.columns))
 	}
 	for id, t := range f.columns {
+		s.columns[id].chunks.memory = &s.loaded
 		if e := s.columns[id].encoding; e > encodingV2|encodingDictionary || e&encodingDictionary != 0 && !t.Kind.isText() {
 			return nil, corrupt("stripe %d gives %s column %d the encoding %d", stripe, t.Kind, id, e)
 		}
 	}
 	return s, nil
+}
+
+// MemorySize estimates the memory that the stripe holds now.
+func (s *Stripe) MemorySize() int64 {
+	return s.loaded.Load() + int64(len(s.columns))*int64(unsafe.Sizeof(stripeColumn{}))
 }
 
 func parseStream(p *parser) (kind streamKind, column int, length int64) {
@@ -170,6 +182,8 @@ func (s *Stripe) loadIndexes(r io.ReaderAt, columns []int) error {
 		if c.index, err = parseIndex(b, s.info.Groups); err != nil {
 			return err
 		}
+		const perEntry = 256
+		s.loaded.Add(int64(len(b) + perEntry*len(c.index)))
 	}
 	return nil
 }

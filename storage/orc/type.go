@@ -92,6 +92,7 @@ func (k Kind) String() string {
 
 func (k Kind) isText() bool      { return k == String || k == Varchar || k == Char }
 func (k Kind) isBlob() bool      { return k == Binary || k == Geometry || k == Geography }
+func (k Kind) isString() bool    { return k.isText() || k.isBlob() }
 func (k Kind) isFloat() bool     { return k == Float || k == Double }
 func (k Kind) isTimestamp() bool { return k == Timestamp || k == TimestampInstant }
 func (k Kind) isNested() bool    { return k >= List && k <= Union }

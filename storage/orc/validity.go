@@ -37,6 +37,20 @@ func (d *decoder) validity(t *Type, parent validity) (validity, error) {
 	return v, nil
 }
 
+// after leaves out the first slots.
+func (v validity) after(skipped int) validity {
+	rest := allValid(v.slots - skipped)
+	switch {
+	case skipped == 0:
+		return v
+	case v.bitmap != nil:
+		rest.bitmap = make([]byte, (rest.slots+7)/8)
+		bitutil.CopyBitmap(v.bitmap, skipped, rest.slots, rest.bitmap, 0)
+		rest.values = bitutil.CountSetBits(rest.bitmap, 0, rest.slots)
+	}
+	return rest
+}
+
 // narrow keeps the values whose bit is set in dense.
 func (v validity) narrow(dense []byte) validity {
 	kept := bitutil.CountSetBits(dense, 0, v.values)

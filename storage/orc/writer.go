@@ -19,7 +19,7 @@ type WriterOptions struct {
 	StripeSize int64
 	// Stride is the number of rows in a row group: 10,000.
 	Stride int
-	// BlockSize is the most bytes that are compressed as one chunk: 256 KiB.
+	// BlockSize is the most bytes that are compressed as one chunk: 64 KiB.
 	BlockSize int
 	// BloomColumns are the ids of the columns that get bloom filters. Booleans
 	// and nested types have no use for them, and get none.
@@ -40,7 +40,7 @@ const (
 func (o WriterOptions) withDefaults() (WriterOptions, error) {
 	o.StripeSize = cmp.Or(o.StripeSize, 64<<20)
 	o.Stride = cmp.Or(o.Stride, 10_000)
-	o.BlockSize = cmp.Or(o.BlockSize, assumedBlockSize)
+	o.BlockSize = cmp.Or(o.BlockSize, 64<<10)
 	o.BloomFPP = cmp.Or(o.BloomFPP, 0.05)
 	switch {
 	case !o.Compression.writable():
@@ -172,7 +172,7 @@ func (w *Writer) extent() int64 {
 	for i := range w.columns {
 		c := &w.columns[i]
 		most = max(most, c.slots)
-		if c.Kind.isText() || c.Kind.isBlob() {
+		if c.Kind.isString() {
 			most = max(most, c.stripe.sum.Int+c.group.sum.Int)
 		}
 	}

@@ -13,10 +13,10 @@ import (
 func Repeat[T int32 | int64](v T, n int) []T { return slices.Repeat([]T{v}, n) }
 
 // CountFrom returns n numbers that count up from first.
-func CountFrom(first int64, n int) []int64 {
-	out := make([]int64, n)
+func CountFrom[T int32 | int64](first T, n int) []T {
+	out := make([]T, n)
 	for i := range out {
-		out[i] = first + int64(i)
+		out[i] = first + T(i)
 	}
 	return out
 }

@@ -55,7 +55,7 @@ type Part uint8
 // The parts.
 const (
 	FooterPart Part = iota
-	IndexPart
+	StripePart
 	ColumnPart
 	DeletesPart
 	KeepPart
@@ -68,6 +68,8 @@ const (
 	LossPart
 	KeyIndexPart
 	FileListPart
+	// PagePart is a few rows of a column chunk.
+	PagePart
 )
 
 // Key names an entry.
@@ -174,13 +176,13 @@ func (c *Cache) Put(key Key, value any, bytes int64) {
 	entry := &cacheEntry{key: key, value: value, bytes: bytes + entryOverhead + int64(len(key.Variant))}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if old := c.entries[key]; old != nil {
+		c.remove(old.Value.(*cacheEntry))
+	}
 	if entry.bytes > c.limit {
 		return
 	}
 	entry.used = c.now()
-	if old := c.entries[key]; old != nil {
-		c.remove(old.Value.(*cacheEntry))
-	}
 	if entry.next = c.byFile[key.File]; entry.next != nil {
 		entry.next.previous = entry
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
 )
 
 // checksumBlock is how many bytes of a file each checksum covers. It is part
@@ -67,12 +68,22 @@ func (r *verifyingReader) ReadAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
+var edges = sync.Pool{New: func() any { return new([checksumBlock]byte) }}
+
+// release ends its use.
+func (r *verifyingReader) release() {
+	if r.edge != nil {
+		edges.Put((*[checksumBlock]byte)(r.edge[:checksumBlock]))
+		r.edge = nil
+	}
+}
+
 func (r *verifyingReader) loadEdge(start int64) error {
 	if len(r.edge) > 0 && r.edgeAt == start {
 		return nil
 	}
 	if r.edge == nil {
-		r.edge = make([]byte, min(checksumBlock, r.size))
+		r.edge = edges.Get().(*[checksumBlock]byte)[:]
 	}
 	r.edge, r.edgeAt = r.edge[:min(checksumBlock, r.size-start)], start
 	err := r.readBlocks(r.edge, start)

@@ -33,6 +33,9 @@ func WithSource(ctx context.Context, store storage.Store, f *manifest.File, work
 		if src.open != nil {
 			src.open.Close()
 		}
+		if r, ok := src.verified.(*verifyingReader); ok {
+			r.release()
+		}
 	}()
 	if err := work(src); err != nil {
 		return ReadError(store.URI(f.Path), err)

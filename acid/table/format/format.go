@@ -102,8 +102,6 @@ type Decoder interface {
 	StripeMayMatch(stripe int, predicates []datafile.Predicate) bool
 	// OpenStripe reads what is needed to work on a stripe.
 	OpenStripe(r io.ReaderAt, stripe int) (Stripe, error)
-	// IndexBytes bounds the memory of a stripe that has only matched that many columns.
-	IndexBytes(stripe, columns int) int64
 }
 
 // Stripe is an open stripe. It is safe for concurrent use, and may keep what its
@@ -116,12 +114,17 @@ type Stripe interface {
 	// Audit reports whether no predicate would rule out one of the values that a column
 	// has in the row groups [first, end). Integers among them may have been widened.
 	Audit(r io.ReaderAt, column, first, end int, values arrow.Array) (bool, error)
+	// MemorySize estimates the memory that it holds now.
+	MemorySize() int64
 }
 
 // Selection is the part of a stripe that one Read decodes.
 type Selection struct {
 	// First and End select the row groups [First, End), of which there is at least one.
 	First, End int
+	// Rows, unless it is 0, narrows that to so many rows, which follow the first Skip. The
+	// arrays may then be slices of longer ones.
+	Skip, Rows int
 	// Columns are numbers from Fields or Events, in any order. One may be there twice.
 	Columns []int
 	// Indexed are those of Columns whose strings may come as a Dictionary with Uint8 indices.

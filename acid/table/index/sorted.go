@@ -3,6 +3,8 @@ package index
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
+	"math/bits"
 	"sort"
 )
 
@@ -69,6 +71,26 @@ func (x *Sorted) Row(entry int) int {
 // AppendKey appends the key of an entry. Zeros may follow it, which change its order among no other keys.
 func (x *Sorted) AppendKey(dst []byte, entry int) []byte {
 	return append(binary.BigEndian.AppendUint64(append(dst, x.prefix...), x.heads[entry]), x.tail(entry)...)
+}
+
+// Candidates yields the key of each entry, in order. An entry does not say where a short key ends,
+// so it also yields that key with more and fewer zeros at its end, which are no keys at all.
+func (x *Sorted) Candidates() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var key []byte
+		for entry := range x.heads {
+			key = x.AppendKey(key[:0], entry)
+			shortest := len(key)
+			if len(x.tail(entry)) == 0 {
+				shortest -= bits.TrailingZeros64(x.heads[entry]) / 8
+			}
+			for n := shortest; n <= len(key); n++ {
+				if !yield(key[:n]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // seek returns the first entry that is not below a key, or with past, that is above it.

@@ -95,15 +95,20 @@ func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, memory 
 	if len(wanted) == 0 {
 		return nil
 	}
-	selection := format.Selection{First: u.groups.first, End: u.groups.end, Memory: memory, Calendar: format.CalendarOf(s.Table), Lost: &src.Lost}
+	opened, err := u.open(src)
+	if err != nil {
+		return err
+	}
+	return s.decodeFrom(opened, src, u, wanted, format.Selection{Memory: memory})
+}
+
+// decodeFrom completes the selection with the unit and the columns, and reads that.
+func (s *Scan) decodeFrom(opened format.Stripe, src *fileio.Source, u unit, wanted []wantedColumn, selection format.Selection) error {
+	selection.First, selection.End, selection.Calendar, selection.Lost = u.groups.first, u.groups.end, format.CalendarOf(s.Table), &src.Lost
 	for _, w := range wanted {
 		if selection.Columns = append(selection.Columns, w.id); w.key.Part == cache.PackedPart {
 			selection.Indexed = append(selection.Indexed, w.id)
 		}
-	}
-	opened, err := u.open(src)
-	if err != nil {
-		return err
 	}
 	decoded, err := opened.Read(src, selection)
 	for i := 0; i < len(wanted) && err == nil; i++ {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"hash/maphash"
+	"iter"
 	"math"
 	"slices"
 
@@ -101,6 +102,20 @@ func (s *KeySet) slotOf(key []byte, hash uint64) (int32, bool) {
 	for mask := uint64(len(s.slots) - 1); ; hash++ {
 		if slot := s.slots[hash&mask] - 1; slot < 0 || has(slot) {
 			return slot, slot >= 0
+		}
+	}
+}
+
+// slotsIn yields, once each, the slots whose keys an index has.
+func (s *KeySet) slotsIn(x *index.Sorted) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		last := int32(NoSlot)
+		for key := range x.Candidates() {
+			if slot, found := s.slotOf(key, index.Hash(key)); found && slot != last {
+				if last = slot; !yield(slot) {
+					return
+				}
+			}
 		}
 	}
 }

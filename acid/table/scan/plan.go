@@ -3,8 +3,6 @@ package scan
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"acidgate/acid/table/cache"
@@ -109,21 +107,28 @@ func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []datafile.Pred
 	case !st.footer.StripeMayMatch(st.number, tests):
 		return make([]bool, groups), nil
 	}
-	// The cached stripe decodes nothing, so it keeps only the indexes of the columns in its key.
-	var columns strings.Builder
-	columns.WriteString(st.footer.variant)
-	for _, test := range tests {
-		columns.WriteString(strconv.Itoa(test.Column) + ",")
-	}
-	key := cache.Key{File: st.key, Part: cache.IndexPart, Stripe: st.number, Variant: columns.String()}
-	indexes, err := cache.Load(s.Cache, key, func() (format.Stripe, int64, error) {
-		opened, err := st.footer.OpenStripe(src, st.number)
-		return opened, st.footer.IndexBytes(st.number, len(tests)), err
+	var matches []bool
+	err := s.withKeptStripe(src, st, func(opened format.Stripe) (err error) {
+		matches, err = opened.MatchGroups(src, tests)
+		return err
 	})
-	if err != nil {
-		return nil, err
+	return matches, err
+}
+
+// withKeptStripe is for work that reads little, so that opening the stripe and loading its
+// indexes would be most of its cost. The cache keeps the stripe, with all that it has loaded.
+func (s *Scan) withKeptStripe(src *fileio.Source, st *stripe, work func(format.Stripe) error) (err error) {
+	key, size := cache.Key{File: st.key, Part: cache.StripePart, Stripe: st.number, Variant: st.footer.variant}, int64(-1)
+	opened, held := cache.Get[format.Stripe](s.Cache, key)
+	if held {
+		size = opened.MemorySize()
+	} else if opened, err = st.footer.OpenStripe(src, st.number); err != nil {
+		return err
 	}
-	return indexes.MatchGroups(src, tests)
+	if err = work(opened); opened.MemorySize() != size {
+		s.Cache.Put(key, opened, opened.MemorySize())
+	}
+	return err
 }
 
 // forFile returns the tests of those columns that a file stores as they are

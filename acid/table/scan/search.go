@@ -50,7 +50,7 @@ type Snapshot struct {
 	WriteSet *WriteSet
 	// Version is that of the committed rows.
 	Version int64
-	// KeysHold says that those were committed under the table's enforced keys.
+	// KeysHold says that those were committed under the table's enforced keys, and its NOT NULL constraints.
 	KeysHold bool
 }
 
@@ -123,6 +123,8 @@ type hit struct {
 	probe   int32
 	// place is the row's in the result.
 	place int32
+	// reach is how many rows further on the last hit of its cluster is, which is read with it.
+	reach int32
 	// key is set if the search is ordered.
 	key []byte
 }
@@ -187,7 +189,9 @@ func (q *Search) probeOf(span *catalog.Span) (p probe) {
 // Lookup appends to dst, row after row, the wanted columns of the rows that match.
 func (q *Search) Lookup(l *catalog.Lookup, dst []types.Value) (_ []types.Value, rows int, err error) {
 	defer q.end()
-	q.setKey(l.Key)
+	if q.setKey(l.Key); l.TrustsNotNull && !q.KeysHold {
+		return dst, 0, ErrTooManyRows
+	}
 	for i := range l.Spans {
 		q.ownProbes = append(q.ownProbes, q.probeOf(&l.Spans[i]))
 	}
@@ -268,6 +272,10 @@ func (q *Search) findInSegments() error {
 			return err
 		}
 	}
+	if q.descending {
+		// Keys often rise with the partitions.
+		slices.Reverse(q.listed)
+	}
 	for _, p := range q.listed {
 		if q.stats.Partitions.count(q.partitions.passes(p.partition)) {
 			if err := q.findInFiles(p.files, false); err != nil {
@@ -288,22 +296,36 @@ func (q *Search) hides(id manifest.RowID) bool {
 
 // walk visits the rows of an index that have the keys. Time is as for index.Sorted's Walk.
 func (q *Search) walk(x *index.Sorted, time int64, visit func(probe, row int) index.Verdict) {
-	for i := range q.probes {
-		p := &q.probes[i]
-		if q.settled[i] || p.High == nil && !x.MayHold(p.hash) || q.overflowed {
-			continue
+	// Seeking a key in the set costs about as much as that many tests of a filter.
+	const testsPerSeek = 32
+	if q.set != nil && len(q.probes) > testsPerSeek*x.Len() {
+		for slot := range q.set.slotsIn(x) {
+			q.walkProbe(x, int(slot), time, visit)
 		}
-		// The newest row of a key is the likeliest to be alive.
-		x.Walk(p.Interval, q.descending || p.High == nil, time, func(entry int) index.Verdict {
-			if q.ordered {
-				if q.nextKey = x.AppendKey(q.nextKey[:0], entry); q.beyondLast() {
-					return index.Stop
-				}
-			}
-			return visit(i, x.Row(entry))
-		})
-		q.endWalk()
+		return
 	}
+	for i := range q.probes {
+		if p := &q.probes[i]; !q.settled[i] && (p.High != nil || x.MayHold(p.hash)) {
+			q.walkProbe(x, i, time, visit)
+		}
+	}
+}
+
+func (q *Search) walkProbe(x *index.Sorted, probe int, time int64, visit func(probe, row int) index.Verdict) {
+	if q.settled[probe] || q.overflowed {
+		return
+	}
+	// The newest row of a key is the likeliest to be alive.
+	p := &q.probes[probe]
+	x.Walk(p.Interval, q.descending || p.High == nil, time, func(entry int) index.Verdict {
+		if q.ordered {
+			if q.nextKey = x.AppendKey(q.nextKey[:0], entry); q.beyondLast() {
+				return index.Stop
+			}
+		}
+		return visit(probe, x.Row(entry))
+	})
+	q.endWalk()
 }
 
 func (q *Search) compareKeys(a, b []byte) int {
@@ -322,6 +344,11 @@ func (q *Search) add(h hit) bool {
 			q.hits = append(q.hits, h)
 		}
 		return !q.overflowed
+	}
+	// Most hits may be dropped again, so their keys go into small pieces that can be freed.
+	const pieceBytes = 1 << 10
+	if cap(q.keys)-len(q.keys) < len(q.nextKey) {
+		q.keys = make([]byte, 0, pieceBytes)
 	}
 	start := len(q.keys)
 	q.keys = append(q.keys, q.nextKey...)
@@ -356,7 +383,7 @@ func (q *Search) endWalk() {
 }
 
 // sortByRow gives the hits their places in the result. It then brings together those that lie
-// together, so that no row group is decoded twice.
+// together, so that no page is decoded twice.
 func (q *Search) sortByRow() {
 	for i := range q.hits {
 		q.hits[i].place = int32(i)
@@ -367,6 +394,11 @@ func (q *Search) sortByRow() {
 			n++
 		}
 		slices.SortFunc(rest[:n], func(a, b hit) int { return cmp.Compare(a.row, b.row) })
+		for i := n - 2; i >= 0; i-- {
+			if gap := rest[i+1].row - rest[i].row; gap <= maxGap {
+				rest[i].reach = min(rest[i+1].reach+int32(gap), unitRows)
+			}
+		}
 		rest = rest[n:]
 	}
 }

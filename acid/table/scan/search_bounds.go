@@ -134,7 +134,7 @@ func (q *Search) narrow() error {
 		return nil
 	}
 	span, place := *p.span, q.places[len(p.prefix)]
-	if q.descending && span.Low.Value.IsNull() && span.High.Value.IsNull() && !q.Table.Columns[place].NotNull {
+	if q.descending && span.Low.Value.IsNull() && span.High.Value.IsNull() && (!q.Table.Columns[place].NotNull || !q.KeysHold) {
 		// NULLs come first, and a bound would leave them out.
 		return nil
 	}

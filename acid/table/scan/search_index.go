@@ -29,7 +29,7 @@ const (
 	maxBuildDelay   = 4
 	// Ruling an extent out costs about as much as reading rentPerTest rows.
 	rentPerTest = 64
-	// A look-up leaves a file to a scan if it would have to read more than maxUnindexedRows of it.
+	// A look-up leaves its work to a scan if it would have to read more than maxUnindexedRows.
 	// A scan takes about 1/scanShare of the time.
 	maxUnindexedRows = 1 << 18
 	scanShare        = 64
@@ -55,8 +55,8 @@ type fileSearch struct {
 	bucketsKnown    bool
 	// sought has the probes, once keyTest has needed them.
 	sought index.Filter
-	// built is the memory of the indexes that the search has built.
-	built int64
+	// built is the memory of the indexes that the search has built, and unindexed counts the rows that it reads without one.
+	built, unindexed int64
 	// units are all those of the file planned.
 	planned *scanFile
 	units   []unit
@@ -149,6 +149,9 @@ func (f *scanFile) find(q *Search) error {
 		}
 		return q.walkFile(f, x, 0)
 	}
+	if err := q.ctx.Err(); err != nil {
+		return err
+	}
 	read, err := q.findInExtents(f)
 	q.stats.Files.count(read)
 	return err
@@ -234,19 +237,18 @@ func (q *Search) findUnindexed(f *scanFile, layout *fileLayout, extents []int) e
 		passing[number], rows[number] = append(passing[number], u), rows[number]+int64(n)
 	}
 	var left []int
-	var unread int64
 	for _, number := range extents {
 		x, err := q.buildIfDue(f, layout, number, rows[number])
 		if x != nil {
 			err = q.walkExtent(f, x, number)
 		} else {
-			left, unread = append(left, number), unread+rows[number]
+			left, q.files.unindexed = append(left, number), q.files.unindexed+rows[number]
 		}
 		if err != nil || q.finished() {
 			return err
 		}
 	}
-	q.overflowed = q.files.mayGiveUp && unread > maxUnindexedRows
+	q.overflowed = q.files.mayGiveUp && q.files.unindexed > maxUnindexedRows
 	for _, number := range left {
 		e := layout.extents[number]
 		if e.rent.Add(rentPerTest); q.overflowed {

@@ -52,6 +52,11 @@ type fileShortcuts struct {
 type fileLayout struct {
 	blocks  []block
 	extents []*extent
+	// key and typeNames are for the keys of pages.
+	key       cache.FileKey
+	typeNames []string
+	// rowBytes is about the size of a row, once it is decoded.
+	rowBytes int64
 }
 
 // block is the rows of a whole unit.
@@ -61,10 +66,9 @@ type block struct {
 	groups []int
 	runs   cache.Ref[manifest.RunIndex]
 	masks  cache.Ref[masks]
-	// columns has a ref for each column of the table, and ofGroups such a row of refs for each row group.
-	columns  []cache.Ref[arrow.Array]
-	ofGroups atomic.Pointer[[]cache.Ref[arrow.Array]]
-	misses   atomic.Int32
+	// columns has a ref for each column of the table, and misses counts the searches that found one empty.
+	columns []cache.Ref[arrow.Array]
+	misses  atomic.Int64
 }
 
 func (b *block) rows() int { return b.groups[len(b.groups)-1] }
@@ -158,7 +162,9 @@ func (q *Search) layoutOf(f *scanFile) (*fileLayout, error) {
 		return nil, err
 	}
 	layout := &fileLayout{blocks: make([]block, len(units)), extents: []*extent{&f.shortcuts.first}}
+	layout.typeNames = q.scan().typeNames()
 	for i, u := range units {
+		layout.key, layout.rowBytes = u.key, u.footer.DecodedBytes/u.footer.Rows
 		b := &layout.blocks[i]
 		b.first, _ = u.rows(u.block)
 		b.groups, b.columns = []int{0}, make([]cache.Ref[arrow.Array], len(q.Table.Columns))

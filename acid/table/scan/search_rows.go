@@ -2,10 +2,7 @@ package scan
 
 import (
 	"slices"
-	"sort"
 	"strings"
-
-	"github.com/apache/arrow/go/v15/arrow"
 
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
@@ -41,6 +38,9 @@ func (q *Search) rowsAt(f *scanFile, row int64) (_ *blockRows, place int, err er
 
 // withUnit runs work on a block, as a scan would.
 func (q *Search) withUnit(r *blockRows, work func(*Scan, *fileio.Source, unit) error) error {
+	if err := q.ctx.Err(); err != nil {
+		return err
+	}
 	units, err := q.unitsOf(r.file)
 	if err != nil {
 		return err
@@ -129,14 +129,6 @@ func (q *Search) visit(h hit, f *scanFile) (index.Verdict, error) {
 	return index.Stop, nil
 }
 
-// loadedColumns are the last that a search has decoded, whether or not the cache kept them.
-type loadedColumns struct {
-	block    *block
-	from, to int
-	// values has them by their places in the table.
-	values []arrow.Array
-}
-
 func (f *scanFile) read(q *Search, h *hit, into []types.Value) error {
 	r, place, err := q.rowsAt(f, h.row)
 	if err != nil {
@@ -160,12 +152,9 @@ func (f *scanFile) read(q *Search, h *hit, into []types.Value) error {
 			}
 			continue
 		}
-		values, at := q.heldColumn(r.block, place, column)
-		if values == nil {
-			if err := q.loadColumns(r, h, place); err != nil {
-				return err
-			}
-			values, at = q.files.loaded.values[column], place-q.files.loaded.from
+		values, at, err := q.columnAt(r, h, place, column)
+		if err != nil {
+			return err
 		}
 		into[i] = types.ValueAt(q.Table.Columns[column].Type, values, at)
 	}
@@ -184,58 +173,4 @@ func (q *Search) knownValue(h *hit, column int) *types.Value {
 		return nil
 	}
 	return &prefix[i]
-}
-
-func (b *block) groupOf(place int) int { return sort.SearchInts(b.groups, place+1) - 1 }
-
-// heldColumn returns an array that has a row of a block, and the row's place in it; or nil.
-func (q *Search) heldColumn(b *block, place, column int) (arrow.Array, int) {
-	if values := b.columns[column].Get(); values != nil {
-		return *values, place
-	}
-	if refs := b.ofGroups.Load(); refs != nil {
-		g := b.groupOf(place)
-		if values := (*refs)[g*len(b.columns)+column].Get(); values != nil {
-			return *values, place - b.groups[g]
-		}
-	}
-	if l := &q.files.loaded; l.block == b && l.from <= place && place < l.to {
-		return l.values[column], place - l.from
-	}
-	return nil, 0
-}
-
-// loadColumns reads the search's columns of the row group that has a row. It reads the whole
-// block instead if that has been missed before and the cache has room, since more misses are likely.
-func (q *Search) loadColumns(r *blockRows, h *hit, place int) error {
-	b, g := r.block, r.block.groupOf(place)
-	var columns []int
-	for _, column := range q.columns {
-		if column >= 0 && q.knownValue(h, column) == nil && !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
-	}
-	if err := q.ctx.Err(); err != nil {
-		return err
-	}
-	return q.withUnit(r, func(s *Scan, src *fileio.Source, u unit) error {
-		loaded, whole := loadedColumns{b, 0, b.rows(), make([]arrow.Array, len(b.columns))}, u
-		if b.misses.Add(1) == 1 || !s.Cache.HasRoom(u.footer.DecodedBytes/u.footer.Rows*int64(b.rows())) {
-			u.groups = span{u.block.first + g, u.block.first + g + 1}
-			loaded.from, loaded.to = b.groups[g], b.groups[g+1]
-		}
-		values, err := s.columns(src, u, columns)
-		if err != nil {
-			return err
-		}
-		for i, column := range columns {
-			loaded.values[column] = values[i]
-			if s.Cache != nil && b.columns[column].Bind(s.Cache, s.unitColumnKey(whole, column)) == nil {
-				b.ofGroups.CompareAndSwap(nil, new(make([]cache.Ref[arrow.Array], (len(b.groups)-1)*len(b.columns))))
-				(*b.ofGroups.Load())[g*len(b.columns)+column].Bind(s.Cache, s.unitColumnKey(u, column))
-			}
-		}
-		q.files.loaded = loaded
-		return nil
-	})
 }

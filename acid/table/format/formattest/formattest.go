@@ -111,7 +111,7 @@ func checkEvents(t *testing.T, f *file, content format.Content) {
 	}
 }
 
-// checkValues reads each stripe whole, and runs of its row groups from several goroutines.
+// checkValues reads each stripe whole, and runs of its row groups and rows from several goroutines.
 func checkValues(t *testing.T, f *file) {
 	for number, info := range f.Stripes {
 		stripe := f.stripe(t, number)
@@ -124,6 +124,9 @@ func checkValues(t *testing.T, f *file) {
 			s.Lost = new(datafile.Loss)
 			columns, err := stripe.Read(f.r, s)
 			first, rows := f.GroupRows(number, s.First, s.End)
+			if s.Rows > 0 {
+				first, rows = first+int64(s.Skip), s.Rows
+			}
 			for i := 0; i < len(places) && err == nil; i++ {
 				err = f.compare(places[i], first, rows, columns[i])
 			}
@@ -138,7 +141,12 @@ func checkValues(t *testing.T, f *file) {
 				for range 8 {
 					memory.Reset()
 					first, twice := r.IntN(info.Groups), r.IntN(len(domains))
-					read(format.Selection{First: first, End: first + 1 + r.IntN(info.Groups-first), Memory: memory}, []int{twice, r.IntN(len(domains)), twice}, r.IntN(2) == 0)
+					s := format.Selection{First: first, End: first + 1 + r.IntN(info.Groups-first), Memory: memory}
+					if _, rows := f.GroupRows(number, s.First, s.End); r.IntN(2) == 0 {
+						s.Skip = r.IntN(rows)
+						s.Rows = 1 + r.IntN(rows-s.Skip)
+					}
+					read(s, []int{twice, r.IntN(len(domains)), twice}, r.IntN(2) == 0)
 				}
 			})
 		}

@@ -156,7 +156,7 @@ func (d *memoryDecoder) OpenStripe(_ io.ReaderAt, number int) (format.Stripe, er
 	return memoryStripe{d, number}, nil
 }
 
-func (d *memoryDecoder) IndexBytes(int, int) int64 { return d.footer.MemoryBytes }
+func (d *memoryDecoder) MemorySize() int64 { return d.footer.MemoryBytes }
 
 type memoryStripe struct {
 	*memoryDecoder
@@ -206,7 +206,11 @@ func (s memoryStripe) MatchGroups(_ io.ReaderAt, predicates []datafile.Predicate
 func (s memoryStripe) Read(_ io.ReaderAt, wanted format.Selection) (columns []arrow.Array, _ error) {
 	for _, c := range wanted.Columns {
 		b := types.NewBuilder(s.footer.Fields[c].Type)
-		for _, v := range s.values(c, wanted.First, wanted.End) {
+		values := s.values(c, wanted.First, wanted.End)
+		if wanted.Rows > 0 {
+			values = values[wanted.Skip:][:wanted.Rows]
+		}
+		for _, v := range values {
 			if err := b.Append(v); err != nil {
 				return nil, err
 			}

@@ -81,16 +81,11 @@ func (d decoder) OpenStripe(r io.ReaderAt, number int) (format.Stripe, error) {
 	return stripe{opened}, nil
 }
 
-// IndexBytes allows for the worst: a bloom filter of two bytes a row.
-func (d decoder) IndexBytes(number, columns int) int64 {
-	return int64(columns*d.Stripes[number].Groups*(2*d.Stride+256) + 256*len(d.Statistics))
-}
-
 type stripe struct{ *orc.Stripe }
 
 func (s stripe) Read(r io.ReaderAt, wanted format.Selection) ([]arrow.Array, error) {
 	return s.Stripe.Read(r, orc.Selection{
-		First: wanted.First, End: wanted.End, Columns: wanted.Columns, Indexed: wanted.Indexed,
+		First: wanted.First, End: wanted.End, Skip: wanted.Skip, Rows: wanted.Rows, Columns: wanted.Columns, Indexed: wanted.Indexed,
 		Memory: wanted.Memory, Calendar: wanted.Calendar, Lost: wanted.Lost,
 	})
 }
