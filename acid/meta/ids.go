@@ -44,10 +44,8 @@ func (s *Store) reserveIDs() error {
 	if next == s.reserved || s.opts.Follower {
 		return nil
 	}
-	edits := []Edit{next}
-	encoded, err := encodeEdits(edits)
+	err := s.enqueueOwn(next)
 	if err == nil {
-		_, err = s.enqueue(edits, encoded)
 		s.reserved = next
 	}
 	return err

@@ -78,21 +78,12 @@ func (s *Store) Position() Position {
 // Commit appends a commit, which makes the next version, in one entry with other edits.
 // If it fails, the entry will never be written. Otherwise Await must follow.
 func (s *Store) Commit(c *state.Commit, with ...Edit) (*Entry, error) {
-	edit := commitEdit{c}
-	// A flush follows each buffered commit, and records the locks that are held for so long.
-	if !edit.onlyBuffered() {
-		s.recordLocks()
-	}
-	if len(with) == 0 {
-		return s.append([]Edit{edit}, true)
-	}
-	return s.append(append(slices.Clip(with), edit), true)
+	return s.append(append(slices.Clip(with), commitEdit{c}), true)
 }
 
 // Append appends an entry. If it fails, the entry will never be written. If a later
 // entry becomes durable, so has this one.
 func (s *Store) Append(edits ...Edit) (Position, error) {
-	s.recordLocks()
 	e, err := s.append(edits, true)
 	if err != nil {
 		return 0, err
@@ -127,13 +118,17 @@ func (s *Store) append(edits []Edit, admitted bool) (*Entry, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err = s.stopped; admitted {
-		err = s.admit(int64(len(encoded)), addsRows(edits))
+		err = s.admit(int64(len(encoded)), hasCommit(edits, commitEdit.addsRows))
 	}
 	if err == nil {
 		err = s.reserveIDs()
 	}
 	if err != nil {
 		return nil, err
+	}
+	// A flush follows each buffered commit, and records the locks that are held for so long.
+	if admitted && !hasCommit(edits, commitEdit.onlyBuffered) {
+		s.recordLocks()
 	}
 	if len(edits) == 0 {
 		return &Entry{Position: s.last}, nil
@@ -162,10 +157,11 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 // keptBufferBytes bounds a buffer that is kept for the next use.
 const keptBufferBytes = 1 << 20
 
-func addsRows(edits []Edit) bool {
+// hasCommit reports whether the edits have a commit of some kind.
+func hasCommit(edits []Edit, kind func(commitEdit) bool) bool {
 	return slices.ContainsFunc(edits, func(edit Edit) bool {
 		c, commits := edit.(commitEdit)
-		return commits && c.addsRows()
+		return commits && kind(c)
 	})
 }
 
@@ -192,6 +188,15 @@ func (s *Store) enqueue(edits []Edit, encoded []byte) (*Entry, error) {
 	return e, err
 }
 
+// enqueueOwn is for an edit that the store makes itself, under mu.
+func (s *Store) enqueueOwn(edits ...Edit) error {
+	encoded, err := encodeEdits(edits)
+	if err == nil {
+		_, err = s.enqueue(edits, encoded)
+	}
+	return err
+}
+
 // Replay appends the entry that another store has at the next position. The store
 // must be a Follower. Errors are as for Append.
 func (s *Store) Replay(p Position, encoded []byte) error {
@@ -204,19 +209,18 @@ func (s *Store) Replay(p Position, encoded []byte) error {
 	if err != nil {
 		return sqlerr.New(sqlerr.DataCorrupted, "could not read entry %d of the log: %w", p, err)
 	}
-	if err = s.admit(int64(len(encoded)), addsRows(edits)); err == nil {
+	if err = s.admit(int64(len(encoded)), hasCommit(edits, commitEdit.addsRows)); err == nil {
 		_, err = s.enqueue(edits, slices.Clone(encoded))
 	}
 	return err
 }
 
-// recordLocks appends the changes to locks, which recovery can do without.
+// recordLocks appends the changes to locks, which recovery can do without. It runs under mu,
+// once an entry has been admitted: no sync would take them from the queue after a refusal.
 func (s *Store) recordLocks() {
 	if s.opts.LockChanges == nil {
 		return
 	}
-	s.recording.Lock()
-	defer s.recording.Unlock()
 	granted, released := s.opts.LockChanges()
 	if len(granted)+len(released) == 0 {
 		return
@@ -227,7 +231,7 @@ func (s *Store) recordLocks() {
 			Txn: l.Txn, Catalog: l.Catalog, Database: l.Database, Table: l.Table, Partition: l.Partition, Type: l.Type, Acquired: l.Acquired.UTC(),
 		}
 	}
-	_ = s.Defer(edit)
+	_ = s.enqueueOwn(edit)
 }
 
 // Await returns nil once the entries up to a position are durable, and the subscribers

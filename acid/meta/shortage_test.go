@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/lock"
+	"acidgate/acid/state"
 	"acidgate/sql/sqlerr"
 )
 
@@ -108,5 +110,29 @@ func TestBallastMakesRoomOnAFullDisk(t *testing.T) {
 	used.Store(0)
 	if must(t, s.Ready()); s.ballast.file == nil {
 		t.Error("it was not taken again")
+	}
+}
+
+func TestRefusedWritesLeaveNothingQueued(t *testing.T) {
+	var free atomic.Int64
+	free.Store(1 << 30)
+	var last lock.ID
+	s := open(t, t.TempDir(), Options{Faults: Faults{FreeBytes: free.Load}, LockChanges: func() ([]lock.Info, []lock.ID) {
+		last++
+		return []lock.Info{{ID: last}}, nil
+	}})
+	defer s.Close()
+	free.Store(-ballastBytes)
+	for _, err := range []error{s.Sync(), s.Write(ForgetHold{1}), commit(s, &state.Commit{Definitions: []catalog.Change{{DropTable: 1}}})} {
+		if !sqlerr.Is(err, sqlerr.DiskFull) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if len(s.next) != 0 {
+		t.Errorf("%d entries are queued", len(s.next))
+	}
+	free.Store(1 << 30)
+	if must(t, s.Sync()); count(t, s, spaceLock) != int(last) {
+		t.Errorf("%d of %d locks are recorded", count(t, s, spaceLock), last)
 	}
 }

@@ -28,7 +28,7 @@ var errShuttingDown = sqlerr.New(sqlerr.AdminShutdown, "the server is shutting d
 // Options configure a Store. The zero value will do.
 type Options struct {
 	Logger *zap.Logger
-	// LockChanges reports the locks to record with the next entry.
+	// LockChanges reports the locks to record with the next entry. It must not call the store, or wait for anyone who does.
 	LockChanges func() (granted []lock.Info, released []lock.ID)
 	// Mark is the path of the mark of the last write. Without one, a store that has lost its last writes may open.
 	Mark string
@@ -73,9 +73,6 @@ type Store struct {
 	files       *logFiles
 	mark        *markFile
 	subscribers []*func(*Entry) error
-
-	// recording keeps the changes to locks in order, and is taken before mu.
-	recording sync.Mutex
 
 	mu sync.Mutex
 	queue
