@@ -23,7 +23,8 @@ func (c commitEdit) addsRows() bool {
 			}
 			return hasRows(change.Added)
 		case *state.Flush:
-			return hasRows(change.Files)
+			// Its rows are acknowledged and bounded, and what frees space may have to flush first.
+			return false
 		case *state.Compaction:
 			return hasRows(change.Outputs)
 		}
