@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
@@ -76,9 +77,7 @@ func (c commitEdit) encode(e *encoder) {
 			e.names(change.Partitions)
 			e.number(int64(change.Write.ID))
 			e.bytes(change.Write.Record)
-			for _, name := range change.Write.Partitions {
-				e.limit(len(name), maxKeyBytes)
-			}
+			e.checkNames(change.Write.Partitions...)
 		case *state.Flush:
 			e.change(flushChange, change)
 			e.number(int64(change.Through))
@@ -125,10 +124,19 @@ func (e *encoder) limit(size, most int) {
 	}
 }
 
+// checkNames refuses paths that do not fit a key, or that JSON would not give back as they are.
+func (e *encoder) checkNames(names ...string) {
+	for _, name := range names {
+		if e.limit(len(name), maxKeyBytes); !utf8.ValidString(name) {
+			e.err = fmt.Errorf("the name %q is not valid UTF-8", name)
+		}
+	}
+}
+
 func (e *encoder) names(names []string) {
+	e.checkNames(names...)
 	e.count(len(names))
 	for _, name := range names {
-		e.limit(len(name), maxKeyBytes)
 		e.text(name)
 	}
 }
@@ -136,7 +144,8 @@ func (e *encoder) names(names []string) {
 func (e *encoder) files(files []*manifest.File) {
 	e.count(len(files))
 	for _, f := range files {
-		e.limit(len(f.Path), maxKeyBytes)
+		e.checkNames(f.Path, f.Partition)
+		e.checkNames(f.Leftovers...)
 		e.limit(e.json(recordOfFile(f)), maxValueBytes)
 	}
 }

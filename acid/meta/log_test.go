@@ -294,3 +294,20 @@ func TestATornGroupAtTheEndOfABlockIsNoDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestACommitWithANameThatIsNotUTF8ChangesNothing(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	defer s.Close()
+	const bad = "caf\xe9"
+	for i, change := range []state.TableChange{
+		&state.Write{Table: 1, Added: []*manifest.File{{Path: bad}}},
+		&state.Write{Table: 1, Added: []*manifest.File{{Path: "a", Partition: bad}}},
+		&state.Write{Table: 1, Listed: map[string][]*manifest.File{"": {{Path: "b", Leftovers: []string{bad}}}}},
+		&state.Write{Table: 1, Partitions: map[string]bool{bad: true}},
+	} {
+		if err := commit(s, &state.Commit{Tables: []state.TableChange{change}}); err == nil || s.Head().Version != 0 {
+			t.Errorf("change %d: got %v at version %d", i, err, s.Head().Version)
+		}
+	}
+	must(t, commit(s, &state.Commit{Tables: []state.TableChange{&state.Write{Table: 1, Added: []*manifest.File{{Path: "caf\u00e9\ufffd"}}}}}))
+}

@@ -45,6 +45,9 @@ func (l *lister) filesOf(ctx context.Context, partition string, d *listed) (file
 			Path: path.Join(dir, e.Name), Partition: partition, Kind: d.Kind, Bucket: int(name.Bucket),
 			MinWriteID: max(0, d.Low), MaxWriteID: max(0, d.High), Statement: max(0, d.Statement), Size: e.Size,
 		}
+		if err := l.checkNames(f.Path); err != nil {
+			return nil, err
+		}
 		if names[e.Name+hive.FlushLengthSuffix] {
 			if err := l.readFlushLength(ctx, f); err != nil {
 				return nil, err

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/fileio"
@@ -63,6 +64,17 @@ type choice struct{ chosen, passed []*listed }
 
 func (l *lister) misplaced(dir, name string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.DataCorrupted, "%q does not belong in the directory of table %q", l.store.URI(path.Join(dir, name)), l.table.Name)
+}
+
+// checkNames fails for a path that a file list cannot hold.
+func (l *lister) checkNames(paths ...string) error {
+	for _, name := range paths {
+		if !utf8.ValidString(name) {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "the name of file %q in table %q is not valid UTF-8", l.store.URI(name), l.table.Name).
+				WithHint("Rename it, or move it out of the table's directory.")
+		}
+	}
+	return nil
 }
 
 // walk visits the partitions that lie that many levels below a directory.

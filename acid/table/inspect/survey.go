@@ -100,6 +100,11 @@ func (s *surveyor) run(ctx context.Context) (err error) {
 	} else if len(s.homeless) > 0 {
 		s.Unlisted = s.Highest
 	}
+	for _, f := range files {
+		if err := s.checkNames(f.Leftovers...); err != nil {
+			return err
+		}
+	}
 	if err := s.matchOwn(ctx, files); err != nil {
 		return err
 	}
