@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"go.uber.org/zap"
+
 	"acidgate/sql/sqlerr"
 )
 
@@ -84,7 +86,12 @@ func (s *Store) checkpoint(more bool) error {
 	s.checkpointing.Lock()
 	defer s.checkpointing.Unlock()
 	err := s.noteDamage(s.writeCheckpoint(more))
-	if err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, errPutOff) && s.life.Err() == nil {
+	putOff := errors.Is(err, errPutOff)
+	if putOff && !s.warned {
+		s.db.log.Warn("metadata checkpoints are put off, so the log grows until the shortage ends", zap.Error(err))
+	}
+	s.warned = putOff
+	if err != nil && !errors.Is(err, ErrDamaged) && !putOff && s.life.Err() == nil {
 		return s.Fail(err)
 	}
 	return err
@@ -98,6 +105,10 @@ func (s *Store) writeCheckpoint(more bool) error {
 		if err := s.rotate(more); err != nil {
 			return err
 		}
+	}
+	// A stop may have interrupted the last checkpoint, whose chunks must not be applied over this one.
+	if err := s.finishStaged(); err != nil {
+		return err
 	}
 	logged := s.logged.Load()
 	recent, _ := s.recent.copy(true)

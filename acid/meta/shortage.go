@@ -9,8 +9,8 @@ package meta
 // What adds rows is refused first, which leaves room for the drops and the cleaning
 // that free space. If other files have taken that room too, a ballast is given up.
 //
-// A checkpoint that lacks room or a descriptor is put off. If descriptors run out in the
-// middle of one, it waits for them, opens Badger again, and goes on where it was.
+// A checkpoint that lacks room or a descriptor is put off. If either runs out in the middle
+// of one, it waits and goes on where it was. After a lack of descriptors it opens Badger again.
 
 import (
 	"context"
@@ -35,7 +35,7 @@ const (
 	spareDescriptors = 3
 	// reopenDescriptors is what opening Badger needs beyond those that closing it frees.
 	reopenDescriptors = 16
-	reopenPause       = 100 * time.Millisecond
+	shortagePause     = 100 * time.Millisecond
 )
 
 // Ready returns why a commit of rows would be refused now, or nil.
@@ -114,6 +114,30 @@ func (s *Store) freeBytes() (int64, error) {
 	return int64(fs.Bavail) * int64(fs.Bsize), nil //nolint:unconvert // The types vary with the system.
 }
 
+// awaitRoom comes before each write to Badger. Only a running store waits, and admit refuses new entries meanwhile.
+func (s *Store) awaitRoom(ctx context.Context) error {
+	for waited := false; ; waited = true {
+		s.mu.Lock()
+		err := s.checkSpace(floorBytes)
+		if sqlerr.Is(err, sqlerr.DiskFull) {
+			s.ballast.drop()
+			err = s.checkSpace(floorBytes)
+		}
+		s.mu.Unlock()
+		if !s.running || !sqlerr.Is(err, sqlerr.DiskFull) {
+			return err
+		}
+		if !waited {
+			s.db.log.Error("a metadata checkpoint waits for disk space", zap.Error(err))
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(shortagePause):
+		}
+	}
+}
+
 // checkDescriptors fails unless the process could open n more files.
 func (d *database) checkDescriptors(n int) error {
 	for range n {
@@ -161,7 +185,7 @@ func (s *Store) outlast(ctx context.Context, cause error) error {
 		select {
 		case <-ctx.Done():
 			return err
-		case <-time.After(reopenPause):
+		case <-time.After(shortagePause):
 		}
 	}
 }

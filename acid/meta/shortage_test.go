@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 	"golang.org/x/sys/unix"
 
 	"acidgate/acid/catalog"
@@ -134,5 +136,119 @@ func TestRefusedWritesLeaveNothingQueued(t *testing.T) {
 	free.Store(1 << 30)
 	if must(t, s.Sync()); count(t, s, spaceLock) != int(last) {
 		t.Errorf("%d of %d locks are recorded", count(t, s, spaceLock), last)
+	}
+}
+
+// fillingDisk is full from the end of some write to Badger until it is emptied.
+type fillingDisk struct {
+	// left counts the writes until then, and looks how often the disk has been found full.
+	left, looks   atomic.Int64
+	full, overrun atomic.Bool
+}
+
+func (d *fillingDisk) faults() Faults {
+	return Faults{
+		FreeBytes: func() int64 {
+			if !d.full.Load() {
+				return 1 << 30
+			}
+			d.looks.Add(1)
+			return -ballastBytes
+		},
+		Write: func(write func() error) error {
+			d.overrun.CompareAndSwap(false, d.full.Load())
+			defer func() { d.full.CompareAndSwap(false, d.left.Add(-1) == 0) }()
+			return write()
+		},
+	}
+}
+
+// stagedRecords each take a chunk of a checkpoint.
+const stagedRecords = 4
+
+// stalled returns a store whose checkpoint has filled the disk after some writes.
+func stalled(t *testing.T, root string, writes int64) (*Store, *fillingDisk, <-chan error) {
+	disk := new(fillingDisk)
+	s := open(t, root+"/meta", Options{Faults: disk.faults()})
+	b := new(rawEdit)
+	for id := range catalog.ID(stagedRecords) {
+		b.put(spaceTest.of(id), noise(400<<10))
+	}
+	must(t, s.Write(b))
+	disk.left.Store(writes)
+	done := make(chan error, 1)
+	s.background.Go(func() { done <- s.checkpoint(true) })
+	for disk.looks.Load() == 0 && len(done) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	if disk.overrun.Load() {
+		_ = s.Close()
+		t.Fatalf("Badger wrote to a disk that was full after %d writes", writes)
+	}
+	return s, disk, done
+}
+
+func TestACheckpointThatFillsTheDiskWaits(t *testing.T) {
+	for _, writes := range []int64{1, stagedRecords + 2} {
+		s, disk, done := stalled(t, t.TempDir(), writes)
+		if err := s.Write(ForgetHold{1}); !sqlerr.Is(err, sqlerr.DiskFull) || count(t, s, spaceTest) != stagedRecords {
+			t.Errorf("meanwhile a write gave %v, and there are %d records", err, count(t, s, spaceTest))
+		}
+		disk.full.Store(false)
+		must(t, errors.Join(<-done, s.Write(ForgetHold{1}), s.Verify(t.Context()), s.Close()))
+	}
+}
+
+func TestAStartThatFillsTheDiskIsRefused(t *testing.T) {
+	root := t.TempDir()
+	s, _, _ := stalled(t, root, stagedRecords+1)
+	if err := s.Close(); !sqlerr.Is(err, sqlerr.DiskFull) {
+		t.Errorf("the stop gave %v", err)
+	}
+	disk := new(fillingDisk)
+	disk.left.Store(1)
+	if _, err := Open(root+"/meta", Options{Faults: disk.faults()}); !sqlerr.Is(err, sqlerr.DiskFull) || disk.overrun.Load() {
+		t.Fatalf("the start gave %v; Badger wrote to a full disk: %v", err, disk.overrun.Load())
+	}
+	s = open(t, root+"/meta", Options{})
+	defer s.Close()
+	if got := count(t, s, spaceTest); got != stagedRecords {
+		t.Errorf("there are %d records", got)
+	}
+}
+
+func TestTheLastCheckpointFollowsOneThatTheStopInterrupted(t *testing.T) {
+	root := t.TempDir()
+	s, disk, done := stalled(t, root, stagedRecords+1)
+	s.quit()
+	<-done
+	disk.full.Store(false)
+	b := new(rawEdit)
+	for id := range catalog.ID(stagedRecords) {
+		b.remove(spaceTest.of(id))
+	}
+	must(t, errors.Join(s.Write(b), s.Close()))
+	s = open(t, root+"/meta", Options{})
+	defer s.Close()
+	if got := count(t, s, spaceTest); got != 0 {
+		t.Errorf("%d records are back", got)
+	}
+}
+
+func TestCheckpointsThatArePutOffAreReportedOnce(t *testing.T) {
+	core, logs := observer.New(zap.WarnLevel)
+	disk := new(fillingDisk)
+	s := open(t, t.TempDir(), Options{Logger: zap.New(core), Faults: disk.faults()})
+	defer s.Close()
+	for episode := 1; episode <= 2; episode++ {
+		must(t, s.Write(ForgetHold{1}))
+		disk.full.Store(true)
+		for range 2 {
+			if err := s.checkpoint(true); !errors.Is(err, errPutOff) || logs.Len() != episode {
+				t.Errorf("episode %d: got %v and %d warnings", episode, err, logs.Len())
+			}
+		}
+		disk.full.Store(false)
+		must(t, s.checkpoint(true))
 	}
 }

@@ -63,8 +63,9 @@ type Store struct {
 
 	// checkpointing is held during a checkpoint, and is taken before writer.
 	checkpointing sync.Mutex
-	// putOff says that the last checkpoint lacked room. It is under checkpointing.
-	putOff bool
+	// putOff says that the last checkpoint lacked room, and warned that its shortage,
+	// of whatever kind, has been reported. They are under checkpointing.
+	putOff, warned bool
 	// logged is the cost of the entries that Badger does not have.
 	logged atomic.Int64
 

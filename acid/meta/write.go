@@ -30,6 +30,9 @@ func (s *Store) write(ops []op) (err error) {
 			}
 		}
 	}
+	if err := s.awaitRoom(s.life); err != nil {
+		return err
+	}
 	var unused []partsID
 	write := func() (err error) {
 		for {
