@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -409,6 +410,30 @@ func TestScansAreChecked(t *testing.T) {
 				t.Fatalf("with %q revived, got %q, %v", start, got, err)
 			}
 			tamper(op{key: start})
+		}
+	}
+}
+
+// After a failed sync, a record can be read until the power goes, and no later sync writes it.
+func TestAReplayedGroupThatNeverReachedTheDiskLeavesNoGap(t *testing.T) {
+	m := newModelled(t)
+	m.log(5, 10)
+	synced := imageOf(t, m.root)
+	m.log(1, 100)
+	root := imageOf(t, m.root).with(MarkFile, synced[MarkFile]).write(t)
+	m.shut()
+	var free atomic.Int64
+	// This is room for the last group, and not for a checkpoint.
+	free.Store(floorBytes + 32<<10)
+	m.Store = open(t, filepath.Join(root, "meta"), Options{Mark: filepath.Join(root, MarkFile), Faults: Faults{FreeBytes: free.Load}})
+	if free.Store(1 << 30); !m.putOff {
+		t.Fatal("the checkpoint was made")
+	}
+	m.log(2, 10)
+	killed, log := imageOf(t, root), synced.named(t, editLogExt)
+	for name, im := range map[string]image{"a kill": killed, "a loss of power": killed.with(log, synced[log])} {
+		if got, err := im.records(t); err != nil || !maps.Equal(got, m.records) {
+			t.Errorf("after %s: %d of %d records, %v", name, len(got), len(m.records), err)
 		}
 	}
 }

@@ -23,6 +23,9 @@ import (
 //
 // No file is appended to after a start, and each record is synced before the next is
 // written. So a crash can tear only a file's last record.
+//
+// After a failed sync, Linux keeps that record readable and never writes it. So no entry follows
+// the last group that a start has replayed until a checkpoint has it, or the next file does.
 
 const (
 	editLogExt = ".edits"
@@ -47,6 +50,8 @@ type logFiles struct {
 	// last is the position of the last entry.
 	last   Position
 	buffer []byte
+	// replayed is the last record from which recover took entries, until the start is over.
+	replayed []byte
 }
 
 // logFile has no entry after last.
@@ -161,9 +166,9 @@ func (l *logFiles) detach(through Position) []logFile {
 	return detached
 }
 
-// read passes on the entries of a file that follow *last, which it keeps up to date.
+// read passes on the entries of a file that follow *last, each with its record, and keeps *last up to date.
 // It fails with ErrBehind if one is missing, and the file has a later one.
-func (l *logFiles) read(f logFile, last *Position, visit func(Position, []byte) error) error {
+func (l *logFiles) read(f logFile, last *Position, visit func(p Position, encoded, group []byte) error) error {
 	content, err := os.ReadFile(l.db.path(f.name()))
 	if err != nil {
 		return err
@@ -189,7 +194,7 @@ func (l *logFiles) read(f logFile, last *Position, visit func(Position, []byte) 
 			if encoded := d.bytes(); d.err != nil {
 				return l.db.damage("the log %s has a bad record at byte %d", f.name(), sound)
 			} else if p > *last {
-				if err := visit(p, encoded); err != nil {
+				if err := visit(p, encoded, group); err != nil {
 					return err
 				}
 				*last = p
@@ -228,7 +233,10 @@ func (l *logFiles) recover(after Position, cut bool, visit func(Position, []byte
 		if err := syncPath(l.db.path(f.name())); err != nil {
 			return err
 		}
-		err := l.read(f, &l.last, visit)
+		err := l.read(f, &l.last, func(p Position, encoded, group []byte) error {
+			l.replayed = group
+			return visit(p, encoded)
+		})
 		if l.all[i].last = l.last; cut && errors.Is(err, ErrBehind) {
 			return nil
 		} else if err != nil {
@@ -244,7 +252,7 @@ func (l *logFiles) readBack(after Position, consume func(*Entry) error) error {
 		if f.last <= after {
 			continue
 		}
-		err := l.read(f, &after, func(p Position, encoded []byte) error { return consume(&Entry{Position: p, Encoded: encoded}) })
+		err := l.read(f, &after, func(p Position, encoded, _ []byte) error { return consume(&Entry{Position: p, Encoded: encoded}) })
 		if errors.Is(err, ErrBehind) {
 			return fmt.Errorf("%w: %w", ErrPruned, err)
 		} else if err != nil {

@@ -137,10 +137,14 @@ func (s *Store) resume() (err error) {
 	}
 	// A server that keeps crashing must not replay ever more.
 	if interrupted {
-		if err := s.writeCheckpoint(true); err != nil && !errors.Is(err, errPutOff) {
+		if err = s.writeCheckpoint(true); errors.Is(err, errPutOff) {
+			err = s.repeatLastGroup()
+		}
+		if err != nil {
 			return err
 		}
 	}
+	s.files.replayed = nil
 	if s.reserved.Object, err = s.readNumber(keyObjectID.key()); err != nil {
 		return err
 	}
@@ -169,4 +173,16 @@ func (s *Store) resume() (err error) {
 		return err
 	}
 	return s.Await(e.Position)
+}
+
+// repeatLastGroup begins the new file with the last group that was replayed, which may not be on the disk.
+func (s *Store) repeatLastGroup() error {
+	group := s.files.replayed
+	if group == nil {
+		return nil
+	}
+	if err := s.checkSpace(floorBytes + int64(len(group))); err != nil {
+		return err
+	}
+	return s.files.current.append(group)
 }
