@@ -114,6 +114,20 @@ func TestMinorCompactionCanDropDeadRows(t *testing.T) {
 	merge(6, slices.Concat(insert(table, store, 5, "5"), remove(table, store, 6, id(5, 0))), "delta_0000005_0000006:0", "2", "3")
 }
 
+func TestMergeOfEmptyDeltasLeavesADirectory(t *testing.T) {
+	table, store := define("id int", 0, 0), storetest.NewDisk().Store("/t")
+	var empty []*manifest.File
+	for _, w := range []manifest.WriteID{1, 4} {
+		spec := mergeSpec(table, store, false,
+			slices.Concat(insert(table, store, w, "1"), remove(table, store, w+1, manifest.RowID{WriteID: w, Bucket: 536870912})))
+		spec.DropDead = true
+		empty = append(empty, compacted(spec)...)
+	}
+	if got := compacted(mergeSpec(table, store, false, empty)); len(got) != 1 || got[0].Dir() != "delta_0000001_0000005" || got[0].Rows != 0 {
+		t.Errorf("the output is %+v", got)
+	}
+}
+
 func TestMergeKeepsEveryType(t *testing.T) {
 	table, store := define("b boolean, n numeric(30,2), c char(3), t time, ts timestamptz, u uuid, a bytea, s struct", 0, 0), storetest.NewDisk().Store("/t")
 	rows := []string{

@@ -108,8 +108,18 @@ type editKey struct {
 	partition string
 }
 
-// compacts reports whether the edit changes no row.
-func (e *edit) compacts() bool { return len(e.removed) > 0 && len(e.added) > 0 && e.added[0].Compacted }
+// compacts reports whether the edit changes no row. A compaction of empty files may have left no output.
+func (e *edit) compacts() bool {
+	if len(e.added) > 0 {
+		return len(e.removed) > 0 && e.added[0].Compacted
+	}
+	for f := range e.removed {
+		if f.Rows > 0 {
+			return false
+		}
+	}
+	return true
+}
 
 func (r *replay) next() (scan.Step, error) {
 	for {

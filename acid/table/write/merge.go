@@ -124,7 +124,7 @@ func Merge(ctx context.Context, spec MergeSpec) (*Merged, error) {
 	out := &Merged{store: spec.Store, staging: spec.Staging}
 	for _, buckets := range partitions {
 		// Only a directory hides the inputs from a listing, and Trino passes over one without a data file.
-		if (spec.Major || spec.DropDead) && !slices.ContainsFunc(buckets, func(b *bucketMerge) bool { return len(b.outputs) > 0 }) {
+		if !slices.ContainsFunc(buckets, func(b *bucketMerge) bool { return len(b.outputs) > 0 }) {
 			if err := buckets[0].write(ctx, spec.rowKind(), true, func(context.Context, *fileWriter) error { return nil }); err != nil {
 				return nil, fileio.StoreError(err)
 			}
