@@ -3,7 +3,6 @@ package txn
 import (
 	"cmp"
 	"io"
-	"maps"
 	"slices"
 
 	"acidgate/acid/catalog"
@@ -14,9 +13,16 @@ import (
 	"acidgate/sql/sqlerr"
 )
 
-// windowFiles is about how many past files a pass over changes holds at a time,
-// beside those of one version.
-const windowFiles = 4096
+// A pass over changes reads the records of files a window at a time. A flushed file has
+// thousands of commits, so it turns a window's files into edits a lot at a time.
+const (
+	// windowFiles is about how many past files a window has, beside those of one version.
+	windowFiles = 4096
+	// windowVersions bounds the commits that those files list, at a few bytes each.
+	windowVersions = 1 << 24
+	// lotEdits is about how many edits are made at a time, beside those of one flush.
+	lotEdits = 16 << 10
+)
 
 // Changes is the rows that the commits after From, up to To, deleted from a table
 // and inserted into it. It may be opened any number of times.
@@ -69,26 +75,39 @@ func (c *Changes) divide() error {
 		return false
 	})
 	slices.Sort(versions)
-	for i := windowFiles; i < len(versions); i += windowFiles {
-		c.ends = append(c.ends, versions[i])
-	}
-	c.ends = append(slices.Compact(c.ends), c.To)
+	c.ends = append(windowEnds(versions), c.To)
 	return err
+}
+
+// windowEnds takes the ascending versions that added files. It leaves out the end of the last window.
+func windowEnds(added []state.Version) (ends []state.Version) {
+	first := 0
+	for i, v := range added {
+		if i-first == windowFiles || v-added[first] >= windowVersions {
+			ends, first = append(ends, v), i
+		}
+	}
+	return slices.Compact(ends)
 }
 
 // Open starts a pass, in the order of versions. See table.NewChangeReader.
 func (c *Changes) Open(columns []int) *scan.ChangeReader {
-	r := &replay{Changes: c, done: c.From, windows: c.ends}
+	r := &replay{Changes: c, to: c.From, windows: c.ends, buffer: c.history.latest.Tables.At(c.history.dir.ID()).Buffer}
 	return scan.NewChangeReader(c.spec, r.next, columns)
 }
 
 // replay follows a table's file list from version to version.
 type replay struct {
 	*Changes
-	// done is the end of the last window that was loaded, and windows those of the rest.
-	done    state.Version
-	windows []state.Version
-	// edits are what is left of that window, and lists has each partition's files before them.
+	buffer memtable.Memtable
+	// The window has the versions after from, up to to. windows has the ends of the later ones.
+	from, to state.Version
+	windows  []state.Version
+	// files are those of the window that have given no edits yet, in the order of their
+	// adding. They may still add to the edits in open.
+	files []state.File
+	open  map[editKey]*edit
+	// edits are complete and in order, and lists has each partition's files before them.
 	edits []*edit
 	lists map[string][]*manifest.File
 }
@@ -124,7 +143,9 @@ func (e *edit) compacts() bool {
 func (r *replay) next() (scan.Step, error) {
 	for {
 		if len(r.edits) == 0 {
-			if err := r.load(); err != nil {
+			if len(r.files)+len(r.open) > 0 {
+				r.expand()
+			} else if err := r.load(); err != nil {
 				return scan.Step{}, err
 			}
 			continue
@@ -138,7 +159,7 @@ func (r *replay) next() (scan.Step, error) {
 		}
 		if r.lists[e.partition] = append(after, e.added...); e.write != 0 {
 			return scan.Step{
-				Version: int64(e.version), Partition: e.partition, Before: r.lists[e.partition], Write: e.write, Flushed: e.flushed, Memtable: r.buffer(),
+				Version: int64(e.version), Partition: e.partition, Before: r.lists[e.partition], Write: e.write, Flushed: e.flushed, Memtable: r.buffer,
 			}, nil
 		}
 		if !e.compacts() {
@@ -147,59 +168,78 @@ func (r *replay) next() (scan.Step, error) {
 	}
 }
 
-func (c *Changes) buffer() memtable.Memtable {
-	return c.history.latest.Tables.At(c.history.dir.ID()).Buffer
-}
-
 // load reads the next window, or returns io.EOF.
 func (r *replay) load() error {
 	if len(r.windows) == 0 {
 		return io.EOF
 	}
-	from, to := r.done, r.windows[0]
-	files, err := r.m.files(r.history, from, to)
-	if err != nil {
-		return err
+	files, err := r.m.files(r.history, r.to, r.windows[0])
+	if err == nil {
+		r.enter(files)
 	}
-	r.done, r.windows, r.lists = to, r.windows[1:], map[string][]*manifest.File{}
-	edits := map[editKey]*edit{}
-	at := func(v state.Version, partition string) *edit {
-		key := editKey{v, partition}
-		if edits[key] == nil {
-			edits[key] = &edit{editKey: key}
-		}
-		return edits[key]
-	}
-	for _, f := range files {
-		if f.Added <= from {
-			r.lists[f.Partition] = append(r.lists[f.Partition], f.File)
-		} else {
-			e := at(f.Added, f.Partition)
-			e.added = append(e.added, f.File)
-		}
-		for id, v := range f.Writes() {
-			if v := state.Version(v); from < v && v <= to {
-				e := at(v, f.Partition)
-				e.write, e.flushed = id, append(e.flushed, f.File)
-			}
-		}
-		if f.Removed != 0 && f.Removed <= to {
-			e := at(f.Removed, f.Partition)
-			if e.removed == nil {
-				e.removed = map[*manifest.File]bool{}
-			}
-			e.removed[f.File] = true
-		}
-	}
-	for _, w := range r.buffer().Writes() {
+	return err
+}
+
+// enter moves on to the next window, which has those files.
+func (r *replay) enter(files []state.File) {
+	slices.SortStableFunc(files, func(a, b state.File) int { return cmp.Compare(a.Added, b.Added) })
+	r.from, r.to, r.windows = r.to, r.windows[0], r.windows[1:]
+	r.files, r.open, r.lists = files, map[editKey]*edit{}, map[string][]*manifest.File{}
+	for _, w := range r.buffer.Writes() {
 		for _, name := range w.Partitions {
-			if v := state.Version(w.Version); from < v && v <= to {
-				at(v, name).write = w.ID
+			if v := state.Version(w.Version); r.inWindow(v) {
+				r.at(v, name).write = w.ID
 			}
 		}
 	}
-	r.edits = slices.SortedFunc(maps.Values(edits), func(a, b *edit) int {
+}
+
+func (r *replay) inWindow(v state.Version) bool { return r.from < v && v <= r.to }
+
+func (r *replay) at(v state.Version, partition string) *edit {
+	key := editKey{v, partition}
+	if r.open[key] == nil {
+		r.open[key] = &edit{editKey: key}
+	}
+	return r.open[key]
+}
+
+// expand makes the edits of the next lot of files. No file has a part in a commit
+// before the one that added it, so the edits before the next file's are complete.
+func (r *replay) expand() {
+	for limit := len(r.open) + lotEdits; len(r.files) > 0 && len(r.open) < limit; r.files = r.files[1:] {
+		r.note(r.files[0])
+	}
+	for key, e := range r.open {
+		if len(r.files) == 0 || key.version < r.files[0].Added {
+			r.edits = append(r.edits, e)
+			delete(r.open, key)
+		}
+	}
+	slices.SortFunc(r.edits, func(a, b *edit) int {
 		return cmp.Or(cmp.Compare(a.version, b.version), cmp.Compare(a.partition, b.partition))
 	})
-	return nil
+}
+
+// note enters a file in the edits that it has a part in.
+func (r *replay) note(f state.File) {
+	if f.Added <= r.from {
+		r.lists[f.Partition] = append(r.lists[f.Partition], f.File)
+	} else {
+		e := r.at(f.Added, f.Partition)
+		e.added = append(e.added, f.File)
+	}
+	for id, v := range f.Writes() {
+		if v := state.Version(v); r.inWindow(v) {
+			e := r.at(v, f.Partition)
+			e.write, e.flushed = id, append(e.flushed, f.File)
+		}
+	}
+	if r.inWindow(f.Removed) {
+		e := r.at(f.Removed, f.Partition)
+		if e.removed == nil {
+			e.removed = map[*manifest.File]bool{}
+		}
+		e.removed[f.File] = true
+	}
 }
