@@ -112,7 +112,7 @@ func TestBufferedCommitsBecomeOneRange(t *testing.T) {
 	// A flush is no change for a transaction from before it.
 	s.ok(run(old, change("t", 1, 3)))
 	s.ok(old.Commit(ctx))
-	events, err := s.Timeline(find(s.Catalog(), "t"))
+	events, err := s.Timeline(find(s.Catalog(), "t"), 1<<30)
 	if s.ok(err); len(events) != 7 || events[2].RowsInserted != 1 || events[2].RowsDeleted != 1 {
 		t.Fatalf("the timeline is %+v", events)
 	}

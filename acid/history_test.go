@@ -247,6 +247,9 @@ func TestTheTimelineIsKeptWithinTheRetention(t *testing.T) {
 	if v, err := s.VersionAt(def, second(7), ""); v != 10 {
 		t.Fatalf("got version %d, %v", v, err)
 	}
+	if events, err := s.Timeline(def, 1200); len(events) != 1200 || events[0].Version != s.version()-1199 {
+		t.Fatalf("the last 1200 commits are %d, %v", len(events), err)
+	}
 	s.clock.Store(int64(240*time.Hour + 20*time.Second))
 	prune()
 	if first, err := s.meta.FirstEvent(def.ID); first.Version != 23 {

@@ -45,7 +45,7 @@ var schedule, execute = compact.Run{Schedule: true}, compact.Run{Execute: true}
 // compaction that of its state.
 func (s *site) timeline(want string) {
 	s.t.Helper()
-	events, err := s.Timeline(find(s.Catalog(), "t"))
+	events, err := s.Timeline(find(s.Catalog(), "t"), 1<<30)
 	s.ok(err)
 	letters := map[string]string{"deltacommit COMPLETED": "d", "compaction REQUESTED": "R", "compaction INFLIGHT": "I", "compaction COMPLETED": "C"}
 	var got string

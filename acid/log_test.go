@@ -133,7 +133,7 @@ func (s *site) records(store *meta.Store) map[string]string {
 				continue
 			}
 			id := catalog.ID(binary.BigEndian.Uint64([]byte(rest)))
-			events, err := store.Timeline(id)
+			events, err := store.LastEvents(id, 1<<30)
 			s.ok(err)
 			gaps, err := store.Uncommitted(id, manifest.WriteID(1<<40))
 			s.ok(err)

@@ -144,7 +144,7 @@ func TestWriteIDsAndTimeline(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(ids)); len(got) != 3 || got[0] != 1 || got[1] != 2 || got[2] <= 3 {
 		t.Fatalf("write ids are %v; want no gap after a restart, and one after a crash", got)
 	}
-	events, err := s.Timeline(find(s.Catalog(), "t"))
+	events, err := s.Timeline(find(s.Catalog(), "t"), 1<<30)
 	s.ok(err)
 	var got [][3]int64
 	for _, e := range events {

@@ -280,9 +280,9 @@ func (w *Warehouse) Metastore() *hms.Service { return w.metastore }
 // Resolve returns the location of a table or database as an absolute path or a URI.
 func (w *Warehouse) Resolve(location string) string { return w.dirs.Resolve(location) }
 
-// Timeline returns a table's last commits and its pending compactions, oldest first.
-func (w *Warehouse) Timeline(t *catalog.Table) ([]meta.Event, error) {
-	return w.compactor.Registry().Timeline(t)
+// Timeline returns a table's last n commits and its pending compactions, oldest first.
+func (w *Warehouse) Timeline(t *catalog.Table, n int) ([]meta.Event, error) {
+	return w.compactor.Registry().Timeline(t, n)
 }
 
 // FileInfo is a row of SHOW FILES.

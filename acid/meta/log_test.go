@@ -238,7 +238,7 @@ func TestRecordsOfSmallCommitsAreReclaimed(t *testing.T) {
 			must(t, b.checkpoint(true))
 		}
 		must(t, b.Sync())
-		events, err := b.Timeline(1)
+		events, err := b.LastEvents(1, 1<<30)
 		must(t, err)
 		last, err := b.LastEvents(1, keep-1)
 		if must(t, err); len(events) != keep || events[0].Instant.Unix() != int64(b.last)-keep+1 || !slices.Equal(last, events[1:]) {

@@ -33,9 +33,9 @@ func TestPruning(t *testing.T) {
 	ok(s.scanKeys(spaceWrite.key(), nil, func([]byte) { writes++ }))
 	gaps, err := s.Uncommitted(1, 7)
 	ok(err)
-	pruned, err := s.Timeline(1)
+	pruned, err := s.LastEvents(1, 1<<30)
 	ok(err)
-	other, err := s.Timeline(2)
+	other, err := s.LastEvents(2, 1<<30)
 	ok(err)
 	if got := fmt.Sprint(writes, gaps, next, len(pruned), pruned[0].Version, len(other)); got != "1 [{6 6}] 4 2 4 5" {
 		t.Fatalf("got %s", got)

@@ -65,17 +65,6 @@ func (v *view) lastEvents(id catalog.ID, n int) (events []Event, err error) {
 	}
 }
 
-// Timeline reads the commits that changed a table, oldest first.
-func (s *Store) Timeline(id catalog.ID) (events []Event, err error) {
-	err = s.view(func(v *view) error {
-		return v.events(id, 0, func(e Event) error {
-			events = append(events, e)
-			return nil
-		})
-	})
-	return events, err
-}
-
 // LastEvents returns the last n events of a table's timeline, oldest first.
 func (s *Store) LastEvents(id catalog.ID, n int) (events []Event, err error) {
 	err = s.view(func(v *view) error {

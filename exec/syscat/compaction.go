@@ -67,28 +67,47 @@ var eventColumns = []column[event]{
 	text("user_name", func(e event) string { return e.User }),
 }
 
-var timeline = fallibleRelationOf(func(env Env) (all []event, err error) {
+var timeline = fallibleRelationOf(func(env Env) ([]event, error) {
+	list := eventList{read: env.Warehouse.Timeline}
 	for _, db := range env.Catalog.Databases(env.Home) {
 		for _, t := range env.readable(db) {
-			if all, err = appendEvents(all, env, db.Name, t); err != nil {
+			if err := list.add(db.Name, t); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return all, nil
+	return list.events, nil
 }, eventColumns)
 
 // TimelineOf returns SHOW TIMELINE, which does not repeat the table's name.
 func TimelineOf(t *catalog.Table) *Relation {
-	return fallibleRelationOf(func(env Env) ([]event, error) { return appendEvents(nil, env, "", t) }, eventColumns[2:])
+	return fallibleRelationOf(func(env Env) ([]event, error) {
+		list := eventList{read: env.Warehouse.Timeline}
+		err := list.add("", t)
+		return list.events, err
+	}, eventColumns[2:])
 }
 
-func appendEvents(all []event, env Env, database string, t *catalog.Table) ([]event, error) {
-	events, err := env.Warehouse.Timeline(t)
+// A retention may keep millions of commits. A list has the recentEvents of each
+// table, and at most olderEvents more of all its tables together.
+const (
+	recentEvents = 1000
+	olderEvents  = 100_000
+)
+
+type eventList struct {
+	read   func(t *catalog.Table, last int) ([]meta.Event, error)
+	events []event
+	older  int
+}
+
+func (l *eventList) add(database string, t *catalog.Table) error {
+	events, err := l.read(t, recentEvents+max(olderEvents-l.older, 0))
+	l.older += max(len(events)-recentEvents, 0)
 	for _, e := range events {
-		all = append(all, event{database, t.Name, e})
+		l.events = append(l.events, event{database, t.Name, e})
 	}
-	return all, err
+	return err
 }
 
 // Plans returns the result of run_compaction or show_compaction.

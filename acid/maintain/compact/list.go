@@ -108,9 +108,9 @@ func (r *Registry) Plans(t *catalog.Table) (plans []Plan) {
 	return plans
 }
 
-// Timeline returns a table's last commits, oldest first. Each pending plan
+// Timeline returns a table's last n commits, oldest first. Each pending plan
 // comes after the last commit that it had seen, and has no version.
-func (r *Registry) Timeline(t *catalog.Table) ([]meta.Event, error) {
+func (r *Registry) Timeline(t *catalog.Table, n int) ([]meta.Event, error) {
 	var plans []meta.Event
 	r.mu.Lock()
 	for _, j := range r.jobsOf(t.ID) {
@@ -122,7 +122,7 @@ func (r *Registry) Timeline(t *catalog.Table) ([]meta.Event, error) {
 		}
 	}
 	r.mu.Unlock()
-	events, err := r.meta.Timeline(t.ID)
+	events, err := r.meta.LastEvents(t.ID, n)
 	if err != nil {
 		return nil, err
 	}
