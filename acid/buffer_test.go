@@ -508,3 +508,46 @@ func TestBufferedRowsOfEachPartition(t *testing.T) {
 		t.Errorf("the buffer adds %v, want %v", got, want)
 	}
 }
+
+func TestFlushedMemtablesCountWhileSnapshotsHoldThem(t *testing.T) {
+	const limit = 64 << 10
+	s := restingSite(t, Options{BufferBytes: limit})
+	want := rows{}
+	// round flushes one commit, and returns the memory that it took in the buffer.
+	round := func(beforeFlush func()) int64 {
+		k := int64(len(want))
+		want[k] = k
+		s.each(insert("t", rows{k: k}))
+		bytes := s.Buffers().Bytes
+		beforeFlush()
+		s.ok(s.Checkpoint(ctx))
+		return bytes
+	}
+	var long []*txn.Txn
+	pin := func() {
+		long = append(long, s.begin(txn.RepeatableRead))
+		s.sees(long[len(long)-1], "t", want)
+	}
+	held := round(pin)
+	for flushed := int64(0); flushed < 2*limit; {
+		bytes := round(func() {})
+		if flushed += bytes; bytes == 0 {
+			t.Fatal("one snapshot has ended the buffering")
+		}
+	}
+	for held < limit {
+		bytes := round(pin)
+		if held += bytes; bytes == 0 {
+			t.Fatalf("the buffering has ended while snapshots hold %d bytes", held)
+		}
+	}
+	if round(func() {}) != 0 {
+		t.Fatalf("a commit was buffered while snapshots hold %d bytes", held)
+	}
+	long[len(long)/2].Rollback()
+	long[len(long)/2+1].Rollback()
+	if round(func() {}) == 0 {
+		t.Fatal("the end of two snapshots made no room")
+	}
+	s.holds("t", want)
+}

@@ -46,7 +46,7 @@ func (tx *Txn) buffer(ctx context.Context, t *catalog.Table, w *tableWrites) (*m
 				WithHint("Writes work again once the table's store does.")
 		}
 	}
-	if m.bufferBytes.Load() >= m.cfg.BufferBytes {
+	if m.bufferBytes.Load() >= m.cfg.BufferBytes || m.retiredFull() {
 		return nil, nil
 	}
 	if may, err := w.dir.MayBuffer(ctx); !may {
@@ -130,6 +130,9 @@ func (m *Manager) accountBuffers(before, after *state.State, effect *state.Effec
 			was, is := before.Tables.At(o.Table).Buffer, after.Tables.At(o.Table).Buffer
 			m.bufferBytes.Add(is.Bytes() - was.Bytes())
 			m.bufferCommits.Add(int64(is.Len() - was.Len()))
+			if o.Buffered == nil {
+				m.retire(o.Table, was, after.Version)
+			}
 			if o.Dropped {
 				m.rates.forget(o.Table)
 			}

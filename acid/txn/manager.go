@@ -47,8 +47,8 @@ type Config struct {
 	Now      func() time.Time
 	// WriteSetBytes is the memory past which a transaction spills its inserts.
 	WriteSetBytes int64
-	// BufferBytes bounds the memory of all tables' write buffers, and FlushDelay
-	// is how long a commit rests there before a flush begins.
+	// BufferBytes bounds the memory of all tables' write buffers, and also that of the flushed
+	// ones that snapshots hold. FlushDelay is how long a commit rests there before a flush begins.
 	BufferBytes int64
 	FlushDelay  time.Duration
 	// BurstCommits is how many small commits in a row get directories under
@@ -83,6 +83,7 @@ type Manager struct {
 	// visible is the last durable state. It only moves on.
 	visible atomic.Pointer[state.State]
 	pins    pins
+	retired retired
 
 	mu     sync.Mutex
 	txns   map[ID]*Txn

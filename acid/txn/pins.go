@@ -73,9 +73,15 @@ func (m *Manager) Snapshots() state.Versions {
 	p := &m.pins
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.reported = m.State().Version
-	versions := state.Versions{From: p.reported}
-	for _, c := range p.counts {
+	versions := m.snapshots()
+	p.reported = versions.From
+	return versions
+}
+
+// snapshots is called under the pins' mu.
+func (m *Manager) snapshots() state.Versions {
+	versions := state.Versions{From: m.State().Version}
+	for _, c := range m.pins.counts {
 		versions.Pinned = append(versions.Pinned, c.version)
 	}
 	return versions
