@@ -129,3 +129,24 @@ func TestHotRowLeavesALargeBaseAlone(t *testing.T) {
 	want[7] += 24
 	b.holds("t", want)
 }
+
+func TestPruningLeavesTheCleanerInOrder(t *testing.T) {
+	b := newBench(t, Options{FlushDelay: time.Hour})
+	b.each(create("t", buffered), insert("t", rows{0: 0}))
+	b.ok(b.Checkpoint(ctx))
+	old, snapshot := b.begin(txn.RepeatableRead), b.version()
+	b.sees(old, "t", rows{0: 0})
+	b.each(inserts("t", 1, 1010)...)
+	b.ok(b.Checkpoint(ctx))
+	b.ok(b.Clean(ctx))
+	if oldest := b.dirs.Dir(find(b.Catalog(), "t").ID).History.Reach().Oldest; oldest <= snapshot {
+		t.Fatalf("the timeline was pruned only up to version %d", oldest)
+	}
+	b.compact("t", compact.Major)
+	b.ok(b.Clean(ctx))
+	if got := b.onDisk("t"); got != 3 {
+		t.Fatalf("the table has %d directories, want the base and both its inputs", got)
+	}
+	old.Rollback()
+	b.tidy()
+}

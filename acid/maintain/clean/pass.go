@@ -48,6 +48,8 @@ const (
 type progress struct {
 	// pruned is the write id up to which records have been pruned.
 	pruned manifest.WriteID
+	// cleaned is the latest version whose obsolete files have begun to go.
+	cleaned state.Version
 	// keptOut is since when readers that list the table have kept the cleaner out.
 	keptOut time.Time
 }
@@ -87,7 +89,7 @@ func (p *pass) run(ctx context.Context, prune bool) error {
 
 // inOrder reports whether files are to go in the order in which they became obsolete.
 // Then those that are left explain one another, so the directory can be adopted if the
-// metadata is lost. That is given up once an old snapshot holds back too much.
+// metadata is lost. That is given up once an old snapshot holds back too much, until it ends.
 func (p *pass) inOrder() bool {
 	oldest, removals := p.needed.Oldest(), map[string][]state.Version{}
 	for _, f := range p.dir.History.Obsolete() {
@@ -97,7 +99,7 @@ func (p *pass) inOrder() bool {
 			}
 		}
 	}
-	return p.dir.History.Reach().Oldest <= oldest
+	return p.cleaned <= oldest
 }
 
 // expired returns the version that the table had when its retention began. What
@@ -166,6 +168,9 @@ func (p *pass) remove(ctx context.Context, needed state.Versions) error {
 	g, err := d.Sweeper.Garbage(ctx, needed)
 	if err != nil || g.Empty() {
 		return err
+	}
+	for _, f := range g.Files {
+		p.cleaned = max(p.cleaned, f.Removed)
 	}
 	readmit, err := p.excludeReaders(ctx)
 	if err != nil {
