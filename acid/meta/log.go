@@ -3,6 +3,7 @@ package meta
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -55,6 +56,8 @@ type queue struct {
 	next                 []*Entry
 	nextBytes            int64
 	writing              bool
+	// crowded says that the last group had several entries, or that more came while it was written.
+	crowded bool
 	// groups counts those that have been taken. The waiters for group n wait on turns[n%2].
 	groups int
 	turns  [2]sync.Cond
@@ -239,7 +242,7 @@ func (s *Store) recordLocks() {
 func (s *Store) Await(p Position) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for p > s.durable {
+	for yielded := false; p > s.durable; {
 		switch {
 		case p <= s.taken && s.writing:
 			s.turns[s.groups%2].Wait()
@@ -249,6 +252,12 @@ func (s *Store) Await(p Position) error {
 			return s.stopped
 		case s.writing:
 			s.turns[(s.groups+1)%2].Wait()
+		case s.crowded && !yielded:
+			// Sessions that are ready to run may be about to commit, and can then share the sync.
+			yielded = true
+			s.mu.Unlock()
+			runtime.Gosched()
+			s.mu.Lock()
 		default:
 			s.lead()
 		}
@@ -269,6 +278,7 @@ func (s *Store) lead() {
 	clear(group)
 	s.mu.Lock()
 	s.durable, s.doubt, s.writing, s.spare = s.durable+Position(done), err, false, group[:0]
+	s.crowded = len(group)+len(s.next) > 1
 	s.turns[s.groups%2].Broadcast()
 	s.turns[(s.groups+1)%2].Signal()
 }
