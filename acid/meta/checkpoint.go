@@ -50,10 +50,10 @@ func signal(c chan<- struct{}) {
 	}
 }
 
+// awaitCheckpoint does not wait for one that a shortage has stalled: no new entry is admitted then.
 func (s *Store) awaitCheckpoint() {
-	if s.logged.Load() >= backlogBytes {
-		s.checkpointing.Lock()
-		defer s.checkpointing.Unlock()
+	for s.logged.Load() >= backlogBytes && s.advancing.Load() {
+		time.Sleep(time.Millisecond)
 	}
 }
 
@@ -85,6 +85,8 @@ func (s *Store) checkpointLoop(ctx context.Context) {
 func (s *Store) checkpoint(more bool) error {
 	s.checkpointing.Lock()
 	defer s.checkpointing.Unlock()
+	s.advancing.Store(true)
+	defer s.advancing.Store(false)
 	err := s.noteDamage(s.writeCheckpoint(more))
 	putOff := errors.Is(err, errPutOff)
 	if putOff && !s.warned {

@@ -414,6 +414,22 @@ func TestScansAreChecked(t *testing.T) {
 	}
 }
 
+func TestAStartThatFailsDoesNotMarkWhatItReplayed(t *testing.T) {
+	m := newModelled(t)
+	m.log(5, 10)
+	synced, acknowledged := imageOf(t, m.root), maps.Clone(m.records)
+	m.log(1, 100)
+	root := imageOf(t, m.root).with(MarkFile, synced[MarkFile]).write(t)
+	failing := Faults{Write: func(func() error) error { return errors.ErrUnsupported }}
+	if _, err := Open(filepath.Join(root, "meta"), Options{Mark: filepath.Join(root, MarkFile), Faults: failing}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Fatalf("the start gave %v", err)
+	}
+	log := synced.named(t, editLogExt)
+	if got, err := imageOf(t, root).with(log, synced[log]).records(t); err != nil || !maps.Equal(got, acknowledged) {
+		t.Errorf("after a loss of power: %d of %d records, %v", len(got), len(acknowledged), err)
+	}
+}
+
 // After a failed sync, a record can be read until the power goes, and no later sync writes it.
 func TestAReplayedGroupThatNeverReachedTheDiskLeavesNoGap(t *testing.T) {
 	m := newModelled(t)

@@ -40,20 +40,19 @@ func (s *Store) load() error {
 	if err := s.replayLog(); err != nil {
 		return err
 	}
-	now := mark{d.seal.lineage, s.last, s.Head().Version}
-	if err := d.checkMark(last, now); err != nil {
+	if err := d.checkMark(last, s.end()); err != nil {
 		return err
 	}
 	if s.opts.Behind {
-		err = s.beginLineage()
-	} else if s.opts.Mark != "" {
-		s.mark, err = d.openMark(s.opts.Mark, now)
-	}
-	if err != nil {
-		return err
+		if err := s.beginLineage(); err != nil {
+			return err
+		}
 	}
 	return s.resume()
 }
+
+// end says how far a store that is being opened goes.
+func (s *Store) end() mark { return mark{s.db.seal.lineage, s.last, s.Head().Version} }
 
 // loadRecords opens Badger, checks it, and brings it up to the present format.
 func (s *Store) loadRecords(found files, last *mark) error {
@@ -145,6 +144,12 @@ func (s *Store) resume() (err error) {
 		}
 	}
 	s.files.replayed = nil
+	// Only now is all that was replayed known to be on the disk.
+	if s.opts.Mark != "" && !s.opts.Behind {
+		if s.mark, err = s.db.openMark(s.opts.Mark, s.end()); err != nil {
+			return err
+		}
+	}
 	if s.reserved.Object, err = s.readNumber(keyObjectID.key()); err != nil {
 		return err
 	}

@@ -124,17 +124,26 @@ func (s *Store) awaitRoom(ctx context.Context) error {
 			err = s.checkSpace(floorBytes)
 		}
 		s.mu.Unlock()
-		if !s.running || !sqlerr.Is(err, sqlerr.DiskFull) {
+		if err == nil || !s.running {
 			return err
 		}
 		if !waited {
 			s.db.log.Error("a metadata checkpoint waits for disk space", zap.Error(err))
 		}
-		select {
-		case <-ctx.Done():
+		if !s.stall(ctx) {
 			return err
-		case <-time.After(shortagePause):
 		}
+	}
+}
+
+// stall pauses a checkpoint, and reports whether it should try again.
+func (s *Store) stall(ctx context.Context) bool {
+	defer s.advancing.Store(s.advancing.Swap(false))
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(shortagePause):
+		return true
 	}
 }
 
@@ -179,13 +188,8 @@ func (s *Store) outlast(ctx context.Context, cause error) error {
 		if err == nil {
 			s.db.log.Info("metadata writes go on")
 		}
-		if !isShortage(err) {
+		if !isShortage(err) || !s.stall(ctx) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(shortagePause):
 		}
 	}
 }

@@ -166,15 +166,19 @@ func (d *fillingDisk) faults() Faults {
 // stagedRecords each take a chunk of a checkpoint.
 const stagedRecords = 4
 
-// stalled returns a store whose checkpoint has filled the disk after some writes.
-func stalled(t *testing.T, root string, writes int64) (*Store, *fillingDisk, <-chan error) {
-	disk := new(fillingDisk)
-	s := open(t, root+"/meta", Options{Faults: disk.faults()})
+func stagedEdit() *rawEdit {
 	b := new(rawEdit)
 	for id := range catalog.ID(stagedRecords) {
 		b.put(spaceTest.of(id), noise(400<<10))
 	}
-	must(t, s.Write(b))
+	return b
+}
+
+// stalled returns a store whose checkpoint has filled the disk after some writes.
+func stalled(t *testing.T, root string, writes int64) (*Store, *fillingDisk, <-chan error) {
+	disk := new(fillingDisk)
+	s := open(t, root+"/meta", Options{Faults: disk.faults()})
+	must(t, s.Write(stagedEdit()))
 	disk.left.Store(writes)
 	done := make(chan error, 1)
 	s.background.Go(func() { done <- s.checkpoint(true) })
@@ -197,6 +201,40 @@ func TestACheckpointThatFillsTheDiskWaits(t *testing.T) {
 		disk.full.Store(false)
 		must(t, errors.Join(<-done, s.Write(ForgetHold{1}), s.Verify(t.Context()), s.Close()))
 	}
+}
+
+func TestAnAdmittedWriteDoesNotWaitForAStalledCheckpoint(t *testing.T) {
+	s, disk, done := stalled(t, t.TempDir(), 1)
+	s.logged.Add(backlogBytes)
+	s.mu.Lock()
+	err := s.enqueueOwn(ForgetHold{1})
+	last := s.last
+	s.mu.Unlock()
+	must(t, errors.Join(err, s.Await(last)))
+	disk.full.Store(false)
+	must(t, errors.Join(<-done, s.Close()))
+}
+
+func TestACheckpointOutlastsADiskThatCannotBeExamined(t *testing.T) {
+	var armed atomic.Bool
+	dir := t.TempDir() + "/meta"
+	core, logs := observer.New(zap.ErrorLevel)
+	s := open(t, dir, Options{Logger: zap.New(core), Faults: Faults{Write: func(write func() error) error {
+		err := write()
+		if armed.Swap(false) {
+			err = errors.Join(err, os.Rename(dir, dir+".away"))
+		}
+		return err
+	}}})
+	must(t, s.Write(stagedEdit()))
+	armed.Store(true)
+	done := make(chan error, 1)
+	s.background.Go(func() { done <- s.checkpoint(true) })
+	for logs.Len() == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	must(t, os.Rename(dir+".away", dir))
+	must(t, errors.Join(<-done, s.Write(ForgetHold{1}), s.Close()))
 }
 
 func TestAStartThatFillsTheDiskIsRefused(t *testing.T) {

@@ -66,6 +66,8 @@ type Store struct {
 	// putOff says that the last checkpoint lacked room, and warned that its shortage,
 	// of whatever kind, has been reported. They are under checkpointing.
 	putOff, warned bool
+	// advancing says that a checkpoint is under way, and waits for no shortage.
+	advancing atomic.Bool
 	// logged is the cost of the entries that Badger does not have.
 	logged atomic.Int64
 
