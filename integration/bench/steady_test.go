@@ -7,32 +7,33 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
 // BenchmarkSteady runs tpcb-like for long, and compares its last quarter with its second.
-// Now and then it stops pgbench for as long as one scan of the accounts takes.
+// Now and then it stops pgbench for as long as it takes to scan the accounts, there and on a server at rest.
 func BenchmarkSteady(b *testing.B) {
 	const samples = 120
-	g := startGateway(b)
+	g, idle := startGateway(b), startGateway(b)
 	g.loadPgbench(b)
-	scan := func(int) time.Duration {
+	idle.loadPgbench(b)
+	scan := func(g gateway) float64 {
 		before := g.cpuTime(b)
 		g.ask(b, "SELECT bid, count(*), sum(abalance), max(aid) FROM pgbench_accounts GROUP BY bid")
-		return g.cpuTime(b) - before
+		return float64(g.cpuTime(b) - before)
 	}
-	atRest := inTurns(21, scan)[0]
 
 	load := g.pgbench(b, "-n", "-M", "prepared", "-c", "8", "-j", "2", "-T", seconds(2**steady))
 	must(b, load.Start())
-	var rates, memory, directories, metadata, scans []float64
+	var rates, memory, directories, metadata, scans, atRest []float64
 	for done, since := 0.0, time.Now(); len(rates) < samples; since = time.Now() {
 		time.Sleep(*steady / samples)
 		must(b, load.Process.Signal(syscall.SIGSTOP))
 		took := time.Since(since)
-		scans = append(scans, scan(0).Seconds())
+		scans, atRest = append(scans, scan(g)), append(atRest, scan(idle))
 		total, err := strconv.ParseFloat(g.ask(b, "SELECT count(*) FROM pgbench_history")[0][0], 64)
 		must(b, err)
 		rates, done = append(rates, (total-done)/took.Seconds()), total
@@ -58,11 +59,16 @@ func BenchmarkSteady(b *testing.B) {
 		{"directories", directories, func(n float64) figure { return figure{n, grouped(int(n))} }, target{atMost: 1.25}},
 		{"metadata on disk", metadata, func(n float64) figure { return figure{n, fmt.Sprintf("%.0f MB", n/(1<<20))} }, target{atMost: 1.25}},
 	} {
-		fmt.Printf("%s: %.3g\n", kind.name, kind.values)
+		var tenths []string
+		for part := range slices.Chunk(kind.values, samples/10) {
+			tenths = append(tenths, kind.spell(median(part)).text)
+		}
+		fmt.Printf("%s in each tenth of the run: %s\n", kind.name, strings.Join(tenths, "  "))
 		report(b, fmt.Sprintf("%s s of tpcb-like, last quarter: %s", seconds(*steady), kind.name),
 			kind.spell(median(kind.values[3*samples/4:])), "the second quarter", kind.spell(median(kind.values[samples/4:samples/2])), kind.goal)
 	}
-	report(b, "CPU time of a full scan of the accounts in that run", duration(time.Duration(median(scans)*1e9)), "the same, at rest", duration(atRest), target{atMost: 1.5})
+	report(b, "CPU time of a full scan of the accounts in that run", duration(time.Duration(median(scans))),
+		"the same, at rest", duration(time.Duration(median(atRest))), target{atMost: 1.5})
 }
 
 // cpuTime adds up what Linux has counted for the server's threads.

@@ -92,6 +92,6 @@ func reportRates(b *testing.B, work string, ours, theirs *client, goal target, m
 			return measure(c)
 		}
 	}
-	rates := inTurns(3, of(ours), of(theirs))
+	rates := inTurns(5, of(ours), of(theirs))
 	report(b, work, rate(rates[0]), theirs.name, rate(rates[1]), goal)
 }
