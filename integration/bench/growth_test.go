@@ -34,11 +34,16 @@ func BenchmarkLarge(b *testing.B) {
 		agree(b, g, updated, lineitemTotals)
 		return times, g.memory(b, "VmHWM:")
 	}
-	small, _ := measure(*scale, "cache.size=0")
+	// A short run meets much noise, so the median of three counts.
+	var runs [3][]time.Duration
+	for i := range runs {
+		runs[i], _ = measure(*scale, "cache.size=0")
+	}
 	large, peak := measure(10**scale, "memory.limit=2GB")
 	prefix := fmt.Sprintf("Scale %v in 2 GB: ", 10**scale)
 	for i, work := range works {
-		report(b, prefix+work, duration(large[i]), fmt.Sprintf("scale %v, `cache.size=0`", *scale), duration(small[i]), target{atMost: 12})
+		small := inTurns(len(runs), func(run int) time.Duration { return runs[run][i] })[0]
+		report(b, prefix+work, duration(large[i]), fmt.Sprintf("scale %v, `cache.size=0`", *scale), duration(small), target{atMost: 12})
 	}
 	report(b, prefix+"peak resident memory", peak, "the allowance", gigabytes(2.5), target{atMost: 1})
 }
