@@ -44,17 +44,17 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "gateway")
-	if raceDetector() {
+	if RaceDetector() {
 		path += "-race"
 	}
-	if _, err := goCommand("build", "-buildvcs=false", fmt.Sprint("-race=", raceDetector()), "-o", path, "./cmd/gateway"); err != nil {
+	if _, err := goCommand("build", "-buildvcs=false", fmt.Sprint("-race=", RaceDetector()), "-o", path, "./cmd/gateway"); err != nil {
 		return "", err
 	}
 	return path, dependOnSources()
 })
 
-// raceDetector reports whether this test was built with it.
-func raceDetector() bool {
+// RaceDetector reports whether this test was built with it.
+func RaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
