@@ -13,10 +13,12 @@ type mode struct {
 	unoptimized bool
 	// unordered lets several threads compute rows that would have kept a source's order.
 	unordered bool
+	// profiled measures each operator.
+	profiled bool
 }
 
 // connectionSettings are the only ones that are not locked.
-const connectionSettings = "['enable_optimizer', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size']"
+const connectionSettings = "['enable_optimizer', 'enable_profiling', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size']"
 
 // connection is a DuckDB connection, which keeps its mode from one statement to the next.
 type connection struct {
@@ -44,7 +46,13 @@ func (c *connection) enter(m mode) error {
 	if c.mode == m {
 		return nil
 	}
-	err := c.execute(fmt.Sprintf("SET SESSION enable_optimizer = %t; SET SESSION preserve_insertion_order = %t", !m.unoptimized, !m.unordered))
+	sql := fmt.Sprintf("SET SESSION enable_optimizer = %t; SET SESSION preserve_insertion_order = %t", !m.unoptimized, !m.unordered)
+	if m.profiled {
+		sql += "; SET SESSION enable_profiling = 'no_output'"
+	} else if c.mode.profiled {
+		sql += "; RESET SESSION enable_profiling"
+	}
+	err := c.execute(sql)
 	if err == nil {
 		c.mode = m
 	}

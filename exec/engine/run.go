@@ -40,6 +40,8 @@ type Run struct {
 	skipOptimizer bool
 	// anyOrder says that the order of the rows is free, and large that some source is worth several threads.
 	anyOrder, large bool
+	// profiled is nil unless Profile was called.
+	profiled func(*Operator)
 	// planning is closed when DuckDB has planned a statement that was given up on. It is nil if none was.
 	planning chan struct{}
 	abandon  sync.Once
@@ -176,6 +178,7 @@ func (rows *Rows) start() error {
 	}
 	r := rows.run
 	wanted := mode{unoptimized: r.skipOptimizer || nesting(rows.sql) > maxOptimizedNesting, unordered: r.anyOrder && r.large}
+	wanted.profiled = r.profiled != nil
 	if err := r.conn.enter(wanted); err != nil {
 		return rows.failure(err.Error())
 	}
@@ -307,6 +310,7 @@ func (rows *Rows) fetch() (types.Batch, error) {
 			return types.Batch{}, rows.failure(message)
 		}
 		rows.run.suspect = false
+		rows.run.reportProfile()
 		return types.Batch{}, io.EOF
 	}
 	defer duckdb.DestroyDataChunk(&chunk)

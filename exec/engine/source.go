@@ -46,18 +46,21 @@ type Chunk struct {
 }
 
 // Source returns the SQL of an item of FROM that reads src. Its columns are
-// named c0, c1 and so on.
+// named c0, c1 and so on, after the ColumnPrefix if the run is profiled.
 func (r *Run) Source(src Source) string {
 	layouts, err := layoutsOf(src.Columns()...)
 	r.fail(err)
 	r.large = r.large || src.Rows() > RowsPerThread
-	call := "scan(" + r.publish(&source{Source: src, run: r, layouts: layouts}) + ")"
+	s := &source{Source: src, run: r, layouts: layouts}
+	handle := r.publish(s)
+	s.prefix = r.columnPrefix(handle)
+	call := "scan(" + handle + ")"
 	if len(layouts) == 0 {
 		return call
 	}
 	names := make([]string, len(layouts))
 	for i := range names {
-		names[i] = columnName(i)
+		names[i] = s.prefix + columnName(i)
 	}
 	return "(SELECT " + strings.Join(names, ", ") + " FROM " + call + ")"
 }
@@ -86,13 +89,14 @@ type source struct {
 	Source
 	run     *Run
 	layouts []*layout
+	prefix  string
 }
 
 // bind declares the columns. A query that needs none, such as count(*), asks
 // for the first, so the first is a filler that costs nothing to read.
 func (s *source) bind(info duckdb.BindInfo) {
 	add := func(name string, t duckdb.LogicalType) {
-		duckdb.BindAddResultColumn(info, name, t)
+		duckdb.BindAddResultColumn(info, s.prefix+name, t)
 		duckdb.DestroyLogicalType(&t)
 	}
 	add("filler", duckdb.CreateLogicalType(duckdb.TypeBoolean))

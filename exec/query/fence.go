@@ -53,7 +53,7 @@ func (h fenceHost) Scan(scan *plan.Scan) (string, error) {
 		Print: func(run *engine.Run, columns []int) (string, error) {
 			inner := h
 			inner.Run = run
-			return printFor(run, picking(scan.Fence, columns), h.env, inner, h.optimize)
+			return printFor(run, picking(scan.Fence, columns), h.env, inner, h.optimize, nil)
 		},
 		Failure: func(err error) error { return withheld(scan.Name, err) },
 	}), nil

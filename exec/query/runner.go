@@ -25,6 +25,9 @@ type Runner struct {
 	// Choices may be nil, for plans that run once.
 	Choices *Choices
 
+	// Analysis is nil unless the statement is an EXPLAIN ANALYZE.
+	Analysis *Analysis
+
 	run   *engine.Run
 	scans map[*plan.Scan]*tableSource
 	// supplied says that some scan does not read the snapshot.
@@ -34,7 +37,7 @@ type Runner struct {
 func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Type, anyOrder bool) (stream.Start, error) {
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
 	r.run, r.usedEngine = run, true
-	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize)
+	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize, r.Analysis.profile(q, run))
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +70,11 @@ func (r *Runner) End() {
 }
 
 // printFor returns the SQL of a query, and tells the run whether to optimize it.
-func printFor(run *engine.Run, q *plan.Query, env *builtin.Env, h dialect.Host, optimize bool) (string, error) {
+func printFor(run *engine.Run, q *plan.Query, env *builtin.Env, h dialect.Host, optimize bool, legend *dialect.Legend) (string, error) {
 	if !optimize || dialect.DefeatsOptimizer(q) {
 		run.SkipOptimizer()
 	}
-	return dialect.Print(q, env, h)
+	return dialect.Print(q, env, h, legend)
 }
 
 // host gives the printer its scans and functions.

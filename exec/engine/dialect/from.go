@@ -20,12 +20,10 @@ func (p *printer) from(from plan.From) string {
 		return p.join(join)
 	}
 	rel := from.(*plan.Relation)
-	name := p.newName("t")
-	alias := " AS " + name
-	p.prefixes[rel] = name + "."
+	alias := p.alias(rel, p.newName("t"))
 	switch {
 	case rel.Scan != nil:
-		return p.scan(rel.Scan) + alias
+		return p.noteScan(rel, p.scan(rel.Scan)) + alias
 	case rel.CTE != nil:
 		return nameOf(p, p.ctes, rel.CTE, "w") + alias
 	}
@@ -33,7 +31,7 @@ func (p *printer) from(from plan.From) string {
 	if tellsEqualValuesApart(&plan.Query{Select: &plan.Select{From: []plan.From{rel}}}) {
 		text = "(SELECT * FROM " + text + " WHERE " + p.expr(volatileTruth{}) + ")"
 	}
-	return text + alias + columnList(len(rel.Columns))
+	return text + alias
 }
 
 // derived returns the query of a relation that is computed.

@@ -34,19 +34,19 @@ func (p *printer) grouped(q *plan.Query) string {
 		if plan.Contains(key, plan.IsSetReturning) {
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
-		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+g.key(i))
+		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+p.note(g.key(i), key))
 		if hasSortKey(key) {
 			if plan.Contains(key, plan.IsVolatile) {
 				p.unsupported("GROUP BY of a volatile jsonb, bpchar or array of arrays")
 			}
-			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+g.value(i))
+			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+p.note(g.value(i), key))
 		}
 	}
 	if len(sets) > 0 {
 		sources = append(sources, "(SELECT "+list(sets)+") AS "+g.name+"s"+columnList(len(sets)))
 	}
 	for i, e := range g.used {
-		outputs = append(outputs, p.aggregated(g, e)+" AS "+g.aggregate(i))
+		outputs = append(outputs, p.aggregated(g, e)+" AS "+p.note(g.aggregate(i), e))
 	}
 	if len(keys) == 0 {
 		outputs = append(outputs, "count(*)")

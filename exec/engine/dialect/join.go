@@ -24,6 +24,7 @@ func (p *printer) join(join *plan.Join) string {
 			outputs = append(outputs, p.prefixes[rel]+columnName(i)+" AS "+prefix+columnName(i))
 		}
 		p.prefixes[rel] = name + "." + prefix
+		p.noteColumns(prefix, rel)
 	}
 	return "(" + left + " LEFT JOIN (SELECT " + list(outputs) + " FROM " + right + " WHERE " + on + ") AS " + name + " ON true)"
 }

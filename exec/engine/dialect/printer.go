@@ -27,13 +27,16 @@ type Host interface {
 	Function(f engine.Function, operands []string) string
 }
 
-// Print returns the SQL of q. A query of no columns gets one boolean.
-func Print(q *plan.Query, env *builtin.Env, host Host) (string, error) {
+// Print returns the SQL of q. A query of no columns gets one boolean. legend is nil unless the run is profiled.
+func Print(q *plan.Query, env *builtin.Env, host Host, legend *Legend) (string, error) {
 	p := &printer{
-		env: env, host: host,
+		env: env, host: host, legend: legend,
 		prefixes: map[*plan.Relation]string{}, ctes: map[*plan.CTE]string{},
 		scans: map[*plan.Scan]string{}, bounds: map[*plan.Bound]string{},
 		recursive: map[*plan.Query]bool{}, lifted: map[plan.Expr]string{}, unchecked: map[*plan.Subquery]bool{},
+	}
+	if legend != nil {
+		legend.ctes = p.ctes
 	}
 	text := p.query(q)
 	return text, p.err
@@ -42,6 +45,8 @@ func Print(q *plan.Query, env *builtin.Env, host Host) (string, error) {
 type printer struct {
 	env  *builtin.Env
 	host Host
+	// legend may be nil.
+	legend *Legend
 
 	// prefixes hold what stands before the name of each relation's columns.
 	prefixes map[*plan.Relation]string

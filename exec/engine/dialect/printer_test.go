@@ -34,7 +34,7 @@ func (host) Function(f engine.Function, operands []string) string {
 
 func printed(t *testing.T, s *plan.Statement) string {
 	t.Helper()
-	text, err := dialect.Print(s.Query, plantest.Env().Session, host{})
+	text, err := dialect.Print(s.Query, plantest.Env().Session, host{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

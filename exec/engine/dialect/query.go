@@ -66,7 +66,7 @@ func (p *printer) results(q *plan.Query) (head, tail string) {
 		outputs = p.exprs(s.Outputs)
 	}
 	for i := range outputs {
-		outputs[i] += " AS o" + strconv.Itoa(i)
+		outputs[i] += " AS " + p.outputName(i, s.Outputs)
 	}
 	head += list(outputs)
 
