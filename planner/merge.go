@@ -58,7 +58,6 @@ func (b *binder) merge(stmt *sql.Merge) *plan.Statement {
 	target := b.targetItem(s, t, node.Relation.Alias)
 	src := b.fromItem(s, node.SourceRelation)
 	sourceRel := relationOver(selectFrom(src.from, nil))
-	b.prune(sourceRel.Query.Select)
 	b.blocks[sourceRel] = s.block
 	sides := mergeSides{liftItems(sourceRel, src.items), target}
 	inSource := not(isNull(lift(sourceRel, boolean(true))[0]))
@@ -80,7 +79,6 @@ func (b *binder) merge(stmt *sql.Merge) *plan.Statement {
 		choices = append(choices, choice)
 	}
 	joined := relationOver(selectFrom(join, nil))
-	b.prune(joined.Query.Select)
 	b.blocks[joined] = s.block
 	chosen := lift(joined, b.makeCase(choices, null(int2Type)))[0]
 	sides = mergeSides{liftItems(joined, sides.source), liftItems(joined, []*item{target})[0]}

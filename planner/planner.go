@@ -130,9 +130,11 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 	}
 	checkEffects(s)
 	s.Scans = b.appendScans(s.Scans, s.Query)
+	b.prune(s.Query)
 	b.fenceViews(s.Query)
 	if w := s.Write; w != nil && w.Conflict != nil && w.Conflict.Update != nil {
 		s.Scans = b.appendScans(s.Scans, w.Conflict.Update.Query)
+		b.prune(w.Conflict.Update.Query)
 		b.fenceViews(w.Conflict.Update.Query)
 	}
 	b.checkSettingCalls(s)

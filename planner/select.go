@@ -38,7 +38,6 @@ func (b *binder) selectBlock(s scope, node *pg.SelectStmt) *plan.Query {
 	}
 	numberInOrder(q)
 	b.lockRows(s, node, q)
-	b.prune(sel)
 	return q
 }
 

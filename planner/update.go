@@ -41,7 +41,6 @@ func (b *binder) findRows(s scope, t *target, alias *pg.Alias, from []*pg.Node, 
 	it := b.targetItem(s, t, alias)
 	s, others := b.fromClause(s.seeing(it), from)
 	sel := &plan.Select{From: append([]plan.From{it.relation}, others...), Where: b.filter(s.in(inWhere), where)}
-	b.prune(sel)
 	return s, change{
 		rows: &plan.Query{Select: sel}, identity: exprsOf(identityOf(it.relation)), row: exprsOf(it.columns), after: s.items[1:],
 	}

@@ -107,8 +107,12 @@ type Scan struct {
 	Columns []types.Field
 
 	Table *catalog.Table
-	// Filters hold for every row of Table that the statement needs.
+	// Filters, Links and Residue hold for every row of Table or System that the statement needs.
 	Filters []catalog.Filter
+	Links   []Link
+	Residue Residue
+	// MayStop says that the statement may be content with the first few rows.
+	MayStop bool
 	// Past is nil if Table is read as the snapshot has it.
 	Past *Past
 

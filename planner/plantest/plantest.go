@@ -105,8 +105,8 @@ func Filters(scans ...*plan.Scan) string {
 	var texts []string
 	for _, scan := range scans {
 		for _, f := range scan.Filters {
-			column := scan.Table.Columns[f.Column]
-			text := []byte(scan.Table.Name + "." + column.Name + " " + filterOps[f.Op])
+			column := scan.Columns[f.Column]
+			text := []byte(scan.Name[strings.LastIndex(scan.Name, ".")+1:] + "." + column.Name + " " + filterOps[f.Op])
 			for _, v := range f.Values {
 				text = types.AppendText(append(text, ' '), column.Type, v, time.UTC)
 			}
