@@ -7,11 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// table is one of TPC-H's, with the way that the gateway buckets it.
+// table is one of a suite's, with the way that the gateway buckets it, if it does.
 type table struct {
 	name, key string
 	buckets   int
@@ -20,15 +21,33 @@ type table struct {
 var (
 	orders   = table{"orders", "o_orderkey", 8}
 	lineitem = table{"lineitem", "l_orderkey", 16}
-	tables   = []table{
+	// bucketed are TPC-H's tables.
+	bucketed = []table{
 		{"region", "r_regionkey", 1}, {"nation", "n_nationkey", 1}, {"supplier", "s_suppkey", 2}, {"customer", "c_custkey", 4},
 		{"part", "p_partkey", 4}, {"partsupp", "ps_partkey", 4}, orders, lineitem,
 	}
 )
 
-// dataset is TPC-H at one scale, as CSV and Parquet files.
+// suite is a benchmark whose data, queries and answers DuckDB has built in.
+type suite struct {
+	name, generator string
+	queries         int
+	// standard turns DuckDB's text of a query into one that all the systems take.
+	standard func(text string) string
+}
+
+var (
+	// Trino refuses the alias in query 15. The standard text names the column.
+	groupByAlias = regexp.MustCompile(`GROUP BY\s+supplier_no`)
+
+	tpch  = suite{"tpch", "dbgen", 22, func(text string) string { return groupByAlias.ReplaceAllString(text, "GROUP BY l_suppkey") }}
+	tpcds = suite{"tpcds", "dsdgen", 99, func(text string) string { return text }}
+)
+
+// dataset is a suite at one scale, as CSV and Parquet files.
 type dataset struct {
-	dir string
+	dir    string
+	tables []table
 	// columns has each table's column definitions.
 	columns map[string]string
 	queries []query
@@ -43,45 +62,56 @@ type query struct {
 func (d dataset) csv(t table) string     { return filepath.Join(d.dir, t.name+".csv") }
 func (d dataset) parquet(t table) string { return filepath.Join(d.dir, t.name+".parquet") }
 
-// groupByAlias is in DuckDB's text of query 15, and Trino refuses it. The standard text names the column.
-var groupByAlias = regexp.MustCompile(`GROUP BY\s+supplier_no`)
-
 // generate writes the files, unless an earlier benchmark or run has.
-func generate(tb testing.TB, scale float64) dataset {
-	d := dataset{dir: filepath.Join(*files, fmt.Sprint("sf", scale)), columns: map[string]string{}}
+func (s suite) generate(tb testing.TB, scale float64) dataset {
+	d := dataset{dir: filepath.Join(*files, fmt.Sprint(s.name, "-", scale)), columns: map[string]string{}}
 	if _, err := os.Stat(d.dir); errors.Is(err, fs.ErrNotExist) {
-		writeFiles(tb, scale, d.dir)
+		s.writeFiles(tb, scale, d.dir)
+	}
+	paths, err := filepath.Glob(d.csv(table{name: "*"}))
+	must(tb, err)
+	for _, path := range paths {
+		t := table{name: strings.TrimSuffix(filepath.Base(path), ".csv")}
+		if i := slices.IndexFunc(bucketed, func(b table) bool { return b.name == t.name }); i >= 0 && s.name == tpch.name {
+			t = bucketed[i]
+		}
+		d.tables = append(d.tables, t)
 	}
 	duck := openParquet(tb, d)
 	defer duck.close()
-	for _, t := range tables {
+	for _, t := range d.tables {
 		d.columns[t.name] = duck.ask(tb, fmt.Sprintf(`SELECT string_agg(column_name || ' ' || data_type, ', ' ORDER BY column_index)
 			FROM duckdb_columns() WHERE table_name = '%s'`, t.name))[0][0]
 	}
-	for i, row := range duck.ask(tb, "SELECT query FROM tpch_queries() ORDER BY query_nr") {
-		q := query{number: i + 1, text: groupByAlias.ReplaceAllString(strings.TrimRight(row[0], ";\n"), "GROUP BY l_suppkey")}
-		// The published answers stop at scale 1. Beyond it, DuckDB gives them.
-		if published := duck.ask(tb, fmt.Sprintf("SELECT answer FROM tpch_answers() WHERE scale_factor = %v AND query_nr = %d", scale, q.number)); len(published) > 0 {
+	for i, row := range duck.ask(tb, "SELECT query FROM "+s.name+"_queries() ORDER BY query_nr") {
+		q := query{number: i + 1, text: s.standard(strings.TrimRight(row[0], ";\n "))}
+		// DuckDB gives the answers that are not published. It cannot list those of TPC-DS.
+		var published rows
+		if s.name == tpch.name {
+			published = duck.ask(tb, fmt.Sprintf("SELECT answer FROM tpch_answers() WHERE scale_factor = %v AND query_nr = %d", scale, q.number))
+		}
+		if len(published) > 0 {
 			q.answer = splitRows(strings.Split(strings.TrimRight(published[0][0], "\n"), "\n")[1:])
 		} else {
 			q.answer = duck.ask(tb, q.text)
 		}
 		d.queries = append(d.queries, q)
 	}
-	if len(d.queries) != 22 {
+	if len(d.queries) != s.queries {
 		tb.Fatalf("found %d queries", len(d.queries))
 	}
 	return d
 }
 
 // writeFiles makes dir appear only once it is whole.
-func writeFiles(tb testing.TB, scale float64, dir string) {
+func (s suite) writeFiles(tb testing.TB, scale float64, dir string) {
 	partial := dataset{dir: dir + ".partial"}
 	must(tb, os.MkdirAll(partial.dir, 0o755))
 	generator := openDuckDB(tb, "the generator", filepath.Join(tb.TempDir(), "generator.duckdb"))
 	defer generator.close()
-	generator.ask(tb, fmt.Sprintf("CALL dbgen(sf = %v)", scale))
-	for _, t := range tables {
+	generator.ask(tb, fmt.Sprintf("CALL %s(sf = %v)", s.generator, scale))
+	for _, row := range generator.ask(tb, "SHOW TABLES") {
+		t := table{name: row[0]}
 		generator.ask(tb, fmt.Sprintf("COPY %s TO %s (HEADER false)", t.name, quoted(partial.csv(t))))
 		generator.ask(tb, fmt.Sprintf("COPY %s TO %s", t.name, quoted(partial.parquet(t))))
 	}

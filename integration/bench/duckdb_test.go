@@ -33,7 +33,7 @@ func openDuckDB(tb testing.TB, name, path string) duckDB {
 func openParquet(tb testing.TB, data dataset) duckDB {
 	d := openDuckDB(tb, "DuckDB on Parquet", "")
 	d.ask(tb, "SET GLOBAL parquet_metadata_cache = true")
-	for _, t := range tables {
+	for _, t := range data.tables {
 		d.ask(tb, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet(%s)", t.name, quoted(data.parquet(t))))
 	}
 	return d
@@ -41,8 +41,8 @@ func openParquet(tb testing.TB, data dataset) duckDB {
 
 // openNative has the dataset in a database file of DuckDB's own.
 func openNative(tb testing.TB, data dataset) duckDB {
-	d := openDuckDB(tb, "DuckDB on its tables", filepath.Join(tb.TempDir(), "tpch.duckdb"))
-	for _, t := range tables {
+	d := openDuckDB(tb, "DuckDB on its tables", filepath.Join(tb.TempDir(), "tables.duckdb"))
+	for _, t := range data.tables {
 		d.ask(tb, fmt.Sprintf("CREATE TABLE %s AS FROM read_parquet(%s)", t.name, quoted(data.parquet(t))))
 	}
 	d.ask(tb, "CHECKPOINT")

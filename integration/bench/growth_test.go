@@ -14,9 +14,9 @@ import (
 func BenchmarkLarge(b *testing.B) {
 	works := []string{"load", "22 queries", "UPDATE of all lineitem", "compaction"}
 	measure := func(scale float64, setting string) (times []time.Duration, peak figure) {
-		d, g := generate(b, scale), startGateway(b, noInitiator, setting)
+		d, g := tpch.generate(b, scale), startGateway(b, noInitiator, setting)
 		defer g.server.Stop()
-		times = append(times, timedWrite(func() { g.load(b, d, tables...) }))
+		times = append(times, timedWrite(func() { g.load(b, d, d.tables...) }))
 		var total time.Duration
 		for _, q := range d.queries {
 			var got rows

@@ -36,8 +36,8 @@ func TestMain(m *testing.M) {
 }
 
 func TestTPCH(t *testing.T) {
-	d := generate(t, *scale)
+	d := tpch.generate(t, *scale)
 	g := startGateway(t)
-	g.load(t, d, tables...)
+	g.load(t, d, d.tables...)
 	d.check(t, g)
 }

@@ -14,7 +14,7 @@ import (
 // BenchmarkOneRow gives the gateway and then Trino a table like orders, and the same statements.
 func BenchmarkOneRow(b *testing.B) {
 	const warmUps, runs = 6, 15
-	d, g := generate(b, *scale), startGateway(b, noInitiator)
+	d, g := tpch.generate(b, *scale), startGateway(b, noInitiator)
 	picked := openParquet(b, d).ask(b, fmt.Sprint("SELECT o_orderkey, o_comment FROM orders ORDER BY hash(o_orderkey) LIMIT ", warmUps+runs))
 
 	measure := func(s system, name string) (medians []time.Duration) {

@@ -45,8 +45,8 @@ func (d dataset) timeQueries(tb testing.TB, runs int, systems ...system) []figur
 
 func BenchmarkQueries(b *testing.B) {
 	const work = "22 queries, warm"
-	d, g := generate(b, *scale), startGateway(b)
-	g.load(b, d, tables...)
+	d, g := tpch.generate(b, *scale), startGateway(b)
+	g.load(b, d, d.tables...)
 
 	b.Run("DuckDB", func(sub *testing.B) {
 		// Cloning restarts g, whose new connection must outlive this part.
@@ -59,7 +59,7 @@ func BenchmarkQueries(b *testing.B) {
 	})
 	b.Run("PostgreSQL", func(b *testing.B) {
 		postgres := startPostgres(b)
-		postgres.load(b, d, tables...)
+		postgres.load(b, d, d.tables...)
 		postgres.ask(b, indexes)
 		settle(b, postgres)
 		means := d.timeQueries(b, 3, g, postgres)
@@ -75,7 +75,7 @@ func BenchmarkQueries(b *testing.B) {
 
 // BenchmarkSend times a million rows of lineitem on their way to a client, as text.
 func BenchmarkSend(b *testing.B) {
-	d, g, postgres := generate(b, *scale), startGateway(b), startPostgres(b)
+	d, g, postgres := tpch.generate(b, *scale), startGateway(b), startPostgres(b)
 	count, path := int(1e6**scale), b.TempDir()+"/rows.csv"
 	openParquet(b, d).ask(b, fmt.Sprintf("COPY (FROM lineitem LIMIT %d) TO %s (HEADER false)", count, quoted(path)))
 	for _, c := range []*client{g.client, postgres} {

@@ -50,7 +50,7 @@ func (c *client) ask(tb testing.TB, text string) rows {
 // create makes an empty table like one of the dataset's.
 func (c *client) create(tb testing.TB, d dataset, name string, like table) {
 	text := fmt.Sprintf("CREATE TABLE %s (%s)", name, d.columns[like.name])
-	if c.buckets {
+	if c.buckets && like.buckets > 0 {
 		text += fmt.Sprintf(" CLUSTERED BY (%s) INTO %d BUCKETS", like.key, like.buckets)
 	}
 	c.ask(tb, text)

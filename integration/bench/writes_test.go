@@ -19,7 +19,7 @@ const (
 )
 
 func BenchmarkCopy(b *testing.B) {
-	d, g, postgres := generate(b, *scale), startGateway(b), startPostgres(b)
+	d, g, postgres := tpch.generate(b, *scale), startGateway(b), startPostgres(b)
 	parquet := openParquet(b, d)
 	load := func(c *client) func(int) time.Duration {
 		return func(int) time.Duration {
@@ -42,7 +42,7 @@ func BenchmarkCopy(b *testing.B) {
 // BenchmarkChanges gives PostgreSQL no indexes, which it would only have to keep
 // up, and no checkpoint, after which it would log each changed page whole.
 func BenchmarkChanges(b *testing.B) {
-	d, g, postgres := generate(b, *scale), startGateway(b, noInitiator), startPostgres(b)
+	d, g, postgres := tpch.generate(b, *scale), startGateway(b, noInitiator), startPostgres(b)
 	g.load(b, d, orders, lineitem)
 	postgres.load(b, d, orders, lineitem)
 	measure := func(work, totals string, statement func(c *client, run int) string) {
@@ -88,8 +88,8 @@ const compactLineitem = "ALTER TABLE lineitem COMPACT 'major' AND WAIT"
 // BenchmarkDeltas has 100 commits update a tenth of lineitem, in a column that
 // no query reads. It times the compaction of that, and the queries without it.
 func BenchmarkDeltas(b *testing.B) {
-	d, g := generate(b, *scale), startGateway(b, noInitiator)
-	g.load(b, d, tables...)
+	d, g := tpch.generate(b, *scale), startGateway(b, noInitiator)
+	g.load(b, d, d.tables...)
 	for commit := range 100 {
 		g.ask(b, fmt.Sprint("UPDATE lineitem SET l_comment = upper(l_comment) WHERE l_partkey % 1000 = ", commit))
 	}
