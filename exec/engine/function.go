@@ -2,27 +2,37 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
+	"sync"
 
-	"github.com/apache/arrow/go/v15/arrow"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
+// Eval computes a function for one row. The strings and lists of args lie in DuckDB's
+// memory, or in memory that the next row uses, so it must keep none of them.
+type Eval = func(args []types.Value) (types.Value, error)
+
 // Function is a scalar function that Go computes.
 type Function struct {
 	Args   []types.Type
 	Result types.Type
+	// Constants, if there are any, has the value of each argument that is the same in all
+	// rows, and nil for the others. DuckDB never sees those operands.
+	Constants []*types.Value
 	// CalledOnNull is false if any NULL argument makes the result NULL.
 	CalledOnNull bool
 	// Volatile makes the engine call Eval for each row, even on constants.
 	Volatile bool
-	// Eval is called from several threads at once, and must not keep args.
-	Eval func(args []types.Value) (types.Value, error)
+	// Eval is called from several threads at once.
+	Eval Eval
+	// NewEval takes the place of Eval. One thread at a time calls what it returns, whose
+	// result need last only until the next call.
+	NewEval func() Eval
 }
 
 type function struct {
@@ -30,6 +40,20 @@ type function struct {
 	run    *Run
 	args   []*layout
 	result *layout
+	// constants has the arguments that are known, and varying the places of the others.
+	constants []types.Value
+	varying   []int
+
+	idleMu sync.Mutex
+	idle   []*caller
+}
+
+// caller is what one thread needs to call a function.
+type caller struct {
+	eval    Eval
+	args    []types.Value
+	columns []argument
+	lists   types.Scratch
 }
 
 // Function returns the SQL that applies f to operands, one for each of f.Args.
@@ -41,9 +65,9 @@ func (r *Run) Function(f Function, operands []string) string {
 	}
 	var sql strings.Builder
 	sql.WriteString(name + "(" + r.publish(bound))
-	for i, operand := range operands {
+	for _, i := range bound.varying {
 		// The cast is what makes it safe to read the vector by its layout.
-		sql.WriteString(", CAST(" + operand + " AS " + bound.args[i].name + ")")
+		sql.WriteString(", CAST(" + operands[i] + " AS " + bound.args[i].name + ")")
 	}
 	sql.WriteByte(')')
 	return sql.String()
@@ -60,12 +84,27 @@ func (r *Run) bindFunction(f Function, operands int) (name string, bound *functi
 	if bound.result, err = layoutOf(f.Result); err != nil {
 		return "", nil, err
 	}
+	bound.takeConstants()
 	if err := r.connect(); err != nil {
 		return "", nil, err
 	}
 	name, err = r.db.dispatcher(r.conn.handle, bound.result, f.Volatile)
 	r.suspect = r.suspect || err != nil
 	return name, bound, err
+}
+
+// takeConstants gives each constant the form that it would have had in a vector.
+func (f *function) takeConstants() {
+	f.constants = make([]types.Value, len(f.Args))
+	for i := range f.Args {
+		if f.Constants != nil && f.Constants[i] != nil && !f.Constants[i].IsNull() {
+			var err error
+			if f.constants[i], err = types.Held(&f.Args[i], *f.Constants[i]); err == nil {
+				continue
+			}
+		}
+		f.varying = append(f.varying, i)
+	}
 }
 
 // functionKey is what DuckDB has to know of a function before it is called.
@@ -106,61 +145,74 @@ func (db *database) dispatcher(conn duckdb.Connection, result *layout, volatile 
 	return name, nil
 }
 
-func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) error {
-	columns := make([]arrow.Array, len(f.args))
-	for i, l := range f.args {
-		var err error
-		if columns[i], err = argumentArray(duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1)), l, rows); err != nil {
-			return err
-		}
+func (f *function) takeCaller() (c *caller) {
+	f.idleMu.Lock()
+	if n := len(f.idle); n > 0 {
+		c, f.idle = f.idle[n-1], f.idle[:n-1]
 	}
+	f.idleMu.Unlock()
+	if c != nil {
+		return c
+	}
+	c = &caller{eval: f.Eval, args: slices.Clone(f.constants)}
+	if f.NewEval != nil {
+		c.eval = f.NewEval()
+	}
+	for _, i := range f.varying {
+		c.columns = append(c.columns, newArgument(&f.Args[i], f.args[i], &c.lists))
+	}
+	return c
+}
+
+func (f *function) returnCaller(c *caller) {
+	for _, i := range f.varying {
+		c.args[i] = types.Null
+	}
+	f.idleMu.Lock()
+	defer f.idleMu.Unlock()
+	f.idle = append(f.idle, c)
+}
+
+func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) error {
+	c := f.takeCaller()
+	defer f.returnCaller(c)
+	nested := false
+	for i := range c.columns {
+		v := duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1))
+		if len(c.columns[i].parts) > 0 {
+			v, nested = flatCopy(v, rows), true
+			defer duckdb.DestroyVector(&v)
+		}
+		c.columns[i].open(v, rows)
+	}
+	out := takeResults(&f.Result, f.result)
+	defer out.release()
 	ctx := f.run.rows.ctx
-	results, args := types.NewBuilder(f.Result), make([]types.Value, len(columns))
 	for row := range rows {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		skip := false
-		for i, column := range columns {
-			args[i] = types.ValueAt(f.Args[i], column, row)
-			skip = skip || args[i].IsNull() && !f.CalledOnNull
+		if nested {
+			c.lists.Reset()
 		}
-		if skip {
-			results.AppendNull()
-			continue
+		null := false
+		for i, place := range f.varying {
+			v := c.columns[i].at(row)
+			c.args[place], null = v, null || v.IsNull()
 		}
-		v, err := f.Eval(args)
-		if err == nil {
-			err = results.Append(v)
+		var (
+			v   types.Value
+			err error
+		)
+		if !null || f.CalledOnNull {
+			if v, err = c.eval(c.args); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if err := out.add(v); err != nil {
 			return err
 		}
 	}
-	toVector(output, f.result, results.Finish().Data(), selection{n: rows}, nil, nil)
+	out.write(output)
 	return nil
-}
-
-// argumentArray is toArray for an argument. DuckDB promises that the vector is
-// flat, but not that its parts are, and those of a copy are.
-func argumentArray(v duckdb.Vector, l *layout, rows int) (arrow.Array, error) {
-	if len(l.parts) == 0 {
-		return toArray(v, l, rows)
-	}
-	t := duckdb.VectorGetColumnType(v)
-	defer duckdb.DestroyLogicalType(&t)
-	flat := duckdb.CreateVector(t, duckdb.IdxT(rows))
-	defer duckdb.DestroyVector(&flat)
-	all := duckdb.CreateSelectionVector(duckdb.IdxT(rows))
-	defer duckdb.DestroySelectionVector(&all)
-	places := selectionData(all, rows)
-	for i := range places {
-		places[i] = uint32(i)
-	}
-	duckdb.VectorCopySel(v, flat, all, duckdb.IdxT(rows), 0, 0)
-	return toArray(flat, l, rows)
-}
-
-func selectionData(s duckdb.SelectionVector, n int) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(duckdb.SelectionVectorGetDataPtr(s))), n)
 }

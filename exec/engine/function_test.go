@@ -2,6 +2,8 @@ package engine
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -59,4 +61,35 @@ func TestFunctionErrors(t *testing.T) {
 	if _, err := collect(t.Context(), r, "SELECT "+failing(nil, "1"), bigint); !sqlerr.Is(err, sqlerr.InternalError) {
 		t.Errorf("a panic came back as %v", err)
 	}
+}
+
+func TestFunctionTakesConstantsOutsideItsVectors(t *testing.T) {
+	r := newRun(t, open(t, Options{}))
+	price := types.Decimal(9, 2)
+	f := Function{
+		Args: []types.Type{text, bigint, price}, Result: text,
+		Constants: []*types.Value{new(types.NewString("a")), nil, new(types.DecimalFromInt(3))},
+		Eval: func(args []types.Value) (types.Value, error) {
+			return types.NewString(fmt.Sprintf("%s %d %s", args[0].Str(), args[1].Int(), types.AppendText(nil, price, args[2], nil))), nil
+		},
+	}
+	expect(t, r, "SELECT "+r.Function(f, []string{"unknown", "range", "unknown"})+" FROM range(2)", []types.Type{text}, "a 0 3.00", "a 1 3.00")
+	f.Constants[0] = new(types.Null)
+	expect(t, r, "SELECT "+r.Function(f, []string{"NULL", "range", "unknown"})+" FROM range(1)", []types.Type{text}, "NULL")
+}
+
+// Each result overwrites the one before, and their lengths lie on both sides of a view's and of a block's.
+func TestFunctionResultsOfEveryLength(t *testing.T) {
+	r := newRun(t, open(t, Options{}))
+	f := Function{Args: []types.Type{bigint, bigint}, Result: types.ArrayOf(text), NewEval: func() Eval {
+		var scratch types.Scratch
+		return func(args []types.Value) (types.Value, error) {
+			scratch.Reset()
+			letters := scratch.String(append(scratch.Text(), strings.Repeat(string(rune('a'+args[0].Int()%26)), int(args[1].Int()))...))
+			return scratch.List(append(scratch.Values(), letters, types.Null, scratch.String(append(scratch.Text(), '!')))), nil
+		}
+	}}
+	const length = "CASE WHEN range % 500 < 3 THEN 65535 + range % 500 ELSE range % 90 END"
+	expect(t, r, "SELECT count(*) FROM range(5000) WHERE "+r.Function(f, []string{"range", length})+
+		" IS NOT DISTINCT FROM [repeat(chr(CAST(97 + range % 26 AS INTEGER)), "+length+"), NULL, '!']", []types.Type{bigint}, "5000")
 }

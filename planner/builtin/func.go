@@ -74,7 +74,8 @@ type Objects interface {
 }
 
 // Eval computes a function for one row. It may be called from many goroutines
-// at once, and must not keep args.
+// at once, and must not keep args. Unless the function is Volatile or comes from
+// Define, it must not keep their strings or lists either.
 type Eval func(env *Env, call *Call, args []types.Value) (types.Value, error)
 
 // Func is one overload of a function or operator.
@@ -112,6 +113,9 @@ type Func struct {
 	Classifies bool
 	// Eval is nil where only the engine computes the function.
 	Eval Eval
+
+	// foreign is set if Eval lies outside this package.
+	foreign bool
 }
 
 // Call is an overload, with the types that it has at one place in a query.
@@ -129,6 +133,9 @@ type Call struct {
 	// constant is set when every argument is. A numeric result then takes the
 	// scale that its value needs, whatever Result says.
 	constant bool
+	// scratch and memos are nil, but in the copy of a Call that ForRows makes for one goroutine.
+	scratch *types.Scratch
+	memos   []any
 }
 
 // MarkEffect declares that f has an effect, and so is volatile.

@@ -35,7 +35,11 @@ func define(class Class, signature string, eval Eval) *Func {
 
 // Define adds an overload that a package above this one computes. It may be
 // called only while packages are initialised.
-func Define(class Class, signature string, eval Eval) *Func { return define(class, signature, eval) }
+func Define(class Class, signature string, eval Eval) *Func {
+	f := define(class, signature, eval)
+	f.foreign = true
+	return f
+}
 
 // pure makes an Eval of a function that needs only its arguments.
 func pure(f func(args []types.Value) (types.Value, error)) Eval {

@@ -44,9 +44,18 @@ func (e *cast) Eval(c *Context) (types.Value, error) {
 
 // Cast applies a cast to the value of its operand.
 func Cast(session *builtin.Env, e *plan.Cast, v types.Value) (types.Value, error) {
+	return types.CastAt(v, e.Arg.Type(), target(e), e.Explicit, session.Zone, session.TransactionStart)
+}
+
+// Caster is Cast for many values, as types.Caster is.
+func Caster(session *builtin.Env, e *plan.Cast) func(types.Value) (types.Value, error) {
+	return types.Caster(e.Arg.Type(), target(e), e.Explicit, session.Zone, session.TransactionStart)
+}
+
+func target(e *plan.Cast) types.Type {
 	to := e.T
 	to.Declared = to.Declared || e.Rounds
-	return types.CastAt(v, e.Arg.Type(), to, e.Explicit, session.Zone, session.TransactionStart)
+	return to
 }
 
 type held struct {

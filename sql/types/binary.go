@@ -36,7 +36,7 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 	case Numeric:
 		return appendBinaryNumeric(dst, v)
 	case Bytea:
-		return append(dst, v.str...)
+		return append(dst, v.Str()...)
 	case Date:
 		return order.AppendUint32(dst, uint32(toPostgresEpoch(v.lo, datetime.InfiniteDate, 1)))
 	case Timestamp, TimestampTZ:
@@ -45,15 +45,15 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 		s := v.Interval()
 		return order.AppendUint32(order.AppendUint32(order.AppendUint64(dst, uint64(s.Micros)), uint32(s.Days)), uint32(s.Months))
 	case UUID:
-		return appendBinaryUUID(dst, v.str)
+		return appendBinaryUUID(dst, v.Str())
 	case JSONB:
-		return append(append(dst, jsonbVersion), v.str...)
+		return append(append(dst, jsonbVersion), v.Str()...)
 	case Array:
 		return appendBinaryArray(dst, t, v)
 	case Struct:
 		dst = order.AppendUint32(dst, uint32(len(t.Fields)))
 		for i, f := range t.Fields {
-			dst = appendSized(order.AppendUint32(dst, f.Type.OID()), f.Type, v.elems[i])
+			dst = appendSized(order.AppendUint32(dst, f.Type.OID()), f.Type, v.List()[i])
 		}
 		return dst
 	}
@@ -131,7 +131,7 @@ func appendCells(dst []byte, base Type, v Value, lengths []int, hasNulls int) []
 		}
 		return appendSized(dst, base, v)
 	}
-	for _, elem := range v.elems {
+	for _, elem := range v.List() {
 		dst = appendCells(dst, base, elem, lengths[1:], hasNulls)
 	}
 	return dst

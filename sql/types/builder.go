@@ -97,11 +97,11 @@ func (b *Builder) Append(v Value) error {
 	case b.width > 0:
 		b.appendFixed(v.lo, 0)
 	case kind >= Array:
-		return b.appendParts(v.elems)
+		return b.appendParts(v.List())
 	case kind == Char && !b.t.KeepsSpaces():
-		return b.appendString(strings.TrimRight(v.str, " "))
+		return b.appendString(strings.TrimRight(v.Str(), " "))
 	default:
-		return b.appendString(v.str)
+		return b.appendString(v.Str())
 	}
 	return nil
 }

@@ -18,11 +18,11 @@ func Cast(v Value, from, to Type, explicit bool, zone *time.Location) (Value, er
 	case v.IsNull():
 		return Null, nil
 	case to.IsString():
-		return to.stringValue(castToString(v, from, to, zone), explicit)
+		return to.stringValue(castToString(nil, v, &from, &to, zone), explicit)
 	case from.Kind == Char:
 		return castFromString(alias(AppendText(nil, from, v, zone)), to, explicit, zone)
 	case from.IsString() || from.Kind == Unknown:
-		return castFromString(v.str, to, explicit, zone)
+		return castFromString(v.Str(), to, explicit, zone)
 	case from.IsNested() && from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
 		return castParts(v, from, to, explicit, zone)
 	case from.IsNumber() && to.IsNumber():
@@ -40,23 +40,23 @@ func Cast(v Value, from, to Type, explicit bool, zone *time.Location) (Value, er
 	case from.Kind == Bool || from.Kind == Int4:
 		return NewBool(v.Bool()), nil
 	case from.Kind == JSONB && (to.Kind == Bool || to.IsNumber()):
-		return castJSONScalar(v.str, to)
+		return castJSONScalar(v.Str(), to)
 	}
 	return parseText(to, alias(AppendJSON(nil, from, v, zone)), zone)
 }
 
-func castToString(v Value, from, to Type, zone *time.Location) string {
+func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location) string {
 	switch {
 	case from.KeepsSpaces() && to.Kind != Char:
-		return trimSpaces(v.str)
+		return trimSpaces(v.Str())
 	case from.Kind == Char && to.Spaces != SpacesDropped:
 		// A char(n) is padded.
 	case from.IsString() || from.Kind == Unknown:
-		return v.str
+		return v.Str()
 	case from.Kind == Bool && to.Kind != Name:
 		return strconv.FormatBool(v.Bool())
 	}
-	return alias(AppendText(nil, from, v, zone))
+	return scratch.String(AppendText(scratch.Text(), *from, v, zone)).Str()
 }
 
 func castFromString(text string, to Type, explicit bool, zone *time.Location) (Value, error) {
@@ -82,8 +82,8 @@ func castParts(v Value, from, to Type, explicit bool, zone *time.Location) (Valu
 	if from.Kind == Array && from.Elem.Kind == Array && to.Elem.Kind != Array {
 		return Null, wrongDimensions(to)
 	}
-	parts := make([]Value, len(v.elems))
-	for i, part := range v.elems {
+	parts := make([]Value, len(v.List()))
+	for i, part := range v.List() {
 		var err error
 		if parts[i], err = Cast(part, from.part(i), to.part(i), explicit, zone); err != nil {
 			return Null, err

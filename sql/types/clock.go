@@ -27,7 +27,19 @@ func CastAt(v Value, from, to Type, explicit bool, zone *time.Location, now time
 	if v.IsNull() || !to.IsMoment() || !from.IsString() {
 		return Cast(v, from, to, explicit, zone)
 	}
-	return to.parseMoment(v.str, datetime.Clock{Zone: zone, Now: now})
+	return to.parseMoment(v.Str(), datetime.Clock{Zone: zone, Now: now})
+}
+
+// Caster returns CastAt for values that are not NULL, one after another. A result is valid until the next call.
+func Caster(from, to Type, explicit bool, zone *time.Location, now time.Time) func(Value) (Value, error) {
+	if !to.IsString() {
+		return func(v Value) (Value, error) { return CastAt(v, from, to, explicit, zone, now) }
+	}
+	scratch := new(Scratch)
+	return func(v Value) (Value, error) {
+		scratch.Reset()
+		return to.stringValue(castToString(scratch, v, &from, &to, zone), explicit)
+	}
 }
 
 func (t Type) parseMoment(text string, clock datetime.Clock) (Value, error) {

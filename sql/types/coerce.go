@@ -128,8 +128,8 @@ func fit(t Type, values []Value) Type {
 			}
 			var parts []Value
 			for _, v := range values {
-				for j := i; j < len(v.elems); j += stride {
-					parts = append(parts, v.elems[j])
+				for j := i; j < len(v.List()); j += stride {
+					parts = append(parts, v.List()[j])
 				}
 			}
 			return fit(part, parts)

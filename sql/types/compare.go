@@ -21,13 +21,13 @@ func Compare(t Type, a, b Value) int {
 	case Interval:
 		return a.Interval().Compare(b.Interval())
 	case Char:
-		return strings.Compare(trimSpaces(a.str), trimSpaces(b.str))
+		return strings.Compare(trimSpaces(a.Str()), trimSpaces(b.Str()))
 	case JSONB:
-		if a.str == b.str {
+		if a.Str() == b.Str() {
 			return 0
 		}
-		x, xErr := jsontree.ParseCanonical(a.str)
-		y, yErr := jsontree.ParseCanonical(b.str)
+		x, xErr := jsontree.ParseCanonical(a.Str())
+		y, yErr := jsontree.ParseCanonical(b.Str())
 		if xErr == nil && yErr == nil {
 			return jsontree.Compare(x, y)
 		}
@@ -35,21 +35,21 @@ func Compare(t Type, a, b Value) int {
 		if t.IsArrayOfArrays() {
 			return Compare(unfoldedType(t), unfolded(t, a), unfolded(t, b))
 		}
-		return compareLists(t, a.elems, b.elems)
+		return compareLists(t, a.List(), b.List())
 	}
-	return strings.Compare(a.str, b.str)
+	return strings.Compare(a.Str(), b.Str())
 }
 
 func compareLists(t Type, a, b []Value) int {
 	for i := range min(len(a), len(b)) {
 		switch x, y := a[i], b[i]; {
-		case x.valid && y.valid:
+		case !x.IsNull() && !y.IsNull():
 			if c := Compare(t.part(i), x, y); c != 0 {
 				return c
 			}
-		case x.valid:
+		case !x.IsNull():
 			return -1
-		case y.valid:
+		case !y.IsNull():
 			return 1
 		}
 	}

@@ -196,8 +196,8 @@ func Stretch(t Type, v Value) (_ Type, err error) {
 		stride = 2
 	}
 	t = t.mapParts(func(i int, part Type) Type {
-		for ; err == nil && i < len(v.elems); i += stride {
-			part, err = Stretch(part, v.elems[i])
+		for ; err == nil && i < len(v.List()); i += stride {
+			part, err = Stretch(part, v.List()[i])
 		}
 		return part
 	})

@@ -18,7 +18,7 @@ func Held(t *Type, v Value) (Value, error) {
 	case t.Kind == Float4:
 		return NewFloat(float64(float32(v.Float()))), nil
 	case t.Kind == Char && !t.KeepsSpaces():
-		return NewString(strings.TrimRight(v.str, " ")), nil
+		return NewString(strings.TrimRight(v.Str(), " ")), nil
 	case t.IsNested():
 		b := NewBuilder(*t)
 		if err := b.Append(v); err != nil {
@@ -52,7 +52,7 @@ func Exactly(v Value, from, column *Type, zone *time.Location) Value {
 	switch {
 	case from.IsString() && column.IsString():
 		// A char column holds no trailing spaces, and its files' ranges may.
-		if column.Kind == Char && strings.HasSuffix(v.str, " ") {
+		if column.Kind == Char && strings.HasSuffix(v.Str(), " ") {
 			return Null
 		}
 		return v

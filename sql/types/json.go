@@ -29,7 +29,7 @@ func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		brackets = "[]"
 	}
 	dst = append(dst, brackets[0])
-	for i, part := range v.elems {
+	for i, part := range v.List() {
 		if t.Kind == Map && i%2 == 1 {
 			dst = append(dst, ':')
 		} else if i > 0 {
@@ -52,7 +52,7 @@ func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	start := len(dst)
 	switch t.Kind {
 	case Text, Varchar:
-		return jsontree.AppendString(dst, v.str)
+		return jsontree.AppendString(dst, v.Str())
 	case Bool:
 		dst = strconv.AppendBool(dst, v.Bool())
 	case Timestamp:

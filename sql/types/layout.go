@@ -59,7 +59,7 @@ func ValueAt(t Type, arr arrow.Array, i int) Value {
 		return NewString(a.Value(i))
 	case *array.Int64:
 		if t.Kind == Numeric {
-			return t.decimalAt(decimal128.FromI64(a.Value(i)))
+			return FromUnscaled(&t, decimal128.FromI64(a.Value(i)))
 		}
 		return NewInt(a.Value(i))
 	case *array.Int32:
@@ -78,7 +78,7 @@ func ValueAt(t Type, arr arrow.Array, i int) Value {
 		if t.Whole > 0 {
 			t.Scale = scaleOf(a)
 		}
-		return t.decimalAt(a.Value(i))
+		return FromUnscaled(&t, a.Value(i))
 	case *array.Binary:
 		return NewString(a.ValueString(i))
 	case *array.Date32:
@@ -94,12 +94,22 @@ func ValueAt(t Type, arr arrow.Array, i int) Value {
 	return NewList(partsAt(t, arr, i))
 }
 
-func (t Type) decimalAt(unscaled decimal128.Num) Value {
+// FromUnscaled returns the numeric that a column of type t holds as those digits.
+func FromUnscaled(t *Type, unscaled decimal128.Num) Value {
 	v := NewDecimal(unscaled, int(t.Scale))
 	if t.MinScale == t.Scale {
 		return v
 	}
 	return t.shown(numberOf(v))
+}
+
+// ToUnscaled undoes FromUnscaled. It brings a numeric to the scale of t as an assignment does.
+func ToUnscaled(t *Type, v Value) (decimal128.Num, error) {
+	n, exact, ok := numberOf(v).rescale(int(t.Scale))
+	if exact && ok && t.Precision > 0 && n.fits(int(t.Precision)) {
+		return n.signed(n.negative), nil
+	}
+	return n.signed(n.negative), t.checkFit(n, exact, ok, false)
 }
 
 func partsAt(t Type, arr arrow.Array, i int) []Value {

@@ -25,8 +25,8 @@ func NewReference(oid uint32, name string) Value {
 
 // Reference undoes NewReference.
 func (v Value) Reference() (oid uint32, name string) {
-	n, _ := strconv.ParseUint(v.str[:oidDigits], 10, 32)
-	return uint32(n), v.str[oidDigits:]
+	n, _ := strconv.ParseUint(v.Str()[:oidDigits], 10, 32)
+	return uint32(n), v.Str()[oidDigits:]
 }
 
 func referenceTo(oid uint32) Value { return NewReference(oid, strconv.FormatUint(uint64(oid), 10)) }
@@ -49,8 +49,8 @@ func Resolve(t Type, v Value, find func(kind Kind, text string) (Value, error)) 
 		_, text := v.Reference()
 		return find(t.Kind, text)
 	}
-	parts := make([]Value, len(v.elems))
-	for i, part := range v.elems {
+	parts := make([]Value, len(v.List()))
+	for i, part := range v.List() {
 		var err error
 		if parts[i], err = Resolve(t.part(i), part, find); err != nil {
 			return Null, err
@@ -137,7 +137,7 @@ func byteValue(c byte) Value {
 }
 
 func (v Value) byte() byte {
-	for _, r := range v.str {
+	for _, r := range v.Str() {
 		return byte(r)
 	}
 	return 0
@@ -147,7 +147,7 @@ func appendByte(dst []byte, v Value) []byte {
 	if v.byte() > math.MaxInt8 {
 		return fmt.Appendf(dst, `\%03o`, v.byte())
 	}
-	return append(dst, v.str...)
+	return append(dst, v.Str()...)
 }
 
 func init() {

@@ -21,24 +21,24 @@ var errPacked = errors.New("a packed value is cut short")
 // AppendPacked appends a value of any type, in a form that loses nothing.
 func AppendPacked(dst []byte, v Value) []byte {
 	at := len(dst)
-	if dst = append(dst, 0); !v.valid {
+	if dst = append(dst, 0); v.IsNull() {
 		return dst
 	}
 	dst[at] = packedValid
 	for i, n := range [...]int64{v.lo, v.hi, int64(v.scale)} {
-		if n != 0 {
+		if n != 0 && v.form == numberForm {
 			dst[at] |= packedLow << i
 			dst = binary.AppendVarint(dst, n)
 		}
 	}
-	if v.str != "" {
+	if v.Str() != "" {
 		dst[at] |= packedString
-		dst = append(binary.AppendUvarint(dst, uint64(len(v.str))), v.str...)
+		dst = append(binary.AppendUvarint(dst, uint64(len(v.Str()))), v.Str()...)
 	}
-	if len(v.elems) > 0 {
+	if len(v.List()) > 0 {
 		dst[at] |= packedList
-		dst = binary.AppendUvarint(dst, uint64(len(v.elems)))
-		for _, elem := range v.elems {
+		dst = binary.AppendUvarint(dst, uint64(len(v.List())))
+		for _, elem := range v.List() {
 			dst = AppendPacked(dst, elem)
 		}
 	}
@@ -62,23 +62,24 @@ func Unpack(data []byte) (v Value, rest []byte, err error) {
 			numbers[i], data = n, data[size:]
 		}
 	}
-	v = Value{valid: parts&packedValid != 0, lo: numbers[0], hi: numbers[1], scale: int8(numbers[2])}
-	if parts&(packedString|packedList) == 0 {
-		return v, data, nil
+	if parts&packedValid == 0 {
+		return Null, data, nil
+	} else if parts&(packedString|packedList) == 0 {
+		// An empty string or list is packed as a zero, which reads as either.
+		return Value{tag: tag{form: numberForm, scale: int8(numbers[2])}, lo: numbers[0], hi: numbers[1]}, data, nil
 	}
 	n, size := binary.Uvarint(data)
 	if size <= 0 || n > uint64(len(data)-size) {
 		return Null, nil, errPacked
 	}
 	if data = data[size:]; parts&packedString != 0 {
-		v.str = alias(data[:n])
-		return v, data[n:], nil
+		return NewString(alias(data[:n])), data[n:], nil
 	}
-	v.elems = make([]Value, n)
-	for i := range v.elems {
-		if v.elems[i], data, err = Unpack(data); err != nil {
+	elems := make([]Value, n)
+	for i := range elems {
+		if elems[i], data, err = Unpack(data); err != nil {
 			return Null, nil, err
 		}
 	}
-	return v, data, nil
+	return NewList(elems), data, nil
 }

@@ -13,19 +13,19 @@ import (
 
 // Shape returns the length of each dimension of an array, and whether it is ragged. An empty array has no dimensions.
 func Shape(t Type, v Value) (lengths []int, ragged bool) {
-	if len(v.elems) == 0 {
+	if len(v.List()) == 0 {
 		return nil, false
 	}
 	if t.Elem.Kind == Array {
-		for i, part := range v.elems {
+		for i, part := range v.List() {
 			inner, innerRagged := Shape(*t.Elem, part)
 			if innerRagged || inner == nil || i > 0 && !slices.Equal(inner, lengths) {
-				return []int{len(v.elems)}, true
+				return []int{len(v.List())}, true
 			}
 			lengths = inner
 		}
 	}
-	return append([]int{len(v.elems)}, lengths...), false
+	return append([]int{len(v.List())}, lengths...), false
 }
 
 // unfolded returns an array of arrays as a struct that has PostgreSQL's order: first all its elements,
@@ -40,8 +40,8 @@ func unfolded(t Type, v Value) Value {
 		case v.IsNull():
 			lengths = append(lengths, Null)
 		default:
-			lengths = append(lengths, NewInt(int64(len(v.elems))))
-			for _, part := range v.elems {
+			lengths = append(lengths, NewInt(int64(len(v.List()))))
+			for _, part := range v.List() {
 				walk(*t.Elem, part)
 			}
 		}
@@ -88,7 +88,7 @@ func holdsRagged(t Type, v Value) bool {
 			return true
 		}
 	}
-	for i, part := range v.elems {
+	for i, part := range v.List() {
 		if holdsRagged(t.part(i), part) {
 			return true
 		}

@@ -51,7 +51,7 @@ func SortKey(t Type, v Value) (Value, error) {
 	case t.Kind == JSONB:
 		return ReplaceJSONB(t, v, func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
 	case t.Kind == Char:
-		return NewString(trimSpaces(v.str)), nil
+		return NewString(trimSpaces(v.Str())), nil
 	case t.IsArrayOfArrays():
 		return SortKey(unfoldedType(t), unfolded(t, v))
 	}
@@ -60,8 +60,8 @@ func SortKey(t Type, v Value) (Value, error) {
 
 // mapParts returns a nested value with f applied to each of its parts.
 func (v Value) mapParts(t Type, f func(Type, Value) (Value, error)) (_ Value, err error) {
-	parts := make([]Value, len(v.elems))
-	for i, part := range v.elems {
+	parts := make([]Value, len(v.List()))
+	for i, part := range v.List() {
 		if parts[i], err = f(t.part(i), part); err != nil {
 			return Null, err
 		}
@@ -75,7 +75,7 @@ func ReplaceJSONB(t Type, v Value, replace func(jsontree.Node) Value) (Value, er
 		return v, nil
 	}
 	if t.Kind == JSONB {
-		document, err := jsontree.ParseCanonical(v.str)
+		document, err := jsontree.ParseCanonical(v.Str())
 		if err != nil {
 			return Null, err
 		}

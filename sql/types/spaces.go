@@ -41,12 +41,12 @@ func (t Type) Bare() Type {
 
 // HasTrailingSpaces reports whether v, or a part of it, is a bpchar that ends in a space.
 func HasTrailingSpaces(t Type, v Value) bool {
-	for i, part := range v.elems {
+	for i, part := range v.List() {
 		if HasTrailingSpaces(t.part(i), part) {
 			return true
 		}
 	}
-	return t.KeepsSpaces() && strings.HasSuffix(v.str, " ")
+	return t.KeepsSpaces() && strings.HasSuffix(v.Str(), " ")
 }
 
 func trimSpaces(s string) string { return strings.TrimRight(s, " ") }

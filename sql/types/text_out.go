@@ -30,16 +30,16 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Numeric:
 		return appendNumeric(dst, v)
 	case Char:
-		dst = append(dst, v.str...)
-		for range int(t.Length) - utf8.RuneCountInString(v.str) {
+		dst = append(dst, v.Str()...)
+		for range int(t.Length) - utf8.RuneCountInString(v.Str()) {
 			dst = append(dst, ' ')
 		}
 		return dst
 	case Bytea:
 		const digits = "0123456789abcdef"
 		dst = append(dst, '\\', 'x')
-		for i := range len(v.str) {
-			dst = append(dst, digits[v.str[i]>>4], digits[v.str[i]&15])
+		for i := range len(v.Str()) {
+			dst = append(dst, digits[v.Str()[i]>>4], digits[v.Str()[i]&15])
 		}
 		return dst
 	case Date:
@@ -59,18 +59,18 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return append(dst, name...)
 	case Array:
 		if t.Vector {
-			return appendVector(dst, v.elems)
+			return appendVector(dst, v.List())
 		}
-		if t.FromZero && len(v.elems) > 0 {
-			dst = append(strconv.AppendInt(append(dst, "[0:"...), int64(len(v.elems)-1), 10), "]="...)
+		if t.FromZero && len(v.List()) > 0 {
+			dst = append(strconv.AppendInt(append(dst, "[0:"...), int64(len(v.List())-1), 10), "]="...)
 		}
-		return appendArray(dst, *t.Elem, v.elems, zone)
+		return appendArray(dst, *t.Elem, v.List(), zone)
 	case Map:
 		return AppendJSON(dst, t, v, zone)
 	case Struct:
-		return appendRecord(dst, t.Fields, v.elems, zone)
+		return appendRecord(dst, t.Fields, v.List(), zone)
 	}
-	return append(dst, v.str...)
+	return append(dst, v.Str()...)
 }
 
 func appendFloat(dst []byte, k Kind, f float64) []byte {

@@ -74,6 +74,12 @@ func (p *printer) inGo(e *plan.Call, operands []native.Operand) string {
 	if plan.IsSetReturning(e) {
 		f.Result = types.ArrayOf(e.Result)
 	}
+	f.Constants = make([]*types.Value, len(operands))
+	for i, o := range operands {
+		if o.Type.Kind == f.Args[i].Kind {
+			f.Constants[i] = o.Const
+		}
+	}
 	return p.host.Function(f, each(operands, func(o native.Operand) string { return o.SQL }))
 }
 
@@ -81,7 +87,7 @@ func (p *printer) function(compute builtin.Eval, call *builtin.Call) engine.Func
 	env := p.env
 	return engine.Function{
 		Args: call.Args, Result: call.Result, CalledOnNull: call.Func.CalledOnNull, Volatile: call.Func.Volatile,
-		Eval: func(args []types.Value) (types.Value, error) { return compute(env, call, args) },
+		NewEval: func() engine.Eval { return call.ForRows(env, compute) },
 	}
 }
 
@@ -97,6 +103,9 @@ func (p *printer) cast(e *plan.Cast) string {
 	}
 	return p.host.Function(engine.Function{
 		Args: []types.Type{operand.Type}, Result: e.T,
-		Eval: func(args []types.Value) (types.Value, error) { return eval.Cast(p.env, e, args[0]) },
+		NewEval: func() engine.Eval {
+			cast := eval.Caster(p.env, e)
+			return func(args []types.Value) (types.Value, error) { return cast(args[0]) }
+		},
 	}, []string{operand.SQL})
 }

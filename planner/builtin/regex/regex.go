@@ -91,6 +91,7 @@ func Compile(pattern string, options Options) (*Regexp, error) {
 	if re, ok := cache.Load(cacheKey{pattern, options}); ok {
 		return re.(*Regexp), nil
 	}
+	pattern = strings.Clone(pattern)
 	p := parser{rest: pattern, Options: options}
 	tree, err := p.pattern()
 	if err != nil {
@@ -105,7 +106,7 @@ func Compile(pattern string, options Options) (*Regexp, error) {
 	re.anchored = re.anyEnd.startsAtEdge()
 	re.anyEnd.restarts, re.anyStart.restarts = !re.anchored, true
 	charge(len(pattern) + vertexBytes*len(g.vertices))
-	cache.Store(cacheKey{strings.Clone(pattern), options}, re)
+	cache.Store(cacheKey{pattern, options}, re)
 	return re, nil
 }
 

@@ -49,8 +49,8 @@ func namedZone(name string) *time.Location {
 		return nil
 	}
 	for _, spelling := range []string{capitalise(lower), strings.ToUpper(name), name} {
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			namedZones.Store(lower, zone)
+		if zone, err := time.LoadLocation(strings.Clone(spelling)); err == nil {
+			namedZones.Store(strings.Clone(lower), zone)
 			return zone
 		}
 	}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"acidgate/sql/types"
+)
+
+// cell is how one value lies in a vector.
+type cell uint8
+
+const (
+	int64Cell cell = iota // also a double, whose Value has the same bits
+	stringCell
+	int32Cell
+	int16Cell
+	int8Cell
+	float32Cell
+	decimalCell
+	intervalCell
+	listCell
+	mapCell
+	structCell
+)
+
+func cellOf(l *layout) cell {
+	switch l.id {
+	case duckdb.TypeVarchar, duckdb.TypeBlob:
+		return stringCell
+	case duckdb.TypeInteger, duckdb.TypeDate:
+		return int32Cell
+	case duckdb.TypeSmallInt:
+		return int16Cell
+	case duckdb.TypeTinyInt, duckdb.TypeBoolean:
+		return int8Cell
+	case duckdb.TypeFloat:
+		return float32Cell
+	case duckdb.TypeDecimal:
+		return decimalCell
+	case duckdb.TypeInterval:
+		return intervalCell
+	case duckdb.TypeList:
+		return listCell
+	case duckdb.TypeMap:
+		return mapCell
+	case duckdb.TypeStruct:
+		return structCell
+	}
+	return int64Cell
+}
+
+// partType returns the type of the ith part of t's layout.
+func partType(t *types.Type, i int) *types.Type {
+	switch t.Kind {
+	case types.Struct:
+		return &t.Fields[i].Type
+	case types.Map:
+		return new(types.StructOf(types.Field{Type: *t.Key}, types.Field{Type: *t.Elem}))
+	}
+	return t.Elem
+}
+
+// argument reads values where they lie in a vector.
+type argument struct {
+	cell  cell
+	width int
+	t     *types.Type
+	parts []argument
+	// lists holds the arrays, maps and structs of the present row.
+	lists *types.Scratch
+
+	data  unsafe.Pointer
+	size  int
+	valid []byte
+}
+
+func newArgument(t *types.Type, l *layout, lists *types.Scratch) argument {
+	a := argument{cell: cellOf(l), width: l.width, t: t, lists: lists}
+	for i, part := range l.parts {
+		a.parts = append(a.parts, newArgument(partType(t, i), part, lists))
+	}
+	return a
+}
+
+// open turns to a vector of that many values, which is flat in all its parts.
+func (a *argument) open(v duckdb.Vector, size int) {
+	a.size, a.valid = size, nil
+	if bits := duckdb.VectorGetValidity(v); bits != nil {
+		a.valid = unsafe.Slice((*byte)(bits), (size+7)/8)
+	}
+	if a.cell == structCell {
+		for i := range a.parts {
+			a.parts[i].open(duckdb.StructVectorGetChild(v, duckdb.IdxT(i)), size)
+		}
+		return
+	}
+	if a.data = duckdb.VectorGetData(v); len(a.parts) > 0 {
+		a.parts[0].open(duckdb.ListVectorGetChild(v), int(duckdb.ListVectorGetSize(v)))
+	}
+}
+
+func cellAt[T any](data unsafe.Pointer, i int) *T {
+	var zero T
+	return (*T)(unsafe.Add(data, i*int(unsafe.Sizeof(zero))))
+}
+
+func (a *argument) at(i int) types.Value {
+	if uint(i) >= uint(a.size) {
+		panic("a list reaches beyond its vector")
+	}
+	if a.valid != nil && bit(a.valid, i) == 0 {
+		return types.Null
+	}
+	switch a.cell {
+	case int64Cell:
+		return types.NewInt(*cellAt[int64](a.data, i))
+	case stringCell:
+		view := cellAt[stringView](a.data, i)
+		n, start := uint32(view.head), (*byte)(unsafe.Add(unsafe.Pointer(view), 4))
+		if n > maxInlineString {
+			start = *(**byte)(unsafe.Pointer(&view.tail))
+		}
+		return types.NewString(unsafe.String(start, n))
+	case int32Cell:
+		return types.NewInt(int64(*cellAt[int32](a.data, i)))
+	case int16Cell:
+		return types.NewInt(int64(*cellAt[int16](a.data, i)))
+	case int8Cell:
+		return types.NewInt(int64(*cellAt[int8](a.data, i)))
+	case float32Cell:
+		return types.NewFloat(float64(*cellAt[float32](a.data, i)))
+	case decimalCell:
+		return types.FromUnscaled(a.t, a.unscaledAt(i))
+	case intervalCell:
+		return types.NewInterval(*cellAt[types.Span](a.data, i))
+	}
+	return a.partsAt(i)
+}
+
+func (a *argument) unscaledAt(i int) decimal128.Num {
+	switch a.width {
+	case 2:
+		return decimal128.FromI64(int64(*cellAt[int16](a.data, i)))
+	case 4:
+		return decimal128.FromI64(int64(*cellAt[int32](a.data, i)))
+	case 8:
+		return decimal128.FromI64(*cellAt[int64](a.data, i))
+	}
+	return *cellAt[decimal128.Num](a.data, i)
+}
+
+func (a *argument) partsAt(i int) types.Value {
+	// The value has one of each part, from each of count places.
+	parts, first, count := a.parts, i, 1
+	if a.cell != structCell {
+		list := cellAt[listView](a.data, i)
+		first, count = int(list.offset), int(list.length)
+	}
+	if a.cell == mapCell {
+		parts = parts[0].parts
+	}
+	v := a.lists.NewList(count * len(parts))
+	for p := range parts {
+		values := v.List()
+		for j := range count {
+			values[j*len(parts)+p] = parts[p].at(first + j)
+		}
+	}
+	return v
+}
+
+// flatCopy returns a vector for the caller to destroy. DuckDB promises that an
+// argument is flat, but not that its parts are, and those of a copy are.
+func flatCopy(v duckdb.Vector, rows int) duckdb.Vector {
+	t := duckdb.VectorGetColumnType(v)
+	defer duckdb.DestroyLogicalType(&t)
+	flat := duckdb.CreateVector(t, duckdb.IdxT(rows))
+	all := duckdb.CreateSelectionVector(duckdb.IdxT(rows))
+	defer duckdb.DestroySelectionVector(&all)
+	places := selectionData(all, rows)
+	for i := range places {
+		places[i] = uint32(i)
+	}
+	duckdb.VectorCopySel(v, flat, all, duckdb.IdxT(rows), 0, 0)
+	return flat
+}
+
+func selectionData(s duckdb.SelectionVector, n int) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(duckdb.SelectionVectorGetDataPtr(s))), n)
+}
