@@ -38,7 +38,7 @@ func execute(x *execution, s *sql.Execute, explain *sql.Explain) (*Result, error
 		return nil, err
 	}
 	if explain != nil {
-		inner.command = CommandOf(&sql.Explain{Statement: p.Syntax, Analyze: explain.Analyze, Verbose: explain.Verbose})
+		inner.command = CommandOf(&sql.Explain{Statement: p.Syntax, ExplainOptions: explain.ExplainOptions})
 	}
 	return x.session.executePrepared(p, inner)
 }

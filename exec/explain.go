@@ -1,22 +1,28 @@
 package exec
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/scan"
+	"acidgate/exec/query"
 	"acidgate/planner"
 	"acidgate/planner/plan"
 	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
-var explainColumns = textFields("QUERY PLAN")
+func explainColumns(s *sql.Explain) []types.Field {
+	fields := textFields("QUERY PLAN")
+	if s.JSON {
+		fields[0].Type = types.Of(types.JSON)
+	}
+	return fields
+}
 
 func describeExplain(_ *Session, env *planner.Env, p *Prepared, s *sql.Explain) error {
+	p.returns(explainColumns(s))
 	if _, ok := s.Statement.(*sql.Execute); ok {
 		return nil
 	}
@@ -32,54 +38,94 @@ func explain(x *execution, s *sql.Explain) (*Result, error) {
 		return execute(x, inner, s)
 	}
 	return x.attempts(x.command.operation, func(a *attempt) (*Result, error) {
+		began := time.Now()
 		p, err := a.plan(s.Statement)
 		if err != nil {
 			return nil, err
 		}
-		var totals []string
+		e := &explanation{attempt: a, plan: p, Report: plan.Report{Timing: !s.NoTiming, Estimates: !s.NoCosts}}
+		summary := []plan.Detail{plan.Duration("Planning Time", time.Since(began))}
 		if s.Analyze {
-			totals, err = a.analyze(p)
-		} else {
-			err = a.locker().lockToRead(a.ctx, p)
+			var took time.Duration
+			took, err = e.analyze()
+			summary = append(summary, plan.Duration("Execution Time", took))
+		} else if err = a.locker().lockToRead(a.ctx, p); err == nil {
+			err = e.describe(&a.queries, nil)
 		}
 		if err != nil {
 			return nil, err
 		}
-		executor := "Executor: engine"
-		if a.queries.IsDirect(p.Query) {
-			executor = "Executor: direct"
+		if s.Summary || s.Analyze && !s.NoSummary {
+			e.Totals = append(e.Totals, summary...)
 		}
-		notes := map[*plan.Scan]string{}
-		for _, scan := range p.Scans {
-			if notes[scan], err = a.describeScan(p, scan, s.Analyze); err != nil {
-				return nil, err
-			}
+		if !s.JSON {
+			return textListing("EXPLAIN", explainColumns(s), e.Lines()...)
 		}
-		lines := plan.Explain(p, a.env.Session.Zone, func(scan *plan.Scan) string { return notes[scan] })
-		return textListing("EXPLAIN", explainColumns, slices.Concat(lines, []string{executor}, totals)...)
+		text, err := e.JSON()
+		if err != nil {
+			return nil, err
+		}
+		return textListing("EXPLAIN", explainColumns(s), text)
 	})
 }
 
-// analyze runs a plan, drops its rows, and returns the lines that sum it up.
-func (a *attempt) analyze(p *plan.Statement) ([]string, error) {
+// explanation is the report on a plan, as it is made.
+type explanation struct {
+	plan.Report
+	attempt *attempt
+	plan    *plan.Statement
+}
+
+// analyze runs the plan, drops its rows, and says what it did.
+//
+// If the plan reads a table whose rows the role may not count, then those rows can show anywhere: in the order
+// of joins, in the executor, and in what the scan of another table finds. So the role is told only what was
+// known before the run, and how many rows came of it.
+func (e *explanation) analyze() (took time.Duration, err error) {
+	a, p := e.attempt, e.plan
 	if err := a.locker().lock(a.ctx, p); err != nil {
-		return nil, err
+		return 0, err
 	}
-	var lookups []string
-	if w := p.Write; w != nil && a.env.Subject.Holds(w.Table.ID, catalog.Select) {
-		a.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
-			if !slices.Contains(w.Table.EnforcedKeys(), key) {
-				return
-			}
-			if line := "Key " + sql.QuoteName(key.Name) + ": " + strings.Join(describeReads(w.Table, stats), "; "); !slices.Contains(lookups, line) {
-				lookups = append(lookups, line)
-			}
-		})
+	if slices.ContainsFunc(p.Scans, e.hides) {
+		err = e.describe(new(a.queries), nil)
+	} else {
+		a.queries.Analysis = &query.Analysis{Query: p.Query}
 	}
+	if err != nil {
+		return 0, err
+	}
+	lookups := e.watchKeys()
 	began := time.Now()
 	rows, err := a.countRows(p)
-	elapsed := float64(time.Since(began)) / float64(time.Millisecond)
-	return append(lookups, fmt.Sprintf("Rows: %d", rows), fmt.Sprintf("Execution Time: %.3f ms", elapsed)), err
+	if took = time.Since(began); err == nil && e.Root == nil {
+		err = e.describe(&a.queries, a.queries.Analysis)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if e.Root.Actual == nil {
+		e.Root.Actual = &plan.Actual{Rows: rows, Loops: 1, Time: max(took-e.Root.TotalTime(), 0)}
+	}
+	e.Totals = append(append(e.Totals, *lookups...), plan.Count("Rows", rows))
+	return took, nil
+}
+
+// watchKeys returns a list that gets what a write reads to check its keys.
+func (e *explanation) watchKeys() *[]plan.Detail {
+	lookups, w := new([]plan.Detail), e.plan.Write
+	if w == nil || !e.attempt.env.Subject.Holds(w.Table.ID, catalog.Select) {
+		return lookups
+	}
+	e.attempt.statement.WatchLookups(func(key *catalog.Key, stats scan.Stats) {
+		if !slices.Contains(w.Table.EnforcedKeys(), key) {
+			return
+		}
+		d := plan.Group("Key "+sql.QuoteName(key.Name), describeReads(w.Table, stats))
+		if !slices.ContainsFunc(*lookups, func(seen plan.Detail) bool { return seen.Label == d.Label && seen.Text == d.Text }) {
+			*lookups = append(*lookups, d)
+		}
+	})
+	return lookups
 }
 
 func (a *attempt) countRows(p *plan.Statement) (rows int64, err error) {
@@ -97,36 +143,61 @@ func (a *attempt) countRows(p *plan.Statement) (rows int64, err error) {
 	return rows, err
 }
 
-func (a *attempt) describeScan(p *plan.Statement, scan *plan.Scan, analyzed bool) (string, error) {
-	// What a scan skips and counts tells of rows that the role may not be able to read.
-	if scan.Table == nil || !planner.MayCount(a.env.Subject, p, scan.Table.ID) {
-		return "", nil
+// describe gives the report its steps: those that ran, or without an analysis those that were written.
+func (e *explanation) describe(queries *query.Runner, ran *query.Analysis) (err error) {
+	executor := "engine"
+	if queries.IsDirect(e.plan.Query) {
+		executor = "direct"
 	}
-	if scan.ListsChanges() {
-		return scan.Past.String(), nil
+	x := &plan.Explainer{Zone: e.attempt.env.Session.Zone, Note: func(scan *plan.Scan, step *plan.Step) {
+		if err == nil && scan.Table != nil && !e.hides(scan) {
+			err = e.describeScan(queries, scan, step, ran != nil)
+		}
+	}}
+	var top *plan.Step
+	if ran != nil {
+		top = ran.Steps(x)
 	}
-	if key, found := a.queries.LookupOf(scan); key != nil && analyzed {
-		return fmt.Sprintf("Look-up: %s\nRows scanned: %d", sql.QuoteName(key.Name), found), nil
-	} else if key != nil {
-		return "Look-up: " + sql.QuoteName(key.Name), nil
+	if top == nil {
+		top = x.Written(e.plan.Query)
 	}
-	stats, scanned, err := a.queries.Reads(a.ctx, scan)
-	if err != nil {
-		return "", err
-	}
-	lines := describeReads(scan.Table, stats)
-	if scan.Past != nil {
-		lines = append([]string{scan.Past.String()}, lines...)
-	}
-	if analyzed {
-		lines = append(lines, fmt.Sprintf("Rows scanned: %d", scanned))
-	}
-	return strings.Join(lines, "\n"), nil
+	e.Root, e.Totals = x.Statement(e.plan, top), []plan.Detail{plan.Text("Executor", executor)}
+	return err
 }
 
-func describeReads(of *catalog.Table, stats scan.Stats) (lines []string) {
+// hides reports whether what a scan skips and counts would tell of rows that the role may not be able to read.
+func (e *explanation) hides(scan *plan.Scan) bool {
+	return scan.Table != nil && !planner.MayCount(e.attempt.env.Subject, e.plan, scan.Table.ID)
+}
+
+func (e *explanation) describeScan(queries *query.Runner, scan *plan.Scan, step *plan.Step, analyzed bool) error {
+	if scan.Past != nil {
+		step.Add(scan.Past.Detail())
+	}
+	if scan.ListsChanges() {
+		return nil
+	}
+	key, found := queries.LookupOf(scan)
+	scanned := int64(found)
+	if key != nil {
+		step.Type = "Index Scan"
+		step.Add(plan.Text("Look-up", sql.QuoteName(key.Name)).Named("Index Name"))
+	} else {
+		stats, rows, err := queries.Reads(e.attempt.ctx, scan)
+		if err != nil {
+			return err
+		}
+		step.Details, scanned = append(step.Details, describeReads(scan.Table, stats)...), rows
+	}
+	if analyzed {
+		step.Add(plan.Count("Rows scanned", scanned).Named("Rows Scanned"))
+	}
+	return nil
+}
+
+func describeReads(of *catalog.Table, stats scan.Stats) (details []plan.Detail) {
 	tally := func(what string, t scan.Tally) {
-		lines = append(lines, fmt.Sprintf("%s: %d read, %d skipped", what, t.Read, t.Skipped))
+		details = append(details, plan.Tally(what, int64(t.Read), int64(t.Skipped)))
 	}
 	if of.PartitionColumns > 0 {
 		tally("Partitions", stats.Partitions)
@@ -136,11 +207,11 @@ func describeReads(of *catalog.Table, stats scan.Stats) (lines []string) {
 	}
 	tally("Files", stats.Files)
 	if stats.Indexes > 0 {
-		lines = append(lines, fmt.Sprintf("Indexes: %d", stats.Indexes))
+		details = append(details, plan.Count("Indexes", int64(stats.Indexes)))
 	}
 	tally("Row groups", stats.RowGroups)
 	if stats.DeleteFiles > 0 {
-		lines = append(lines, fmt.Sprintf("Delete files: %d", stats.DeleteFiles))
+		details = append(details, plan.Count("Delete files", int64(stats.DeleteFiles)))
 	}
-	return lines
+	return details
 }

@@ -26,7 +26,10 @@ func TestPlans(t *testing.T) {
 		for _, c := range s.Query.Columns {
 			columns = append(columns, c.Type.String())
 		}
-		lines := plan.Explain(s, time.UTC, func(scan *plan.Scan) string { return plantest.Filters(scan) })
+		x := &plan.Explainer{Zone: time.UTC, Note: func(scan *plan.Scan, step *plan.Step) {
+			step.Details = append(step.Details, plan.Detail{Text: plantest.Filters(scan)})
+		}}
+		lines := (&plan.Report{Root: x.Statement(s, x.Written(s.Query))}).Lines()
 		return strings.Join(lines, "\n") + "\nColumns: " + strings.Join(columns, ", ")
 	})
 }

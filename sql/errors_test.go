@@ -98,7 +98,7 @@ var mistakes = []struct {
 	{"UPDATE t §FOR SYSTEM_VERSION AS OF 1 SET a = 1", "42601", "must follow the name of a table"},
 	{"SELECT * FROM t §LATERAL VIEW explode(a) x", "0A000", "LATERAL VIEW"},
 	{"SELECT * FROM t §DISTRIBUTE BY a", "0A000", "DISTRIBUTE BY"},
-	{"EXPLAIN (§FORMAT json) SELECT 1", "0A000", "json"},
+	{"EXPLAIN (§FORMAT yaml) SELECT 1", "0A000", "yaml"},
 }
 
 func TestMistakes(t *testing.T) {

@@ -139,9 +139,8 @@ func (p *parser) explain() *Explain {
 	return s
 }
 
-// explainDetails are the options that choose among figures which our plans do
-// not have, or always have.
-var explainDetails = wordSet("costs settings buffers wal timing summary")
+// explainDetails are the options that ask for figures which our plans do not have.
+var explainDetails = wordSet("settings buffers wal")
 
 var booleans = map[string]bool{"true": true, "on": true, "1": true, "false": false, "off": false, "0": false}
 
@@ -156,9 +155,10 @@ func (p *parser) explainOption(s *Explain) {
 	}
 	on, isBoolean := booleans[value]
 	switch name := option.Name; {
-	case name == "format" && value == "text":
+	case name == "format" && (value == "text" || value == "json"):
+		s.JSON = value == "json"
 		return
-	case name == "format" && (value == "json" || value == "xml" || value == "yaml"), name == "generic_plan" && on:
+	case name == "format" && (value == "xml" || value == "yaml"), name == "generic_plan" && on:
 		fail(option.Location, sqlerr.Unsupported("EXPLAIN (%s %s)", name, value))
 	case name == "format":
 		fail(option.Location, sqlerr.New(sqlerr.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, value))
@@ -166,6 +166,12 @@ func (p *parser) explainOption(s *Explain) {
 		s.Analyze = on
 	case name == "verbose":
 		s.Verbose = on
+	case name == "timing":
+		s.NoTiming = !on
+	case name == "costs":
+		s.NoCosts = !on
+	case name == "summary":
+		s.Summary, s.NoSummary = on, !on
 	case !explainDetails[name] && name != "generic_plan":
 		fail(option.Location, sqlerr.New(sqlerr.SyntaxError, `unrecognized EXPLAIN option "%s"`, name))
 	}

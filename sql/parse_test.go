@@ -175,8 +175,9 @@ var hiveStatements = [][2]string{
 		"Merge{Stmt=_ BySource=[false true false] Returning=[_ _]}",
 	},
 	{"EXPLAIN (SELECT 1)", "Explain{Statement=<(SELECT 1)>}"},
-	{"EXPLAIN ANALYZE VERBOSE INSERT OVERWRITE t SELECT 1", "Explain{Statement={Stmt=_ Overwrite} Analyze Verbose}"},
-	{"EXPLAIN (ANALYZE off, VERBOSE, COSTS false, FORMAT text) DELETE FROM t", "Explain{Statement=<DELETE FROM t> Verbose}"},
+	{"EXPLAIN ANALYZE VERBOSE INSERT OVERWRITE t SELECT 1", "Explain{Statement={Stmt=_ Overwrite} ExplainOptions={Analyze Verbose}}"},
+	{"EXPLAIN (ANALYZE off, VERBOSE, COSTS false, FORMAT text) DELETE FROM t", "Explain{Statement=<DELETE FROM t> ExplainOptions={Verbose NoCosts}}"},
+	{"EXPLAIN (FORMAT 'JSON', TIMING off, SUMMARY) SELECT 1", "Explain{Statement=<SELECT 1> ExplainOptions={JSON NoTiming Summary}}"},
 	{
 		`CREATE DATABASE IF NOT EXISTS lake.Sales LOCATION '/x' COMMENT "it's" WITH DBPROPERTIES (a=b)`,
 		"CreateDatabase{Database={lake Name=sales} IfNotExists Comment=it's Location=/x Properties=[{a Value=b}]}",

@@ -77,8 +77,14 @@ type Merge struct {
 // Explain is EXPLAIN of a query, INSERT, UPDATE, DELETE, MERGE or EXECUTE.
 type Explain struct {
 	source
-	Statement        Statement
-	Analyze, Verbose bool
+	Statement Statement
+	ExplainOptions
+}
+
+// ExplainOptions choose what EXPLAIN does and shows. Without Summary or NoSummary, it sums up only if it analyzes.
+type ExplainOptions struct {
+	Analyze, Verbose, JSON                bool
+	NoTiming, NoCosts, Summary, NoSummary bool
 }
 
 // Use is USE, or USE CATALOG if the name of the database is empty.

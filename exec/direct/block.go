@@ -17,6 +17,9 @@ type block struct {
 	conditions []eval.Expr
 	loops      []*loop
 	grouping   *grouping
+	// written are the conditions as the plan has them. isValue says that the block is a subquery in an expression.
+	written []plan.Expr
+	isValue bool
 
 	// places has the place in a row of each output, or -1.
 	places  []int
@@ -44,7 +47,7 @@ func (c *compiler) block(q *plan.Query) *block {
 	// Such a function decides how many rows there are, even if nothing reads its column.
 	declineIf(slices.ContainsFunc(s.Outputs, func(e plan.Expr) bool { return plan.Contains(e, plan.IsSetReturning) }))
 	b := &block{query: q, places: slices.Repeat([]int{-1}, len(s.Outputs)), limit: count(q.Limit), offset: count(q.Offset)}
-	c.scratch = append(c.scratch, &b.values)
+	c.blocks, c.scratch = append(c.blocks, b), append(c.scratch, &b.values)
 	c.join(b)
 	if s.Grouped {
 		b.grouping = c.grouping(b)
@@ -105,7 +108,10 @@ func (b *block) collect(r *run) (_ [][]types.Value, err error) {
 		const rowsPerFound = 16
 		return b.result, r.spend(len(b.result)/rowsPerFound, 0)
 	}
+	around := r.meter.enter(b.part(joining))
 	b.result, err = b.compute(r)
+	r.meter.count(b.part(limiting), 1, len(b.result))
+	r.meter.enter(around)
 	b.execution = r.Execution()
 	return b.result, err
 }
@@ -121,53 +127,70 @@ func (b *block) compute(r *run) ([][]types.Value, error) {
 	if b.grouping != nil {
 		b.grouping.reset()
 	}
+	r.meter.count(b.part(joining), 1, 0)
 	holds, err := allTrue(r, b.conditions)
 	if holds {
 		_, err = b.descend(r, b.loops)
 	}
 	if err == nil && b.grouping != nil {
+		r.meter.enter(b.part(aggregating))
 		err = b.grouping.each(r, b.emit)
+		r.meter.count(b.part(aggregating), 0, b.found)
 	}
 	if err != nil {
 		return nil, err
 	}
 	rows := b.cut(b.found)
+	r.meter.enter(b.part(sorting))
 	if b.order.sort(rows, len(b.outputs)); len(b.distinct) > 0 {
 		// The sorts are stable, so the first of equal rows stays the first.
 		b.distinct.sort(rows, len(b.outputs))
 		rows = b.distinct.compact(rows, len(b.outputs))
 		b.order.sort(rows, len(b.outputs))
 	}
+	r.meter.count(b.part(sorting), 0, len(rows))
 	return rows[min(from, len(rows)):min(to, len(rows))], nil
 }
 
 // descend runs some loops for the present rows of those around them. It reports whether more rows are wanted.
 func (b *block) descend(r *run, loops []*loop) (more bool, err error) {
-	switch {
-	case len(loops) > 0:
-	case b.grouping != nil:
-		return true, b.grouping.add(r)
-	default:
-		return b.emit(r)
+	if len(loops) == 0 {
+		return b.take(r)
 	}
 	l := loops[0]
+	r.meter.enter(l.part(finding))
+	r.meter.count(l.part(finding), 1, 0)
 	rows, err := l.source.open(r, l)
 	more, matched := true, false
 	for row := 0; more && err == nil && (row < rows || row == rows && l.outer && !matched); row++ {
 		var holds bool
+		r.meter.enter(l.part(finding))
 		if row == rows {
 			holds = l.extendWithNulls()
 		} else if err = l.load(r, row); err == nil {
 			holds, err = allTrue(r, l.on)
 		}
 		if matched = matched || holds; holds {
+			r.meter.count(l.part(finding), 0, min(rows-row, 1))
+			r.meter.enter(l.part(testing))
 			holds, err = allTrue(r, l.conditions)
 		}
 		if holds {
+			r.meter.count(l.part(testing), 0, 1)
 			more, err = b.descend(r, loops[1:])
 		}
 	}
 	return more, err
+}
+
+// take is given each row that the loops find.
+func (b *block) take(r *run) (more bool, err error) {
+	if r.meter.count(b.part(joining), 0, 1); b.grouping != nil {
+		r.meter.enter(b.part(aggregating))
+		return true, b.grouping.add(r)
+	}
+	r.meter.enter(b.part(joining))
+	return b.emit(r)
 }
 
 // emit adds a row, and reports whether more are wanted.

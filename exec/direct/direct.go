@@ -51,6 +51,7 @@ type Query struct {
 // program is a query's loops, with the memory that they work in.
 type program struct {
 	root     *block
+	blocks   []*block
 	lookups  []*tally
 	builders []*types.Builder
 	// picked is set if each column is a constant or a column of the input, as it stands.
@@ -71,6 +72,7 @@ type run struct {
 	input       types.Batch
 	bounded     bool
 	rows, bytes int
+	meter       *Meter
 }
 
 // spend counts rows and bytes, and ends a run that is too large or has been cancelled.

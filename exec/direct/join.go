@@ -13,7 +13,8 @@ const maxJoined = 8
 
 // loop goes through the rows of one relation.
 type loop struct {
-	source source
+	relation *plan.Relation
+	source   source
 	// variables have the present row's values of those columns.
 	columns   []int
 	variables []*eval.Variable
@@ -22,6 +23,8 @@ type loop struct {
 	on    []eval.Expr
 	// conditions are those that need no later loop.
 	conditions []eval.Expr
+	// written has both lists as the plan does.
+	written struct{ on, conditions []plan.Expr }
 }
 
 // load gives the variables a row. Each may take long to test, so it first looks for a cancel.
@@ -59,9 +62,11 @@ func (c *compiler) join(b *block) {
 	j.addSelect(b.query.Select)
 	j.conditions = j.cheapestFirst(j.conditions)
 	declineIf(len(j.waiting) > maxJoined || c.volatile && len(j.waiting) > 1)
-	for b.conditions = j.ready(); len(j.waiting) > 0; {
+	b.written = j.ready()
+	for b.conditions = j.exprs(b.written); len(j.waiting) > 0; {
 		l := j.next()
-		l.conditions, b.loops = j.ready(), append(b.loops, l)
+		l.written.conditions = j.ready()
+		l.conditions, b.loops = j.exprs(l.written.conditions), append(b.loops, l)
 	}
 	c.bounded = c.bounded || len(b.loops) > 1
 }
@@ -156,11 +161,11 @@ func (j *joiner) canCompute(e plan.Expr) bool {
 }
 
 // ready takes the conditions that can be tested now.
-func (j *joiner) ready() (ready []eval.Expr) {
+func (j *joiner) ready() (ready []plan.Expr) {
 	var rest []plan.Expr
 	for _, e := range j.conditions {
 		if j.canCompute(e) {
-			ready = append(ready, j.expr(e))
+			ready = append(ready, e)
 		} else {
 			rest = append(rest, e)
 		}
@@ -188,8 +193,9 @@ func (j *joiner) next() *loop {
 	}
 	declineIf(best < 0)
 	w := j.waiting[best]
-	l := &loop{source: j.source(w.Relation, bestPath), outer: w.outer}
+	l := &loop{relation: w.Relation, source: j.source(w.Relation, bestPath), outer: w.outer}
 	j.waiting, j.loops[w.Relation] = slices.Delete(j.waiting, best, best+1), l
-	l.on = j.exprs(j.cheapestFirst(w.on))
+	l.written.on = j.cheapestFirst(w.on)
+	l.on = j.exprs(l.written.on)
 	return l
 }

@@ -22,7 +22,7 @@ func (c *compiler) subquery(e *plan.Subquery) eval.Expr {
 	// PostgreSQL runs one that reads no outer row only once, and effects must come after all look-ups.
 	declineIf(c.volatile)
 	s := &subquery{Subquery: e, run: &c.run, block: c.block(e.Query)}
-	c.bounded = true
+	c.bounded, s.block.isValue = true, true
 	switch e.Kind {
 	case plan.ExistsSubquery:
 		s.block.most = 1

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"acidgate/exec/direct"
 	"acidgate/exec/engine"
 	"acidgate/exec/engine/dialect"
 	"acidgate/planner/plan"
@@ -10,9 +11,29 @@ import (
 type Analysis struct {
 	Query *plan.Query
 
+	// meter is nil unless the direct executor took the query, and legend unless the engine did.
+	meter *direct.Meter
 	// operators is nil unless the engine has run the query to its end.
 	operators *engine.Operator
 	legend    *dialect.Legend
+}
+
+// Steps returns those that ran, or nil if the query has not run to its end.
+func (a *Analysis) Steps(x *plan.Explainer) *plan.Step {
+	switch {
+	case a.operators != nil:
+		return a.legend.Steps(x, a.Query, a.operators)
+	case a.meter != nil && a.legend == nil:
+		return a.meter.Steps(x, a.Query)
+	}
+	return nil
+}
+
+// measure has the direct executor measure q, if that is the query. d may be nil.
+func (a *Analysis) measure(q *plan.Query, d *direct.Query) {
+	if a != nil && a.Query == q && d != nil {
+		a.meter = d.Measure()
+	}
 }
 
 // profile has the engine measure q, if that is the query, and returns the legend to print it with.

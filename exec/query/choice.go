@@ -41,6 +41,7 @@ func (r *Runner) choose(q *plan.Query) *direct.Query {
 		}
 	}
 	d := direct.Compile(q, r.Lookups)
+	r.Analysis.measure(q, d)
 	*r.Choices = append(*r.Choices, choice{q, d})
 	return d
 }

@@ -89,8 +89,7 @@ func TestPlansAndLocksHideRows(t *testing.T) {
 		GRANT SELECT ON v TO ann, bob; GRANT SELECT ON people, regions TO bob`)
 	const leaky = "SELECT id FROM v WHERE id = 7 AND length(name) > 0"
 	explain := func(s session, region string) string {
-		text, _, _ := strings.Cut(s.run("EXPLAIN ANALYZE "+leaky+" AND region = '"+region+"'"), "Execution Time")
-		return strings.ReplaceAll(text, region, "")
+		return strings.ReplaceAll(s.run("EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF) "+leaky+" AND region = '"+region+"'"), region, "")
 	}
 	if hidden, absent := explain(ann, "secretland"), explain(ann, "atlantis"); hidden != absent || !strings.Contains(hidden, "Security Barrier") {
 		t.Errorf("with a hidden row: %s\nwith none: %s", hidden, absent)

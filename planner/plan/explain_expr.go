@@ -16,31 +16,41 @@ var (
 	subqueryNames = map[SubqueryKind]string{ExistsSubquery: "EXISTS", ArraySubquery: "ARRAY"}
 )
 
-func (x *explainer) exprs(list []Expr) string { return x.joined(list, ", ") }
+func (x *Explainer) exprs(list []Expr) string { return x.joined(list, ", ") }
 
-func (x *explainer) joined(list []Expr, separator string) string {
-	var texts []string
+func (x *Explainer) joined(list []Expr, separator string) string {
+	return strings.Join(x.texts(list), separator)
+}
+
+func (x *Explainer) texts(list []Expr) (texts []string) {
 	for _, e := range list[:min(len(list), longestShown)] {
-		texts = append(texts, x.expr(e))
+		texts = append(texts, x.Expr(e))
 	}
 	if len(list) > longestShown {
 		texts = append(texts, "...")
 	}
-	return strings.Join(texts, separator)
+	return texts
 }
 
-func (x *explainer) keys(keys []SortKey) string {
+func (x *Explainer) keys(keys []SortKey) []string {
 	texts := make([]string, len(keys))
 	for i, key := range keys {
-		if texts[i] = x.expr(key.Expr); key.Descending {
+		if texts[i] = x.Expr(key.Expr); key.Descending {
 			texts[i] += " DESC"
 		}
 	}
-	return strings.Join(texts, ", ")
+	return texts
 }
 
-// expr returns e for people to read; nil gives "".
-func (x *explainer) expr(e Expr) string {
+// Flat is Expr for a plan in which subqueries have become joins.
+func (x *Explainer) Flat(e Expr) string {
+	x.flat = true
+	defer func() { x.flat = false }()
+	return x.Expr(e)
+}
+
+// Expr returns e for people to read; nil gives "".
+func (x *Explainer) Expr(e Expr) string {
 	switch e := e.(type) {
 	case nil:
 		return ""
@@ -55,44 +65,44 @@ func (x *explainer) expr(e Expr) string {
 		case e.Func.Class != builtin.Operator:
 			return e.Func.Name + "(" + x.exprs(e.Operands) + ")"
 		case len(e.Operands) == 1:
-			return "(" + e.Func.Name + " " + x.expr(e.Operands[0]) + ")"
+			return "(" + e.Func.Name + " " + x.Expr(e.Operands[0]) + ")"
 		}
 		return "(" + x.joined(e.Operands, " "+e.Func.Name+" ") + ")"
 	case *Cast:
 		if !e.Explicit {
-			return x.expr(e.Arg)
+			return x.Expr(e.Arg)
 		}
-		return x.expr(e.Arg) + "::" + e.T.String()
+		return x.Expr(e.Arg) + "::" + e.T.String()
 	case *Logic:
 		if e.Or {
 			return "(" + x.joined(e.Operands, " OR ") + ")"
 		}
 		return "(" + x.joined(e.Operands, " AND ") + ")"
 	case *Not:
-		return "(NOT " + x.expr(e.Arg) + ")"
+		return "(NOT " + x.Expr(e.Arg) + ")"
 	case *IsNull:
-		return "(" + x.expr(e.Arg) + " IS NULL)"
+		return "(" + x.Expr(e.Arg) + " IS NULL)"
 	case *NotDistinct:
 		return "(" + x.joined(Operands(e), " IS NOT DISTINCT FROM ") + ")"
 	case *InList:
-		return "(" + x.expr(e.Arg) + " IN (" + x.exprs(e.List) + "))"
+		return "(" + x.Expr(e.Arg) + " IN (" + x.exprs(e.List) + "))"
 	case *Case:
 		text := "CASE"
 		for _, w := range e.Whens {
-			text += " WHEN " + x.expr(w.Condition) + " THEN " + x.expr(w.Result)
+			text += " WHEN " + x.Expr(w.Condition) + " THEN " + x.Expr(w.Result)
 		}
-		return text + " ELSE " + x.expr(e.Else) + " END"
+		return text + " ELSE " + x.Expr(e.Else) + " END"
 	case *Choice:
 		return choiceNames[e.Op] + "(" + x.exprs(e.Operands) + ")"
 	case *Let:
-		return x.expr(e.Body) + " WITH value = " + x.expr(e.Value)
+		return x.Expr(e.Body) + " WITH value = " + x.Expr(e.Value)
 	case *Construct:
 		if e.T.Kind == types.Array {
 			return "ARRAY[" + x.exprs(e.Parts) + "]"
 		}
 		return "ROW(" + x.exprs(e.Parts) + ")"
 	case *FieldOf:
-		return "(" + x.expr(e.Arg) + ")." + e.Arg.Type().Fields[e.Field].Name
+		return "(" + x.Expr(e.Arg) + ")." + e.Arg.Type().Fields[e.Field].Name
 	case *Subquery:
 		return x.subquery(e)
 	case *Aggregate:
@@ -106,14 +116,14 @@ func (x *explainer) expr(e Expr) string {
 	return "value"
 }
 
-func (x *explainer) constant(c *Const) string {
+func (x *Explainer) constant(c *Const) string {
 	if c.Value().IsNull() {
 		return "NULL"
 	}
 	if c.T.Kind == types.Bool {
 		return fmt.Sprint(c.Value().Bool())
 	}
-	text := string(types.AppendText(nil, c.T, c.Value(), x.zone))
+	text := string(types.AppendText(nil, c.T, c.Value(), x.Zone))
 	if c.T.IsNumber() {
 		return text
 	}
@@ -121,7 +131,7 @@ func (x *explainer) constant(c *Const) string {
 }
 
 // ref looks through the unnamed subqueries that the planner adds.
-func (x *explainer) ref(e *Ref) string {
+func (x *Explainer) ref(e *Ref) string {
 	rel, name := e.Relation, e.Relation.Columns[e.Column].Name
 	switch {
 	case rel.Name != "":
@@ -129,13 +139,14 @@ func (x *explainer) ref(e *Ref) string {
 	case name != "" || rel.Query == nil || rel.Query.Select == nil:
 		return name
 	}
-	return x.expr(rel.Query.Select.Outputs[e.Column])
+	return x.Expr(rel.Query.Select.Outputs[e.Column])
 }
 
-func (x *explainer) subquery(e *Subquery) string {
-	left := x.expr(e.Left)
-	x.subplans = append(x.subplans, e.Query)
-	name := fmt.Sprintf("(SubPlan %d)", x.shown+len(x.subplans))
+func (x *Explainer) subquery(e *Subquery) string {
+	left, name := x.Expr(e.Left), "(subquery)"
+	if !x.flat {
+		name = fmt.Sprintf("(SubPlan %d)", x.Mention(e.Query))
+	}
 	if e.Kind == AnySubquery {
 		return "(" + left + " " + e.Comparison + " ANY " + name + ")"
 	}

@@ -27,15 +27,15 @@ var ChangeColumns = []types.Field{
 	{Name: sql.ChangeVersionColumn, Type: types.Of(types.Int8)},
 }
 
-// String is a line of EXPLAIN.
-func (p *Past) String() string {
+// Detail is what EXPLAIN says of it.
+func (p *Past) Detail() Detail {
 	switch {
 	case p.Open:
-		return fmt.Sprintf("Changes: after version %d", p.From)
+		return Text("Changes", fmt.Sprintf("after version %d", p.From))
 	case p.Changes:
-		return fmt.Sprintf("Changes: after version %d, up to %d", p.From, p.Version)
+		return Text("Changes", fmt.Sprintf("after version %d, up to %d", p.From, p.Version))
 	}
-	return fmt.Sprintf("Version: %d", p.Version)
+	return Count("Version", p.Version)
 }
 
 // ListsChanges reports whether the scan is of table_changes.
