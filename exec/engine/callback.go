@@ -67,7 +67,9 @@ func acidgateUnbox(cell unsafe.Pointer) {
 // is to carry the body's error or panic back to the Run, or "".
 func (r *Run) guard(body func() error) (message string) {
 	defer func() {
-		if p := recover(); p != nil {
+		if p := recover(); p == any(ErrOutOfMemory) {
+			message = r.remember(ErrOutOfMemory)
+		} else if p != nil {
 			r.engine.options.Logger.Error("panic in a query", zap.Any("panic", p), zap.ByteString("stack", debug.Stack()))
 			message = r.remember(sqlerr.New(sqlerr.InternalError, "internal error: %v", p))
 		}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"strings"
 	"sync"
@@ -219,10 +218,7 @@ func (c *resultColumn) write(v duckdb.Vector) {
 		}
 		return
 	case listCell, mapCell:
-		size := duckdb.IdxT(c.parts[0].rows)
-		if duckdb.ListVectorReserve(v, size) != duckdb.StateSuccess || duckdb.ListVectorSetSize(v, size) != duckdb.StateSuccess {
-			panic(fmt.Sprintf("no room for %d array elements", size))
-		}
+		resizeList(v, c.parts[0].rows)
 		c.parts[0].write(duckdb.ListVectorGetChild(v))
 	case stringCell:
 		c.writeBlocks(v)
@@ -237,7 +233,7 @@ func (c *resultColumn) writeBlocks(v duckdb.Vector) {
 	}
 	first, starts := &vectorData[stringView](v, 1)[0], make([]uint64, len(c.blocks))
 	for i, block := range c.blocks {
-		duckdb.UnsafeVectorAssignStringElementLen(v, 0, block)
+		assignString(v, 0, block)
 		starts[i] = first.tail
 	}
 	views := valuesOf[stringView](c.data)

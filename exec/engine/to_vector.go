@@ -130,7 +130,7 @@ func writeStrings(v duckdb.Vector, data arrow.ArrayData, s selection, pins *runt
 		}
 		p := s.at(i) - s.from
 		if b := text[offsets[p]:offsets[p+1]]; len(b) > maxInlineString {
-			duckdb.UnsafeVectorAssignStringElementLen(v, duckdb.IdxT(i), b)
+			assignString(v, i, b)
 		} else {
 			out[i] = stringView{head: uint64(len(b))}
 			copy(bytesOf(out[i : i+1])[4:], b)
@@ -207,9 +207,6 @@ func writeLists(v duckdb.Vector, l *layout, data arrow.ArrayData, s selection, p
 			elements.picks = append(elements.picks, uint32(j))
 		}
 	}
-	size := duckdb.IdxT(elements.n)
-	if duckdb.ListVectorReserve(v, size) != duckdb.StateSuccess || duckdb.ListVectorSetSize(v, size) != duckdb.StateSuccess {
-		panic(fmt.Sprintf("no room for %d array elements", size))
-	}
+	resizeList(v, elements.n)
 	toVector(duckdb.ListVectorGetChild(v), l.parts[0], data.Children()[0], elements, nil, pins)
 }
