@@ -87,3 +87,6 @@ func (w *Warehouse) Census() []TableShape {
 func (w *Warehouse) LastEvents(t *catalog.Table, n int) ([]meta.Event, error) {
 	return w.meta.LastEvents(t.ID, n)
 }
+
+// LendCache has the cache stay that many bytes below its size, until the next call.
+func (w *Warehouse) LendCache(bytes int64) { w.instruments.cache.Lend(bytes) }

@@ -37,6 +37,12 @@ func (a *activity) publishActive(tx *transaction, text string, started time.Time
 	a.publish(syscat.Active, tx)
 }
 
+// AwaitsAdmission implements admit.Watcher.
+func (a *activity) AwaitsAdmission(waits bool) {
+	a.backend.AwaitsAdmission = waits
+	a.shown.Set(&a.backend)
+}
+
 // rest shows the session as idle, and starts the timeout for that.
 func (a *activity) rest(b *block) {
 	a.wake()

@@ -21,6 +21,7 @@ import (
 
 	"acidgate/acid"
 	"acidgate/acid/catalog"
+	"acidgate/exec/admit"
 	"acidgate/exec/engine"
 	"acidgate/exec/settings"
 	"acidgate/exec/syscat"
@@ -33,6 +34,8 @@ type Options struct {
 	Logger *zap.Logger
 	// Engine runs the queries. The caller closes it after the last session.
 	Engine *engine.Engine
+	// Queue admits queries to the engine. If it is nil, none waits.
+	Queue *admit.Queue
 	// TempDir takes results that must be held back and are too large for
 	// memory. If it is empty, the system's temporary directory does.
 	TempDir string
@@ -50,6 +53,7 @@ type Options struct {
 type Gateway struct {
 	warehouse *acid.Warehouse
 	engine    *engine.Engine
+	queue     *admit.Queue
 	log       *zap.Logger
 	tempDir   string
 	defaults  *settings.Values
@@ -95,6 +99,7 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 	if g.log == nil {
 		g.log = zap.NewNop()
 	}
+	g.queue = cmp.Or(options.Queue, admit.New(admit.Options{}))
 	g.observer = cmp.Or[Observer](options.Observer, unobserved{})
 	limits := cmp.Or(options.Limits, DefaultLimits)
 	g.seats, g.adminPasswordFixed = seats{limits: limits, byRole: map[catalog.RoleID]int{}}, options.AdminPasswordFixed
@@ -110,6 +115,9 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 	}
 	return g, nil
 }
+
+// Admission returns the counts of the queue for the engine.
+func (g *Gateway) Admission() admit.Stats { return g.queue.Stats() }
 
 // Connect starts the session of a user who has been authenticated, and tells
 // the client the settings that it tracks.

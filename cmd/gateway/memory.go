@@ -42,6 +42,9 @@ func shareMemory(s *settings, available int64) (budget, error) {
 	return b, nil
 }
 
+// spare returns how much of heap Go can do without, while the engine needs more than its share.
+func (b budget) spare() int64 { return b.cache + (b.heap-b.cache)/4 }
+
 // cgroupMemory lowers the machine's memory to the tightest limit on the
 // process's control groups and their ancestors. root is the file system's.
 func cgroupMemory(root fs.FS, machine int64) int64 {

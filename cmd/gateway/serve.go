@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"syscall"
@@ -21,6 +20,7 @@ import (
 	"acidgate/acid"
 	"acidgate/acid/tabledir"
 	"acidgate/exec"
+	"acidgate/exec/admit"
 	"acidgate/exec/engine"
 	"acidgate/wire"
 	"acidgate/wire/admin"
@@ -81,13 +81,15 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, warehouse.Close()) }()
 	temp := filepath.Join(f.data, tabledir.TempDir)
-	duck, err := engine.Open(engine.Options{MemoryLimit: memory.engine, SpillDir: temp, Logger: log})
+	duck, err := engine.Open(engine.Options{MemoryLimit: memory.engine, SideLimit: min(memory.engine, admit.MaxSideCapacity), SpillDir: temp, Logger: log})
 	if err != nil {
 		return err
 	}
 	defer duck.Close()
+	queue := admit.New(admit.Options{Capacity: memory.engine, Spare: memory.spare(), Threads: duck.Threads()})
+	defer govern(memory, warehouse, queue)()
 	gateway, err := exec.NewGateway(warehouse, exec.Options{
-		Logger: log, Engine: duck, TempDir: temp, Defaults: s.forSessions(), Limits: s.limits, AdminPasswordFixed: f.password != "",
+		Logger: log, Engine: duck, Queue: queue, TempDir: temp, Defaults: s.forSessions(), Limits: s.limits, AdminPasswordFixed: f.password != "",
 		Observer: observer,
 	})
 	if err != nil {
@@ -126,8 +128,8 @@ func limitMemory(s *settings) (budget, error) {
 		return budget{}, fmt.Errorf("cannot tell the machine's memory, so set memory.limit: %w", err)
 	}
 	b, err := shareMemory(s, cgroupMemory(os.DirFS("/"), machine))
-	if err == nil && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(b.heap)
+	if err == nil {
+		b.limitHeap(0)
 	}
 	return b, err
 }

@@ -18,7 +18,7 @@ type mode struct {
 }
 
 // connectionSettings are the only ones that are not locked.
-const connectionSettings = "['enable_optimizer', 'enable_profiling', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size']"
+const connectionSettings = "['enable_optimizer', 'enable_profiling', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size', 'max_memory']"
 
 // connection is a DuckDB connection, which keeps its mode from one statement to the next.
 type connection struct {

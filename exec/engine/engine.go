@@ -34,6 +34,8 @@ const (
 type Options struct {
 	// MemoryLimit is in bytes. With 0, DuckDB takes 80% of the machine's.
 	MemoryLimit int64
+	// SideLimit is the same for the second database, which is opened once a run is placed aside.
+	SideLimit int64
 	// SpillDir takes what exceeds MemoryLimit. If it is empty, a statement that
 	// needs more memory fails.
 	SpillDir string
@@ -43,29 +45,38 @@ type Options struct {
 	Logger *zap.Logger
 }
 
-// Engine is one in-memory DuckDB database. It is safe for concurrent use.
+// Engine is an in-memory DuckDB database, with a second at its side whose memory
+// the first cannot use up. It is safe for concurrent use.
 type Engine struct {
 	options Options
 	// freeBytes returns the space left on a directory's disk, or -1.
 	freeBytes func(dir string) int64
 
+	dispatchers dispatchers
+
 	mu sync.Mutex
-	// current is nil from when a database is given up until the next is needed.
-	current *database
+	// current has the main database under false, and the side one under true. One
+	// is missing from when it is given up until the next is needed.
+	current map[bool]*database
 	opened  int
 	closed  bool
 }
 
-// database is one life of the DuckDB instance. Engine.mu guards idle, users and spillRoom.
+// database is one life of the DuckDB instance. Engine.mu guards idle, users, extra and spillRoom.
 type database struct {
 	handle duckdb.Database
 	idle   []*connection
 	users  int
+	aside  bool
+	// extra is what has been added to its memory limit.
+	extra int64
+	// spillDir is "" if it cannot spill.
+	spillDir string
 	// spillRoom is the free space from which the limit on spilled bytes was last set.
 	spillRoom int64
 
 	functionsMu sync.Mutex
-	functions   map[functionKey]string
+	functions   map[*dispatcher]bool
 }
 
 // Open starts an engine, and removes the spill files that a crash left.
@@ -81,8 +92,8 @@ func Open(options Options) (*Engine, error) {
 			return nil, fmt.Errorf("prepare the spill directory: %w", err)
 		}
 	}
-	e := &Engine{options: options, freeBytes: freeBytes}
-	db, conn, err := e.acquire()
+	e := &Engine{options: options, freeBytes: freeBytes, current: map[bool]*database{}}
+	db, conn, err := e.acquire(Place{})
 	if err != nil {
 		return nil, err
 	}
@@ -108,26 +119,31 @@ func (e *Engine) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.closed = true
-	if db := e.current; db != nil && db.users == 0 {
-		db.close()
+	for _, db := range e.current {
+		if db.users == 0 {
+			db.close()
+		}
 	}
-	e.current = nil
+	clear(e.current)
 }
 
-func (e *Engine) acquire() (*database, *connection, error) {
+// Threads returns the most that one statement uses.
+func (e *Engine) Threads() int { return e.options.Threads }
+
+func (e *Engine) acquire(place Place) (*database, *connection, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
 		return nil, nil, sqlerr.New(sqlerr.AdminShutdown, "the server is shutting down")
 	}
-	if e.current == nil {
-		db, err := e.openDatabase()
+	if e.current[place.Aside] == nil {
+		db, err := e.openDatabase(place.Aside)
 		if err != nil {
 			return nil, nil, sqlerr.New(sqlerr.InternalError, "could not start the query engine: %w", err)
 		}
-		e.current = db
+		e.current[place.Aside] = db
 	}
-	db := e.current
+	db := e.current[place.Aside]
 	if len(db.idle) == 0 {
 		conn, err := connectTo(db.handle)
 		if err != nil {
@@ -140,30 +156,35 @@ func (e *Engine) acquire() (*database, *connection, error) {
 	db.idle = db.idle[:last]
 	db.users++
 	e.limitSpill(db, conn)
+	e.limitMemory(db, conn, place.Extra)
 	return db, conn, nil
 }
 
 func (e *Engine) release(db *database, conn *connection, healthy bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !healthy && e.current == db {
+	if !healthy && e.current[db.aside] == db {
 		e.options.Logger.Error("the query engine failed and will be restarted")
-		e.current = nil
+		delete(e.current, db.aside)
 	}
 	if len(db.idle) < maxIdleConnections {
 		db.idle = append(db.idle, conn)
 	} else {
 		conn.close()
 	}
-	if db.users--; db.users == 0 && e.current != db {
+	if db.users--; db.users == 0 && e.current[db.aside] != db {
 		db.close()
 	}
 }
 
-func (e *Engine) settings() [][2]string {
+func (e *Engine) settings(db *database) [][2]string {
+	threads := e.options.Threads
+	if db.aside {
+		threads = 1 // Each statement computes on its own thread, and so waits for no other.
+	}
 	settings := [][2]string{
-		{"temp_directory", e.spillDir()},
-		{"threads", strconv.Itoa(e.options.Threads)},
+		{"temp_directory", db.spillDir},
+		{"threads", strconv.Itoa(threads)},
 		{"async_threads", "0"}, // They would read files, and it has none.
 		{"autoinstall_known_extensions", "false"},
 		{"autoload_known_extensions", "false"},
@@ -174,25 +195,25 @@ func (e *Engine) settings() [][2]string {
 		{"default_null_order", "nulls_last_on_asc_first_on_desc"},
 		{"max_expression_depth", strconv.Itoa(maxExpressionDepth)},
 	}
-	if e.options.MemoryLimit > 0 {
-		settings = append(settings, [2]string{"memory_limit", strconv.FormatInt(e.options.MemoryLimit, 10) + "B"})
+	if limit := e.memoryLimit(db); limit > 0 {
+		settings = append(settings, [2]string{"memory_limit", strconv.FormatInt(limit, 10) + "B"})
 	}
 	return settings
 }
 
-func (e *Engine) openDatabase() (*database, error) {
+func (e *Engine) openDatabase(aside bool) (*database, error) {
 	var config duckdb.Config
 	if duckdb.CreateConfig(&config) != duckdb.StateSuccess {
 		return nil, errors.New("out of memory")
 	}
 	defer duckdb.DestroyConfig(&config)
 	e.opened++
-	for _, s := range e.settings() {
+	db := &database{aside: aside, spillDir: e.spillDir(), functions: map[*dispatcher]bool{}}
+	for _, s := range e.settings(db) {
 		if duckdb.SetConfig(config, s[0], s[1]) != duckdb.StateSuccess {
 			return nil, fmt.Errorf("%s cannot be %q", s[0], s[1])
 		}
 	}
-	db := &database{functions: map[functionKey]string{}}
 	var message string
 	if duckdb.OpenExt("", &db.handle, config, &message) != duckdb.StateSuccess {
 		return nil, errors.New(message)

@@ -257,7 +257,7 @@ func TestFailedDatabaseIsReplaced(t *testing.T) {
 	old := newRun(t, e)
 	call := old.Function(double, []string{"1"})
 
-	db, conn, err := e.acquire()
+	db, conn, err := e.acquire(Place{})
 	if err != nil {
 		t.Fatal(err)
 	}

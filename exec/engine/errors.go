@@ -19,6 +19,11 @@ const (
 	spillDiskFull = "could not write to temporary file: no space left on device"
 )
 
+// ErrOutOfMemory says that a database has reached its memory limit.
+var ErrOutOfMemory = sqlerr.New(sqlerr.OutOfMemory, "out of memory").
+	WithDetail("The statement needs more memory than is free, for work that cannot spill to disk.").
+	WithHint("Split the statement, or start the server with a higher memory.limit.")
+
 // remember returns a message that translate turns back into err.
 func (r *Run) remember(err error) string {
 	r.raisedMu.Lock()
@@ -129,9 +134,7 @@ func (r *Run) translate(message string) error {
 			log.Warn("the query engine refused a statement", zap.String("error", message))
 		}
 		if t.code == sqlerr.OutOfMemory {
-			return sqlerr.New(t.code, "%s", t.message).
-				WithDetail("The statement needs more memory than is free, for work that cannot spill to disk.").
-				WithHint("Split the statement, or start the server with a higher memory.limit.")
+			return ErrOutOfMemory
 		}
 		if len(match) > 1 {
 			return sqlerr.New(t.code, t.message, integerNames[match[1]])

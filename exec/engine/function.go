@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -85,12 +84,7 @@ func (r *Run) bindFunction(f Function, operands int) (name string, bound *functi
 		return "", nil, err
 	}
 	bound.takeConstants()
-	if err := r.connect(); err != nil {
-		return "", nil, err
-	}
-	name, err = r.db.dispatcher(r.conn.handle, bound.result, f.Volatile)
-	r.suspect = r.suspect || err != nil
-	return name, bound, err
+	return r.dispatcher(bound.result, f.Volatile), bound, nil
 }
 
 // takeConstants gives each constant the form that it would have had in a vector.
@@ -105,44 +99,6 @@ func (f *function) takeConstants() {
 		}
 		f.varying = append(f.varying, i)
 	}
-}
-
-// functionKey is what DuckDB has to know of a function before it is called.
-type functionKey struct {
-	result   string
-	volatile bool
-}
-
-// dispatcher returns the name of the DuckDB function that stands for all Go
-// functions with that result. Its first argument says which one is meant.
-func (db *database) dispatcher(conn duckdb.Connection, result *layout, volatile bool) (string, error) {
-	db.functionsMu.Lock()
-	defer db.functionsMu.Unlock()
-	key := functionKey{result.name, volatile}
-	if name, ok := db.functions[key]; ok {
-		return name, nil
-	}
-	name := "go_" + strconv.Itoa(len(db.functions))
-	f := duckdb.CreateScalarFunction()
-	defer duckdb.DestroyScalarFunction(&f)
-	set := func(setter func(duckdb.ScalarFunction, duckdb.LogicalType), t duckdb.LogicalType) {
-		setter(f, t)
-		duckdb.DestroyLogicalType(&t)
-	}
-	duckdb.ScalarFunctionSetName(f, name)
-	set(duckdb.ScalarFunctionAddParameter, duckdb.CreateLogicalType(duckdb.TypeBigInt))
-	set(duckdb.ScalarFunctionSetVarargs, duckdb.CreateLogicalType(duckdb.TypeAny))
-	set(duckdb.ScalarFunctionSetReturnType, result.logicalType())
-	duckdb.ScalarFunctionSetSpecialHandling(f)
-	if volatile {
-		duckdb.ScalarFunctionSetVolatile(f)
-	}
-	duckdb.ScalarFunctionSetFunction(f, callCallback)
-	if duckdb.RegisterScalarFunction(conn, f) != duckdb.StateSuccess {
-		return "", sqlerr.New(sqlerr.InternalError, "could not register a function with the query engine")
-	}
-	db.functions[key] = name
-	return name, nil
 }
 
 func (f *function) takeCaller() (c *caller) {

@@ -71,6 +71,7 @@ func (p *nestedPass) fetch(ctx context.Context) (batch types.Batch, err error) {
 	}
 	if p.run == nil {
 		p.run = p.outer.engine.NewRun()
+		p.run.Place(p.outer.place)
 		var sql string
 		if sql, err = p.query.Print(p.run, p.columns); err != nil {
 			return batch, err

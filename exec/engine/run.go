@@ -32,8 +32,12 @@ func lookUp[T any](handle int64) (T, bool) {
 // is for one goroutine at a time, and must be closed.
 type Run struct {
 	engine *Engine
-	db     *database
-	conn   *connection
+	place  Place
+	// db and conn are nil before Start, and after Suspend.
+	db   *database
+	conn *connection
+	// dispatchers are those that the SQL calls.
+	dispatchers []*dispatcher
 	// suspect is true if conn has failed, or still has a query under way.
 	suspect bool
 	// skipOptimizer says that the query is to run as it is written.
@@ -63,7 +67,11 @@ func (e *Engine) NewRun() *Run { return &Run{engine: e} }
 
 func (r *Run) connect() (err error) {
 	if r.db == nil {
-		r.db, r.conn, err = r.engine.acquire()
+		r.db, r.conn, err = r.engine.acquire(r.place)
+	}
+	for i := 0; i < len(r.dispatchers) && err == nil; i++ {
+		err = r.db.register(r.conn.handle, r.dispatchers[i])
+		r.suspect = r.suspect || err != nil
 	}
 	return err
 }
@@ -142,11 +150,22 @@ func (r *Run) Close() {
 	})
 }
 
-func (r *Run) release() {
+// Suspend ends the rows of the last start, and frees all that DuckDB holds for them. The run may start again.
+func (r *Run) Suspend() {
+	if r.planning == nil {
+		r.disconnect()
+	}
+}
+
+func (r *Run) disconnect() {
 	if r.db != nil {
 		r.engine.release(r.db, r.conn, r.stop())
-		r.db = nil
+		r.db, r.conn, r.suspect = nil, nil, false
 	}
+}
+
+func (r *Run) release() {
+	r.disconnect()
 	for _, handle := range r.handles {
 		published.Delete(handle)
 	}

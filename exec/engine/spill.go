@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// spillDir returns where the current database spills, or "".
+// spillDir returns where the latest database spills, or "".
 func (e *Engine) spillDir() string {
 	if e.options.SpillDir == "" {
 		return ""
@@ -29,7 +29,7 @@ func (e *Engine) limitSpill(db *database, conn *connection) {
 		return
 	}
 	limit := free / 10 * 9
-	files, _ := os.ReadDir(e.spillDir())
+	files, _ := os.ReadDir(db.spillDir)
 	for _, f := range files {
 		if info, err := f.Info(); err == nil {
 			limit += info.Size()

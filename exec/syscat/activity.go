@@ -26,6 +26,8 @@ type Backend struct {
 	Role                             catalog.RoleID
 	// State is as PostgreSQL spells it.
 	State, Query string
+	// AwaitsAdmission says that its query waits for the engine's memory.
+	AwaitsAdmission bool
 	// Transaction and its start are zero between transactions.
 	Transaction                                       txn.ID
 	Started, TransactionStart, QueryStart, StateStart time.Time
@@ -167,9 +169,12 @@ func listActivity(o *Objects, add func(row)) {
 			"query_start": at(b.QueryStart), "state_change": at(b.StateStart), "state": str(b.State), "query": str(b.Query),
 			"backend_type": str("client backend"),
 		})
-		if b.State != Active {
+		switch {
+		case b.AwaitsAdmission:
+			r["wait_event_type"], r["wait_event"] = str("IPC"), str("Admission")
+		case b.State != Active:
 			r["wait_event_type"], r["wait_event"] = str("Client"), str("ClientRead")
-		} else if waiting[b.Transaction] {
+		case waiting[b.Transaction]:
 			r["wait_event_type"], r["wait_event"] = str("Lock"), str("relation")
 		}
 		add(r)

@@ -152,6 +152,9 @@ type Aggregate struct {
 // Collects reports whether the result lists the values of the input, as that of array_agg does.
 func (e *Aggregate) Collects() bool { return strings.HasSuffix(e.Func.Name, "_agg") }
 
+// KeepsValues reports whether the result needs all the values of the input at once.
+func (e *Aggregate) KeepsValues() bool { return e.Collects() || e.Func.Class == builtin.OrderedSet }
+
 // Grouping is the bit mask of the keys that a grouping set leaves out.
 type Grouping struct{ Keys []Expr }
 

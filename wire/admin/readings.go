@@ -12,6 +12,7 @@ import (
 	"acidgate/acid/maintain/compact"
 	"acidgate/acid/state"
 	"acidgate/acid/tabledir"
+	"acidgate/exec/admit"
 	"acidgate/exec/syscat"
 	"acidgate/storage"
 )
@@ -54,6 +55,12 @@ var (
 	lockWaits   = counter("lock_waits_total", "Waits for a lock, a row or a key that have begun.")
 	lockWaited  = counter("lock_wait_seconds_total", "The length of the waits that have ended.")
 	lockWaiters = gauge("lock_waiters", "Transactions that wait for a lock, a row or a key.")
+
+	admitted         = gauge("admission_queries", "Queries that have some of the engine's memory, or wait for it.", "state")
+	admissionWaits   = counter("admission_waits_total", "Waits for the engine's memory that have ended.")
+	admissionWaited  = counter("admission_wait_seconds_total", "The length of those waits.")
+	admissionRetries = counter("admission_retries_total", "Queries that ran out of memory, and started again with more.")
+	admissionYields  = counter("admission_yields_total", "Idle queries that were asked to make room for others.")
 
 	compactions      = gauge("compactions", "Compactions that are under way.", "state")
 	oldestCompaction = gauge("oldest_compaction_age_seconds", "The time since the oldest initiated or working compaction was requested, or 0.")
@@ -120,6 +127,7 @@ func (r readings) Collect(out chan<- prometheus.Metric) {
 	ready := 0
 	if r.server.with(func(current *subject) error {
 		scrape(out).sessions(current)
+		scrape(out).admission(current.gateway.Admission())
 		scrape(out).stats(current.warehouse.Stats())
 		scrape(out).backlog(current.warehouse.Compactor().Registry().Backlog())
 		scrape(out).holds(current.warehouse.Holds())
@@ -158,6 +166,15 @@ func (out scrape) sessions(current *subject) {
 	}
 	put(out, openTransactions, open)
 	put(out, oldestTransaction, age)
+}
+
+func (out scrape) admission(s admit.Stats) {
+	put(out, admitted, s.Running, "running")
+	put(out, admitted, s.Waiting, "waiting")
+	put(out, admissionWaits, s.Waits)
+	put(out, admissionWaited, s.WaitTime.Seconds())
+	put(out, admissionRetries, s.Retries)
+	put(out, admissionYields, s.Yields)
 }
 
 func (out scrape) stats(s acid.Stats) {

@@ -26,7 +26,7 @@ func (c *Cache) Admits(key Key, bytes int64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The margin is for footers, indexes and bitmaps, which are always taken.
-	if c.bytes+bytes <= c.limit-c.limit/16 {
+	if c.bytes+bytes <= c.limit-c.lent-c.limit/16 {
 		return true
 	}
 	if c.refused == nil {

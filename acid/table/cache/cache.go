@@ -22,6 +22,7 @@ type Cache struct {
 
 	mu      sync.Mutex
 	bytes   int64
+	lent    int64
 	entries map[Key]*list.Element
 	// recent holds *cacheEntry, the last used first.
 	recent list.List
@@ -179,7 +180,7 @@ func (c *Cache) Put(key Key, value any, bytes int64) {
 	if old := c.entries[key]; old != nil {
 		c.remove(old.Value.(*cacheEntry))
 	}
-	if entry.bytes > c.limit {
+	if entry.bytes > c.limit-c.lent {
 		return
 	}
 	entry.used = c.now()
@@ -189,7 +190,7 @@ func (c *Cache) Put(key Key, value any, bytes int64) {
 	c.entries[key], c.byFile[key.File] = c.recent.PushFront(entry), entry
 	// Refs may be in use all the while, so each entry has one more chance at most.
 	chances := len(c.entries)
-	for c.bytes += entry.bytes; c.bytes > c.limit; chances-- {
+	for c.bytes += entry.bytes; c.bytes > c.limit-c.lent; chances-- {
 		oldest := c.recent.Back().Value.(*cacheEntry)
 		if chances > 0 && (oldest == entry || oldest.usedByRef()) {
 			oldest.used = c.now()
@@ -198,6 +199,18 @@ func (c *Cache) Put(key Key, value any, bytes int64) {
 		}
 		c.remove(oldest)
 		c.evictions++
+	}
+}
+
+// Lend has the cache stay that many bytes below its limit, until the next call.
+func (c *Cache) Lend(bytes int64) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.lent = min(bytes, c.limit); c.bytes > c.limit-c.lent; c.evictions++ {
+		c.remove(c.recent.Back().Value.(*cacheEntry))
 	}
 }
 

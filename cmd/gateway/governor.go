@@ -1,0 +1,101 @@
+package main
+
+// The shares of the budget bound what Go and DuckDB count. The governor holds the process to
+// the limit also where they count too little, by watching what is resident. As that rises:
+//
+//  1. Past the limit, the pages that C code has freed go back to the system.
+//  2. Past 1.1 times the limit, Go's heap and the cache in it give way to what lies outside them.
+//  3. Past 1.2 times, if the engine is the cause, its queries are stopped. Each may try again alone.
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"acidgate/acid"
+	"acidgate/exec/admit"
+	"acidgate/exec/engine"
+)
+
+const (
+	// The governor looks again before a process that grows at fastestGrowth bytes a second could reach its limit.
+	fastestGrowth               = 4 << 30
+	shortestPause, longestPause = 5 * time.Millisecond, time.Second
+	// trimPause is the least time between two trims, whose pages may soon be wanted again.
+	trimPause = 50 * time.Millisecond
+	// lendingStep keeps the loan from changing with each look.
+	lendingStep = 8 << 20
+)
+
+// usage is the resident bytes, and those of them that are not Go's.
+type usage struct{ resident, outside int64 }
+
+func currentUsage() usage {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	resident := residentMemory()
+	return usage{resident, resident - int64(samples[0].Value.Uint64()-samples[1].Value.Uint64())}
+}
+
+// loan returns how much of its share Go's heap must give up. The program itself, which takes atRest, is not held against a small limit.
+func (b budget) loan(now, atRest usage) int64 {
+	excess := now.outside - max(b.total/10*11-b.heap, atRest.outside+b.engine)
+	return min(max(excess+lendingStep-1, 0)/lendingStep*lendingStep, b.spare())
+}
+
+// isOverrun reports whether the engine's queries must be stopped.
+func (b budget) isOverrun(now, atRest usage) bool {
+	return now.resident > b.total+max(b.total/5, 100<<20) && now.outside > atRest.outside+b.engine+b.spare()
+}
+
+// govern runs the governor until stop is called. It does nothing where resident memory cannot be told.
+func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func()) {
+	atRest, stopped := currentUsage(), make(chan struct{})
+	if atRest.resident == 0 {
+		return func() {}
+	}
+	go func() {
+		var lent, afterTrim int64
+		var trimmed time.Time
+		for now := atRest; ; {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(min(max(time.Duration(float64(b.total-now.resident)/fastestGrowth*float64(time.Second)), shortestPause), longestPause)):
+			}
+			now = currentUsage()
+			afterTrim = min(afterTrim, now.resident)
+			if now.resident > max(b.total, afterTrim+lendingStep) && time.Since(trimmed) > trimPause || b.isOverrun(now, atRest) {
+				engine.Trim()
+				now = currentUsage()
+				afterTrim, trimmed = now.resident, time.Now()
+			}
+			// Until the limit is near, Go is not using what it would lend.
+			if loan := b.loan(now, atRest); loan < lent || loan > lent && now.resident > b.total {
+				b.lend(loan, warehouse)
+				if loan > lent {
+					debug.FreeOSMemory()
+					now = currentUsage()
+				}
+				lent = loan
+			}
+			if b.isOverrun(now, atRest) {
+				queue.Relieve()
+			}
+		}
+	}()
+	return func() { close(stopped) }
+}
+
+func (b budget) lend(bytes int64, warehouse *acid.Warehouse) {
+	warehouse.LendCache(bytes)
+	b.limitHeap(bytes)
+}
+
+// limitHeap sets Go's soft limit, unless the environment has.
+func (b budget) limitHeap(lent int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(b.heap - lent)
+	}
+}

@@ -1,0 +1,74 @@
+package admit
+
+import "time"
+
+const (
+	// patience is how long a query may be idle at a stretch while others wait.
+	patience = 50 * time.Millisecond
+	// A reader that is slow but never pauses that long is given slowPatience in all, and slowRatio times the query's own time.
+	slowPatience, slowRatio = time.Second, 4
+)
+
+func (t *Ticket) isIdle() bool {
+	busy, idle, pause := t.times()
+	return pause >= patience || idle >= max(slowPatience, slowRatio*busy)
+}
+
+// watch makes room in a lane, and has it looked at again for as long as it lacks some.
+func (q *Queue) watch(l *lane) {
+	if overParked := q.dropParked(l); len(l.waiting) == 0 && !overParked {
+		return
+	}
+	q.askToYield(l)
+	if !l.watched {
+		l.watched = true
+		time.AfterFunc(patience/2, func() {
+			q.mu.Lock()
+			defer q.mu.Unlock()
+			l.watched = false
+			q.watch(l)
+		})
+	}
+}
+
+// askToYield asks as many idle queries as would make room for all that wait.
+func (q *Queue) askToYield(l *lane) {
+	lacking := l.taken() - l.capacity
+	for _, t := range l.waiting {
+		if lacking += t.grant; lacking >= l.used {
+			break
+		}
+	}
+	for _, t := range l.running {
+		if t.state == yielding {
+			lacking -= t.grant
+		}
+	}
+	for _, t := range l.running {
+		if lacking > 0 && len(l.waiting) > 0 && t.state == running && t.isIdle() {
+			t.state, lacking = yielding, lacking-t.grant
+			q.counts.Yields++
+			go t.Holder.Yield()
+		}
+	}
+}
+
+// dropParked drops the oldest idle ones while the parked queries, but for the last, exceed their room. It reports whether they still do.
+func (q *Queue) dropParked(l *lane) bool {
+	if len(l.parked) < 2 {
+		return false
+	}
+	older, excess := l.parked[:len(l.parked)-1], -l.parkingRoom()
+	for _, t := range older {
+		if t.state == parked {
+			excess += t.grant
+		}
+	}
+	for _, t := range older {
+		if _, _, pause := t.times(); excess > 0 && t.state == parked && pause >= patience {
+			t.state, excess = dropping, excess-t.grant
+			go t.Holder.Drop()
+		}
+	}
+	return excess > 0
+}
