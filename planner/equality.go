@@ -31,16 +31,10 @@ const maxEqualities = 256
 // addCondition takes note of a condition that equates two columns.
 func (sets *equalColumns) addCondition(e plan.Expr) {
 	if call, ok := e.(*plan.Call); ok && call.Func.Name == "=" && len(*sets) < maxEqualities {
-		if a, b := plan.ComparedColumn(call.Operands[0]), plan.ComparedColumn(call.Operands[1]); a != nil && b != nil && areAlike(a.Type(), b.Type()) {
+		if a, b := plan.ComparedColumn(call.Operands[0]), plan.ComparedColumn(call.Operands[1]); a != nil && b != nil && types.AreAlike(a.Type(), b.Type()) {
 			sets.add(placeOf(a), placeOf(b))
 		}
 	}
-}
-
-// areAlike reports whether equal values of two types are the same, so that a test of one serves for the other.
-func areAlike(a, b types.Type) bool {
-	isText := func(t types.Type) bool { return t.IsString() && t.Kind != types.Char }
-	return a.IsInteger() && b.IsInteger() || isText(a) && isText(b) || a.Kind == b.Kind && !a.IsFloat() && (a.Kind != types.Numeric || a.Scale == b.Scale)
 }
 
 // acrossEqualities adds to some restrictions those that follow from the equalities among some conditions.
@@ -84,7 +78,7 @@ func (p *pruner) acrossEqualities(conditions []plan.Expr, known []restriction) [
 // membership restricts each side of a condition x IN (query) by the other.
 func (p *pruner) membership(sub *plan.Subquery, known []restriction) []restriction {
 	left := plan.ComparedColumn(sub.Left)
-	if left == nil || !areAlike(left.Type(), sub.Query.Columns[0].Type) {
+	if left == nil || !types.AreAlike(left.Type(), sub.Query.Columns[0].Type) {
 		return known
 	}
 	if p.asked == nil {
@@ -107,7 +101,7 @@ func valuesOf(column place) plan.Source {
 			break
 		}
 		ref := plan.ComparedColumn(q.Select.Outputs[at.column])
-		if ref == nil || !areAlike(ref.Type(), q.Columns[at.column].Type) {
+		if ref == nil || !types.AreAlike(ref.Type(), q.Columns[at.column].Type) {
 			break
 		}
 		at = placeOf(ref)

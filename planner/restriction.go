@@ -32,7 +32,8 @@ func (r restriction) passesNull() bool { return r.orNull || r.op == catalog.IsNu
 // at returns the restriction as a test of the column that e is, if e keeps enough of that column's order.
 func (r restriction) at(e plan.Expr) (_ restriction, ok bool) {
 	ref, isRef := e.(*plan.Ref)
-	if cast, isCast := e.(*plan.Cast); isCast && r.op != catalog.In && types.NeverFalls(cast.Arg.Type(), cast.T) {
+	_, leads := r.source.(plan.Leaders)
+	if cast, isCast := e.(*plan.Cast); isCast && r.op != catalog.In && !leads && types.NeverFalls(cast.Arg.Type(), cast.T) {
 		e = cast.Arg
 	}
 	if !isRef || r.op != catalog.IsNull && r.op != catalog.IsNotNull {

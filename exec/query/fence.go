@@ -17,11 +17,12 @@ type fenceHost struct {
 	env      *builtin.Env
 	optimize bool
 	sources  map[*plan.Scan]engine.Source
+	known    map[plan.Expr]types.Value
 }
 
 // fenced returns the item of FROM that reads a scan with a Fence.
 func (h host) fenced(scan *plan.Scan) (text string, err error) {
-	inner := fenceHost{h.Run, h.runner.Session, h.runner.Optimize, map[*plan.Scan]engine.Source{}}
+	inner := fenceHost{h.Run, h.runner.Session, h.runner.Optimize, map[*plan.Scan]engine.Source{}, h.runner.known}
 	for _, s := range scansUnder(scan.Fence) {
 		if inner.sources[s], err = h.source(s); err != nil {
 			return "", err
@@ -58,6 +59,8 @@ func (h fenceHost) Scan(scan *plan.Scan) (string, error) {
 		Failure: func(err error) error { return withheld(scan.Name, err) },
 	}), nil
 }
+
+func (h fenceHost) Known() map[plan.Expr]types.Value { return h.known }
 
 func (h fenceHost) Digits(scan *plan.Scan, column int) int {
 	if source, ok := h.sources[scan].(*tableSource); ok {

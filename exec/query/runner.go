@@ -4,6 +4,7 @@ package query
 
 import (
 	"context"
+	"math"
 
 	"acidgate/acid/txn"
 	"acidgate/exec/engine"
@@ -30,11 +31,16 @@ type Runner struct {
 
 	run   *engine.Run
 	scans map[*plan.Scan]*tableSource
+	// known has the values of the expressions that previews have computed.
+	known map[plan.Expr]types.Value
 	// supplied says that some scan does not read the snapshot.
 	supplied, usedEngine bool
 }
 
 func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Type, anyOrder bool) (stream.Start, error) {
+	if err := r.narrow(ctx, q, math.MaxInt64); err != nil {
+		return nil, err
+	}
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
 	r.run, r.usedEngine = run, true
 	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize, r.Analysis.profile(q, run))
@@ -112,6 +118,8 @@ func (h host) source(scan *plan.Scan) (source engine.Source, err error) {
 	}
 	return source, err
 }
+
+func (h host) Known() map[plan.Expr]types.Value { return h.runner.known }
 
 func (h host) Digits(scan *plan.Scan, column int) int {
 	if scan.ListsChanges() {

@@ -63,12 +63,16 @@ func (r *Runner) Reads(ctx context.Context, p *plan.Scan) (stats scan.Stats, row
 		return stats, 0, err
 	}
 	stats, err = source.scan.Stats(ctx)
-	return stats, source.delivered.Load(), err
+	return stats, source.delivered.Load() + source.scan.Sifted(), err
 }
 
 func (s *tableSource) Columns() []types.Type { return types.OfFields(s.plan.Columns) }
 
 func (s *tableSource) Rows() int64 { return s.scan.Rows() }
+
+func (s *tableSource) isPartitionedBy(column int) bool {
+	return column >= len(s.plan.Table.DataColumns())
+}
 
 func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 	places := slices.Clone(columns)

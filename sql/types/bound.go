@@ -2,6 +2,12 @@ package types
 
 import "time"
 
+// AreAlike reports whether equal values of two types are the same, so that a test of one serves for the other.
+func AreAlike(a, b Type) bool {
+	isText := func(t Type) bool { return t.IsString() && t.Kind != Char }
+	return a.IsInteger() && b.IsInteger() || isText(a) && isText(b) || a.Kind == b.Kind && !a.IsFloat() && (a.Kind != Numeric || a.Scale == b.Scale)
+}
+
 // NeverFalls reports whether a cast keeps values in order nearly enough for Nearest.
 func NeverFalls(from, to Type) bool {
 	return KeepsOrder(from, to) || to.Kind == TimestampTZ && !to.Declared && (from.Kind == Date || from.Kind == Timestamp)

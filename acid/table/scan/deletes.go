@@ -142,7 +142,7 @@ func (s *Scan) deadRows(src *fileio.Source, u unit) (mask manifest.RowMask, err 
 }
 
 // loadedDeletions has what one scan has read of each set's files, so that it reads none twice
-// however small the cache is.
+// however small the cache is. A nil one keeps nothing.
 type loadedDeletions struct{ sets sync.Map }
 
 type loadedSet struct {
@@ -152,8 +152,11 @@ type loadedSet struct {
 
 // reaching returns the deletions that may name a row of f, from a place in its set on.
 func (l *loadedDeletions) reaching(ctx context.Context, s *Scan, f *scanFile, from int) (reaching []*manifest.Deletions, err error) {
-	entry, _ := l.sets.LoadOrStore(f.deletes, new(loadedSet))
-	set := entry.(*loadedSet)
+	set := new(loadedSet)
+	if l != nil {
+		entry, _ := l.sets.LoadOrStore(f.deletes, set)
+		set = entry.(*loadedSet)
+	}
 	set.mu.Lock()
 	defer set.mu.Unlock()
 	if set.files == nil {

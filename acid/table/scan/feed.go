@@ -25,8 +25,10 @@ import (
 // It adds to scanned the rows that it has read, with those that fail the filters.
 func (s *Scan) Feed(columns []int, scanned *atomic.Int64) *Reader {
 	r := s.Open(columns)
-	r.pass.feed = &feed{columns: columns, filters: s.predicates.rowFilters(columns), scanned: scanned}
-	if s.Cache != nil {
+	r.pass.feed = newFeed(columns, s.rowFilters, scanned)
+	if s.sifted != nil {
+		r.segments = slices.Clone(s.sifted.tasks)
+	} else if s.Cache != nil {
 		r.segments = bundled(r.segments)
 	}
 	return r
@@ -50,58 +52,63 @@ func (l PooledChunk) Release() {
 
 // feed is what sets a pass from Feed apart.
 type feed struct {
+	// columns are those that were asked for, and then those that only the filters read.
 	columns []int
+	asked   int
 	filters []rowFilter
 	scanned *atomic.Int64
 	// tooWide says that a bundle has had to be read file by file.
 	tooWide atomic.Bool
 }
 
+func newFeed(columns []int, filters []rowFilter, scanned *atomic.Int64) *feed {
+	f := &feed{columns: slices.Clip(columns), asked: len(columns), filters: filters, scanned: scanned}
+	for _, filter := range filters {
+		if !slices.Contains(f.columns, filter.column) {
+			f.columns = append(f.columns, filter.column)
+		}
+	}
+	return f
+}
+
 // fill gives a chunk its columns, and narrows its Keep. A search for listed
 // values often finds no row, so it reads the other columns only once it has.
-func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) (err error) {
-	scanned := int64(chunk.Count())
-	defer func() {
-		if err == nil {
-			f.scanned.Add(scanned)
-		}
-	}()
-	chunk.Columns = make([]arrow.Array, len(f.columns))
-	readWhere := func(wanted func(place int) bool) error {
+func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) error {
+	scanned, all := int64(chunk.Count()), make([]arrow.Array, len(f.columns))
+	readWhere := func(wanted func(column int) bool) error {
 		var places, columns []int
 		for i, c := range f.columns {
-			if chunk.Columns[i] == nil && wanted(i) {
+			if all[i] == nil && wanted(c) {
 				places, columns = append(places, i), append(columns, c)
 			}
 		}
 		values, err := read(columns)
 		for j, v := range values {
-			chunk.Columns[places[j]] = v
+			all[places[j]] = v
 		}
 		return err
 	}
 	searches := slices.ContainsFunc(f.filters, rowFilter.searches)
-	err = readWhere(func(place int) bool {
-		return !searches || slices.ContainsFunc(f.filters, func(s rowFilter) bool { return s.place == place })
+	err := readWhere(func(column int) bool {
+		return !searches || slices.ContainsFunc(f.filters, func(filter rowFilter) bool { return filter.column == column })
 	})
 	if err != nil {
 		return err
 	}
-	for _, s := range f.filters {
-		s.apply(chunk, memory)
+	var pickers []picker
+	for _, filter := range f.filters {
+		if pick := filter.picker(all[slices.Index(f.columns, filter.column)]); pick != nil {
+			pickers = append(pickers, pick)
+		}
 	}
-	if !searches || chunk.Count() == 0 {
-		return nil
+	if narrow(chunk, pickers, memory); searches && chunk.Count() > 0 {
+		if err := readWhere(func(int) bool { return true }); err != nil {
+			return err
+		}
 	}
-	return readWhere(func(int) bool { return true })
-}
-
-// searches reports whether the row filter looks for listed values of a column that
-// can have many.
-func (s rowFilter) searches() bool {
-	return slices.ContainsFunc(s.predicates, func(p *predicate) bool {
-		return p.Op == catalog.In && !p.column.Type.IsString()
-	})
+	chunk.Columns = all[:f.asked]
+	f.scanned.Add(scanned)
+	return nil
 }
 
 // pooledIdentity is computeColumn for a hidden column, in the layouts that Feed describes.

@@ -66,9 +66,11 @@ type unitTask struct{ u unit }
 func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, _ []task, err error) {
 	u := t.u
 	err = fileio.WithSource(ctx, p.storeOf(u.File), u.File, func(src *fileio.Source) error {
-		keep, err := p.keptRows(src, u, memory)
-		if err != nil {
-			return err
+		keep, err := p.keep, error(nil)
+		if keep == nil {
+			if keep, err = p.keptRows(src, u, memory); err != nil {
+				return err
+			}
 		}
 		_, rows := u.rows(u.groups)
 		chunk, _, err = p.chunk(rows, keep, memory, func(columns []int) ([]arrow.Array, error) {

@@ -136,7 +136,7 @@ func (s *Scan) withKeptStripe(src *fileio.Source, st *stripe, work func(format.S
 func (ps predicates) forFile(file *manifest.File, f *footer) (tests []datafile.Predicate) {
 	for _, p := range ps.data {
 		trusted := f.Own || file.Audited && !slices.Contains(file.Misindexed, p.column.ID)
-		if stored := f.columns[p.column.ID]; stored != nil && trusted && stored.SharesStatistics(p.column.Type) {
+		if stored := f.columns[p.column.ID]; stored != nil && trusted && p.maySkipIn(file) && stored.SharesStatistics(p.column.Type) {
 			p.test.Column = stored.Column
 			tests = append(tests, p.test)
 		}

@@ -60,7 +60,7 @@ func newPredicates(t *catalog.Table, filters []catalog.Filter) (all predicates) 
 // admits reports whether a value in the range may pass.
 func (p *predicate) admits(r *manifest.Range) bool {
 	switch {
-	case p.Op == catalog.IsNull:
+	case p.Op == catalog.IsNull || p.OrNull && r.Nulls:
 		return r.Nulls
 	case r.OnlyNulls:
 		return false
@@ -77,6 +77,24 @@ func (p *predicate) admits(r *manifest.Range) bool {
 		return bytes.Compare(r.Max, p.keys[0]) > 0
 	case catalog.GreaterEqual:
 		return bytes.Compare(r.Max, p.keys[0]) >= 0
+	}
+	return true
+}
+
+// maySkipIn reports whether the statistics of a file's row groups can tell more than its range has.
+// They cannot if the whole range is within a bound, and a format knows no test that NULL passes too.
+func (p *predicate) maySkipIn(f *manifest.File) bool {
+	at := slices.IndexFunc(f.Ranges, func(r manifest.Range) bool { return r.Column == p.column.ID && r.Order == p.order })
+	if at < 0 || f.Ranges[at].OnlyNulls {
+		return !p.OrNull
+	}
+	switch r := &f.Ranges[at]; {
+	case p.OrNull && r.Nulls:
+		return false
+	case p.Op.IsLowerBound():
+		return !p.admits(&manifest.Range{Min: r.Min, Max: r.Min})
+	case p.Op == catalog.Less || p.Op == catalog.LessEqual:
+		return !p.admits(&manifest.Range{Min: r.Max, Max: r.Max})
 	}
 	return true
 }
@@ -170,7 +188,7 @@ func (ps predicates) buckets(t *catalog.Table) map[int]bool {
 func (ps predicates) hashes(id catalog.ColumnID, version int) ([]int32, bool) {
 	for _, p := range ps.data {
 		switch {
-		case p.column.ID != id:
+		case p.column.ID != id || p.OrNull:
 		case p.Op == catalog.IsNull:
 			return []int32{0}, true
 		case p.Op == catalog.In && len(p.keys) > 0 && bytes.Compare(p.keys[0], gregorianStart[manifest.Order(p.order)]) < 0:

@@ -10,158 +10,214 @@ import (
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
+	"acidgate/sql/types"
 	"acidgate/storage/arena"
 )
 
 // rowFilter drops rows of a chunk that fail the filters on one column, so that they
 // are never copied to the engine. It may leave any row: the engine tests them
-// again. It ignores validity, since a NULL fails every test that it makes.
+// again. So it need not look at validity, unless NULL passes.
 type rowFilter struct {
-	// place is that of the column in a chunk.
-	place      int
+	// column is a place in the table.
+	column     int
 	predicates []*predicate
 	// low and high bound the values that pass, if the column is held as integers.
 	low, high int64
+	// set, unless it is nil, has the codes of the values that pass.
+	set    *codeSet
+	orNull bool
 }
 
-// rowFilters returns one for each of some columns that is compared with values.
-func (ps predicates) rowFilters(columns []int) (all []rowFilter) {
-	for place, c := range columns {
-		s := rowFilter{place: place, low: math.MinInt64, high: math.MaxInt64}
-		for i := range ps.data {
-			if p := &ps.data[i]; p.Column == c && len(p.Values) > 0 {
-				s.add(p)
-			}
+// rowFilters returns those for some predicates.
+func rowFilters(predicates []predicate) (all []rowFilter) {
+	for i := range predicates {
+		p := &predicates[i]
+		if len(p.Values) == 0 {
+			continue
 		}
-		if len(s.predicates) > 0 {
-			all = append(all, s)
+		at := slices.IndexFunc(all, func(f rowFilter) bool { return f.column == p.Column && f.orNull == p.OrNull })
+		if at < 0 {
+			at, all = len(all), append(all, rowFilter{column: p.Column, low: math.MinInt64, high: math.MaxInt64, orNull: p.OrNull})
 		}
+		all[at].add(p)
 	}
 	return all
 }
 
-func (s *rowFilter) add(p *predicate) {
-	s.predicates = append(s.predicates, p)
-	least, most := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, operand := range p.Values {
-		var v int64
-		switch manifest.OrderOf(p.column.Type.Kind) {
-		case manifest.DecimalOrder:
-			v = int64(manifest.Unscaled(&p.column.Type, operand).LowBits())
-		case manifest.IntOrder, manifest.DateOrder, manifest.TimeOrder, manifest.TimestampOrder:
-			v = operand.Int()
+func (f *rowFilter) add(p *predicate) {
+	f.predicates = append(f.predicates, p)
+	t, codes := &p.column.Type, make([]int64, len(p.Values))
+	for i, v := range p.Values {
+		switch {
+		case isText(*t):
+			codes[i] = fingerprint(v.Str())
+		case !isHeldAsInteger(*t):
+			return
+		case t.Kind == types.Numeric:
+			codes[i] = int64(manifest.Unscaled(t, v).LowBits())
+		default:
+			codes[i] = v.Int()
 		}
-		least, most = min(least, v), max(most, v)
 	}
+	least, most := slices.Min(codes), slices.Max(codes)
 	switch p.Op {
 	case catalog.In:
-		s.low, s.high = max(s.low, least), min(s.high, most)
+		if f.low, f.high = max(f.low, least), min(f.high, most); least < most || isText(*t) {
+			f.set = newCodeSet(codes)
+		}
 	case catalog.Less:
-		s.high = min(s.high, max(most, math.MinInt64+1)-1)
+		f.high = min(f.high, max(most, math.MinInt64+1)-1)
 	case catalog.LessEqual:
-		s.high = min(s.high, most)
+		f.high = min(f.high, most)
 	case catalog.Greater:
-		s.low = max(s.low, min(least, math.MaxInt64-1)+1)
+		f.low = max(f.low, min(least, math.MaxInt64-1)+1)
 	case catalog.GreaterEqual:
-		s.low = max(s.low, least)
+		f.low = max(f.low, least)
 	}
 }
 
-// filterSample is how many rows tell whether a row filter is worth its time. Picking
-// most rows of a column costs more than copying all.
-const filterSample = 512
-
-// apply narrows a chunk's Keep.
-func (s rowFilter) apply(chunk *Chunk, memory *arena.Arena) {
-	n := chunk.Count()
-	if n == 0 {
-		return
-	}
-	pick := s.picker(chunk.Columns[s.place])
-	if pick == nil {
-		return
-	}
-	if n > filterSample && pick(arena.Borrow[uint32](memory, filterSample), chunk.Keep) > filterSample*3/4 {
-		return
-	}
-	kept := arena.Borrow[uint32](memory, n)
-	chunk.Keep = kept[:pick(kept, chunk.Keep)]
-}
+// searches reports whether the filter looks for listed values, and so often finds no row.
+func (f rowFilter) searches() bool { return f.set != nil || f.low == f.high }
 
 // picker tests the first len(dst) of some rows, or with nil, of all. It writes
 // those that pass to dst, and returns their number.
 type picker func(dst, rows []uint32) int
 
+// filterSample is how many rows tell whether a row filter is worth its time.
+const filterSample = 256
+
+// narrow applies some pickers to a chunk's Keep, the strictest first. It leaves out those that
+// drop little, since picking most rows of a column costs more than copying all.
+func narrow(chunk *Chunk, pickers []picker, memory *arena.Arena) {
+	type rated struct {
+		pick   picker
+		passes int
+	}
+	n, all := chunk.Count(), make([]rated, 0, len(pickers))
+	var sample, passed []uint32
+	if n > 4*filterSample && len(pickers) > 0 {
+		sample, passed = arena.Borrow[uint32](memory, filterSample), arena.Borrow[uint32](memory, filterSample)
+		for i := range sample {
+			// The odd step keeps clear of values that repeat.
+			sample[i] = chunk.row((i*(n/filterSample) + i*i%7) % n)
+		}
+	}
+	for _, pick := range pickers {
+		if r := (rated{pick: pick}); sample == nil {
+			all = append(all, r)
+		} else if r.passes = pick(passed, sample); r.passes < filterSample*15/16 {
+			all = append(all, r)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b rated) int { return a.passes - b.passes })
+	if len(all) == 0 || len(all) == 1 && all[0].passes > filterSample*3/4 {
+		return
+	}
+	kept := arena.Borrow[uint32](memory, n)
+	for _, r := range all {
+		kept = kept[:r.pick(kept, chunk.Keep)]
+		chunk.Keep = kept
+	}
+}
+
 // picker returns nil for a layout that it has no quick test of.
-func (s rowFilter) picker(values arrow.Array) picker {
+func (f rowFilter) picker(values arrow.Array) picker {
+	if f.orNull && values.NullN() > 0 {
+		return nil
+	}
 	switch typed := values.(type) {
-	case *array.Int8:
-		return between(typed.Int8Values(), s.low, s.high)
-	case *array.Int16:
-		return between(typed.Int16Values(), s.low, s.high)
-	case *array.Int32:
-		return between(typed.Int32Values(), s.low, s.high)
-	case *array.Int64:
-		return between(typed.Int64Values(), s.low, s.high)
-	case *array.Date32:
-		return between(typed.Date32Values(), s.low, s.high)
-	case *array.Timestamp:
-		return between(typed.TimestampValues(), s.low, s.high)
 	case *array.Dictionary:
 		var passes [256]uint8
 		entries := array.NewStringData(typed.Data().Dictionary())
 		for i := range entries.Len() {
 			entry := entries.Value(i)
 			key := unsafe.Slice(unsafe.StringData(entry), len(entry))
-			passes[i] = oneIf(!slices.ContainsFunc(s.predicates, func(p *predicate) bool { return !p.admits(&manifest.Range{Min: key, Max: key}) }))
+			passes[i] = oneIf((f.set == nil || f.set.has(fingerprint(entry)) == 1) &&
+				!slices.ContainsFunc(f.predicates, func(p *predicate) bool { return !p.admits(&manifest.Range{Min: key, Max: key}) }))
 		}
 		indices := typed.Indices().(*array.Uint8).Uint8Values()
 		return func(dst, rows []uint32) int { return pickListed(dst, rows, indices, &passes) }
+	case *array.String:
+		if f.set != nil {
+			return func(dst, rows []uint32) int { return pickStrings(dst, rows, typed, f.set) }
+		}
+	}
+	if held := integersOf(values); held != nil {
+		return held.picker(f)
 	}
 	return nil
+}
+
+// stringsOf returns the value at each row of an array of strings, or of a dictionary of them.
+func stringsOf(values arrow.Array) func(row int) string {
+	indexed, ok := values.(*array.Dictionary)
+	if !ok {
+		return values.(*array.String).Value
+	}
+	entries, indices := array.NewStringData(indexed.Data().Dictionary()), indexed.Indices().(*array.Uint8).Uint8Values()
+	return func(row int) string { return entries.Value(int(indices[row])) }
 }
 
 type integer interface {
 	~int8 | ~int16 | ~int32 | ~int64
 }
 
-func between[T integer](values []T, low, high int64) picker {
-	if low > high {
+// integers are the values of a column, of whichever size they are held.
+type integers interface {
+	picker(rowFilter) picker
+	// appendTo appends those of some rows, or with nil, of all.
+	appendTo(dst []int64, rows []uint32) []int64
+}
+
+// integersOf returns nil for an array of anything else.
+func integersOf(values arrow.Array) integers {
+	switch typed := values.(type) {
+	case *array.Int8:
+		return sized[int8](typed.Int8Values())
+	case *array.Int16:
+		return sized[int16](typed.Int16Values())
+	case *array.Int32:
+		return sized[int32](typed.Int32Values())
+	case *array.Int64:
+		return sized[int64](typed.Int64Values())
+	case *array.Date32:
+		return sized[arrow.Date32](typed.Date32Values())
+	case *array.Time64:
+		return sized[arrow.Time64](typed.Time64Values())
+	case *array.Timestamp:
+		return sized[arrow.Timestamp](typed.TimestampValues())
+	}
+	return nil
+}
+
+type sized[T integer] []T
+
+func (values sized[T]) appendTo(dst []int64, rows []uint32) []int64 {
+	if rows == nil {
+		dst = slices.Grow(dst, len(values))
+		for _, v := range values {
+			dst = append(dst, int64(v))
+		}
+	}
+	dst = slices.Grow(dst, len(rows))
+	for _, row := range rows {
+		dst = append(dst, int64(values[row]))
+	}
+	return dst
+}
+
+func (values sized[T]) picker(f rowFilter) picker {
+	switch {
+	case f.low > f.high:
 		return func(_, _ []uint32) int { return 0 }
+	case f.set == nil:
+		return func(dst, rows []uint32) int { return pickBetween(dst, rows, values, f.low, uint64(f.high-f.low)) }
+	case f.set.shift > 0:
+		return func(dst, rows []uint32) int { return pickHashed(dst, rows, values, f.set.words, f.set.shift) }
 	}
-	return func(dst, rows []uint32) int { return pickBetween(dst, rows, values, low, uint64(high-low)) }
-}
-
-// The loops write every row and count those that pass, so no branch depends on a value.
-
-func pickBetween[T integer](dst, rows []uint32, values []T, low int64, span uint64) (n int) {
-	if rows == nil {
-		for i, v := range values[:len(dst)] {
-			dst[n] = uint32(i)
-			n += int(oneIf(uint64(int64(v)-low) <= span))
-		}
-		return n
+	return func(dst, rows []uint32) int {
+		return pickMarked(dst, rows, values, f.set.words, f.set.low, f.set.span+1)
 	}
-	for _, row := range rows[:len(dst)] {
-		dst[n] = row
-		n += int(oneIf(uint64(int64(values[row])-low) <= span))
-	}
-	return n
-}
-
-func pickListed(dst, rows []uint32, indices []uint8, passes *[256]uint8) (n int) {
-	if rows == nil {
-		for i, index := range indices[:len(dst)] {
-			dst[n] = uint32(i)
-			n += int(passes[index])
-		}
-		return n
-	}
-	for _, row := range rows[:len(dst)] {
-		dst[n] = row
-		n += int(passes[indices[row]])
-	}
-	return n
 }
 
 func oneIf(condition bool) uint8 {

@@ -47,6 +47,10 @@ type Spec struct {
 type Scan struct {
 	Spec
 	predicates predicates
+	// rowFilters are those that a pass from Feed has yet to apply.
+	rowFilters []rowFilter
+	// sifted is nil unless the scan comes from Sift.
+	sifted *sifted
 	// typeNames spells the type of each column, for the keys of the cache.
 	typeNames func() []string
 	// segments are those that hold rows and are not skipped, oldest first. files are the first of them.
@@ -58,10 +62,18 @@ type Scan struct {
 	memtableDeletes func() map[string][]manifest.Identity
 	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
 	deletedProvisional *roaring64.Bitmap
-	deletions          loadedDeletions
-	rows               int64
+	deletions          *loadedDeletions
+	// rows estimates all the rows, and fileRows those of the files.
+	rows, fileRows int64
+	// partitions are those that are not skipped.
+	partitions []partition
 	// stats counts what New decided.
 	stats Stats
+}
+
+type partition struct {
+	name  string
+	files []*manifest.File
 }
 
 // Chunk is some rows of a scan. At least one is kept.
@@ -70,6 +82,14 @@ type Chunk struct {
 	// Keep lists the rows that count, in order; nil means all. Like the
 	// columns, it may be shared, and must not be changed.
 	Keep []uint32
+}
+
+// row returns the place of the ith row that counts.
+func (c Chunk) row(i int) uint32 {
+	if c.Keep != nil {
+		return c.Keep[i]
+	}
+	return uint32(i)
 }
 
 // Kept returns the rows that count.
@@ -122,14 +142,31 @@ func New(spec Spec) (*Scan, error) {
 		spec.WriteSet = &WriteSet{}
 	}
 	s := &Scan{Spec: spec, predicates: newPredicates(spec.Table, spec.Filters), typeNames: typeNamesOf(spec.Table)}
-	s.stats.Partitions.Skipped = int64(spec.SkippedPartitions)
-	buckets := s.predicates.buckets(spec.Table)
-	for name, files := range s.visibleFiles() {
+	s.rowFilters, s.deletions = rowFilters(s.predicates.data), new(loadedDeletions)
+	if err := s.chooseFiles(s.visibleFiles(), int64(spec.SkippedPartitions)); err != nil {
+		return nil, err
+	}
+	if s.WriteSet.Deleted != nil {
+		s.ownDeletes = s.WriteSet.Deleted.Clone()
+	}
+	if err := s.addMemtable(); err != nil {
+		return nil, err
+	}
+	s.addWriteSet()
+	return s, nil
+}
+
+// chooseFiles makes segments of those files of some partitions that can hold a wanted row.
+func (s *Scan) chooseFiles(partitions iter.Seq2[string, []*manifest.File], skipped int64) error {
+	s.stats.Partitions.Skipped, s.fileRows = skipped, 0
+	buckets := s.predicates.buckets(s.Table)
+	for name, files := range partitions {
 		wanted, err := s.predicates.admitPartition(s.Table, name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if s.stats.Partitions.count(wanted) {
+			s.partitions = append(s.partitions, partition{name, files})
 			s.addPartition(files, buckets)
 		}
 	}
@@ -142,14 +179,8 @@ func New(spec Spec) (*Scan, error) {
 	for i := range s.files {
 		s.segments = append(s.segments, &s.files[i])
 	}
-	if s.WriteSet.Deleted != nil {
-		s.ownDeletes = s.WriteSet.Deleted.Clone()
-	}
-	if err := s.addMemtable(); err != nil {
-		return nil, err
-	}
-	s.addWriteSet()
-	return s, nil
+	s.rows += s.fileRows
+	return nil
 }
 
 // visibleFiles yields each partition's committed files, unless the transaction
@@ -203,7 +234,7 @@ func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
 			s.stats.DeleteFiles += int64(len(d.files))
 			rows.read = max(1, rows.read-int64(float64(d.rows)*float64(rows.read)/float64(rows.all)))
 		}
-		s.rows += rows.read
+		s.fileRows += rows.read
 	}
 }
 

@@ -40,11 +40,16 @@ type pass struct {
 	columns []int
 	// feed is nil unless the pass is from Feed. Its tasks then get memory that is used again.
 	feed *feed
+	// keep, unless it is nil, has the rows that count of the one task that the pass is for.
+	keep []uint32
 }
 
 // chunk returns those of some rows that are kept, given a way to read their columns.
 func (p *pass) chunk(rows int, keep []uint32, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) (_ Chunk, _ []task, err error) {
 	chunk := Chunk{types.Batch{Rows: rows}, keep}
+	if p.keep != nil {
+		chunk.Keep = p.keep
+	}
 	switch {
 	case chunk.Count() == 0:
 	case p.feed != nil:

@@ -11,9 +11,11 @@ import (
 	"strings"
 
 	"acidgate/exec/engine"
+	"acidgate/exec/engine/native"
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/sqlerr"
+	"acidgate/sql/types"
 )
 
 // Host supplies what the printed query reads and calls.
@@ -23,6 +25,8 @@ type Host interface {
 	Scan(*plan.Scan) (string, error)
 	// Digits returns how many digits are enough for the values of a table's numeric column.
 	Digits(scan *plan.Scan, column int) int
+	// Known returns the expressions whose values have been computed already.
+	Known() map[plan.Expr]types.Value
 	// Function returns the call of a Go function.
 	Function(f engine.Function, operands []string) string
 }
@@ -37,6 +41,9 @@ func Print(q *plan.Query, env *builtin.Env, host Host, legend *Legend) (string, 
 	}
 	if legend != nil {
 		legend.ctes = p.ctes
+	}
+	for e, v := range host.Known() {
+		p.lifted[e] = native.Literal(e.Type(), v)
 	}
 	text := p.query(q)
 	return text, p.err
@@ -61,7 +68,7 @@ type printer struct {
 	subqueries int
 	// needed, unless it is nil, holds for the outer rows that need the subquery that is being printed.
 	needed plan.Expr
-	// lifted has the text for each expression that the inner block of a stage has computed.
+	// lifted has the text for each expression that is known, or that the inner block of a stage has computed.
 	lifted map[plan.Expr]string
 	// unchecked are the subqueries that such a block is to give with the count of their rows.
 	unchecked map[*plan.Subquery]bool

@@ -26,6 +26,8 @@ func (host) Scan(s *plan.Scan) (string, error) {
 	return fmt.Sprintf("scan(%s: %s)", s.Name, plantest.Filters(s)), nil
 }
 
+func (host) Known() map[plan.Expr]types.Value { return nil }
+
 func (host) Digits(*plan.Scan, int) int { return 0 }
 
 func (host) Function(f engine.Function, operands []string) string {

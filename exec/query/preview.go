@@ -1,0 +1,90 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"acidgate/exec/stream"
+	"acidgate/planner/builtin"
+	"acidgate/planner/plan"
+	"acidgate/sql/types"
+)
+
+// A preview is a part of a statement that runs before the rest, to tell the scans what to skip.
+// The statement may not need that part at all, so an error in a preview only means that nothing is learnt.
+
+// standalone returns q with the WITH queries that it reads from around it. It returns nil if q needs more
+// than those, or if running it early could show.
+func standalone(q *plan.Query) *plan.Query {
+	whole, defined, fit := *q, map[*plan.CTE]bool{}, true
+	var borrowed []*plan.CTE
+	var walk plan.Visitor
+	walk = plan.Visitor{
+		Query: func(q *plan.Query) {
+			for _, cte := range q.With {
+				defined[cte], fit = true, fit && !cte.Recursive
+			}
+		},
+		Relation: func(rel *plan.Relation) {
+			if cte := rel.CTE; cte != nil && !defined[cte] {
+				defined[cte], fit = true, fit && !cte.Recursive
+				walk.WalkQuery(cte.Query)
+				borrowed = append(borrowed, cte)
+			}
+			fit = fit && (rel.Scan == nil || !rel.Scan.Input)
+		},
+	}
+	walk.WalkQuery(q)
+	if whole.With = slices.Concat(borrowed, q.With); !fit || plan.Reads(&whole, nil) || whole.IsVolatile() {
+		return nil
+	}
+	return &whole
+}
+
+// repeatable reports whether q gives the same rows each time, apart from its own LIMIT. It may not if it picks
+// among equal rows, or adds floats in whatever order they come.
+func repeatable(q *plan.Query) bool {
+	same := true
+	plan.Visitor{
+		Query: func(part *plan.Query) {
+			same = same && (part == q || part.Limit == nil && part.Offset == nil) && (part.Select == nil || len(part.Select.DistinctOn) == 0)
+		},
+		Expr: func(e plan.Expr) bool {
+			a, ok := e.(*plan.Aggregate)
+			same = same && !(ok && (a.Over != nil || a.Func.Class != builtin.Aggregate || a.Result.IsFloat() || !slices.Contains(orderless, a.Func.Name)))
+			return same
+		},
+	}.WalkQuery(q)
+	return same
+}
+
+var orderless = []string{"count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every"}
+
+// selecting returns the query of one expression.
+func selecting(e plan.Expr, from []plan.From, where plan.Expr) *plan.Query {
+	return &plan.Query{Columns: []types.Field{{Type: e.Type()}}, Select: &plan.Select{From: from, Where: where, Outputs: []plan.Expr{e}}}
+}
+
+// preview runs a query of one column, and reports whether use has taken all its rows.
+func (r *Runner) preview(ctx context.Context, q *plan.Query, use func(types.Batch) error) bool {
+	run := r.Engine.NewRun()
+	defer run.Close()
+	text, err := printFor(run, q, r.Session, host{run, r, nil}, r.Optimize, nil)
+	if err != nil {
+		return false
+	}
+	if len(q.OrderBy) == 0 {
+		run.AllowAnyOrder()
+	}
+	rows, err := run.Start(ctx, text, types.OfFields(q.Columns))
+	return err == nil && stream.Batches(rows.Next).Each(use) == nil
+}
+
+// previewValue returns the value in the one row of a query, if it has one.
+func (r *Runner) previewValue(ctx context.Context, q *plan.Query) (v types.Value, found bool) {
+	ended := r.preview(ctx, q, func(batch types.Batch) error {
+		v, found = types.ValueAt(q.Columns[0].Type, batch.Columns[0], 0), true
+		return nil
+	})
+	return v, ended && found
+}
