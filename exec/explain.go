@@ -49,8 +49,8 @@ func explain(x *execution, s *sql.Explain) (*Result, error) {
 			var took time.Duration
 			took, err = e.analyze()
 			summary = append(summary, plan.Duration("Execution Time", took))
-		} else if err = a.locker().lockToRead(a.ctx, p); err == nil {
-			err = e.describe(&a.queries, nil)
+		} else {
+			err = e.foresee()
 		}
 		if err != nil {
 			return nil, err
@@ -74,6 +74,19 @@ type explanation struct {
 	plan.Report
 	attempt *attempt
 	plan    *plan.Statement
+}
+
+// foresee says what the plan would do. The keys of a table whose rows the role may not count narrow no other scan.
+func (e *explanation) foresee() error {
+	a, p := e.attempt, e.plan
+	err := a.locker().lockToRead(a.ctx, p)
+	if err == nil && !a.queries.IsDirect(p.Query) && !slices.ContainsFunc(p.Scans, e.hides) {
+		err = a.queries.Foresee(a.ctx, p.Query)
+	}
+	if err != nil {
+		return err
+	}
+	return e.describe(&a.queries, nil)
 }
 
 // analyze runs the plan, drops its rows, and says what it did.

@@ -158,7 +158,7 @@ var errTooMany = errors.New("too many keys")
 // among narrows a scan to the rows whose column has a value that a preview gives.
 func (n *narrower) among(t *tableSource, column int, q *plan.Query, orNull bool) (err error) {
 	keys, most := scan.NewValues(q.Columns[0].Type), min(max(t.Rows(), smallScan), maxKeys)
-	if keys != nil && n.preview(n.ctx, q, func(batch types.Batch) error {
+	if keys != nil && n.preview(n.ctx, q, nil, func(batch types.Batch) error {
 		if keys.Add(scan.Chunk{Batch: batch}, 0); int64(keys.Len()) > most {
 			return errTooMany
 		}

@@ -139,7 +139,7 @@ func (n *narrower) byScalar(t *tableSource, link plan.Link) error {
 		if rows, err := n.ready(q); err != nil || rows > n.most || len(q.With) > 0 && rows > n.largest/cheaply {
 			return err
 		}
-		if v, known = n.previewValue(n.ctx, q); !known {
+		if v, known = n.previewValue(n.ctx, q, n.Analysis.scalar(q)); !known {
 			return nil
 		}
 		if n.known == nil {
@@ -216,7 +216,7 @@ func (n *narrower) byLeaders(t *tableSource, link plan.Link) error {
 		}
 		bound, found := types.Null, false
 		if t.Rows() <= n.most {
-			bound, found = n.previewValue(n.ctx, q)
+			bound, found = n.previewValue(n.ctx, q, nil)
 		}
 		// The rows that come later than the guess are not all there, so they prove nothing.
 		if t.scan = whole; found && bound.IsNull() && leaders.Key.NullsFirst {

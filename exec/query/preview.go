@@ -65,11 +65,11 @@ func selecting(e plan.Expr, from []plan.From, where plan.Expr) *plan.Query {
 	return &plan.Query{Columns: []types.Field{{Type: e.Type()}}, Select: &plan.Select{From: from, Where: where, Outputs: []plan.Expr{e}}}
 }
 
-// preview runs a query of one column, and reports whether use has taken all its rows.
-func (r *Runner) preview(ctx context.Context, q *plan.Query, use func(types.Batch) error) bool {
+// preview runs a query of one column, and reports whether use has taken all its rows. a may be nil.
+func (r *Runner) preview(ctx context.Context, q *plan.Query, a *Analysis, use func(types.Batch) error) bool {
 	run := r.Engine.NewRun()
 	defer run.Close()
-	text, err := printFor(run, q, r.Session, host{run, r, nil}, r.Optimize, nil)
+	text, err := printFor(run, q, r.Session, host{run, r, nil}, r.Optimize, a.profile(q, run))
 	if err != nil {
 		return false
 	}
@@ -81,8 +81,8 @@ func (r *Runner) preview(ctx context.Context, q *plan.Query, use func(types.Batc
 }
 
 // previewValue returns the value in the one row of a query, if it has one.
-func (r *Runner) previewValue(ctx context.Context, q *plan.Query) (v types.Value, found bool) {
-	ended := r.preview(ctx, q, func(batch types.Batch) error {
+func (r *Runner) previewValue(ctx context.Context, q *plan.Query, a *Analysis) (v types.Value, found bool) {
+	ended := r.preview(ctx, q, a, func(batch types.Batch) error {
 		v, found = types.ValueAt(q.Columns[0].Type, batch.Columns[0], 0), true
 		return nil
 	})

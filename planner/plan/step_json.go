@@ -59,7 +59,7 @@ func (r *Report) object(s *Step, relationship string) []member {
 
 func (s *Step) relationship(child int) string {
 	switch name := s.Children[child].Subplan; {
-	case strings.HasPrefix(name, ctePrefix):
+	case strings.HasPrefix(name, ctePrefix), strings.HasPrefix(name, "InitPlan"):
 		return "InitPlan"
 	case name != "":
 		return "SubPlan"
