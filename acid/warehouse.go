@@ -52,8 +52,11 @@ type Options struct {
 	// CacheBytes bounds the cache of decoded data; 0 turns it off.
 	CacheBytes int64
 	// WriteSetBytes is the memory past which a transaction spills its inserts.
-	// All transactions together hold about four times as much. The default is 64 MB.
+	// All transactions together hold about twice as much. The default is 64 MB.
 	WriteSetBytes int64
+	// KeyClaimBytes is the memory past which a transaction claims all the keys of a table, and no more single ones.
+	// With 0 there is no such limit.
+	KeyClaimBytes int64
 	// BufferBytes bounds the memory of all write buffers. The default is WriteSetBytes,
 	// but from 4 to 128 MB.
 	BufferBytes int64
@@ -114,6 +117,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 		return nil, err
 	}
 	w, locks := new(Warehouse), lock.NewManager(opts.Now)
+	locks.KeyBytes = opts.KeyClaimBytes
 	stores, err := storage.NewRegistry(dir, w.instruments.stores.Wrap(opts.Stores))
 	if err != nil {
 		return nil, err

@@ -6,9 +6,10 @@ package lock
 // keeps the claim until it ends. Hashes are taken in ascending order, so two
 // statements cannot deadlock on the keys of one request.
 //
-// An owner that would hold more than maxKeyClaims in a table claims all its free
-// keys instead, in constant memory. It does not wait for the claims that others
-// have until it wants one of those very keys, and their further claims wait for it.
+// An owner's first claims lie in a map, and the rest in a keyTable. One that would
+// hold more than maxKeyClaims in a table, or for which the keyTable has no room, claims
+// all the table's free keys instead, in constant memory. It does not wait for the claims that
+// others have until it wants one of those very keys, and their further claims wait for it.
 
 import (
 	"context"
@@ -17,7 +18,11 @@ import (
 	"acidgate/acid/catalog"
 )
 
-const maxKeyClaims = 1 << 17
+const (
+	maxKeyClaims = 1 << 17
+	// fewKeys is how many of an owner's claims lie in the map.
+	fewKeys = 128
+)
 
 // KeyHash stands for one value of one key.
 type KeyHash uint64
@@ -43,7 +48,8 @@ type keyClaim struct {
 // keyHolders has the claimant of each key.
 type keyHolders struct {
 	single map[tableKey]*Owner
-	// rest has who holds every key of a table that is not in single.
+	packed keyTable
+	// rest has who holds every key of a table that is in neither of those.
 	rest map[catalog.ID]*Owner
 	// most is the most that single has held, which it keeps the memory for.
 	most int
@@ -52,6 +58,15 @@ type keyHolders struct {
 type tableKey struct {
 	table catalog.ID
 	hash  KeyHash
+}
+
+// salt is added to the hashes of a table's keys in the keyTable.
+func salt(table catalog.ID) KeyHash { return KeyHash(table) * 0x9e3779b97f4a7c15 }
+
+// packedRun says that an owner's packed claims are of a table, from one of them up to the next run.
+type packedRun struct {
+	table catalog.ID
+	from  int
 }
 
 func (h *keyHolders) add(c keyClaim, o *Owner) {
@@ -103,29 +118,40 @@ func (o *Owner) ClaimKeys(ctx context.Context, keys Keys, wait Wait) (fresh int,
 		w.rows.Resource, w.key = keys.Resource, c
 		return m.obtain(ctx, w, wait)
 	}
-	if all {
+	if all || !m.hasRoom(o, len(keys.Hashes)) {
 		if err := obtain(keyClaim{table: keys.Table, all: true}); err != nil {
 			return 0, err
 		}
 		// That leaves only the keys that others have already.
-		if len(m.keys.single) == *o.keysIn(keys.Table) {
+		if len(m.keys.single)+m.keys.packed.count == *o.keysIn(keys.Table) {
 			return 0, nil
 		}
 		keys.Hashes = slices.DeleteFunc(keys.Hashes, func(hash KeyHash) bool { return m.keys.holder(keyClaim{table: keys.Table, hash: hash}) == o })
 		slices.Sort(keys.Hashes)
 	}
-	before := len(o.keys)
+	before := len(o.keys) + len(o.packed)
 	for _, hash := range keys.Hashes {
 		if err := obtain(keyClaim{table: keys.Table, hash: hash}); err != nil {
 			return 0, err
 		}
 	}
-	return len(o.keys) - before, nil
+	return len(o.keys) + len(o.packed) - before, nil
+}
+
+// hasRoom reports whether so many more single keys of an owner's fit in memory.
+func (m *Manager) hasRoom(o *Owner, keys int) bool {
+	return len(o.keys)+keys <= fewKeys || m.KeyBytes == 0 || int64(m.keys.packed.count+keys)*packedKeyBytes <= m.KeyBytes
 }
 
 // holder returns who has a key, singly or among all, or nil.
 func (h *keyHolders) holder(c keyClaim) *Owner {
-	if o := h.single[tableKey{c.table, c.hash}]; o != nil && !c.all {
+	if c.all {
+		return h.rest[c.table]
+	}
+	if o := h.single[tableKey{c.table, c.hash}]; o != nil {
+		return o
+	}
+	if o := h.packed.holder(c.hash + salt(c.table)); o != nil {
 		return o
 	}
 	return h.rest[c.table]
@@ -140,21 +166,44 @@ func (m *Manager) keyBlocker(w *waiter) *Owner {
 }
 
 func (m *Manager) grantKey(w *waiter) {
-	o, c := w.owner, w.key
-	if m.keys.holder(c) == o {
-		return
+	if m.keys.holder(w.key) != w.owner {
+		w.owner.addKey(w.key)
 	}
-	if m.keys.add(c, o); !c.all {
+}
+
+func (o *Owner) addKey(c keyClaim) {
+	if !c.all {
 		*o.keysIn(c.table)++
 	}
-	o.keys = append(o.keys, c)
+	if c.all || len(o.keys) < fewKeys || !o.m.keys.packed.add(c.hash+salt(c.table), o) {
+		o.m.keys.add(c, o)
+		o.keys = append(o.keys, c)
+	} else if len(o.runs) == 0 || o.runs[len(o.runs)-1].table != c.table {
+		o.runs = append(o.runs, packedRun{c.table, len(o.packed) - 1})
+	}
+}
+
+// popPacked undoes the packed claims after the mark, and returns those of them that undo is false of.
+func (o *Owner) popPacked(mark Mark, undo func(keyClaim) bool) (wanted []keyClaim) {
+	for len(o.packed) > mark.packed {
+		run := o.runs[len(o.runs)-1]
+		c := keyClaim{table: run.table, hash: o.m.keys.packed.pop(o) - salt(run.table)}
+		if *o.keysIn(c.table)--; len(o.packed) == run.from {
+			o.runs = o.runs[:len(o.runs)-1]
+		}
+		if !undo(c) {
+			wanted = append(wanted, c)
+		}
+	}
+	return wanted
 }
 
 // unclaimKeys undoes those claims after the mark that undo is true of.
 func (o *Owner) unclaimKeys(mark Mark, undo func(keyClaim) bool) {
-	if mark.keys >= len(o.keys) {
+	if mark.keys >= len(o.keys) && mark.packed >= len(o.packed) {
 		return
 	}
+	mark.keys = min(mark.keys, len(o.keys))
 	kept := slices.DeleteFunc(o.keys[mark.keys:], func(c keyClaim) bool {
 		if !undo(c) {
 			return false
@@ -165,6 +214,9 @@ func (o *Owner) unclaimKeys(mark Mark, undo func(keyClaim) bool) {
 		return true
 	})
 	o.keys = o.keys[:mark.keys+len(kept)]
+	for _, c := range o.popPacked(mark, undo) {
+		o.addKey(c)
+	}
 	o.m.wake()
 }
 

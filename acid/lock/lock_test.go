@@ -64,7 +64,7 @@ func runScript(t *testing.T, body func(s script)) {
 		for _, o := range []*Owner{s.a, s.b, s.c, s.d} {
 			o.ReleaseTo(Mark{})
 		}
-		if m.Forget(1 << 40); len(m.holders)+len(m.queue)+len(m.tables)+len(m.keys.single)+len(m.keys.rest)+m.exclusive > 0 {
+		if m.Forget(1 << 40); len(m.holders)+len(m.queue)+len(m.tables)+len(m.keys.single)+len(m.keys.rest)+m.keys.packed.count+m.exclusive > 0 {
 			t.Errorf("the manager is left with %+v", m)
 		}
 	})

@@ -23,6 +23,9 @@ type ID int64
 
 // Manager decides who holds what. It is safe for concurrent use.
 type Manager struct {
+	// KeyBytes, unless it is 0, bounds the memory of claims on keys. It is set before the first of them.
+	KeyBytes int64
+
 	now func() time.Time
 
 	mu     sync.Mutex
@@ -64,10 +67,14 @@ type Owner struct {
 	// claims are in the order made. Each holds only rows that were new to the owner.
 	claims []claim
 	tables []*ownerClaims
-	// keys are in the order made, and keyCounts says how many single keys each table has among them.
+	// keys and packed are in the order made, and keyCounts says how many single keys each table has among them.
 	keys      []keyClaim
 	keyCounts []keyCount
-	waiting   *waiter
+	// packed are those in the keyTable, where number stands for the owner. runs gives their tables.
+	packed  []bucket
+	runs    []packedRun
+	number  uint16
+	waiting *waiter
 	// ticket is the current statement's place among those that met a
 	// conflict, or 0; losses counts the times that it met a removed row.
 	ticket ID
@@ -93,7 +100,7 @@ type Wait struct {
 }
 
 // Mark is a position in an owner's locks and claims. The zero Mark is the start.
-type Mark struct{ grants, claims, keys int }
+type Mark struct{ grants, claims, keys, packed int }
 
 // NewOwner returns the owner for a transaction.
 func (m *Manager) NewOwner(txn int64) *Owner {
@@ -159,7 +166,9 @@ func (o *Owner) Holds(table Resource, mode Mode) bool {
 }
 
 // Mark returns the current position.
-func (o *Owner) Mark() Mark { return Mark{len(o.held.grants), len(o.claims), len(o.keys)} }
+func (o *Owner) Mark() Mark {
+	return Mark{len(o.held.grants), len(o.claims), len(o.keys), len(o.packed)}
+}
 
 // ReleaseTo gives up all that was obtained after the mark.
 func (o *Owner) ReleaseTo(mark Mark) {

@@ -81,6 +81,8 @@ func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, sets ..
 func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, purpose Purpose) (found []Occupants, err error) {
 	tx := st.tx
 	err = tx.wait(ctx, func(ctx context.Context) error {
+		// A look-up may index the transaction's own rows.
+		defer tx.account()
 		st.beforeKeys = tx.locks.Mark()
 		for {
 			fresh, resource, err := tx.claimKeys(ctx, t, sets, false)

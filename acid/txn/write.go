@@ -20,12 +20,17 @@ import (
 	"acidgate/sql/types"
 )
 
-const (
-	// sharedBudget is how many full write sets all transactions may hold
-	// together. Past it, each that holds over 1/smallShare of one spills.
-	sharedBudget = 4
-	smallShare   = 32
-)
+// allowance returns how much one transaction may hold in memory, given what all of them do. The
+// more that is, the less each may keep, so that even a thousand hold only a few times the limit.
+func allowance(limit, all int64) int64 {
+	switch {
+	case all <= 2*limit:
+		return limit
+	case all <= 3*limit:
+		return limit / 32
+	}
+	return limit / 256
+}
 
 // tableWrites is a transaction's changes to one table.
 type tableWrites struct {
@@ -164,10 +169,9 @@ func (tx *Txn) account() (largest catalog.ID) {
 
 // spillExcess spills inserts until the write set is within its limit.
 func (tx *Txn) spillExcess(ctx context.Context) error {
-	limit := tx.m.cfg.WriteSetBytes
 	for {
 		id := tx.account()
-		if tx.buffered <= limit && (tx.m.buffered.Load() <= sharedBudget*limit || tx.buffered <= limit/smallShare) {
+		if tx.buffered <= allowance(tx.m.cfg.WriteSetBytes, tx.m.buffered.Load()) {
 			return nil
 		}
 		if err := tx.spill(ctx, id); err != nil {

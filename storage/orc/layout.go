@@ -47,7 +47,7 @@ func (w *Writer) endGroup() {
 	for i := range w.columns {
 		w.columns[i].endGroup(int(min(w.stripeRows, int64(w.options.Stride))), w.options.BloomFPP)
 	}
-	w.groupRows = 0
+	w.groupRows, w.groupBytes = 0, 0
 }
 
 // endStripe writes a stripe: its indexes, its data and its footer.

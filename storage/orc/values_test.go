@@ -150,9 +150,19 @@ func TestWriterRefusesBadInput(t *testing.T) {
 	}
 }
 
+func TestWideRowGroupsEndTheirStripes(t *testing.T) {
+	text, rows := &Type{Kind: String}, slices.Repeat([]any{strings.Repeat("x", 1<<20)}, 40)
+	w, err := NewWriter(io.Discard, text, WriterOptions{})
+	check(t, err)
+	check(t, w.Write([]arrow.Array{arrayOf(text, false, rows)}))
+	if ends := w.StripeEnds(); !slices.Equal(ends, []int64{16, 32}) {
+		t.Errorf("stripes end at %v", ends)
+	}
+}
+
 func TestRepetitiveStripesEndBeforeTheyOutgrowArrow(t *testing.T) {
 	text := &Type{Kind: String}
-	w, err := NewWriter(io.Discard, text, WriterOptions{})
+	w, err := NewWriter(io.Discard, text, WriterOptions{Stride: 4})
 	check(t, err)
 	megabyte := []arrow.Array{arrayOf(text, false, []any{strings.Repeat("x", 1<<20)})}
 	for range 260 {

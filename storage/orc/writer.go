@@ -33,6 +33,9 @@ const (
 	// maxStripeExtent ends a stripe that compresses so well that, once decoded,
 	// a column's bytes or values might outgrow Arrow's offsets.
 	maxStripeExtent = 1 << 28
+	// maxGroupBytes ends a stripe, and with it a row group, whose strings and lists have grown so large.
+	// A reader decodes a row group at once, and only the last of a stripe may be short.
+	maxGroupBytes = 16 << 20
 	// maxWriteRows is the most rows encoded between looks at the stripe's size.
 	maxWriteRows = 8192
 )
@@ -71,6 +74,7 @@ type Writer struct {
 
 	rows, stripeRows int64
 	groupRows        int
+	groupBytes       int64 // of strings and lists, once decoded
 	stripeEnds       []int64
 	stripes          message // as fields of the footer
 	stripeStatistics message
@@ -142,7 +146,12 @@ func (w *Writer) Write(columns []arrow.Array) error {
 	space := workspaces.Get().(*workspace)
 	defer workspaces.Put(space)
 	for start := 0; start < rows && w.err == nil; {
-		n := w.chooseZone(targets, columns, start, min(rows-start, w.options.Stride-w.groupRows, maxWriteRows))
+		n := min(rows-start, w.options.Stride-w.groupRows, maxWriteRows)
+		for n > 1 && w.groupBytes+variableBytes(columns, start, start+n) > maxGroupBytes {
+			n /= 2
+		}
+		n = w.chooseZone(targets, columns, start, n)
+		w.groupBytes += variableBytes(columns, start, start+n)
 		space.zone = w.zone
 		if root.Kind == Struct {
 			root.group.count += int64(n)
@@ -153,17 +162,47 @@ func (w *Writer) Write(columns []arrow.Array) error {
 			}
 		}
 		start, w.stripeRows, w.groupRows = start+n, w.stripeRows+int64(n), w.groupRows+n
+		wide := w.groupBytes >= maxGroupBytes
 		if w.groupRows == w.options.Stride {
 			w.endGroup()
 		}
 		if extent := w.extent(); extent > maxBytes {
 			w.err = causedBy(errTooLarge, "a column takes %d bytes or elements within a few rows", extent)
-		} else if extent >= maxStripeExtent || w.Buffered() >= w.options.StripeSize {
+		} else if wide || extent >= maxStripeExtent || w.Buffered() >= w.options.StripeSize {
 			w.endStripe()
 			w.drain()
 		}
 	}
 	return w.err
+}
+
+// variableBytes returns about how much the strings and lists in some rows take in memory.
+func variableBytes(columns []arrow.Array, start, end int) (bytes int64) {
+	for _, column := range columns {
+		bytes += variableBytesOf(column.Data(), start, end)
+	}
+	return bytes
+}
+
+func variableBytesOf(data arrow.ArrayData, start, end int) (bytes int64) {
+	if start == end {
+		return 0
+	}
+	start, end = start+data.Offset(), end+data.Offset()
+	switch data.DataType().ID() {
+	case arrow.STRING, arrow.BINARY:
+		offsets := buffer[int32](data, 1)
+		return int64(offsets[end] - offsets[start])
+	case arrow.LIST, arrow.MAP:
+		const perElement = 8
+		offsets := buffer[int32](data, 1)
+		start, end = int(offsets[start]), int(offsets[end])
+		bytes = perElement * int64(end-start)
+	}
+	for _, child := range data.Children() {
+		bytes += variableBytesOf(child, start, end)
+	}
+	return bytes
 }
 
 // extent returns the most values, or bytes of strings, in a column of the stripe.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -62,6 +63,24 @@ func (b *RoutedBatch) Identity(names []string, i int) manifest.RowID {
 type BatchIndexes struct {
 	mu    sync.Mutex
 	built []batchIndex
+	// bytes is their memory, which total includes, unless it is nil.
+	bytes int64
+	total *atomic.Int64
+}
+
+// ChargeTo has total count the memory of the indexes, and no longer what has counted it so far. It may be nil.
+func (x *BatchIndexes) ChargeTo(total *atomic.Int64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.charge(-x.bytes)
+	x.total = total
+	x.charge(x.bytes)
+}
+
+func (x *BatchIndexes) charge(bytes int64) {
+	if x.total != nil {
+		x.total.Add(bytes)
+	}
 }
 
 // batchIndex is what is known of a batch's values of one key. Each part is made when it is first needed.
@@ -170,6 +189,8 @@ func (b *batchSegment) find(q *Search) error {
 	case q.set == nil || len(q.probes) <= max(b.Rows, maxUnhashedKeys):
 		if x.sorted == nil {
 			x.sorted = index.Of(q.types, b.keyColumns(q))
+			b.Indexes.bytes += x.sorted.Bytes()
+			b.Indexes.charge(x.sorted.Bytes())
 		}
 		q.walk(x.sorted, q.WriteSet.Edits, visit)
 	case x.extremes.keys == 0 || x.extremes.overlap(q.set.extremes()):

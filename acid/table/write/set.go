@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
@@ -47,6 +48,8 @@ type Set struct {
 	// batches is only ever appended to in place, since views share it.
 	batches []scan.RoutedBatch
 	bytes   int64
+	// indexBytes is the memory of the indexes that look-ups have built on the batches.
+	indexBytes atomic.Int64
 	// next is the number of the next row.
 	next int64
 	// observed says that a Mark or a WriteSet has seen a row of the batches.
@@ -124,11 +127,26 @@ func (p *Set) Insert(batch types.Batch) ([]string, error) {
 		p.growths = append(p.growths, growth{p.next, t.Columns})
 	}
 	routed.First = p.next
-	p.batches = coalesce(append(p.batches, routed))
+	routed.Indexes.ChargeTo(&p.indexBytes)
+	p.batches = append(p.batches, routed)
+	if joined := coalesce(p.batches); len(joined) < len(p.batches) {
+		p.replaceBatches(len(joined)-1, joined)
+	}
 	p.next += int64(batch.Rows)
 	p.bytes += routed.Bytes
 	p.view = nil
 	return partitions, nil
+}
+
+// replaceBatches takes other batches, which are the same up to some place.
+func (p *Set) replaceBatches(from int, batches []scan.RoutedBatch) {
+	for _, b := range p.batches[from:] {
+		b.Indexes.ChargeTo(nil)
+	}
+	for _, b := range batches[from:] {
+		b.Indexes.ChargeTo(&p.indexBytes)
+	}
+	p.batches = batches
 }
 
 // Delete removes rows by the identities that scans gave them, whether they are
@@ -210,8 +228,9 @@ func (p *Set) RollbackTo(m Mark) {
 	if p.log = slices.Delete(p.log, m.changes, len(p.log)); len(p.replaced) > 0 {
 		p.sumReplaced()
 	}
-	p.batches, p.bytes = truncate(p.batches, m.row)
-	p.next = m.row
+	kept, bytes := truncate(p.batches, m.row)
+	p.replaceBatches(max(len(kept)-1, 0), kept)
+	p.bytes, p.next = bytes, m.row
 	p.edits++
 	spills := p.spills
 	for ; len(spills) > 0; spills = spills[:len(spills)-1] {
@@ -236,7 +255,10 @@ func (p *Set) RollbackTo(m Mark) {
 func (p *Set) Bytes() int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.bytes
+	if len(p.batches) == 0 {
+		return 0
+	}
+	return p.bytes + p.indexBytes.Load()
 }
 
 // Empty reports whether there is no change.

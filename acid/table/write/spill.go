@@ -151,7 +151,8 @@ func (p *Set) Spill(ctx context.Context, w manifest.WriteID) error {
 		start += int32(len(arranged.rows[key]))
 	}
 	p.setSpills(append(p.spills, s))
-	p.batches, p.bytes, p.observed = nil, 0, false
+	p.replaceBatches(0, nil)
+	p.bytes, p.observed = 0, false
 	p.deleted, p.log = *p.settled(&p.deleted), slices.Clone(p.log)
 	for i := range p.log {
 		p.log[i].deleted = p.settled(p.log[i].deleted)
