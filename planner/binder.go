@@ -76,6 +76,12 @@ type binder struct {
 	rowLocks  []plan.RowLock
 
 	depth, nodes, expansions int
+	// brief says that what is being bound will not stay in the plan.
+	brief bool
+	// bytes is about what the plan takes, and reserved how much the environment has granted.
+	bytes, reserved int64
+	// large are the computed constants that count towards bytes.
+	large []*plan.Const
 }
 
 func newBinder(env *Env) *binder {
@@ -100,8 +106,24 @@ func (b *binder) descend() {
 func (b *binder) ascend() { b.depth-- }
 
 func (b *binder) spend() {
+	if b.brief {
+		return
+	}
+	b.hold(bytesPerNode)
 	if b.nodes++; b.nodes > maxNodes {
 		fail(nowhere, sqlerr.StatementTooComplex, "statement expands to more than %d expressions", maxNodes)
+	}
+}
+
+// bytesPerNode is about what an expression takes, in a plan and in what runs that.
+const bytesPerNode = 1 << 10
+
+// hold counts memory that the plan takes.
+func (b *binder) hold(bytes int) {
+	const step = 256 << 10
+	if b.bytes += int64(bytes); b.bytes > b.reserved+step && b.env.Reserve != nil {
+		b.reserved = b.bytes
+		check(nowhere, b.env.Reserve(b.bytes))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/planner/plan"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -22,22 +23,26 @@ func (b *binder) arrayExpr(s scope, node *pg.A_ArrayExpr, elem *types.Type) plan
 		check(node.Location, sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
 	}
-	parts := make([]plan.Expr, len(node.Elements))
-	for i, element := range node.Elements {
-		inner := element.GetAArrayExpr()
-		switch {
+	part := func(element *pg.Node) plan.Expr {
+		switch inner := element.GetAArrayExpr(); {
 		case inner != nil && elem != nil && elem.Kind == types.Array:
-			parts[i] = b.arrayExpr(s, inner, elem.Elem)
+			return b.arrayExpr(s, inner, elem.Elem)
 		case inner != nil:
-			parts[i] = b.arrayExpr(s, inner, elem)
-		default:
-			parts[i] = b.expr(s, element)
-			if elem != nil && parts[i].Type().Kind != types.Array {
-				parts[i] = b.explicitCast(parts[i], *elem, locationOf(element))
-			}
+			return b.arrayExpr(s, inner, elem)
+		}
+		e := b.expr(s, element)
+		if elem != nil && e.Type().Kind != types.Array {
+			return b.explicitCast(e, *elem, locationOf(element))
+		}
+		return e
+	}
+	if n := sql.CountItems(node.Elements); n > longList {
+		if array := b.longArray(eachItem(node.Elements, part), n); array != nil {
+			return array
 		}
 	}
-	t := b.unify("ARRAY", parts, func(i int) int32 { return locationOf(node.Elements[i]) })
+	parts := items(node.Elements, part)
+	t := b.unify("ARRAY", parts, func(i int) int32 { return locationOf(itemAt(node.Elements, i)) })
 	if t.Kind == types.Array {
 		return b.call("$stacked", node.Location, b.construct(types.ArrayOf(t), parts))
 	}

@@ -19,6 +19,9 @@ func allConst(exprs []plan.Expr) bool {
 // it has. If that fails, fold returns unfolded, whose error is raised if it stays in the plan.
 func (b *binder) fold(e, unfolded plan.Expr, varies bool, typeOf func(types.Value) types.Type) plan.Expr {
 	folding := eval.Folding(e)
+	if len(b.large) > 0 {
+		b.foldAway(plan.Operands(e))
+	}
 	c, err := b.derive(varies || anyWatched(plan.Operands(e)), func(in *Inputs) (types.Value, types.Type, error) {
 		v, err := folding.Eval(&in.Context)
 		return v, typeOf(v), err
@@ -28,6 +31,17 @@ func (b *binder) fold(e, unfolded plan.Expr, varies bool, typeOf func(types.Valu
 		return unfolded
 	}
 	return c
+}
+
+// foldAway stops counting the memory of constants whose place another is about to take.
+func (b *binder) foldAway(operands []plan.Expr) {
+	b.large = slices.DeleteFunc(b.large, func(c *plan.Const) bool {
+		folded := slices.Contains(operands, plan.Expr(c))
+		if folded {
+			b.hold(-c.Current().Bytes())
+		}
+		return folded
+	})
 }
 
 // folded returns e, or its value if its operands are constants.

@@ -126,6 +126,9 @@ func orderOf(rel *plan.Relation, how ordering) (keys []plan.SortKey) {
 		}
 		rel.Columns = append(slices.Clip(rel.Columns), ordinalityColumn)
 		return last()
+	case how >= listedToo && rel.Scan != nil && rel.Scan.Rows != nil:
+		numberRows(rel)
+		return last()
 	case how == storedToo && rel.Scan != nil && rel.Scan.Table != nil && rel.Scan.Table.Transactional && rel.Scan.Past == nil:
 		for _, c := range identityOf(rel)[:len(plan.IdentityColumns)] {
 			keys = append(keys, plan.SortKey{Expr: c.expr})

@@ -40,12 +40,16 @@ func (b *binder) insertSource(s scope, t *target, stmt *sql.Insert, returning []
 	case source == nil:
 		return b.insertRows(s, t, [][]plan.Expr{b.newRow(t, nil, nil)}, returning)
 	case isPlainValues(source):
-		rows := make([][]plan.Expr, len(source.ValuesLists))
-		for i, list := range source.ValuesLists {
+		row := func(list *pg.Node) []plan.Expr {
 			needSameLength(source.ValuesLists, list)
-			rows[i] = b.valuesRow(s, t, into, list.GetList().Items)
+			return b.valuesRow(s, t, into, list.GetList().Items)
 		}
-		return b.insertRows(s, t, rows, returning)
+		if isLongValues(source.ValuesLists) {
+			if q := b.longInsert(t, source.ValuesLists, row); q != nil {
+				return b.insertValues(s, t, relationOver(q), returning)
+			}
+		}
+		return b.insertRows(s, t, items(source.ValuesLists, row), returning)
 	}
 	q := b.query(s.nested(), source)
 	into.location = func(i int) int32 { return targetLocation(source, i) }
@@ -167,9 +171,12 @@ func (b *binder) valuesRow(s scope, t *target, into insertColumns, nodes []*pg.N
 }
 
 func (b *binder) insertRows(s scope, t *target, rows [][]plan.Expr, returning []*pg.Node) *plan.Statement {
-	t.write.Action, t.write.Inserts = plan.Insert, true
-	t.proposed = b.carryRows(t, rows)
-	rel := &plan.Relation{Name: "*VALUES*", Columns: t.proposed, Values: rows}
+	return b.insertValues(s, t, &plan.Relation{Name: "*VALUES*", Columns: b.carryRows(t, rows), Values: rows}, returning)
+}
+
+// insertValues inserts a relation that has all the table's columns.
+func (b *binder) insertValues(s scope, t *target, rel *plan.Relation, returning []*pg.Node) *plan.Statement {
+	t.write.Action, t.write.Inserts, t.proposed = plan.Insert, true, rel.Columns
 	return b.sink(s, t, change{rows: selectFrom(rel, nil), row: refsTo(rel), returning: returning})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -14,14 +15,18 @@ import (
 // in binds x IN (list), whose symbol is =, or x NOT IN (list), whose is <>.
 func (b *binder) in(s scope, node *pg.A_Expr, symbol string) plan.Expr {
 	left := b.operand(s, node.Lexpr)
-	items := node.Rexpr.GetList().Items
-	list := make([]operand, len(items))
-	values := []plan.Expr{left.value}
-	for i, item := range items {
-		list[i] = b.operand(s, item)
-		values = append(values, list[i].value)
+	nodes := node.Rexpr.GetList().Items
+	if left.value != nil && !isHuge(left.value) && sql.CountItems(nodes) > longList {
+		if e := b.longIn(left.value, eachItem(nodes, func(item *pg.Node) plan.Expr { return b.expr(s, item) }), node.Location); e != nil {
+			return notIf(symbol == "<>", e)
+		}
 	}
-	if len(items) > 1 && !slices.Contains(values, nil) && !slices.ContainsFunc(values, isHuge) {
+	list := items(nodes, func(item *pg.Node) operand { return b.operand(s, item) })
+	values := []plan.Expr{left.value}
+	for _, item := range list {
+		values = append(values, item.value)
+	}
+	if len(list) > 1 && !slices.Contains(values, nil) && !slices.ContainsFunc(values, isHuge) {
 		if e := b.inList(values, node.Location); e != nil {
 			return notIf(symbol == "<>", e)
 		}
@@ -36,18 +41,22 @@ func (b *binder) in(s scope, node *pg.A_Expr, symbol string) plan.Expr {
 // inList tests values[0] against the rest. It returns nil if they must be
 // compared one by one.
 func (b *binder) inList(values []plan.Expr, location int32) plan.Expr {
+	if !b.makeComparable(values) {
+		return nil
+	}
+	needComparable("=", values[0].Type(), atOffset(location))
+	return b.folded(&plan.InList{Arg: values[0], List: values[1:]})
+}
+
+// makeComparable converts values[0] and the rest, in place, to the type in which IN compares them, if there is one.
+func (b *binder) makeComparable(values []plan.Expr) bool {
 	t, ok := b.commonType(values)
 	if ok && t.Kind == types.Float4 && values[0].Type().Kind != t.Kind {
 		// The list is real, but = compares any other number with a real in double precision.
 		b.convertAll(values[1:], t)
-		t = types.Of(types.Float8)
-		b.convertAll(values, t)
+		b.convertAll(values, types.Of(types.Float8))
 	}
-	if !ok || !b.alike(values) {
-		return nil
-	}
-	needComparable("=", t, atOffset(location))
-	return b.folded(&plan.InList{Arg: values[0], List: values[1:]})
+	return ok && b.alike(values)
 }
 
 // quantified binds x op ANY (array) and x op ALL (array).
@@ -73,7 +82,11 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 	depth := dimensions(array.Type()) - dimensions(elem)
 	isIn := symbol == "=" && !all || symbol == "<>" && all
 	var elements []plan.Expr
-	if isIn && depth == 1 {
+	if c, ok := array.(*plan.Const); ok && isIn && depth == 1 && b.isLong(c) {
+		if e := b.longIn(sides[0], b.eachElementAs(c, call.Args[1]), location); e != nil {
+			return notIf(all, e)
+		}
+	} else if isIn && depth == 1 {
 		elements = b.elementsOf(array)
 	}
 	if len(elements) > 0 {

@@ -39,6 +39,8 @@ type Env struct {
 	// InputTypes, if set, are those of the columns that COPY or LOAD DATA reads,
 	// whose values have made an elastic one grow.
 	InputTypes []types.Type
+	// Reserve, unless it is nil, is told as a large plan grows how many bytes it has come to. It may wait, or refuse.
+	Reserve func(bytes int64) error
 }
 
 // Describe binds a statement whose parameters have no values. It infers the

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"acidgate/planner/plan"
+	"acidgate/sql"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -102,8 +103,13 @@ func (b *binder) conform(q *plan.Query, to []types.Type) *plan.Query {
 
 // values binds VALUES (...), ...
 func (b *binder) values(s scope, lists []*pg.Node) *plan.Query {
+	if isLongValues(lists) {
+		if rel := b.longValues(s.in(inValues), lists); rel != nil {
+			return selectFrom(rel, columnsOf(rel))
+		}
+	}
 	rel := &plan.Relation{Name: "*VALUES*"}
-	for _, list := range lists {
+	for list := range sql.Items(lists) {
 		row := b.exprs(s.in(inValues), list.GetList().Items)
 		needSameLength(lists, list)
 		needFew(len(row), "VALUES lists")
@@ -115,7 +121,7 @@ func (b *binder) values(s scope, lists []*pg.Node) *plan.Query {
 			cells[r] = row[c]
 		}
 		collation := b.commonCollation(cells, nowhere)
-		t := b.unify("VALUES", cells, func(r int) int32 { return locationOf(lists[r].GetList().Items[c]) })
+		t := b.unify("VALUES", cells, func(r int) int32 { return locationOf(itemAt(lists, r).GetList().Items[c]) })
 		for r, row := range rel.Values {
 			row[c] = cells[r]
 		}

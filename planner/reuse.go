@@ -48,6 +48,9 @@ type Reusable struct {
 	room int
 }
 
+// mostRoom is the most bytes of values that a plan may keep.
+const mostRoom = 256 << 10
+
 type computation func(*Inputs) (types.Value, types.Type, error)
 
 type step struct {
@@ -64,7 +67,7 @@ type filterValue struct {
 
 // PlanReusable is Plan for a statement that may run again, with other Inputs.
 func PlanReusable(env *Env, stmt sql.Statement, paramTypes []types.Type, in *Inputs) (*Reusable, error) {
-	const bytesPerNode, leastRoom, mostRoom = 1 << 10, 8 << 10, 256 << 10
+	const leastRoom = 8 << 10
 	b, r := newBinder(env), &Reusable{verbatim: make(map[int]string, len(in.Literals))}
 	b.paramTypes, b.inputs, b.reusable = paramTypes, in, r
 	for i, literal := range in.Literals {
@@ -133,7 +136,12 @@ func (b *binder) derive(varies bool, compute computation) (*plan.Const, error) {
 		return nil, err
 	}
 	c := plan.NewConst(v, t)
-	if varies && b.reusable != nil {
+	if bytes := v.Bytes(); bytes > mostRoom && !b.brief {
+		// A step would also keep the values that this one was computed from.
+		b.onlyOnce()
+		b.hold(bytes)
+		b.large = append(b.large, c)
+	} else if varies && b.reusable != nil {
 		c.Watch()
 		b.reusable.steps = append(b.reusable.steps, step{c: c, compute: compute})
 	}

@@ -81,7 +81,7 @@ func (p *parser) fragment(prefix string, tokens []token) fragment {
 		copied = t.end
 		from := b.Len()
 		b.WriteString(replacement)
-		if spare := t.end - t.start - len(replacement); spare >= 0 {
+		if spare := t.end - t.start - len(replacement); spare >= 0 && t.kind != tokPacked {
 			b.WriteString(strings.Repeat(" ", spare))
 		} else {
 			f.shifts = append(f.shifts, shift{from, t.start - from, t.start}, shift{b.Len(), t.end - b.Len(), end})
@@ -114,6 +114,7 @@ func (p *parser) handOver(prefix string, end int) *pg.Node {
 	if f.shifts != nil {
 		f.relocate(node.ProtoReflect())
 	}
+	p.attachRuns(node, tokens)
 	p.attachAsOf(node, clauses)
 	p.at = end
 	return node

@@ -22,6 +22,8 @@ const (
 	tokPunct
 	// tokType is one of Hive's nested types in a cast, made of several tokens.
 	tokType
+	// tokPacked is a run of literals in a long list, made of several tokens.
+	tokPacked
 )
 
 type token struct {
@@ -44,21 +46,26 @@ type lexer struct {
 // statement appends the tokens up to and including the next tokEnd.
 func (l *lexer) statement(tokens []token) []token {
 	for {
-		l.skipSpace()
-		t := token{start: l.at}
-		t.kind = l.scan()
-		t.end = l.at
-		switch t.kind {
-		case tokWord:
-			t.word = foldCase(l.text[t.start:t.end])
-		case tokOperator, tokPunct:
-			t.word = l.text[t.start:t.end]
-		}
+		t := l.next()
 		tokens = append(tokens, t)
 		if t.kind == tokEnd {
 			return tokens
 		}
 	}
+}
+
+func (l *lexer) next() token {
+	l.skipSpace()
+	t := token{start: l.at}
+	t.kind = l.scan()
+	t.end = l.at
+	switch t.kind {
+	case tokWord:
+		t.word = foldCase(l.text[t.start:t.end])
+	case tokOperator, tokPunct:
+		t.word = l.text[t.start:t.end]
+	}
+	return t
 }
 
 // peek returns the byte n places ahead, or 0 past the end.

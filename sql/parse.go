@@ -14,6 +14,7 @@ func Parse(text string) (statements []Statement, err error) {
 	defer conceal(text, &err)
 	defer catch(&err)
 	p := newParser(text)
+	p.packs = len(text) > MaxUnpackedText
 	var parsed []Statement
 	for p.lexer.at < len(text) {
 		p.load()

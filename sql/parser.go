@@ -17,6 +17,9 @@ type parser struct {
 	at     int
 	// edits holds, by a token's start, what pg_query reads in its place.
 	edits map[int]string
+	// packs says that long lists are packed. runs then describes each tokPacked, by its start.
+	packs bool
+	runs  map[int]packedRun
 	// floats says of each scalar in a column's type whether it is spelled float.
 	floats []bool
 }
@@ -28,7 +31,11 @@ func newParser(text string) *parser {
 
 // load moves to the next statement.
 func (p *parser) load() {
-	p.tokens, p.edits = p.lexer.statement(p.tokens[:0]), nil
+	if p.tokens, p.edits = p.tokens[:0], nil; p.packs {
+		p.loadPacked()
+	} else {
+		p.tokens = p.lexer.statement(p.tokens)
+	}
 	p.checkParams()
 	p.translate()
 	p.at = 0
@@ -92,6 +99,9 @@ func (p *parser) unexpected(t token) {
 func (p *parser) near(t token) string {
 	if t.start == len(p.text) {
 		return "at end of input"
+	}
+	if t.kind == tokPacked {
+		t = (&lexer{text: p.text, at: t.start}).next()
 	}
 	return `at or near "` + p.source(t) + `"`
 }

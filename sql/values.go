@@ -8,7 +8,6 @@ package sql
 // literals, and any mistake, leaves the whole statement to pg_query.
 
 import (
-	"strconv"
 	"strings"
 	"sync"
 
@@ -43,14 +42,15 @@ func (p *parser) plainInsert() *pg.InsertStmt {
 	}
 	h := head{p.text[start:p.next().end], start}
 	rows := &pg.SelectStmt{LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT, Op: pg.SetOperation_SETOP_NONE}
-	for more := true; more; more = p.accept(",") {
-		row := p.literalRow()
-		if row == nil {
+	l := lexer{text: p.text, at: p.peek().start}
+	for more := true; more; more = l.accept(",") {
+		var row []*pg.Node
+		if !l.plainRow(func(c plainLiteral) { row = append(row, c.node(0)) }) {
 			return nil
 		}
 		rows.ValuesLists = append(rows.ValuesLists, pg.MakeListNode(row))
 	}
-	if !p.done() || len(h.text) > maxHeadBytes {
+	if p.at = p.last(); l.at != p.tokens[p.at-1].end || len(h.text) > maxHeadBytes {
 		return nil
 	}
 	model := h.parse()
@@ -92,68 +92,4 @@ func (h head) parse() *pg.InsertStmt {
 	}
 	heads.parsed[head{strings.Clone(h.text), h.offset}] = model
 	return model
-}
-
-func (p *parser) literalRow() (row []*pg.Node) {
-	if !p.accept("(") {
-		return nil
-	}
-	for more := true; more; more = p.accept(",") {
-		node := p.plainLiteral()
-		if node == nil {
-			return nil
-		}
-		row = append(row, node)
-	}
-	if !p.accept(")") {
-		return nil
-	}
-	return row
-}
-
-func allDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
-
-func (p *parser) plainLiteral() *pg.Node {
-	c, sign := &pg.A_Const{Location: int32(p.peek().start)}, ""
-	if p.is("-") && p.ahead(1).kind == tokNumber {
-		sign = p.next().word
-	}
-	if p.done() {
-		return nil
-	}
-	t := p.next()
-	switch text := p.source(t); {
-	case t.kind == tokNumber:
-		whole, fraction, pointed := strings.Cut(text, ".")
-		if !allDigits(whole) || pointed && !allDigits(fraction) {
-			return nil
-		}
-		// The sign has no part in whether it is an integer.
-		n, err := strconv.ParseInt(whole, 10, 32)
-		if err != nil || pointed {
-			c.Val = &pg.A_Const_Fval{Fval: &pg.Float{Fval: sign + text}}
-			break
-		}
-		if sign != "" {
-			n = -n
-		}
-		c.Val = &pg.A_Const_Ival{Ival: &pg.Integer{Ival: int32(n)}}
-	case t.kind == tokString && text[0] == '\'':
-		// A quote that is not doubled ends a piece of a string that goes on in the next line.
-		body := text[1 : len(text)-1]
-		if strings.Count(body, "'") != 2*strings.Count(body, "''") {
-			return nil
-		}
-		c.Val = &pg.A_Const_Sval{Sval: &pg.String{Sval: strings.Clone(strings.ReplaceAll(body, "''", "'"))}}
-	case t.kind == tokParam && len(text) <= 6 && allDigits(text[1:]):
-		n, _ := strconv.ParseInt(text[1:], 10, 32)
-		return pg.MakeParamRefNode(int32(n), c.Location)
-	case t.word == "null":
-		c.Isnull = true
-	case t.word == "true" || t.word == "false":
-		c.Val = &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: t.word == "true"}}
-	default:
-		return nil
-	}
-	return &pg.Node{Node: &pg.Node_AConst{AConst: c}}
 }

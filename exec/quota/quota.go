@@ -1,0 +1,203 @@
+// Package quota shares a number of bytes among sessions.
+//
+// A request waits until there is room, in order of arrival, and one that can never fit is
+// refused at once. Those who hold some bytes and need more go first. They could wait for one
+// another for ever, so one of them at a time may overdraw the pool. No one holds more than
+// the pool's size, so all together never hold more than twice that.
+//
+// A holder may be waiting for a lock, or for its client. So a request fails once no bytes
+// have come back for a long time.
+package quota
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"acidgate/sql/sqlerr"
+)
+
+const (
+	// Free is the most that a Hold gets without asking its pool.
+	Free = 1 << 20
+	// patience is how long a request waits while nothing is given back.
+	patience = time.Minute
+)
+
+// Pool is some bytes. It is safe for concurrent use.
+type Pool struct {
+	size int64
+	// purpose completes "the memory for", and advice says how to need less.
+	purpose, advice string
+
+	mu   sync.Mutex
+	used int64
+	// queue has the requests of accounts that hold something, and then the others.
+	queue      []*request
+	overdrawer *Account
+	// returns counts the times that bytes came back.
+	returns int64
+}
+
+type request struct {
+	account *Account
+	bytes   int64
+	more    bool
+	granted chan struct{}
+}
+
+// NewPool returns a pool. Its errors name what the bytes are for, and give the advice.
+func NewPool(size int64, purpose, advice string) *Pool {
+	return &Pool{size: size, purpose: purpose, advice: advice}
+}
+
+// Account is what one session holds of a pool.
+type Account struct {
+	Pool *Pool
+	// Waiting, unless it is nil, is called when a wait begins, and what it returns when that ends.
+	Waiting func() (ended func())
+	// held is guarded by the pool's mutex.
+	held int64
+}
+
+func megabytes(bytes int64) int64 { return (bytes + 1<<20 - 1) >> 20 }
+
+func (p *Pool) hinted(err *sqlerr.Error) error {
+	return err.WithHint("%s, or start the server with a higher memory.limit.", p.advice)
+}
+
+func (p *Pool) tooLarge(bytes int64) error {
+	return p.hinted(sqlerr.New(sqlerr.ProgramLimitExceeded, "the statement needs about %d MB for %s, and the limit is %d MB", megabytes(bytes), p.purpose, p.size>>20))
+}
+
+func (p *Pool) full() error {
+	return p.hinted(sqlerr.New(sqlerr.OutOfMemory, "out of memory for %s", p.purpose).WithDetail("All sessions together have %d MB for that.", p.size>>20))
+}
+
+// TakeNow takes bytes if they are free, and never waits.
+func (a *Account) TakeNow(bytes int64) error {
+	p := a.Pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case bytes > p.size:
+		return p.tooLarge(bytes)
+	case p.used+bytes > p.size:
+		return p.full()
+	}
+	p.used, a.held = p.used+bytes, a.held+bytes
+	return nil
+}
+
+// Take takes bytes, after waiting for them. It fails with 54000, 53200 or the cause of the context's end.
+func (a *Account) Take(ctx context.Context, bytes int64) error {
+	p := a.Pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if a.held+bytes > p.size {
+		return p.tooLarge(a.held + bytes)
+	}
+	r, place := &request{account: a, bytes: bytes, more: a.held > 0, granted: make(chan struct{})}, len(p.queue)
+	for r.more && place > 0 && (!p.queue[place-1].more || p.overdrawer == a) {
+		place--
+	}
+	p.queue = slices.Insert(p.queue, place, r)
+	var err error
+	for p.serve(); err == nil && slices.Contains(p.queue, r); {
+		returns := p.returns
+		if err = p.sleep(ctx, r); err == nil && p.returns == returns {
+			err = p.full()
+		}
+	}
+	if place = slices.Index(p.queue, r); place < 0 {
+		return nil
+	}
+	p.queue = slices.Delete(p.queue, place, place+1)
+	p.serve()
+	return err
+}
+
+// sleep lets go of the mutex until the request is granted, the context ends or patience does.
+func (p *Pool) sleep(ctx context.Context, r *request) error {
+	p.mu.Unlock()
+	defer p.mu.Lock()
+	if r.account.Waiting != nil {
+		defer r.account.Waiting()()
+	}
+	select {
+	case <-r.granted:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// serve grants the requests at the head of the queue.
+func (p *Pool) serve() {
+	for len(p.queue) > 0 {
+		r := p.queue[0]
+		if p.used+r.bytes > p.size {
+			if !r.more || p.overdrawer != nil && p.overdrawer != r.account {
+				return
+			}
+			p.overdrawer = r.account
+		}
+		p.used, r.account.held = p.used+r.bytes, r.account.held+r.bytes
+		p.queue = slices.Delete(p.queue, 0, 1)
+		close(r.granted)
+	}
+}
+
+// Give returns bytes that were taken.
+func (a *Account) Give(bytes int64) {
+	if bytes == 0 {
+		return
+	}
+	p := a.Pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.used, a.held, p.returns = p.used-bytes, a.held-bytes, p.returns+1
+	if p.used <= p.size {
+		p.overdrawer = nil
+	}
+	p.serve()
+}
+
+// Hold is the bytes of one piece of work, which only grow until it ends. It is safe for concurrent use.
+// Without an Account it grants everything.
+type Hold struct {
+	Account *Account
+
+	mu    sync.Mutex
+	bytes atomic.Int64
+}
+
+// AtLeast makes the hold that large, unless that is Free. It fails as Take does.
+func (h *Hold) AtLeast(ctx context.Context, bytes int64) error {
+	if bytes <= Free || bytes <= h.Bytes() || h.Account == nil {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	more := bytes - h.Bytes()
+	if more <= 0 {
+		return nil
+	}
+	err := h.Account.Take(ctx, more)
+	if err == nil {
+		h.bytes.Add(more)
+	}
+	return err
+}
+
+// Bytes returns how much is held.
+func (h *Hold) Bytes() int64 { return h.bytes.Load() }
+
+// Release gives all back. The hold may be used again.
+func (h *Hold) Release() {
+	if h.Bytes() > 0 {
+		h.Account.Give(h.bytes.Swap(0))
+	}
+}
