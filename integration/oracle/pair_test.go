@@ -126,7 +126,7 @@ func (p pair) agree(t *testing.T, sql string, lenient leniency, args ...[]byte) 
 	want, wantMessage := run(t, p.postgres, sql, lenient, args...)
 	got, gotMessage := run(t, p.gateway, sql, lenient, args...)
 	if got.String() != want.String() {
-		t.Errorf("%s\nPostgreSQL: %s %s\ngateway:    %s %s", sql, want, wantMessage, got, gotMessage)
+		t.Errorf("%.2000s\nPostgreSQL: %s %s\ngateway:    %s %s", sql, want, wantMessage, got, gotMessage)
 	}
 	return want
 }

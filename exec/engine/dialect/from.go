@@ -67,6 +67,9 @@ func (p *printer) functions(f *plan.Functions) string {
 	if series := p.series(f); series != "" {
 		return series
 	}
+	if long := p.longUnnest(f); long != "" {
+		return long
+	}
 	name := p.newName("t")
 	var lists, outputs, lengths []string
 	for i, call := range f.Calls {

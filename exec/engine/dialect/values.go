@@ -38,6 +38,48 @@ func (p *printer) longValues(rel *plan.Relation) string {
 	return p.whole(&plan.Query{Columns: rel.Columns, Select: &plan.Select{From: []plan.From{source}, Outputs: outputs}})
 }
 
+// longUnnest returns the query of some unnests of constants, of which one is long, that reads
+// their elements from a batch. For other functions it returns "".
+func (p *printer) longUnnest(f *plan.Functions) string {
+	lists, rows := make([][]types.Value, len(f.Calls)), 0
+	for i, call := range f.Calls {
+		if call.Func.Name != "unnest" || !areConstants(call.Operands) || call.Operands[0].Type().IsArrayOfArrays() {
+			return ""
+		}
+		lists[i] = call.Operands[0].(*plan.Const).Value().List()
+		rows = max(rows, len(lists[i]))
+	}
+	if rows < longList {
+		return ""
+	}
+	scan := &plan.Scan{Rows: &types.Batch{Rows: rows}}
+	source := &plan.Relation{Scan: scan}
+	var outputs []plan.Expr
+	add := func(t types.Type, length int, value func(row int) types.Value) bool {
+		builder := types.NewBuilder(t)
+		for row := range rows {
+			if row >= length {
+				builder.AppendNull()
+			} else if builder.Append(value(row)) != nil {
+				return false
+			}
+		}
+		outputs = append(outputs, &plan.Ref{Relation: source, Column: len(scan.Columns)})
+		scan.Columns, scan.Rows.Columns = append(scan.Columns, types.Field{Type: t}), append(scan.Rows.Columns, builder.Finish())
+		return true
+	}
+	for i, list := range lists {
+		if !add(f.Calls[i].Result, len(list), func(row int) types.Value { return list[row] }) {
+			return ""
+		}
+	}
+	if f.Ordinality {
+		add(types.Of(types.Int8), rows, func(row int) types.Value { return types.NewInt(int64(row + 1)) })
+	}
+	source.Columns = scan.Columns
+	return p.whole(&plan.Query{Columns: scan.Columns, Select: &plan.Select{From: []plan.From{source}, Outputs: outputs}})
+}
+
 func hasQuery(e plan.Expr) bool {
 	_, ok := e.(*plan.Subquery)
 	return ok
