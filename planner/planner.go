@@ -143,7 +143,7 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 	return s
 }
 
-// appendScans adds a query's scans, and raises the errors of its constants.
+// appendScans adds a query's scans, tells them which columns it reads, and raises the errors of its constants.
 func (b *binder) appendScans(scans []*plan.Scan, q *plan.Query) []*plan.Scan {
 	seen := map[*plan.Scan]bool{}
 	plan.Visitor{
@@ -151,6 +151,8 @@ func (b *binder) appendScans(scans []*plan.Scan, q *plan.Query) []*plan.Scan {
 			b.raiseIfFailed(e)
 			if sub, ok := e.(*plan.Subquery); ok {
 				checkCorrelated(sub.Query)
+			} else if ref, ok := e.(*plan.Ref); ok && ref.Relation.Scan != nil {
+				ref.Relation.Scan.Use(ref.Column)
 			}
 			return true
 		},

@@ -18,9 +18,9 @@ const indexes = `
 	CREATE INDEX ON lineitem (l_partkey, l_suppkey);    CREATE INDEX ON lineitem (l_suppkey);
 	CREATE INDEX ON lineitem (l_shipdate)`
 
-// timeQueries checks each system's answers, which also warms it. It then times
-// the systems in turns, and returns the geometric mean of each one's medians.
-func (d dataset) timeQueries(tb testing.TB, runs int, systems ...system) []figure {
+// timeEach checks each system's answers, which also warms it. It then times
+// the systems in turns, and returns each one's median for each query.
+func (d dataset) timeEach(tb testing.TB, runs int, systems ...system) [][]time.Duration {
 	d.check(tb, systems...)
 	times := make([][]time.Duration, len(systems))
 	fmt.Printf("milliseconds of %q\n", systems)
@@ -36,11 +36,39 @@ func (d dataset) timeQueries(tb testing.TB, runs int, systems ...system) []figur
 		}
 		fmt.Println()
 	}
-	var means []figure
-	for i := range times {
-		means = append(means, duration(geometricMean(times[i])))
+	return times
+}
+
+// timeQueries returns the geometric mean of each system's medians.
+func (d dataset) timeQueries(tb testing.TB, runs int, systems ...system) (means []figure) {
+	for _, times := range d.timeEach(tb, runs, systems...) {
+		means = append(means, duration(geometricMean(times)))
 	}
 	return means
+}
+
+// BenchmarkTPCDS gives the gateway's tables no keys, buckets or partitions.
+func BenchmarkTPCDS(b *testing.B) {
+	d, g := tpcds.generate(b, *scale), startGateway(b)
+	g.load(b, d, d.tables...)
+	native := openNative(b, d)
+	times := d.timeEach(b, 5, g, native)
+	ours, theirs, worst := times[0], times[1], 0
+	for i := range ours {
+		if ours[i].Seconds()/theirs[i].Seconds() > ours[worst].Seconds()/theirs[worst].Seconds() {
+			worst = i
+		}
+	}
+	report(b, "TPC-DS, 99 queries, warm", duration(geometricMean(ours)), native.name, duration(geometricMean(theirs)), target{atMost: 1})
+	report(b, fmt.Sprint("TPC-DS, the query with the worst ratio: ", worst+1), duration(ours[worst]), native.name, duration(theirs[worst]), target{atMost: 3})
+}
+
+// BenchmarkRemote has MinIO on the same cores.
+func BenchmarkRemote(b *testing.B) {
+	d := tpch.generate(b, *scale)
+	remote, local := onMinIO(b, func(c *client) { c.load(b, d, d.tables...) }, "cache.size=0")
+	means := d.timeQueries(b, 5, remote, local)
+	report(b, "22 queries, `cache.size=0`, on MinIO", means[0], local.name, means[1], target{atMost: 1.5})
 }
 
 func BenchmarkQueries(b *testing.B) {
@@ -54,8 +82,8 @@ func BenchmarkQueries(b *testing.B) {
 		defer uncached.server.Stop()
 		means := d.timeQueries(sub, 5, g, uncached, parquet, native)
 		report(sub, work, means[0], parquet.name, means[2], target{atMost: 1})
-		report(sub, work, means[0], native.name, means[3], target{})
-		report(sub, "22 queries, `cache.size=0`", means[1], parquet.name, means[2], target{atMost: 2})
+		report(sub, work, means[0], native.name, means[3], target{atMost: 1})
+		report(sub, "22 queries, `cache.size=0`", means[1], parquet.name, means[2], target{atMost: 0.8})
 	})
 	b.Run("PostgreSQL", func(b *testing.B) {
 		postgres := startPostgres(b)

@@ -109,6 +109,26 @@ func (g gateway) clone(tb testing.TB, name string, settings ...string) gateway {
 	return other
 }
 
+// onMinIO starts two gateways, and has load fill one's database on MinIO, and the other's on the local disk.
+func onMinIO(tb testing.TB, load func(*client), settings ...string) (remote, local gateway) {
+	store := peer.MinIO(tb, "bench-access", "bench-secret")
+	store.MakeBucket("bench")
+	local = startGateway(tb, settings...)
+	for key, value := range store.Properties() {
+		settings = append(settings, key+"="+value)
+	}
+	remote = startGateway(tb, settings...)
+	remote.ask(tb, "CREATE DATABASE remote LOCATION 's3a://bench/remote'")
+	remote.url += "&options=-csearch_path%3Dremote"
+	remote.conn, local.name = remote.connect(tb), "the same, on the local disk"
+	load(remote.client)
+	load(local.client)
+	if len(store.Objects("bench")) == 0 {
+		tb.Fatal("the tables are not on the store")
+	}
+	return remote, local
+}
+
 // startPostgres has room for all the data in its buffers, and syncs each commit.
 // It neither vacuums nor checkpoints unasked, so that it does neither while it is timed.
 // Like the gateway, it logs nothing for replicas.

@@ -65,21 +65,7 @@ func BenchmarkSmallCache(b *testing.B) {
 }
 
 func BenchmarkMinIO(b *testing.B) {
-	store := peer.MinIO(b, "bench-access", "bench-secret")
-	store.MakeBucket("bench")
-	var settings []string
-	for key, value := range store.Properties() {
-		settings = append(settings, key+"="+value)
-	}
-	remote, local := startGateway(b, settings...), startGateway(b)
-	remote.ask(b, "CREATE DATABASE remote LOCATION 's3a://bench/remote'")
-	remote.url += "&options=-csearch_path%3Dremote"
-	remote.conn, local.name = remote.connect(b), "the same, on the local disk"
-	remote.loadPgbench(b)
-	local.loadPgbench(b)
-	if len(store.Objects("bench")) == 0 {
-		b.Fatal("the tables are not on the store")
-	}
+	remote, local := onMinIO(b, func(c *client) { c.loadPgbench(b) })
 	for _, script := range []string{"select-only", "tpcb-like"} {
 		reportRates(b, "pgbench "+script+", on MinIO", remote.client, local.client, target{}, func(c *client) float64 {
 			defer c.checkPgbench(b)

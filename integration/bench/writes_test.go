@@ -85,13 +85,19 @@ func BenchmarkChanges(b *testing.B) {
 
 const compactLineitem = "ALTER TABLE lineitem COMPACT 'major' AND WAIT"
 
-// BenchmarkDeltas has 100 commits update a tenth of lineitem, in a column that
-// no query reads. It times the compaction of that, and the queries without it.
+// BenchmarkDeltas has 100 commits update a tenth of lineitem, in columns that most queries
+// read. It times the compaction of that, and the queries without it. DuckDB gives the new answers.
 func BenchmarkDeltas(b *testing.B) {
 	d, g := tpch.generate(b, *scale), startGateway(b, noInitiator)
 	g.load(b, d, d.tables...)
+	const update = "UPDATE lineitem SET l_quantity = l_quantity + 1, l_extendedprice = l_extendedprice + 1, l_shipdate = l_shipdate + 1 WHERE l_partkey % 1000"
 	for commit := range 100 {
-		g.ask(b, fmt.Sprint("UPDATE lineitem SET l_comment = upper(l_comment) WHERE l_partkey % 1000 = ", commit))
+		g.ask(b, fmt.Sprint(update, " = ", commit))
+	}
+	native := openNative(b, d)
+	native.ask(b, update+" < 100")
+	for i, q := range d.queries {
+		d.queries[i].answer = native.ask(b, q.text)
 	}
 	const deleteDeltas = "SELECT count(DISTINCT split_part(path, '/', 1)) FROM sys.files WHERE kind = 'delete_delta' AND state = 'current'"
 	expect(b, g, deleteDeltas, 100)
@@ -114,9 +120,10 @@ func BenchmarkDeltas(b *testing.B) {
 		})
 	})
 	expect(b, compacted, deleteDeltas, 0)
-	agree(b, compacted, parquet, lineitemTotals)
+	agree(b, compacted, native, lineitemTotals)
+	native.close()
 	report(b, "Major compaction of lineitem", duration(times[0]), "DuckDB, Parquet to Parquet", duration(times[1]), target{atMost: 1.5})
 
 	means := d.timeQueries(b, 5, g, compacted)
-	report(b, "22 queries after 100 updates", means[0], "the same, compacted", means[1], target{atMost: 1.25})
+	report(b, "22 queries after 100 updates", means[0], "the same, compacted", means[1], target{atMost: 1.1})
 }

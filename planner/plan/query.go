@@ -129,7 +129,21 @@ type Scan struct {
 	// nothing outside it is computed on the rows that it hides. It is one Select
 	// with only From, Where and Outputs.
 	Fence *Query
+
+	// used is nil until a column is.
+	used []bool
 }
+
+// Use says that the statement reads a column.
+func (s *Scan) Use(column int) {
+	if s.used == nil {
+		s.used = make([]bool, len(s.Columns))
+	}
+	s.used[column] = true
+}
+
+// Omits reports whether a column of a table need not be on offer.
+func (s *Scan) Omits(column int) bool { return s.Table != nil && (s.used == nil || !s.used[column]) }
 
 // SystemRelation is a relation computed by the server, such as sys.locks.
 type SystemRelation interface {

@@ -21,7 +21,9 @@ func (p *printer) join(join *plan.Join) string {
 	for _, rel := range plan.RelationsIn(optional) {
 		prefix := p.newName("r")
 		for i := range rel.Columns {
-			outputs = append(outputs, p.prefixes[rel]+columnName(i)+" AS "+prefix+columnName(i))
+			if rel.Scan == nil || !rel.Scan.Omits(i) {
+				outputs = append(outputs, p.prefixes[rel]+columnName(i)+" AS "+prefix+columnName(i))
+			}
 		}
 		p.prefixes[rel] = name + "." + prefix
 		p.noteColumns(prefix, rel)
