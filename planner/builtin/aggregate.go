@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"math"
-	"math/big"
 	"slices"
 
 	"acidgate/sql/sqlerr"
@@ -159,15 +158,15 @@ func (s Spread) of(call *Call, count int64, sum, squares decimal) (types.Value, 
 		return types.Null, nil
 	}
 	numerator := wholeDecimal(count).mul(squares).sub(sum.mul(sum))
-	if numerator.n.Sign() <= 0 {
-		return decimal{new(big.Int), 0}.value(), nil
+	if numerator.n.sign() <= 0 {
+		return decimal{}.value(), nil
 	}
 	denominator := wholeDecimal(count).mul(wholeDecimal(freedom))
 	if !s.Root {
 		return call.divide(numerator, denominator)
 	}
 	scale := numerator.divisionScale(denominator)
-	return call.inexact(scale, numerator.div(denominator, scale).sqrt().round)
+	return call.inexact(scale, numerator.div(denominator, scale).sqrt)
 }
 
 func withoutNulls(values []types.Value) []types.Value {

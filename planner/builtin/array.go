@@ -2,8 +2,8 @@ package builtin
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -16,9 +16,9 @@ import (
 func init() {
 	const element, array = "anycompatible", "anycompatiblearray"
 	for signature, eval := range map[string]Eval{
-		"(" + array + ", " + element + ") ": pure(func(a []types.Value) (types.Value, error) { return boundedList(slices.Concat(a[0].List(), a[1:])) }),
-		"(" + element + ", " + array + ") ": pure(func(a []types.Value) (types.Value, error) { return boundedList(slices.Concat(a[:1], a[1].List())) }),
-		"(" + array + ", " + array + ") ":   pure(catArrays),
+		"(" + array + ", " + element + ") ": func(_ *Env, call *Call, a []types.Value) (types.Value, error) { return call.concat(a[0].List(), a[1:]) },
+		"(" + element + ", " + array + ") ": func(_ *Env, call *Call, a []types.Value) (types.Value, error) { return call.concat(a[:1], a[1].List()) },
+		"(" + array + ", " + array + ") ":   catArrays,
 	} {
 		f := define(Operator, "||"+signature+array, concatenating(eval))
 		f.CalledOnNull, f.Adjust = true, countsFromOne
@@ -52,9 +52,10 @@ func init() {
 	define(Scalar, "array_lower(anyarray, int4) int4", ofDimension(func(lower, _ int) int { return lower }))
 	define(Scalar, "array_ndims(anyarray) int4", ofDimensions(func(_ int, lengths []int) types.Value { return newCount(len(lengths)) }))
 	define(Scalar, "array_dims(anyarray) text", ofDimensions(func(lower int, lengths []int) types.Value {
-		var text []byte
+		text := make([]byte, 0, 32)
 		for _, n := range lengths {
-			text = fmt.Appendf(text, "[%d:%d]", lower, lower+n-1)
+			text = append(strconv.AppendInt(append(text, '['), int64(lower), 10), ':')
+			text = append(strconv.AppendInt(text, int64(lower+n-1), 10), ']')
 		}
 		return types.NewString(string(text))
 	}))
@@ -164,7 +165,7 @@ func generateSubscripts(_ *Env, call *Call, args []types.Value) (types.Value, er
 	if err != nil {
 		return types.Null, err
 	}
-	subscripts := make([]types.Value, n)
+	subscripts := call.scratch.NewList(n).List()
 	for i := range subscripts {
 		subscripts[i] = newCount(call.Args[0].LowerBound() + i)
 	}
@@ -174,11 +175,15 @@ func generateSubscripts(_ *Env, call *Call, args []types.Value) (types.Value, er
 	return types.NewList(subscripts), nil
 }
 
-func catArrays(args []types.Value) (types.Value, error) {
+func (c *Call) concat(a, b []types.Value) (types.Value, error) {
+	return c.list(append(append(slices.Grow(c.scratch.Values(), len(a)+len(b)), a...), b...))
+}
+
+func catArrays(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	if args[0].IsNull() && args[1].IsNull() {
 		return types.Null, nil
 	}
-	return boundedList(slices.Concat(args[0].List(), args[1].List()))
+	return call.concat(args[0].List(), args[1].List())
 }
 
 // containment tests whether the argument numbered outer holds all, or any, of
@@ -187,12 +192,19 @@ func containment(outer int, all bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		leaf := leafType(call.Args[0])
 		order := func(a, b types.Value) int { return types.Compare(leaf, a, b) }
-		held := withoutNulls(flatten(call.Args[outer], args[outer]))
-		slices.SortFunc(held, order)
-		for _, v := range flatten(call.Args[1-outer], args[1-outer]) {
+		held, wanted := flatten(call.Args[outer], args[outer]), flatten(call.Args[1-outer], args[1-outer])
+		// Sorting pays only if both are long.
+		sorted := min(len(held), len(wanted)) > 8
+		if sorted {
+			held = withoutNulls(held)
+			slices.SortFunc(held, order)
+		}
+		for _, v := range wanted {
 			found := false
-			if !v.IsNull() {
+			if !v.IsNull() && sorted {
 				_, found = slices.BinarySearchFunc(held, v, order)
+			} else if !v.IsNull() {
+				found = slices.ContainsFunc(held, func(h types.Value) bool { return notDistinct(&leaf, h, v) })
 			}
 			if found != all {
 				return types.NewBool(found), nil
@@ -206,13 +218,13 @@ func arrayPositions(_ *Env, call *Call, args []types.Value) (types.Value, error)
 	if args[0].IsNull() {
 		return types.Null, nil
 	}
-	var positions []types.Value
+	positions := call.scratch.Values()
 	for i, v := range args[0].List() {
-		if notDistinct(call.Args[1], v, args[1]) {
+		if notDistinct(&call.Args[1], v, args[1]) {
 			positions = append(positions, newCount(i+call.Args[0].LowerBound()))
 		}
 	}
-	return types.NewList(positions), nil
+	return call.scratch.List(positions), nil
 }
 
 func arrayPosition(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -220,7 +232,7 @@ func arrayPosition(_ *Env, call *Call, args []types.Value) (types.Value, error) 
 		if len(args) == 3 && args[2].IsNull() {
 			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 		}
-		if i += call.Args[0].LowerBound(); (len(args) == 2 || int64(i) >= args[2].Int()) && notDistinct(call.Args[1], v, args[1]) {
+		if i += call.Args[0].LowerBound(); (len(args) == 2 || int64(i) >= args[2].Int()) && notDistinct(&call.Args[1], v, args[1]) {
 			return newCount(i), nil
 		}
 	}
@@ -233,22 +245,22 @@ func arrayReplace(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	if args[0].IsNull() {
 		return types.Null, nil
 	}
-	var items []types.Value
+	items := call.scratch.Values()
 	for _, v := range args[0].List() {
-		if notDistinct(call.Args[1], v, args[1]) {
+		if notDistinct(&call.Args[1], v, args[1]) {
 			items = append(items, args[2:]...)
 		} else {
 			items = append(items, v)
 		}
 	}
-	return types.NewList(items), nil
+	return call.scratch.List(items), nil
 }
 
 func arrayToString(env *Env, call *Call, args []types.Value) (types.Value, error) {
 	if args[0].IsNull() || args[1].IsNull() {
 		return types.Null, nil
 	}
-	var joined []byte
+	joined := call.scratch.Text()
 	leaf, separator := leafType(call.Args[0]), ""
 	for _, v := range flatten(call.Args[0], args[0]) {
 		switch {
@@ -263,7 +275,7 @@ func arrayToString(env *Env, call *Call, args []types.Value) (types.Value, error
 		}
 		separator = args[1].Str()
 	}
-	return types.NewString(string(joined)), nil
+	return call.scratch.String(joined), nil
 }
 
 // maxDimensions is PostgreSQL's limit.
@@ -292,7 +304,7 @@ func arrayFill(env *Env, call *Call, args []types.Value) (types.Value, error) {
 	}
 	filled, count, itemBytes, t := args[0], int64(1), int64(0), call.Result
 	if !filled.IsNull() {
-		itemBytes = int64(len(outputText(env, call.Args[0], filled)))
+		itemBytes = int64(len(outputText(env, call, 0, filled)))
 	}
 	for _, length := range slices.Backward(lengths) {
 		switch count *= length.Int(); {

@@ -28,7 +28,7 @@ func init() {
 	define(Scalar, "md5(text) text", md5Hex)
 	define(Scalar, "md5(bytea) text", md5Hex)
 	define(Scalar, "length(bytea) int4", octetLength)
-	define(Scalar, "encode(bytea, text) text", pure(encode))
+	define(Scalar, "encode(bytea, text) text", encode)
 	define(Scalar, "decode(text, text) bytea", pure(decode))
 	define(Scalar, "convert_from(bytea, name) text", convert(true))
 	define(Scalar, "convert_to(text, name) bytea", convert(false))
@@ -50,9 +50,8 @@ func unknownFormat(name string) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized encoding: %q", name)
 }
 
-func encode(args []types.Value) (types.Value, error) {
-	data := []byte(args[0].Str())
-	var out []byte
+func encode(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+	data, out := []byte(args[0].Str()), call.scratch.Text()
 	switch strings.ToLower(args[1].Str()) {
 	case "hex":
 		out = hex.AppendEncode(nil, data)
@@ -77,7 +76,7 @@ func encode(args []types.Value) (types.Value, error) {
 	default:
 		return types.Null, unknownFormat(args[1].Str())
 	}
-	return boundedString(string(out))
+	return call.text(out)
 }
 
 func decode(args []types.Value) (types.Value, error) {
@@ -107,16 +106,34 @@ var charsets = map[string]*charmap.Charmap{
 	"win1250": charmap.Windows1250, "win1251": charmap.Windows1251, "win1252": charmap.Windows1252,
 }
 
+func findCharset(name string) (*charmap.Charmap, error) {
+	charset, known := charsets[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
+	if !known {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid or unsupported encoding name %q", name)
+	}
+	return charset, nil
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
 func convert(toText bool) Eval {
-	return pure(func(args []types.Value) (types.Value, error) {
+	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		s, name := args[0].Str(), args[1].Str()
-		charset, known := charsets[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
+		charset, err := prepared(call, name, findCharset)
 		translatable := true
 		switch {
-		case !known:
-			return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, "invalid or unsupported encoding name %q", name)
+		case err != nil:
+			return types.Null, err
 		case strings.Contains(s, "\x00") || charset == nil && !utf8.ValidString(s):
 			return types.Null, sqlerr.New(sqlerr.CharacterNotInRepertoire, "invalid byte sequence for encoding %q", name)
+		case isASCII(s):
 		case charset != nil && toText:
 			decoded, err := charset.NewDecoder().String(s)
 			s, translatable = decoded, err == nil && !strings.ContainsRune(decoded, utf8.RuneError)
@@ -128,7 +145,7 @@ func convert(toText bool) Eval {
 			return types.Null, sqlerr.New(sqlerr.UntranslatableCharacter, "a character has no equivalent between encodings %q and \"UTF8\"", name)
 		}
 		return types.NewString(s), nil
-	})
+	}
 }
 
 func trimBytes(left, right bool) Eval {

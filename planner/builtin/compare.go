@@ -92,9 +92,11 @@ func hasEquality(t types.Type) bool {
 }
 
 // notDistinct is equality under which NULL equals NULL.
-func notDistinct(t types.Type, a, b types.Value) bool {
+func notDistinct(t *types.Type, a, b types.Value) bool {
 	if a.IsNull() || b.IsNull() {
 		return a.IsNull() == b.IsNull()
+	} else if t.Kind == types.Text {
+		return a.Str() == b.Str()
 	}
-	return types.Compare(t, a, b) == 0
+	return types.Compare(*t, a, b) == 0
 }

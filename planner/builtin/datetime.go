@@ -74,7 +74,7 @@ func init() {
 
 func commuted(eval Eval) Eval {
 	return func(env *Env, call *Call, a []types.Value) (types.Value, error) {
-		return eval(env, call, []types.Value{a[1], a[0]})
+		return eval(env, call, call.scratch.List(append(call.scratch.Values(), a[1], a[0])).List())
 	}
 }
 
@@ -91,7 +91,7 @@ func spanResult(sum datetime.Sum) (types.Value, error) {
 }
 
 // zoneFor returns the zone whose clocks show a value of type t. It is nil but for timestamptz.
-func zoneFor(env *Env, t types.Type) *time.Location {
+func zoneFor(env *Env, t *types.Type) *time.Location {
 	if t.Kind == types.TimestampTZ {
 		return env.Zone
 	}
@@ -186,16 +186,16 @@ func stampSeries(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	if direction == 0 {
 		return types.Null, errZeroStep
 	}
-	var rows []types.Value
+	rows := call.scratch.Values()
 	for at := a[0]; types.Compare(call.Result, at, a[1]) != direction; {
 		if len(rows) == maxListLength {
 			return types.Null, errTooManyItems
 		}
 		rows = append(rows, at)
 		var err error
-		if at, err = stampResult(addSpan(at.Int(), step, 1, zoneFor(env, call.Result))); err != nil {
+		if at, err = stampResult(addSpan(at.Int(), step, 1, zoneFor(env, &call.Result))); err != nil {
 			return types.Null, err
 		}
 	}
-	return types.NewList(rows), nil
+	return call.list(rows)
 }

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"math"
-	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -42,7 +41,7 @@ func fieldsOfStamp(stamp int64, zone *time.Location) timeFields {
 }
 
 // fieldsOf also returns the sign of an infinite value, which has no fields.
-func fieldsOf(env *Env, t types.Type, v types.Value) (_ timeFields, infinite int) {
+func fieldsOf(env *Env, t *types.Type, v types.Value) (_ timeFields, infinite int) {
 	switch n := v.Int(); {
 	case t.Kind == types.Time:
 		return timeFields{micros: n, isSpan: true}, 0
@@ -79,7 +78,7 @@ type timeUnit struct {
 	read  func(f timeFields) int64
 }
 
-var unitLetters = map[types.Kind]string{types.Date: "d", types.Time: "t", types.Timestamp: "s", types.TimestampTZ: "z", types.Interval: "i"}
+var unitLetters = [...]byte{types.Date: 'd', types.Time: 't', types.Timestamp: 's', types.TimestampTZ: 'z', types.Interval: 'i'}
 
 var timeUnits = map[string]timeUnit{
 	"microsecond": {"tszi", 0, false, func(f timeFields) int64 { return f.micros % datetime.Minute }},
@@ -144,20 +143,37 @@ func badUnit(word string, t types.Type) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, strings.ToLower(word), t.Name())
 }
 
+// namedUnit is all that the tables say of a unit.
+type namedUnit struct {
+	timeUnit
+	name           string
+	micros, months int64
+}
+
+func (c *Call) unit(word string) *namedUnit {
+	unit, _ := prepared(c, word, func(word string) (*namedUnit, error) {
+		name := datetime.Unit(word)
+		return &namedUnit{timeUnits[name], name, unitMicros[name], unitMonths[name]}, nil
+	})
+	return unit
+}
+
+// zone returns the zone that an argument names.
+func (c *Call) zone(name string) (datetime.Zone, error) { return prepared(c, name, datetime.FindZone) }
+
 // extractField is extract and date_part.
 func extractField(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	name, t, asFloat := datetime.Unit(a[0].Str()), call.Args[1], call.Result.IsFloat()
-	has := t
+	unit, t, asFloat := call.unit(a[0].Str()), &call.Args[1], call.Result.Kind == types.Float8
+	name, has := unit.name, t.Kind
 	if asFloat && t.Kind == types.Date {
-		has = types.Of(types.Timestamp)
+		has = types.Timestamp
 	}
-	unit := timeUnits[name]
 	f, infinite := fieldsOf(env, t, a[1])
-	if infinite != 0 && has.Kind == types.Timestamp && unit.of == "z" {
+	if infinite != 0 && has == types.Timestamp && unit.of == "z" {
 		return types.Null, nil
 	}
-	if !strings.Contains(unit.of, unitLetters[has.Kind]) {
-		return types.Null, badUnit(a[0].Str(), has)
+	if strings.IndexByte(unit.of, unitLetters[has]) < 0 {
+		return types.Null, badUnit(a[0].Str(), types.Of(has))
 	}
 	var d decimal
 	switch {
@@ -177,15 +193,15 @@ func extractField(env *Env, call *Call, a []types.Value) (types.Value, error) {
 			seconds = (int64(f.Year)*1461 + int64(f.Month)*120 + int64(f.Day)*4) * 86400 / 4
 		}
 		if d = wholeDecimal(seconds); t.Kind != types.Date {
-			d = d.add(decimal{big.NewInt(f.micros), unit.scale})
+			d = d.add(decimal{wideOf(f.micros), unit.scale})
 		}
 	case asFloat:
 		return types.NewFloat(float64(unit.read(f)) / math.Pow10(unit.scale)), nil
 	default:
-		d = decimal{big.NewInt(unit.read(f)), unit.scale}
+		d = decimal{wideOf(unit.read(f)), unit.scale}
 	}
 	if asFloat {
-		return types.Cast(d.value(), types.Of(types.Numeric), call.Result, true, nil)
+		return types.NumericToFloat(d.value(), types.Float8)
 	}
 	return d.value(), nil
 }
@@ -204,19 +220,19 @@ func badTruncation(word string, t types.Type) error {
 }
 
 func truncateStamp(env *Env, call *Call, a []types.Value) (_ types.Value, err error) {
-	name, stamp, zone := datetime.Unit(a[0].Str()), a[1].Int(), zoneFor(env, call.Result)
+	unit, stamp, zone := call.unit(a[0].Str()), a[1].Int(), zoneFor(env, &call.Result)
 	if len(a) == 3 {
 		var named datetime.Zone
-		named, err = datetime.FindZone(a[2].Str())
+		named, err = call.zone(a[2].Str())
 		zone = named.Location
 	}
 	if err != nil || !datetime.Finite(stamp) {
 		return stampResult(stamp, err)
 	}
 	f := fieldsOfStamp(stamp, zone)
-	switch months := unitMonths[name]; {
-	case unitMicros[name] > 0:
-		return types.NewInt(stamp - f.micros%unitMicros[name]), nil
+	switch name, months := unit.name, unit.months; {
+	case unit.micros > 0:
+		return types.NewInt(stamp - f.micros%unit.micros), nil
 	case name == "week":
 		f.days = datetime.WeekStart(f.days)
 	case months > 0:
@@ -235,13 +251,13 @@ func truncateStamp(env *Env, call *Call, a []types.Value) (_ types.Value, err er
 }
 
 func truncateSpan(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-	switch name, s := datetime.Unit(a[0].Str()), a[1].Interval(); {
-	case unitMicros[name] > 0:
-		s.Micros -= s.Micros % unitMicros[name]
+	switch unit, s := call.unit(a[0].Str()), a[1].Interval(); {
+	case unit.micros > 0:
+		s.Micros -= s.Micros % unit.micros
 		return types.NewInterval(s), nil
-	case unitMonths[name] > 0:
-		return types.NewInterval(types.Span{Months: s.Months - s.Months%int32(unitMonths[name])}), nil
-	case name == "day":
+	case unit.months > 0:
+		return types.NewInterval(types.Span{Months: s.Months - s.Months%int32(unit.months)}), nil
+	case unit.name == "day":
 		return types.NewInterval(s.Restrict(datetime.DayField)), nil
 	}
 	return types.Null, badTruncation(a[0].Str(), call.Result)

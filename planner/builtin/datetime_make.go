@@ -88,7 +88,7 @@ func makeStamp(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	if err := cmp.Or(dateErr, clockErr); err != nil {
 		return types.Null, err
 	} else if len(a) < 7 {
-		return stampResult(localStamp(date.Int(), clock.Int(), zoneFor(env, call.Result)))
+		return stampResult(localStamp(date.Int(), clock.Int(), zoneFor(env, &call.Result)))
 	}
 	local, err := datetime.Join(date.Int(), clock.Int())
 	if err != nil {
@@ -106,7 +106,7 @@ func makeStamp(env *Env, call *Call, a []types.Value) (types.Value, error) {
 		}
 		return stampResult(datetime.Join(0, local+west))
 	default:
-		zone, err := datetime.FindZone(name)
+		zone, err := call.zone(name)
 		if err != nil {
 			return types.Null, err
 		}
@@ -176,7 +176,7 @@ func justify(hours, days bool) Eval {
 }
 
 func age(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	zone := zoneFor(env, call.Args[0])
+	zone := zoneFor(env, &call.Args[0])
 	earlier := datetime.ToLocal(a[len(a)-1].Int(), zone)
 	later, sign := datetime.ToLocal(a[0].Int(), zone), int64(1)
 	if len(a) == 1 {
@@ -199,14 +199,19 @@ func age(env *Env, call *Call, a []types.Value) (types.Value, error) {
 
 func atTimeZone(_ *Env, call *Call, a []types.Value) (_ types.Value, err error) {
 	var zone datetime.Zone
+	var east int64
 	if s := a[0].Interval(); call.Args[0].Kind != types.Interval {
-		zone, err = datetime.FindZone(a[0].Str())
-	} else if zone.Location = time.FixedZone("", int(s.Micros/datetime.Second)); s.Months != 0 || s.Days != 0 {
+		zone, err = call.zone(a[0].Str())
+	} else if east = s.Micros / datetime.Second * datetime.Second; s.Months != 0 || s.Days != 0 {
 		err = sqlerr.New(sqlerr.InvalidParameterValue, `interval time zone "%s" must not include months or days`, datetime.AppendInterval(nil, s))
 	}
 	switch stamp := a[1].Int(); {
 	case err != nil || !datetime.Finite(stamp):
 		return stampResult(stamp, err)
+	case zone.Location == nil && call.Result.Kind == types.TimestampTZ:
+		return stampResult(addSpan(stamp, types.Span{Micros: east}, -1, nil))
+	case zone.Location == nil:
+		return stampResult(addSpan(stamp, types.Span{Micros: east}, 1, nil))
 	case call.Result.Kind == types.TimestampTZ:
 		return stampResult(zone.FromLocal(stamp))
 	default:
@@ -223,7 +228,7 @@ func periodsOverlap(env *Env, call *Call, a []types.Value) (types.Value, error) 
 			if start.IsNull() {
 				return types.Null, nil
 			}
-			n, err := addSpan(start.Int(), end.Interval(), 1, zoneFor(env, call.Args[0]))
+			n, err := addSpan(start.Int(), end.Interval(), 1, zoneFor(env, &call.Args[0]))
 			if err != nil {
 				return types.Null, err
 			}

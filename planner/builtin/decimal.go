@@ -12,7 +12,7 @@ import (
 // decimal is the exact number n ÷ 10^scale, of any size. Its methods change
 // neither their receiver nor their arguments.
 type decimal struct {
-	n     *big.Int
+	n     wideInt
 	scale int
 }
 
@@ -25,35 +25,32 @@ var (
 				WithHint("A numeric holds at most 38 digits. Cast the arguments to a smaller scale, or to double precision.")
 )
 
-var powersOfTen = func() (powers [160]*big.Int) {
-	powers[0] = big.NewInt(1)
+var powersOfTen = func() (powers [160]wideInt) {
+	powers[0] = wideOf(1)
 	for i := 1; i < len(powers); i++ {
-		powers[i] = new(big.Int).Mul(powers[i-1], big.NewInt(10))
+		powers[i] = powers[i-1].mul(wideOf(10))
 	}
 	return powers
 }()
 
-func tenTo(n int) *big.Int {
+func tenTo(n int) wideInt {
 	if n < len(powersOfTen) {
 		return powersOfTen[n]
 	}
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+	return wideOf(10).viaBig(func(z, x, y *big.Int) *big.Int { return z.Exp(x, y, nil) }, wideOf(int64(n)))
 }
 
 func decimalOf(v types.Value) decimal {
 	n, scale := v.Decimal()
-	if low := int64(n.LowBits()); n.HighBits() == low>>63 {
-		return decimal{big.NewInt(low), scale}
-	}
-	return decimal{n.BigInt(), scale}
+	return decimal{wideInt{hi: n.HighBits(), lo: n.LowBits()}, scale}
 }
 
-func wholeDecimal(i int64) decimal { return decimal{big.NewInt(i), 0} }
+func wholeDecimal(i int64) decimal { return decimal{wideOf(i), 0} }
 
 // digits counts the digits of n, of which zero has none.
 func (d decimal) digits() int {
-	n := d.n.BitLen() * 30102 / 100000
-	for d.n.CmpAbs(tenTo(n)) >= 0 {
+	n, size := d.n.bitLen()*30102/100000, d.n.abs()
+	for !size.less(tenTo(n)) {
 		n++
 	}
 	return n
@@ -61,79 +58,65 @@ func (d decimal) digits() int {
 
 func (d decimal) integerDigits() int { return max(d.digits()-d.scale, 0) }
 
-// quotientRounded is a ÷ b, with halves rounded away from zero.
-func quotientRounded(a, b *big.Int) *big.Int {
-	q, r := new(big.Int).QuoRem(a, b, new(big.Int))
-	if r.Lsh(r, 1).CmpAbs(b) >= 0 {
-		q.Add(q, big.NewInt(int64(a.Sign()*b.Sign())))
-	}
-	return q
-}
-
 // round returns d at another scale, which may be negative.
 func (d decimal) round(scale int) decimal {
 	switch {
 	case scale == d.scale:
 		return d
 	case scale > d.scale:
-		return decimal{new(big.Int).Mul(d.n, tenTo(scale-d.scale)), scale}
+		return decimal{d.n.mul(tenTo(scale - d.scale)), scale}
 	}
-	return decimal{quotientRounded(d.n, tenTo(d.scale-scale)), scale}
+	return decimal{d.n.quoRounded(tenTo(d.scale - scale)), scale}
 }
 
 func (d decimal) truncate(scale int) decimal {
 	if scale >= d.scale {
 		return d.round(scale)
 	}
-	return decimal{new(big.Int).Quo(d.n, tenTo(d.scale-scale)), scale}
+	return decimal{d.n.quo(tenTo(d.scale - scale)), scale}
 }
 
 // trim drops the trailing zeros of the fraction.
 func (d decimal) trim() decimal {
-	for d.scale > 0 && new(big.Int).Rem(d.n, tenTo(1)).Sign() == 0 {
+	for d.scale > 0 && d.n.rem(tenTo(1)).sign() == 0 {
 		d = d.truncate(d.scale - 1)
 	}
 	return d
 }
 
 // aligned applies an operation on integers to d and e at their greater scale.
-func (d decimal) aligned(e decimal, op func(z, x, y *big.Int) *big.Int) decimal {
+func (d decimal) aligned(e decimal, op func(a, b wideInt) wideInt) decimal {
 	scale := max(d.scale, e.scale)
-	return decimal{op(new(big.Int), d.round(scale).n, e.round(scale).n), scale}
+	return decimal{op(d.round(scale).n, e.round(scale).n), scale}
 }
 
-func (d decimal) add(e decimal) decimal { return d.aligned(e, (*big.Int).Add) }
-func (d decimal) sub(e decimal) decimal { return d.aligned(e, (*big.Int).Sub) }
-func (d decimal) cmp(e decimal) int     { return d.sub(e).n.Sign() }
-func (d decimal) abs() decimal          { return decimal{new(big.Int).Abs(d.n), d.scale} }
-func (d decimal) neg() decimal          { return decimal{new(big.Int).Neg(d.n), d.scale} }
-
-func (d decimal) mul(e decimal) decimal {
-	return decimal{new(big.Int).Mul(d.n, e.n), d.scale + e.scale}
-}
+func (d decimal) add(e decimal) decimal { return d.aligned(e, wideInt.add) }
+func (d decimal) sub(e decimal) decimal { return d.aligned(e, wideInt.sub) }
+func (d decimal) cmp(e decimal) int     { return d.sub(e).n.sign() }
+func (d decimal) abs() decimal          { return decimal{d.n.abs(), d.scale} }
+func (d decimal) neg() decimal          { return decimal{d.n.neg(), d.scale} }
+func (d decimal) mul(e decimal) decimal { return decimal{d.n.mul(e.n), d.scale + e.scale} }
 
 // div returns d ÷ e, rounded to scale. e is not zero.
 func (d decimal) div(e decimal, scale int) decimal {
 	shift := scale + e.scale - d.scale
 	if shift < 0 {
-		return decimal{quotientRounded(d.n, new(big.Int).Mul(e.n, tenTo(-shift))), scale}
+		return decimal{d.n.quoRounded(e.n.mul(tenTo(-shift))), scale}
 	}
-	return decimal{quotientRounded(new(big.Int).Mul(d.n, tenTo(shift)), e.n), scale}
+	return decimal{d.n.mul(tenTo(shift)).quoRounded(e.n), scale}
 }
 
 // wholeQuotient returns d ÷ e, cut towards zero. e is not zero.
-func (d decimal) wholeQuotient(e decimal) decimal {
-	return decimal{d.aligned(e, (*big.Int).Quo).n, 0}
-}
+func (d decimal) wholeQuotient(e decimal) decimal { return decimal{d.aligned(e, wideInt.quo).n, 0} }
 
 // leading returns the position and value of the first digit in base 10,000,
 // from which PostgreSQL estimates the size of a result.
 func (d decimal) leading() (weight int, digit int64) {
-	if d.n.Sign() == 0 {
+	if d.n.sign() == 0 {
 		return 0, 0
 	}
 	weight = (d.digits() - d.scale - 1) >> 2
-	return weight, d.abs().truncate(-4 * weight).n.Int64()
+	return weight, d.abs().truncate(-4 * weight).n.int64()
 }
 
 // divisionScale is the scale that PostgreSQL gives d ÷ e.
@@ -169,10 +152,11 @@ func (c *Call) exact(d decimal) (types.Value, error) {
 	if d.scale < 0 {
 		d = d.round(0)
 	}
-	if !c.constant && c.Result.Precision > 0 && d.integerDigits() > int(c.Result.Precision-c.Result.Scale) {
+	whole := d.integerDigits()
+	if !c.constant && c.Result.Precision > 0 && whole > int(c.Result.Precision-c.Result.Scale) {
 		return types.Null, errNumericOverflow
 	}
-	if room := min(types.MaxDigits-d.integerDigits(), c.maxScale()); d.scale > room {
+	if room := min(types.MaxDigits-whole, c.maxScale()); d.scale > room {
 		if room < 0 || d.trim().scale > room {
 			return types.Null, errNumericOverflow
 		}
@@ -183,15 +167,12 @@ func (c *Call) exact(d decimal) (types.Value, error) {
 
 // value returns a decimal that is known to fit.
 func (d decimal) value() types.Value {
-	if d.n.IsInt64() {
-		return types.NewDecimal(decimal128.FromI64(d.n.Int64()), d.scale)
-	}
-	return types.NewDecimal(decimal128.FromBigInt(d.n), d.scale)
+	return types.NewDecimal(decimal128.New(d.n.hi, d.n.lo), d.scale)
 }
 
 // divide returns d ÷ e as the call's result.
 func (c *Call) divide(d, e decimal) (types.Value, error) {
-	if e.n.Sign() == 0 {
+	if e.n.sign() == 0 {
 		return types.Null, errDivisionByZero
 	}
 	return c.inexact(d.divisionScale(e), func(scale int) decimal { return d.div(e, scale) })

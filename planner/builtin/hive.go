@@ -151,7 +151,7 @@ func buildMap(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 
 func findKey(t types.Type, entries []types.Value, key types.Value) int {
 	for i := 0; i < len(entries); i += 2 {
-		if notDistinct(t, entries[i], key) {
+		if notDistinct(&t, entries[i], key) {
 			return i
 		}
 	}

@@ -92,7 +92,7 @@ var hiveTimeText = regexp.MustCompile(`^ *(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?)(
 
 func hiveTime(env *Env, t types.Type, v types.Value) (f timeFields, ok bool) {
 	if !t.IsString() {
-		f, infinite := fieldsOf(env, t, v)
+		f, infinite := fieldsOf(env, &t, v)
 		return f, infinite == 0
 	}
 	match := hiveTimeText.FindStringSubmatch(v.Str())

@@ -17,13 +17,11 @@ func init() {
 		if err != nil {
 			return types.Null, err
 		}
-		return splitAt(text, func(yield func(start, end int) bool) {
-			for _, m := range re.FindAllStringIndex(text, maxListLength+2) {
-				if !yield(m[0], m[1]) {
-					return
-				}
-			}
-		})
+		pieces := splitter{text: text}
+		for _, m := range re.FindAllStringIndex(text, maxListLength+2) {
+			pieces.cut(m[0], m[1])
+		}
+		return boundedList(pieces.all())
 	}))
 }
 

@@ -1,8 +1,8 @@
 package builtin
 
 import (
-	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -27,27 +27,39 @@ func byteOfName(args []types.Value) (types.Value, error) {
 	return types.Cast(types.NewInt(int64(c)), types.Of(types.Int4), types.Of(types.Byte), true, nil)
 }
 
-// leadingName matches a quoted or a bare identifier, with the space around it.
-var leadingName = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([A-Za-z_[:^ascii:]][\w$[:^ascii:]]*))\s*`)
+// cutName returns the quoted or bare identifier that s starts with, or "", and what follows the space after it.
+func cutName(s string) (name, rest string) {
+	s, end := withoutLeadingSpace(s), 0
+	if strings.HasPrefix(s, `"`) {
+		// A quote ends the name unless another follows it.
+		for end = 1; end < len(s) && (s[end] != '"' || strings.HasPrefix(s[end:], `""`)); end++ {
+			if s[end] == '"' {
+				end++
+			}
+		}
+		if end >= len(s) {
+			return "", s
+		}
+		return strings.ReplaceAll(s[1:end], `""`, `"`), withoutLeadingSpace(s[end+1:])
+	}
+	for end < len(s) && (isLetter(s[end]) || s[end] == '_' || s[end] >= utf8.RuneSelf || end > 0 && (isDigit(s[end]) || s[end] == '$')) {
+		end++
+	}
+	return (&Call{ASCII: true}).recase(s[:end], strings.ToLower), withoutLeadingSpace(s[end:])
+}
 
 // parseIdent splits a qualified name. Unless it is strict, other text may follow.
 func parseIdent(args []types.Value) (types.Value, error) {
 	strict, rest := len(args) == 1 || args[1].Bool(), args[0].Str()
 	var names []types.Value
 	for {
-		match := leadingName.FindStringSubmatch(rest)
-		if match == nil {
+		name, after := cutName(rest)
+		if name == "" {
 			break
 		}
-		name := strings.ReplaceAll(match[1], `""`, `"`) + strings.Map(func(r rune) rune {
-			if r >= 'A' && r <= 'Z' {
-				return r + 'a' - 'A'
-			}
-			return r
-		}, match[2])
 		var dotted bool
 		names = append(names, types.NewString(name))
-		if rest, dotted = strings.CutPrefix(rest[len(match[0]):], "."); dotted {
+		if rest, dotted = strings.CutPrefix(after, "."); dotted {
 			continue
 		}
 		if rest == "" || !strict {

@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 
 	"acidgate/sql/sqlerr"
@@ -43,8 +42,8 @@ func init() {
 		define(Operator, "<<("+t+", int4) "+t, shift(func(a, n int64) int64 { return a << n }))
 		define(Operator, ">>("+t+", int4) "+t, shift(func(a, n int64) int64 { return a >> n }))
 		if t != "int2" {
-			define(Scalar, "gcd"+binary, viaBigInts(gcd))
-			define(Scalar, "lcm"+binary, viaBigInts(lcm))
+			define(Scalar, "gcd"+binary, viaWideInts(wideInt.gcd))
+			define(Scalar, "lcm"+binary, viaWideInts(wideInt.lcm))
 		}
 	}
 	define(Scalar, "to_hex(int4) text", total(func(a []types.Value) types.Value {
@@ -121,18 +120,9 @@ func shift(op func(a, n int64) int64) Eval {
 	}
 }
 
-func viaBigInts(op func(z, a, b *big.Int) *big.Int) Eval {
+func viaWideInts(op func(a, b wideInt) wideInt) Eval {
 	return integerEval(func(a, b int64) (int64, bool) {
-		z := op(new(big.Int), big.NewInt(a), big.NewInt(b))
-		return z.Int64(), z.IsInt64()
+		z := op(wideOf(a), wideOf(b))
+		return z.int64(), z.isInt64()
 	})
-}
-
-func gcd(z, a, b *big.Int) *big.Int { return z.GCD(nil, nil, a, b) }
-
-func lcm(z, a, b *big.Int) *big.Int {
-	if gcd(z, a, b).Sign() == 0 {
-		return z
-	}
-	return z.Abs(z.Mul(z.Quo(a, z), b))
 }

@@ -3,7 +3,6 @@ package builtin
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -11,23 +10,17 @@ import (
 )
 
 // jsonEval computes a function whose first argument is a document.
-type jsonEval func(call *Call, doc jsontree.Node, rest []types.Value) (types.Value, error)
+type jsonEval func(call *Call, doc jsontree.Text, rest []types.Value) (types.Value, error)
 
 func onJSON(f jsonEval) Eval {
 	return func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-		doc, err := parseJSON(call.Args[0], a[0].Str())
-		if err != nil {
-			return types.Null, err
+		if call.Args[0].Kind == types.JSON {
+			if err := jsontree.CheckEscapes(a[0].Str()); err != nil {
+				return types.Null, err
+			}
 		}
-		return f(call, doc, a[1:])
+		return f(call, jsontree.TextOf(a[0].Str()), a[1:])
 	}
-}
-
-func parseJSON(t types.Type, text string) (jsontree.Node, error) {
-	if t.Kind == types.JSONB {
-		return jsontree.ParseCanonical(text)
-	}
-	return jsontree.Parse(text)
 }
 
 func jsonMisuse(format string, args ...any) (types.Value, error) {
@@ -39,7 +32,7 @@ func init() {
 		for _, form := range []struct{ arrow, suffix, result string }{{">", "", j}, {">>", "_text", "text"}} {
 			define(Operator, "-"+form.arrow+"("+j+", text) "+form.result, onJSON(jsonChild))
 			define(Operator, "-"+form.arrow+"("+j+", int4) "+form.result, onJSON(jsonChild))
-			define(Operator, "#"+form.arrow+"("+j+", text[]) "+form.result, onJSON(func(call *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
+			define(Operator, "#"+form.arrow+"("+j+", text[]) "+form.result, onJSON(func(call *Call, doc jsontree.Text, a []types.Value) (types.Value, error) {
 				return jsonAtPath(call, doc, a[0].List())
 			}))
 			define(Scalar, j+"_extract_path"+form.suffix+"("+j+", text, text...) "+form.result, onJSON(jsonAtPath))
@@ -50,114 +43,108 @@ func init() {
 			}
 		}
 		define(SetReturning, j+"_object_keys("+j+") text", onJSON(jsonMembers))
-		define(Scalar, j+"_typeof("+j+") text", onJSON(func(_ *Call, doc jsontree.Node, _ []types.Value) (types.Value, error) {
-			return types.NewString(doc.Kind.String()), nil
+		define(Scalar, j+"_typeof("+j+") text", onJSON(func(_ *Call, doc jsontree.Text, _ []types.Value) (types.Value, error) {
+			return types.NewString(doc.Kind().String()), nil
 		}))
-		define(Scalar, j+"_array_length("+j+") int4", onJSON(func(_ *Call, doc jsontree.Node, _ []types.Value) (types.Value, error) {
+		define(Scalar, j+"_array_length("+j+") int4", onJSON(func(_ *Call, doc jsontree.Text, _ []types.Value) (types.Value, error) {
 			if doc.IsScalar() {
 				return jsonMisuse("cannot get array length of a scalar")
-			} else if doc.Kind == jsontree.Object {
+			} else if doc.Kind() == jsontree.Object {
 				return jsonMisuse("cannot get array length of a non-array")
 			}
-			return types.NewInt(int64(len(doc.Elems))), nil
+			return types.NewInt(int64(doc.Len())), nil
 		}))
 	}
 	// A subscript is a step of a path: its value decides whether it is a key or a position, not its type.
 	define(Scalar, "$step(jsonb, text) jsonb", onJSON(jsonAtPath))
-	contains := onJSON(func(call *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
-		other, err := parseJSON(call.Args[1], a[0].Str())
-		return types.NewBool(jsontree.Contains(doc, other)), err
+	contains := onJSON(func(_ *Call, doc jsontree.Text, a []types.Value) (types.Value, error) {
+		return types.NewBool(jsontree.Contains(doc, jsontree.Text(a[0].Str()))), nil
 	})
 	define(Operator, "@>(jsonb, jsonb) bool", contains)
 	define(Operator, "<@(jsonb, jsonb) bool", commuted(contains))
-	define(Operator, "?(jsonb, text) bool", onJSON(func(_ *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
+	define(Operator, "?(jsonb, text) bool", onJSON(func(_ *Call, doc jsontree.Text, a []types.Value) (types.Value, error) {
 		return types.NewBool(jsonHas(doc, a[0].Str())), nil
 	}))
 	// Each operator is decided by the first key that is there, or that is not.
 	for symbol, decisive := range map[string]bool{"?|": true, "?&": false} {
-		define(Operator, symbol+"(jsonb, text[]) bool", onJSON(func(_ *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
+		define(Operator, symbol+"(jsonb, text[]) bool", onJSON(func(_ *Call, doc jsontree.Text, a []types.Value) (types.Value, error) {
 			found := slices.ContainsFunc(a[0].List(), func(key types.Value) bool { return !key.IsNull() && jsonHas(doc, key.Str()) == decisive })
 			return types.NewBool(found == decisive), nil
 		}))
 	}
 }
 
-func jsonHas(doc jsontree.Node, key string) bool {
-	isKey := func(n jsontree.Node) bool { return n.Kind == jsontree.String && n.Text == key }
-	return isKey(doc) || doc.Index(key) >= 0 || doc.Kind == jsontree.Array && slices.ContainsFunc(doc.Elems, isKey)
+func jsonHas(doc jsontree.Text, key string) bool {
+	for p := doc.Parts(); doc.Kind() == jsontree.Array && p.Next(); {
+		if p.Value.Is(key) {
+			return true
+		}
+	}
+	return doc.Is(key) || doc.Member(key, true) != ""
 }
 
-// jsonPart returns part of a parsed document as json, jsonb or text.
-func jsonPart(t types.Type, n jsontree.Node) types.Value {
+// jsonPart returns part of a document as json, jsonb or text. It is NULL for a part that is not there.
+func jsonPart(kind types.Kind, part jsontree.Text) types.Value {
 	switch {
-	case t.Kind == types.Text && n.Kind == jsontree.Null:
+	case part == "", kind == types.Text && part == "null":
 		return types.Null
-	case t.Kind == types.Text && n.IsScalar():
-		return types.NewString(n.Text)
+	case kind == types.Text:
+		return types.NewString(part.Unquoted())
 	}
-	return types.NewString(n.Source)
+	return types.NewString(string(part))
 }
 
-// elementIndex counts a negative index from the end. It returns -1 if there is no such element.
-func elementIndex(n jsontree.Node, i int) int {
-	if i < 0 {
-		i += len(n.Elems)
+func jsonChild(call *Call, doc jsontree.Text, a []types.Value) (types.Value, error) {
+	isJSONB := call.Args[0].Kind == types.JSONB
+	switch i := a[0].Int(); {
+	case call.Args[1].Kind == types.Text:
+		doc = doc.Member(a[0].Str(), isJSONB)
+	case isJSONB && doc.IsScalar() && (i == 0 || i == -1):
+		// To jsonb, a scalar is an array of itself.
+	default:
+		doc = doc.Element(int(i))
 	}
-	if n.Kind != jsontree.Array || i < 0 || i >= len(n.Elems) {
-		return -1
-	}
-	return i
+	return jsonPart(call.Result.Kind, doc), nil
 }
 
-func jsonChild(call *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
-	i := doc.Index(a[0].Str())
-	if call.Args[1].IsInteger() {
-		if call.Args[0].Kind == types.JSONB && doc.IsScalar() {
-			doc = jsonArrayOf(doc)
-		}
-		i = elementIndex(doc, int(a[0].Int()))
-	}
-	if i < 0 {
-		return types.Null, nil
-	}
-	return jsonPart(call.Result, doc.Elems[i]), nil
-}
-
-func jsonAtPath(call *Call, doc jsontree.Node, path []types.Value) (types.Value, error) {
+func jsonAtPath(call *Call, doc jsontree.Text, path []types.Value) (types.Value, error) {
 	for _, step := range path {
-		i := doc.Index(step.Str())
-		if number, err := strconv.Atoi(strings.TrimLeft(step.Str(), whiteSpace)); err == nil && doc.Kind == jsontree.Array {
-			i = elementIndex(doc, number)
-		}
-		if i < 0 || step.IsNull() {
+		if step.IsNull() || doc == "" {
+			return types.Null, nil
+		} else if doc.Kind() != jsontree.Array {
+			doc = doc.Member(step.Str(), call.Args[0].Kind == types.JSONB)
+		} else if number, err := strconv.Atoi(withoutLeadingSpace(step.Str())); err == nil {
+			doc = doc.Element(number)
+		} else {
 			return types.Null, nil
 		}
-		doc = doc.Elems[i]
 	}
-	return jsonPart(call.Result, doc), nil
+	return jsonPart(call.Result.Kind, doc), nil
 }
 
-func jsonElements(call *Call, doc jsontree.Node, _ []types.Value) (types.Value, error) {
-	if doc.Kind != jsontree.Array {
+func jsonElements(call *Call, doc jsontree.Text, _ []types.Value) (types.Value, error) {
+	if doc.Kind() != jsontree.Array {
 		return jsonMisuse("cannot call %s on a non-array", call.Func.Name)
 	}
-	rows := make([]types.Value, len(doc.Elems))
-	for i, n := range doc.Elems {
-		rows[i] = jsonPart(call.Result, n)
+	rows := call.scratch.Values()
+	for p := doc.Parts(); p.Next(); {
+		rows = append(rows, jsonPart(call.Result.Kind, p.Value))
 	}
-	return types.NewList(rows), nil
+	return call.scratch.List(rows), nil
 }
 
 // jsonMembers gives an object's keys, and their values if the result is a struct.
-func jsonMembers(call *Call, doc jsontree.Node, _ []types.Value) (types.Value, error) {
-	if doc.Kind != jsontree.Object {
+func jsonMembers(call *Call, doc jsontree.Text, _ []types.Value) (types.Value, error) {
+	if doc.Kind() != jsontree.Object {
 		return jsonMisuse("cannot call %s on a non-object", call.Func.Name)
 	}
-	rows := make([]types.Value, len(doc.Elems))
-	for i, n := range doc.Elems {
-		if rows[i] = types.NewString(n.Key); call.Result.Kind == types.Struct {
-			rows[i] = types.NewList([]types.Value{rows[i], jsonPart(call.Result.Fields[1].Type, n)})
+	rows := call.scratch.NewList(doc.Len())
+	for i, p := 0, doc.Parts(); p.Next(); i++ {
+		row := types.NewString(p.Key.Unquoted())
+		if call.Result.Kind == types.Struct {
+			row = call.scratch.List(append(call.scratch.Values(), row, jsonPart(call.Result.Fields[1].Type.Kind, p.Value)))
 		}
+		rows.List()[i] = row
 	}
-	return types.NewList(rows), nil
+	return rows, nil
 }

@@ -39,38 +39,39 @@ func init() {
 
 // builtJSON returns text as the call's result, which may be jsonb.
 func builtJSON(call *Call, text []byte) (types.Value, error) {
-	v, err := boundedString(string(text))
-	if err != nil {
+	v, err := call.text(text)
+	switch {
+	case err != nil:
 		return types.Null, err
+	case call.Result.Kind == types.JSONB:
+		text, err = jsontree.AppendCanonical(call.scratch.Text(), v.Str())
+		return call.scratch.String(text), err
+	case len(text) > 2*jsontree.MaxDepth:
+		// Its parts are valid, but together they may be too deep.
+		return v, jsontree.Check(v.Str())
 	}
-	return types.ParseText(call.Result, v.Str(), nil)
+	return v, nil
 }
 
 // toJSON starts a line for each part of its value if a second argument asks for that.
 func toJSON(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	text := types.AppendJSON(nil, call.Args[0], a[0], env.Zone)
+	text := types.AppendJSON(call.scratch.Text(), call.Args[0], a[0], env.Zone)
 	if len(a) == 1 || !a[1].Bool() {
 		return builtJSON(call, text)
 	}
-	doc, err := jsontree.Parse(string(text))
-	if err != nil {
-		return types.Null, err
-	}
-	out := []byte{text[0]}
-	for i, n := range doc.Elems {
-		if i > 0 {
-			out = append(out, ",\n "...)
+	doc := jsontree.Text(call.scratch.String(text).Str())
+	out, separator := append(call.scratch.Text(), doc[0]), ""
+	for p := doc.Parts(); p.Next(); separator = ",\n " {
+		if out = append(out, separator...); p.Key != "" {
+			out = append(append(out, p.Key...), ':')
 		}
-		if doc.Kind == jsontree.Object {
-			out = append(jsontree.AppendString(out, n.Key), ':')
-		}
-		out = append(out, n.Source...)
+		out = append(out, p.Value...)
 	}
-	return builtJSON(call, append(out, text[len(text)-1]))
+	return builtJSON(call, append(out, doc[len(doc)-1]))
 }
 
 func buildJSONArray(env *Env, call *Call, values []types.Value, comma string, typeAt func(int) types.Type) (types.Value, error) {
-	text := []byte{'['}
+	text := append(call.scratch.Text(), '[')
 	for i, v := range values {
 		if i > 0 && v.IsNull() {
 			text = append(text, ", "...)
@@ -83,7 +84,7 @@ func buildJSONArray(env *Env, call *Call, values []types.Value, comma string, ty
 }
 
 func buildJSONObject(env *Env, call *Call, pairs []types.Value, margin string, typeAt func(int) types.Type) (types.Value, error) {
-	text := []byte("{" + margin)
+	text := append(append(call.scratch.Text(), '{'), margin...)
 	for i := 0; i < len(pairs); i += 2 {
 		switch key := typeAt(i); {
 		case pairs[i].IsNull() && (call.Func.Class == Aggregate && call.Result.Kind == types.JSONB || call.Func.Variadic):
@@ -98,7 +99,7 @@ func buildJSONObject(env *Env, call *Call, pairs []types.Value, margin string, t
 		text = append(types.AppendJSONKey(text, typeAt(i), pairs[i], env.Zone), " : "...)
 		text = types.AppendJSON(text, typeAt(i+1), pairs[i+1], env.Zone)
 	}
-	return builtJSON(call, append(text, margin+"}"...))
+	return builtJSON(call, append(append(text, margin...), '}'))
 }
 
 func alternate(keys, values []types.Value) []types.Value {

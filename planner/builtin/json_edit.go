@@ -10,18 +10,19 @@ import (
 )
 
 func init() {
-	define(Operator, "||(jsonb, jsonb) jsonb", onJSON(concatenateJSON))
+	define(Operator, "||(jsonb, jsonb) jsonb", onTree(concatenateJSON))
 	for _, t := range []string{"text", "text[]", "int4"} {
-		define(Operator, "-(jsonb, "+t+") jsonb", onJSON(removeFromJSON))
+		define(Operator, "-(jsonb, "+t+") jsonb", onTree(removeFromJSON))
 	}
-	define(Operator, "#-(jsonb, text[]) jsonb", onJSON(editJSON))
+	define(Operator, "#-(jsonb, text[]) jsonb", onTree(editJSON))
 	for _, name := range []string{"jsonb_set", "jsonb_insert"} {
-		define(Scalar, name+"(jsonb, text[], jsonb) jsonb", onJSON(editJSON))
-		define(Scalar, name+"(jsonb, text[], jsonb, bool) jsonb", onJSON(editJSON))
+		define(Scalar, name+"(jsonb, text[], jsonb) jsonb", onTree(editJSON))
+		define(Scalar, name+"(jsonb, text[], jsonb, bool) jsonb", onTree(editJSON))
 	}
 	printed := func(layout jsontree.Layout, change func(jsontree.Node) jsontree.Node) Eval {
-		return onJSON(func(_ *Call, doc jsontree.Node, _ []types.Value) (types.Value, error) {
-			return boundedString(layout.Print(change(doc)))
+		return onTree(func(call *Call, _ *jsontree.Arena, doc jsontree.Node, _ []types.Value) (types.Value, error) {
+			doc = change(doc)
+			return call.text(layout.Append(call.scratch.Text(), &doc))
 		})
 	}
 	define(Scalar, "json_strip_nulls(json) json", printed(jsontree.Compact, stripNulls))
@@ -29,8 +30,36 @@ func init() {
 	define(Scalar, "jsonb_pretty(jsonb) text", printed(jsontree.Pretty, func(n jsontree.Node) jsontree.Node { return n }))
 }
 
-func jsonbResult(n jsontree.Node) (types.Value, error) {
-	return boundedString(jsontree.Canonical.Print(n))
+// onTree makes the Eval of a function that changes a document, which is its first argument.
+func onTree(f func(call *Call, arena *jsontree.Arena, doc jsontree.Node, rest []types.Value) (types.Value, error)) Eval {
+	return func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
+		arena := jsontree.NewArena()
+		defer arena.Release()
+		parse := arena.Parse
+		if call.Args[0].Kind == types.JSONB {
+			parse = arena.ParseCanonical
+		}
+		doc, err := parse(a[0].Str())
+		if err != nil {
+			return types.Null, err
+		}
+		return f(call, arena, doc, a[1:])
+	}
+}
+
+func jsonbResult(call *Call, n jsontree.Node) (types.Value, error) {
+	return call.text(jsontree.Canonical.Append(call.scratch.Text(), &n))
+}
+
+// elementIndex counts a negative index from the end. It returns -1 if there is no such element.
+func elementIndex(n jsontree.Node, i int) int {
+	if i < 0 {
+		i += len(n.Elems)
+	}
+	if n.Kind != jsontree.Array || i < 0 || i >= len(n.Elems) {
+		return -1
+	}
+	return i
 }
 
 func jsonArrayOf(elems ...jsontree.Node) jsontree.Node {
@@ -47,13 +76,13 @@ func stripNulls(n jsontree.Node) jsontree.Node {
 	return n
 }
 
-func concatenateJSON(_ *Call, doc jsontree.Node, a []types.Value) (types.Value, error) {
-	other, err := jsontree.ParseCanonical(a[0].Str())
+func concatenateJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Value) (types.Value, error) {
+	other, err := arena.ParseCanonical(a[0].Str())
 	if err != nil {
 		return types.Null, err
 	}
 	if doc.Kind == jsontree.Object && other.Kind == jsontree.Object {
-		return jsonbResult(jsontree.NewObject(append(doc.Elems, other.Elems...)))
+		return jsonbResult(call, jsontree.NewObject(append(doc.Elems, other.Elems...)))
 	}
 	var elems []jsontree.Node
 	for _, n := range []jsontree.Node{doc, other} {
@@ -62,10 +91,10 @@ func concatenateJSON(_ *Call, doc jsontree.Node, a []types.Value) (types.Value, 
 		}
 		elems = append(elems, n.Elems...)
 	}
-	return jsonbResult(jsonArrayOf(elems...))
+	return jsonbResult(call, jsonArrayOf(elems...))
 }
 
-func removeFromJSON(call *Call, doc jsontree.Node, keys []types.Value) (types.Value, error) {
+func removeFromJSON(call *Call, _ *jsontree.Arena, doc jsontree.Node, keys []types.Value) (types.Value, error) {
 	switch byIndex := call.Args[1].IsInteger(); {
 	case doc.IsScalar():
 		return jsonMisuse("cannot delete from scalar")
@@ -75,7 +104,7 @@ func removeFromJSON(call *Call, doc jsontree.Node, keys []types.Value) (types.Va
 		if i := elementIndex(doc, int(keys[0].Int())); i >= 0 {
 			doc.Elems = slices.Delete(doc.Elems, i, i+1)
 		}
-		return jsonbResult(doc)
+		return jsonbResult(call, doc)
 	case call.Args[1].Kind == types.Array:
 		keys = keys[0].List()
 	}
@@ -85,7 +114,7 @@ func removeFromJSON(call *Call, doc jsontree.Node, keys []types.Value) (types.Va
 				doc.Kind == jsontree.Array && n.Kind == jsontree.String && n.Text == key.Str())
 		})
 	})
-	return jsonbResult(doc)
+	return jsonbResult(call, doc)
 }
 
 // jsonEdit is what #-, jsonb_set or jsonb_insert does at the end of a path.
@@ -95,7 +124,7 @@ type jsonEdit struct {
 	remove, insert, create, after bool
 }
 
-func editJSON(call *Call, doc jsontree.Node, a []types.Value) (_ types.Value, err error) {
+func editJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Value) (_ types.Value, err error) {
 	e := jsonEdit{path: a[0].List(), remove: len(a) == 1, insert: call.Func.Name == "jsonb_insert"}
 	switch {
 	case doc.IsScalar() && e.remove:
@@ -104,7 +133,7 @@ func editJSON(call *Call, doc jsontree.Node, a []types.Value) (_ types.Value, er
 		return jsonMisuse("cannot set path in scalar")
 	case !e.remove:
 		e.create, e.after = e.insert || len(a) == 2 || a[2].Bool(), e.insert && len(a) == 3 && a[2].Bool()
-		e.value, err = jsontree.ParseCanonical(a[1].Str())
+		e.value, err = arena.ParseCanonical(a[1].Str())
 	}
 	if err == nil && len(e.path) > 0 && (e.create || len(doc.Elems) > 0) {
 		err = e.apply(&doc, 0)
@@ -112,8 +141,12 @@ func editJSON(call *Call, doc jsontree.Node, a []types.Value) (_ types.Value, er
 	if err != nil {
 		return types.Null, err
 	}
-	// The new value may have made the document too deep to read again.
-	return types.ParseText(call.Result, jsontree.Canonical.Print(doc), nil)
+	edited, err := jsonbResult(call, doc)
+	if err == nil && len(edited.Str()) > 2*jsontree.MaxDepth {
+		// The new value may have made the document too deep to read again.
+		err = jsontree.Check(edited.Str())
+	}
+	return edited, err
 }
 
 func (e jsonEdit) apply(n *jsontree.Node, level int) error {
@@ -134,7 +167,9 @@ func (e jsonEdit) apply(n *jsontree.Node, level int) error {
 	switch e.value.Key = step.Str(); {
 	case i < 0:
 		if last && e.create && !n.IsScalar() {
-			n.Elems = slices.Insert(n.Elems, missingAt, e.value)
+			if n.Elems = slices.Insert(n.Elems, missingAt, e.value); n.Kind == jsontree.Object {
+				n.Elems = jsontree.NewObject(n.Elems).Elems
+			}
 		}
 	case !last:
 		return e.apply(&n.Elems[i], level+1)

@@ -29,7 +29,8 @@ func like(u unit, fold, want bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		s, pattern := padded(call.Args[0], args[0].Str()), args[1].Str()
 		if fold {
-			s, pattern = call.recase(s, strings.ToLower), call.recase(pattern, strings.ToLower)
+			s = call.recase(s, strings.ToLower)
+			pattern, _ = prepared(call, pattern, func(pattern string) (string, error) { return call.recase(pattern, strings.ToLower), nil })
 		}
 		matched, err := u.matchLike(s, pattern)
 		return types.NewBool(matched == want), err
@@ -47,7 +48,9 @@ func (u unit) matchLike(s, pattern string) (bool, error) {
 		case pattern == `\`:
 			return false, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
 		case strings.HasPrefix(pattern, "%"):
-			pattern = pattern[1:]
+			if pattern = pattern[1:]; pattern == "" {
+				return true, nil
+			}
 			retryText, retryPattern, canRetry = s, pattern, true
 		case strings.HasPrefix(pattern, "_"):
 			s, pattern = s[u.offset(s, 1):], pattern[1:]
@@ -55,6 +58,14 @@ func (u unit) matchLike(s, pattern string) (bool, error) {
 			s, pattern = s[1:], literal[1:]
 		case canRetry:
 			retryText = retryText[u.offset(retryText, 1):]
+			if next := retryPattern; next != "" && next[0] != '_' && next[0] != '\\' {
+				// No place can match but one with the pattern's next byte.
+				skipped := strings.IndexByte(retryText, next[0])
+				if skipped < 0 {
+					return false, nil
+				}
+				retryText = retryText[skipped:]
+			}
 			s, pattern = retryText, retryPattern
 		default:
 			return false, nil
@@ -86,6 +97,9 @@ func (u unit) likeEscape(args []types.Value) (types.Value, error) {
 	return types.NewString(out.String()), nil
 }
 
+// similarOutside says what the characters of a pattern of SIMILAR TO become outside brackets.
+var similarOutside = [256]string{'%': ".*", '_': ".", '(': "(?:", '\\': `\\`, '.': `\.`, '^': `\^`, '$': `\$`}
+
 // similarToRegex turns a pattern of SIMILAR TO into a regular expression. The
 // part between two escaped double quotes becomes its one group.
 func similarToRegex(args []types.Value) (types.Value, error) {
@@ -96,9 +110,8 @@ func similarToRegex(args []types.Value) (types.Value, error) {
 	if utf8.RuneCountInString(escape) > 1 {
 		return types.Null, errLongEscape
 	}
-	outside := map[string]string{"%": ".*", "_": ".", "(": "(?:", `\`: `\\`, ".": `\.`, "^": `\^`, "$": `\$`}
 	separators := []string{"){1,1}?(", "){1,1}(?:"}
-	out, escaped, depth, classStart := []byte("^(?:"), false, 0, 0
+	out, escaped, depth, classStart := append(make([]byte, 0, 64), "^(?:"...), false, 0, 0
 	for _, r := range args[0].Str() {
 		c := string(r)
 		switch {
@@ -117,8 +130,8 @@ func similarToRegex(args []types.Value) (types.Value, error) {
 			}
 		case depth > 0 && c == "]" && strings.TrimPrefix(string(out[classStart:]), "^") != "":
 			depth--
-		case outside[c] != "" && (depth == 0 || c == `\`):
-			c = outside[c]
+		case similarOutside[c[0]] != "" && (depth == 0 || c == `\`):
+			c = similarOutside[c[0]]
 		}
 		out = append(out, c...)
 	}

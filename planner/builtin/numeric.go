@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"math/big"
-
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -10,7 +8,7 @@ import (
 func init() {
 	const unary, binary = "(numeric) numeric", "(numeric, numeric) numeric"
 	whole := fixedType(types.Decimal(types.MaxDigits, 0))
-	remainder := numericDivision(func(a, b decimal) decimal { return a.aligned(b, (*big.Int).Rem) })
+	remainder := numericDivision(func(a, b decimal) decimal { return a.aligned(b, wideInt.rem) })
 	for _, f := range []struct {
 		class     Class
 		signature string
@@ -28,9 +26,9 @@ func init() {
 		{Scalar, "abs" + unary, numericUnary(decimal.abs), likeOperands(0)},
 		{Scalar, "mod" + binary, remainder, likeOperands(0)},
 		{Scalar, "div" + binary, numericDivision(decimal.wholeQuotient), whole},
-		{Scalar, "gcd" + binary, numericBinary(func(a, b decimal) decimal { return a.aligned(b, gcd) }), likeOperands(0)},
-		{Scalar, "lcm" + binary, numericBinary(func(a, b decimal) decimal { return a.aligned(b, lcm) }), likeOperands(types.MaxDigits)},
-		{Scalar, "sign" + unary, numericUnary(func(d decimal) decimal { return wholeDecimal(int64(d.n.Sign())) }), fixedType(types.Decimal(1, 0))},
+		{Scalar, "gcd" + binary, numericBinary(func(a, b decimal) decimal { return a.aligned(b, wideInt.gcd) }), likeOperands(0)},
+		{Scalar, "lcm" + binary, numericBinary(func(a, b decimal) decimal { return a.aligned(b, wideInt.lcm) }), likeOperands(types.MaxDigits)},
+		{Scalar, "sign" + unary, numericUnary(func(d decimal) decimal { return wholeDecimal(int64(d.n.sign())) }), fixedType(types.Decimal(1, 0))},
 		{Scalar, "floor" + unary, numericUnary(decimal.floor), wholeType},
 		{Scalar, "ceil" + unary, numericUnary(decimal.ceil), wholeType},
 		{Scalar, "ceiling" + unary, numericUnary(decimal.ceil), wholeType},
@@ -52,8 +50,15 @@ func init() {
 
 func newCount(n int) types.Value { return types.NewInt(int64(n)) }
 
-func (d decimal) floor() decimal { return decimal{new(big.Int).Div(d.n, tenTo(d.scale)), 0} }
-func (d decimal) ceil() decimal  { return d.neg().floor().neg() }
+func (d decimal) floor() decimal {
+	whole, rest := d.n.quoRem(tenTo(d.scale))
+	if rest.sign() < 0 {
+		whole = whole.sub(wideOf(1))
+	}
+	return decimal{whole, 0}
+}
+
+func (d decimal) ceil() decimal { return d.neg().floor().neg() }
 
 func numericUnary(f func(decimal) decimal) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -70,7 +75,7 @@ func numericBinary(f func(a, b decimal) decimal) Eval {
 func numericDivision(f func(a, b decimal) decimal) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		divisor := decimalOf(args[1])
-		if divisor.n.Sign() == 0 {
+		if divisor.n.sign() == 0 {
 			return types.Null, errDivisionByZero
 		}
 		return call.exact(f(decimalOf(args[0]), divisor))
@@ -106,7 +111,11 @@ func factorial(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	case n > types.MaxDigits:
 		return types.Null, errNumericOverflow
 	default:
-		return call.exact(decimal{new(big.Int).MulRange(1, n), 0})
+		product := one
+		for ; n > 1; n-- {
+			product = product.mul(wholeDecimal(n))
+		}
+		return call.exact(product)
 	}
 }
 
@@ -124,5 +133,5 @@ func widthBucketNumeric(_ *Env, call *Call, args []types.Value) (types.Value, er
 	case x.cmp(high) >= 0:
 		return call.integer(count+1, true)
 	}
-	return types.NewInt(x.sub(low).mul(wholeDecimal(count)).wholeQuotient(high.sub(low)).n.Int64() + 1), nil
+	return types.NewInt(x.sub(low).mul(wholeDecimal(count)).wholeQuotient(high.sub(low)).n.int64() + 1), nil
 }

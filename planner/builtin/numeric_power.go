@@ -2,13 +2,12 @@ package builtin
 
 import (
 	"math"
-	"math/big"
 
 	"acidgate/sql/types"
 )
 
-// Roots, logarithms and powers are computed to workScale places, far more than
-// a numeric holds, and then rounded to the scale that PostgreSQL 15 chooses.
+// Logarithms and powers are rounded to the scale that PostgreSQL 15 chooses. Where an
+// estimate is not enough for that, they are computed to workScale places, far more than a numeric holds.
 const workScale = 70
 
 // maxExponent bounds x in e^x: beyond it the result overflows, or rounds to 0.
@@ -30,14 +29,24 @@ func init() {
 	define(Operator, "^(numeric, numeric) numeric", powerNumeric).ReturnsFor = power
 }
 
-func (d decimal) float() float64 {
-	f, _ := d.n.Float64()
-	return f / math.Pow10(d.scale)
+func (d decimal) float() float64 { return d.n.float() / math.Pow10(d.scale) }
+
+// sqrt returns the root of d, which is not negative, rounded to scale.
+func (d decimal) sqrt(scale int) decimal {
+	return decimal{d.truncate(2 * (scale + 1)).n.sqrt(), scale + 1}.round(scale)
 }
 
-// sqrt returns the root of d, which is not negative, to workScale places.
-func (d decimal) sqrt() decimal {
-	return decimal{new(big.Int).Sqrt(d.round(2 * workScale).n), workScale}
+// irrational is a logarithm or a power: an estimate, and the way to workScale places.
+type irrational struct {
+	estimate
+	precise func() decimal
+}
+
+func (r irrational) round(scale int) decimal {
+	if d, sure := r.estimate.round(scale); sure {
+		return d
+	}
+	return r.precise().round(scale)
 }
 
 // exp returns e^d to workScale places, by Taylor's series for a small fraction
@@ -46,7 +55,7 @@ func (d decimal) exp() decimal {
 	const halvings = 12
 	x := d.div(wholeDecimal(1<<halvings), workScale)
 	sum, term := one, one
-	for i := int64(1); term.n.Sign() != 0; i++ {
+	for i := int64(1); term.n.sign() != 0; i++ {
 		term = term.mul(x).div(wholeDecimal(i), workScale)
 		sum = sum.add(term)
 	}
@@ -62,7 +71,7 @@ func (d decimal) ln() decimal {
 	if d.cmp(one) < 0 {
 		return one.div(d, workScale).ln().neg()
 	}
-	y := decimal{big.NewInt(int64(math.Log(d.float()) * 1e15)), 15}
+	y := decimal{wideOf(int64(math.Log(d.float()) * 1e15)), 15}
 	for range 2 {
 		e := y.exp()
 		y = y.add(d.sub(e).mul(wholeDecimal(2)).div(d.add(e), workScale))
@@ -72,8 +81,8 @@ func (d decimal) ln() decimal {
 
 // lnWeight estimates the position of the first digit of d's logarithm.
 func (d decimal) lnWeight() int {
-	if near := d.sub(one); near.abs().cmp(decimal{big.NewInt(1), 1}) <= 0 {
-		if near.n.Sign() == 0 {
+	if near := d.sub(one); near.abs().cmp(decimal{wideOf(1), 1}) <= 0 {
+		if near.n.sign() == 0 {
 			return 0
 		}
 		return near.digits() - near.scale - 1
@@ -82,7 +91,7 @@ func (d decimal) lnWeight() int {
 }
 
 func checkLogarithm(d decimal) error {
-	switch d.n.Sign() {
+	switch d.n.sign() {
 	case 0:
 		return errLogOfZero
 	case -1:
@@ -93,32 +102,34 @@ func checkLogarithm(d decimal) error {
 
 func sqrtNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	x := decimalOf(args[0])
-	if x.n.Sign() < 0 {
+	if x.n.sign() < 0 {
 		return types.Null, errRootOfNegative
 	}
 	weight, _ := x.leading()
-	return call.inexact(max(significantDigits-2*weight-1, x.scale), x.sqrt().round)
+	return call.inexact(max(significantDigits-2*weight-1, x.scale), x.sqrt)
 }
 
 func expNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	x := decimalOf(args[0])
-	return exponential(call, x, x.scale, false)
+	return exponential(call, irrational{x.estimate(), func() decimal { return x }}, x.float(), x.scale, false)
 }
 
-// exponential returns ±e^x with at least that many places.
-func exponential(call *Call, x decimal, minScale int, negative bool) (types.Value, error) {
-	result, estimate := wholeDecimal(0), x.float()
-	if estimate > maxExponent {
+// exponential returns ±e^x with at least that many places. A rough value of x decides how many more.
+func exponential(call *Call, x irrational, rough float64, minScale int, negative bool) (types.Value, error) {
+	if x.hi > maxExponent {
 		return types.Null, errNumericOverflow
 	}
-	if estimate > -maxExponent {
-		result = x.exp()
-	}
-	if negative {
-		result = result.neg()
-	}
-	weight := int(max(estimate, -maxExponent) * math.Log10E)
-	return call.inexact(max(significantDigits-weight, minScale), result.round)
+	weight := int(max(rough, -maxExponent) * 0.434294481903252)
+	return call.inexact(max(significantDigits-weight, minScale), func(scale int) decimal {
+		if x.hi <= -maxExponent {
+			return decimal{scale: scale}
+		}
+		power := irrational{x.exp(), func() decimal { return x.precise().exp() }}.round(scale)
+		if negative {
+			return power.neg()
+		}
+		return power
+	})
 }
 
 func lnNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -126,7 +137,7 @@ func lnNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	if err := checkLogarithm(x); err != nil {
 		return types.Null, err
 	}
-	return call.inexact(max(significantDigits-x.lnWeight(), x.scale), x.ln().round)
+	return call.inexact(max(significantDigits-x.lnWeight(), x.scale), irrational{x.estimate().ln(), x.ln}.round)
 }
 
 func logNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -143,7 +154,7 @@ func logNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		return types.Null, errDivisionByZero
 	}
 	scale := max(significantDigits-x.lnWeight()+base.lnWeight(), x.scale, base.scale)
-	return call.inexact(scale, x.ln().div(base.ln(), workScale).round)
+	return call.inexact(scale, irrational{x.estimate().ln().div(base.estimate().ln()), func() decimal { return x.ln().div(base.ln(), workScale) }}.round)
 }
 
 func powerNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -151,16 +162,22 @@ func powerNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	exponent := y.trim()
 	whole := exponent.scale == 0
 	switch {
-	case x.n.Sign() == 0 && y.n.Sign() < 0:
+	case x.n.sign() == 0 && y.n.sign() < 0:
 		return types.Null, errZeroToNegative
-	case x.n.Sign() < 0 && !whole:
+	case x.n.sign() < 0 && !whole:
 		return types.Null, errComplexPower
-	case whole && exponent.n.BitLen() < 32:
-		return wholePower(call, x, exponent.n.Int64())
-	case x.n.Sign() == 0:
+	case whole && exponent.n.bitLen() < 32:
+		return wholePower(call, x, exponent.n.int64())
+	case x.n.sign() == 0:
 		return call.inexact(significantDigits, x.round)
 	}
-	return exponential(call, x.abs().ln().mul(y), max(x.scale, y.scale), x.n.Sign() < 0 && exponent.n.Bit(0) == 1)
+	negative := x.n.sign() < 0 && exponent.n.isOdd()
+	x = x.abs()
+	ln := irrational{x.estimate().ln(), x.ln}
+	// PostgreSQL sizes the result by eight digits of the logarithm.
+	places := max(8-x.lnWeight(), 0)
+	rough := ln.round(places).mul(y).round(places).float()
+	return exponential(call, irrational{ln.mul(y.estimate()), func() decimal { return x.ln().mul(y) }}, rough, max(x.scale, y.scale), negative)
 }
 
 // wholePower squares and multiplies, which is exact while the digits last.
@@ -172,12 +189,15 @@ func wholePower(call *Call, x decimal, n int64) (types.Value, error) {
 	if n < 0 {
 		x, n = one.div(x, workScale), -n
 	}
+	times := func(a, b decimal) decimal { return a.mul(b).round(min(a.scale+b.scale, workScale)) }
 	result := one
 	for ; n > 0; n >>= 1 {
 		if n&1 == 1 {
-			result = result.mul(x).round(workScale)
+			result = times(result, x)
 		}
-		x = x.mul(x).round(workScale)
+		if n > 1 {
+			x = times(x, x)
+		}
 	}
 	return call.inexact(scale, result.round)
 }

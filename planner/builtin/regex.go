@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"iter"
 	"strings"
 
 	"acidgate/planner/builtin/regex"
@@ -18,6 +17,7 @@ type search struct {
 	start, nth, group int64
 	// atEnd asks for the position after a match.
 	atEnd bool
+	call  *Call
 }
 
 // regexFunctions list the parameters after the text and the pattern. Those from
@@ -32,14 +32,17 @@ var regexFunctions = []struct {
 	{Scalar, "regexp_like", "bool", "flags", 0, func(s search) (types.Value, error) { return types.NewBool(s.re.Match(s.text)), nil }},
 	{Scalar, "regexp_count", "int4", "start flags", 0, func(s search) (types.Value, error) {
 		count := 0
-		for range s.matches(0) {
+		s.each(0, func(_, _ int) bool {
 			count++
-		}
+			return true
+		})
 		return newCount(count), nil
 	}},
-	{Scalar, "regexp_match", "text[]", "flags", 0, func(s search) (types.Value, error) { return s.groups(s.nthMatch()), nil }},
+	{Scalar, "regexp_match", "text[]", "flags", 0, func(s search) (types.Value, error) { return s.groups(s.nthMatch(make([]int, 0, usualOffsets))), nil }},
 	{SetReturning, "regexp_matches", "text[]", "gflags", 0, search.allGroups},
-	{Scalar, "regexp_substr", "text", "start n flags subexpr", 0, func(s search) (types.Value, error) { return s.part(s.nthMatch(), s.group), nil }},
+	{Scalar, "regexp_substr", "text", "start n flags subexpr", 0, func(s search) (types.Value, error) {
+		return s.part(s.nthMatch(make([]int, 0, usualOffsets)), s.group), nil
+	}},
 	{Scalar, "regexp_instr", "int4", "start n endoption flags subexpr", 0, search.position},
 	{Scalar, "regexp_replace", "text", "replacement gflags", 1, search.replace},
 	{Scalar, "regexp_replace", "text", "replacement start n0 gflags", 2, search.replace},
@@ -80,9 +83,28 @@ func init() {
 	}
 }
 
+// usualOffsets is room for the offsets of a match and its groups, for most patterns.
+const usualOffsets = 12
+
+type compiledRegexp struct {
+	*regex.Regexp
+	options regex.Options
+}
+
+func (c *Call) regexp(pattern string, options regex.Options) (*regex.Regexp, error) {
+	last, err := prepared(c, pattern, func(pattern string) (compiledRegexp, error) {
+		re, err := regex.Compile(pattern, options)
+		return compiledRegexp{re, options}, err
+	})
+	if last.options != options {
+		return regex.Compile(pattern, options)
+	}
+	return last.Regexp, err
+}
+
 func matchRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	symbol := call.Func.Name
-	re, err := regex.Compile(args[1].Str(), regex.Options{Fold: strings.HasSuffix(symbol, "*"), ASCII: call.ASCII})
+	re, err := call.regexp(args[1].Str(), regex.Options{Fold: strings.HasSuffix(symbol, "*"), ASCII: call.ASCII})
 	if err != nil {
 		return types.Null, err
 	}
@@ -90,7 +112,7 @@ func matchRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 }
 
 func newSearch(call *Call, params []string, args []types.Value) (s search, err error) {
-	s = search{text: args[0].Str(), start: 1, nth: 1}
+	s = search{text: args[0].Str(), start: 1, nth: 1, call: call}
 	options := regex.Options{ASCII: call.ASCII}
 	numbered := false
 	for i, v := range args[2:] {
@@ -125,31 +147,31 @@ func newSearch(call *Call, params []string, args []types.Value) (s search, err e
 	if s.global && !numbered {
 		s.nth = 0
 	}
-	s.re, err = regex.Compile(args[1].Str(), options)
+	s.re, err = call.regexp(args[1].Str(), options)
 	return s, err
 }
 
-// matches gives the byte offsets of the nth match, or of each if n is 0.
-func (s search) matches(n int64) iter.Seq2[int, int] {
-	return func(yield func(start, end int) bool) {
-		if s.start > 1 && s.start-1 > runeUnit.count(s.text) {
+// each gives the byte offsets of the nth match, or of each if n is 0, until told to stop.
+func (s search) each(n int64, yield func(start, end int) (more bool)) {
+	if s.start > 1 && s.start-1 > runeUnit.count(s.text) {
+		return
+	}
+	var m regex.Matches
+	m.Begin(s.re, s.text, runeUnit.offset(s.text, s.start-1))
+	for count := int64(1); m.Next(); count++ {
+		if count >= n && (!yield(m.Start, m.End) || n > 0) {
 			return
-		}
-		count := int64(0)
-		for start, end := range s.re.Spans(s.text, runeUnit.offset(s.text, s.start-1)) {
-			if count++; count >= n && (!yield(start, end) || n > 0) {
-				return
-			}
 		}
 	}
 }
 
 // nthMatch returns the offsets of the match and of its groups, or nil if there is none.
-func (s search) nthMatch() []int {
-	for start, end := range s.matches(s.nth) {
-		return s.re.Split(s.text, start, end)
-	}
-	return nil
+func (s search) nthMatch(room []int) (offsets []int) {
+	s.each(s.nth, func(start, end int) bool {
+		offsets = s.re.Split(room, s.text, start, end)
+		return false
+	})
+	return offsets
 }
 
 // span returns the offsets of a group. A pattern without groups is its own first.
@@ -170,13 +192,15 @@ func (s search) part(match []int, group int64) types.Value {
 	return types.Null
 }
 
-func (s search) substring() (types.Value, error) { return s.part(s.nthMatch(), 1), nil }
+func (s search) substring() (types.Value, error) {
+	return s.part(s.nthMatch(make([]int, 0, usualOffsets)), 1), nil
+}
 
 func (s search) groups(match []int) types.Value {
 	if match == nil {
 		return types.Null
 	}
-	groups := make([]types.Value, max(s.re.Groups, 1))
+	groups := s.call.scratch.NewList(max(s.re.Groups, 1)).List()
 	for i := range groups {
 		groups[i] = s.part(match, int64(i+1))
 	}
@@ -185,16 +209,15 @@ func (s search) groups(match []int) types.Value {
 
 func (s search) allGroups() (types.Value, error) {
 	var rows []types.Value
-	for start, end := range s.matches(s.nth) {
-		if rows = append(rows, s.groups(s.re.Split(s.text, start, end))); len(rows) > maxListLength {
-			break
-		}
-	}
+	s.each(s.nth, func(start, end int) bool {
+		rows = append(rows, s.groups(s.re.Split(make([]int, 0, usualOffsets), s.text, start, end)))
+		return len(rows) <= maxListLength
+	})
 	return boundedList(rows)
 }
 
 func (s search) position() (types.Value, error) {
-	from, to, ok := span(s.nthMatch(), s.group)
+	from, to, ok := span(s.nthMatch(make([]int, 0, usualOffsets)), s.group)
 	if !ok {
 		return types.NewInt(0), nil
 	}
@@ -205,53 +228,61 @@ func (s search) position() (types.Value, error) {
 }
 
 func (s search) replace() (types.Value, error) {
-	var out []byte
-	copied := 0
-	for start, end := range s.matches(s.nth) {
-		var groups []int
-		out, copied = append(out, s.text[copied:start]...), end
-		for rest := s.replacement; rest != ""; rest = rest[1:] {
-			switch {
-			case len(out) > maxStringBytes:
-				return types.Null, errTooLong
-			case rest[0] != '\\' || len(rest) == 1 || !strings.Contains(`\&123456789`, rest[1:2]):
-				out = append(out, rest[0])
-				continue
-			case rest[1] == '\\':
-				out = append(out, '\\')
-			case rest[1] == '&':
-				out = append(out, s.text[start:end]...)
-			case s.re.Groups > 0:
-				if groups == nil {
-					groups = s.re.Split(s.text, start, end)
-				}
-				out = append(out, s.part(groups, int64(rest[1]-'0')).Str()...)
+	out, copied := s.call.scratch.Text(), 0
+	s.each(s.nth, func(start, end int) bool {
+		out, copied = s.appendReplacement(append(out, s.text[copied:start]...), start, end), end
+		return len(out) <= maxStringBytes
+	})
+	return s.call.text(append(out, s.text[copied:]...))
+}
+
+func (s search) appendReplacement(out []byte, start, end int) []byte {
+	groups := make([]int, 0, usualOffsets)
+	for rest := s.replacement; rest != "" && len(out) <= maxStringBytes; rest = rest[1:] {
+		switch {
+		case rest[0] != '\\' || len(rest) == 1 || strings.IndexByte(`\&123456789`, rest[1]) < 0:
+			out = append(out, rest[0])
+			continue
+		case rest[1] == '\\':
+			out = append(out, '\\')
+		case rest[1] == '&':
+			out = append(out, s.text[start:end]...)
+		case s.re.Groups > 0:
+			if len(groups) == 0 {
+				groups = s.re.Split(groups, s.text, start, end)
 			}
-			rest = rest[1:]
+			out = append(out, s.part(groups, int64(rest[1]-'0')).Str()...)
 		}
+		rest = rest[1:]
 	}
-	return boundedString(string(out) + s.text[copied:])
+	return out
 }
 
-func (s search) split() (types.Value, error) { return splitAt(s.text, s.matches(0)) }
-
-// splitAt ignores an empty match at either end or right after another match.
-func splitAt(text string, matches iter.Seq2[int, int]) (types.Value, error) {
-	var parts []types.Value
-	from := 0
-	for start, end := range matches {
-		if len(parts) > maxListLength {
-			break
-		} else if start < len(text) && end > from {
-			parts, from = append(parts, types.NewString(text[from:start])), end
-		}
-	}
-	return boundedList(append(parts, types.NewString(text[from:])))
+func (s search) split() (types.Value, error) {
+	pieces := splitter{text: s.text, parts: s.call.scratch.Values()}
+	s.each(0, pieces.cut)
+	return s.call.list(pieces.all())
 }
+
+// splitter cuts a text at matches. It ignores an empty match at either end or right after another match.
+type splitter struct {
+	text  string
+	from  int
+	parts []types.Value
+}
+
+func (s *splitter) cut(start, end int) (more bool) {
+	if start < len(s.text) && end > s.from {
+		s.parts, s.from = append(s.parts, types.NewString(s.text[s.from:start])), end
+	}
+	return len(s.parts) <= maxListLength
+}
+
+func (s *splitter) all() []types.Value { return append(s.parts, types.NewString(s.text[s.from:])) }
 
 // similarSubstring is SUBSTRING(text SIMILAR pattern ESCAPE c).
 func similarSubstring(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	translated, err := similarToRegex(args[1:])
+	translated, err := prepared(call, args[1].Str()+"\x00"+args[2].Str(), func(string) (types.Value, error) { return similarToRegex(args[1:]) })
 	if err != nil {
 		return types.Null, err
 	}

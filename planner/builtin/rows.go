@@ -5,6 +5,7 @@ package builtin
 // do nothing special for a Call that did not come from ForRows, so there is only one Eval.
 
 import (
+	"slices"
 	"strings"
 
 	"acidgate/sql/types"
@@ -55,4 +56,36 @@ func prepared[T any](c *Call, text string, prepare func(text string) (T, error))
 		last.text, last.made = text, made
 	}
 	return made, err
+}
+
+// text returns what was appended to c.scratch.Text() as the result, unless it is too long.
+func (c *Call) text(built []byte) (types.Value, error) {
+	if len(built) > maxStringBytes {
+		return types.Null, errTooLong
+	}
+	return c.scratch.String(built), nil
+}
+
+// joined returns strings one after another as the result, unless that is too long.
+func (c *Call) joined(parts ...string) (types.Value, error) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	if size > maxStringBytes {
+		return types.Null, errTooLong
+	}
+	out := slices.Grow(c.scratch.Text(), size)
+	for _, part := range parts {
+		out = append(out, part...)
+	}
+	return c.scratch.String(out), nil
+}
+
+// list returns what was appended to c.scratch.Values() as the result, unless it is too long.
+func (c *Call) list(items []types.Value) (types.Value, error) {
+	if len(items) > maxListLength {
+		return types.Null, errTooManyItems
+	}
+	return c.scratch.List(items), nil
 }

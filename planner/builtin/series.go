@@ -9,7 +9,7 @@ var errZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equ
 
 func init() {
 	for _, signature := range []string{"(int4, int4) int4", "(int4, int4, int4) int4", "(int8, int8) int8", "(int8, int8, int8) int8"} {
-		define(SetReturning, "generate_series"+signature, pure(integerSeries))
+		define(SetReturning, "generate_series"+signature, integerSeries)
 	}
 	for _, signature := range []string{"(numeric, numeric) numeric", "(numeric, numeric, numeric) numeric"} {
 		define(SetReturning, "generate_series"+signature, numericSeries).ReturnsFor = func(args []types.Type) types.Type {
@@ -25,26 +25,26 @@ func init() {
 
 // seriesLength counts the steps from start that do not pass stop.
 func seriesLength(start, stop, step decimal) (int, error) {
-	if step.n.Sign() == 0 {
+	if step.n.sign() == 0 {
 		return 0, errZeroStep
 	}
-	if stop.cmp(start) == -step.n.Sign() {
+	if stop.cmp(start) == -step.n.sign() {
 		return 0, nil
 	}
 	steps := stop.sub(start).wholeQuotient(step).n
-	if !steps.IsInt64() || steps.Int64() >= maxListLength {
+	if !steps.isInt64() || steps.int64() >= maxListLength {
 		return 0, errTooManyItems
 	}
-	return int(steps.Int64()) + 1, nil
+	return int(steps.int64()) + 1, nil
 }
 
-func integerSeries(args []types.Value) (types.Value, error) {
+func integerSeries(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	start, step := args[0].Int(), int64(1)
 	if len(args) == 3 {
 		step = args[2].Int()
 	}
 	n, err := seriesLength(wholeDecimal(start), wholeDecimal(args[1].Int()), wholeDecimal(step))
-	rows := make([]types.Value, n)
+	rows := call.scratch.NewList(n).List()
 	for i := range rows {
 		rows[i] = types.NewInt(start + int64(i)*step)
 	}
@@ -57,7 +57,7 @@ func numericSeries(_ *Env, call *Call, args []types.Value) (types.Value, error) 
 		step = decimalOf(args[2])
 	}
 	n, err := seriesLength(x, decimalOf(args[1]), step)
-	rows := make([]types.Value, n)
+	rows := call.scratch.NewList(n).List()
 	for i := 0; i < n && err == nil; i, x = i+1, x.add(step) {
 		rows[i], err = call.exact(x)
 	}

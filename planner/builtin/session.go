@@ -39,8 +39,8 @@ func init() {
 	define(Scalar, "gen_random_uuid() uuid", total(randomUUID)).Volatile = true
 	define(Scalar, "pg_size_pretty(int8) text", total(func(a []types.Value) types.Value { return prettySize(wholeDecimal(a[0].Int())) }))
 	define(Scalar, "pg_size_pretty(numeric) text", total(func(a []types.Value) types.Value { return prettySize(decimalOf(a[0])) }))
-	define(Scalar, "num_nonnulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(len(withoutNulls(a))) })).CalledOnNull = true
-	define(Scalar, "num_nulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(len(a) - len(withoutNulls(a))) })).CalledOnNull = true
+	define(Scalar, "num_nonnulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(countValues(a)) })).CalledOnNull = true
+	define(Scalar, "num_nulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(len(a) - countValues(a)) })).CalledOnNull = true
 }
 
 func ofSession(f func(*Env) types.Value) Eval {
@@ -86,6 +86,16 @@ func randomUUID([]types.Value) types.Value {
 	_, _ = rand.Read(b[:]) // It cannot fail.
 	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
 	return types.NewString(fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
+}
+
+// countValues counts those that are not NULL.
+func countValues(values []types.Value) (n int) {
+	for _, v := range values {
+		if !v.IsNull() {
+			n++
+		}
+	}
+	return n
 }
 
 // prettySize takes the first unit in which the size is below 10,240.

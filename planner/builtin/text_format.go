@@ -1,9 +1,11 @@
 package builtin
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	pg_query "github.com/pganalyze/pg_query_go/v5"
 
@@ -24,21 +26,18 @@ func init() {
 	}
 }
 
-// outputText is a value as a client would see it.
-func outputText(env *Env, t types.Type, v types.Value) string {
-	return string(types.AppendText(nil, t, v, env.Zone))
+// outputText is the value of an argument as a client would see it.
+func outputText(env *Env, call *Call, place int, v types.Value) string {
+	return call.scratch.String(types.AppendText(call.scratch.Text(), call.Args[place], v, env.Zone)).Str()
 }
 
 func concatenateCasts(env *Env, call *Call, args []types.Value) (types.Value, error) {
-	var joined string
-	for i, v := range args {
-		text, err := types.Cast(v, call.Args[i], call.Result, true, env.Zone)
-		if err != nil {
-			return types.Null, err
-		}
-		joined += text.Str()
+	left, leftErr := types.Cast(args[0], call.Args[0], call.Result, true, env.Zone)
+	right, rightErr := types.Cast(args[1], call.Args[1], call.Result, true, env.Zone)
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return types.Null, err
 	}
-	return boundedString(joined)
+	return call.joined(left.Str(), right.Str())
 }
 
 // concatFrom joins the arguments from first on. One before them is the separator.
@@ -47,7 +46,7 @@ func concatFrom(first int) Eval {
 		if first > 0 && args[0].IsNull() {
 			return types.Null, nil
 		}
-		var joined []byte
+		joined := call.scratch.Text()
 		separator := ""
 		for i := first; i < len(args) && len(joined) <= maxStringBytes; i++ {
 			if args[i].IsNull() {
@@ -58,18 +57,36 @@ func concatFrom(first int) Eval {
 				separator = args[0].Str()
 			}
 		}
-		return boundedString(string(joined))
+		return call.text(joined)
 	}
 }
 
-var plainIdent = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+// keywordTokens has the names of the grammar's tokens, among which is every keyword, in lower case.
+var keywordTokens = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for name := range pg_query.Token_value {
+		name = strings.ToLower(name)
+		names[name], names[strings.TrimSuffix(name, "_p")] = true, true
+	}
+	return names
+})
+
+func isPlainIdent(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c != '_' && (c < 'a' || c > 'z') && (i == 0 || !isDigit(c)) {
+			return false
+		}
+	}
+	if !keywordTokens()[s] {
+		return s != ""
+	}
+	scanned, err := pg_query.Scan(s)
+	return err == nil && scanned.Tokens[0].KeywordKind <= pg_query.KeywordKind_UNRESERVED_KEYWORD
+}
 
 func quoteIdent(s string) string {
-	if plainIdent.MatchString(s) {
-		scanned, err := pg_query.Scan(s)
-		if err == nil && scanned.Tokens[0].KeywordKind <= pg_query.KeywordKind_UNRESERVED_KEYWORD {
-			return s
-		}
+	if isPlainIdent(s) {
+		return s
 	}
 	return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 }
@@ -110,22 +127,38 @@ func format(env *Env, call *Call, args []types.Value) (types.Value, error) {
 		return types.Null, nil
 	}
 	f := formatter{env: env, call: call, args: args}
-	var out strings.Builder
-	for rest := args[0].Str(); out.Len() <= maxStringBytes; {
-		before, after, found := strings.Cut(rest, "%")
-		out.WriteString(before)
-		if !found {
+	pieces, _ := prepared(call, args[0].Str(), parseFormat)
+	texts, size := make([]string, 0, 16), 0
+	for _, piece := range pieces {
+		text := piece.literal
+		if piece.specifier != nil {
+			var err error
+			if text, err = f.convert(piece.specifier); err != nil {
+				return types.Null, err
+			}
+		}
+		if texts, size = append(texts, text), size+len(text); size > maxStringBytes {
 			break
 		}
-		parts := specifier.FindStringSubmatch(after)
-		text, err := f.convert(parts)
-		if err != nil {
-			return types.Null, err
-		}
-		out.WriteString(text)
-		rest = after[len(parts[0]):]
 	}
-	return boundedString(out.String())
+	return call.joined(texts...)
+}
+
+// formatPiece is text that stands for itself, or the parts of a specifier.
+type formatPiece struct {
+	literal   string
+	specifier []string
+}
+
+func parseFormat(rest string) (pieces []formatPiece, _ error) {
+	for {
+		before, after, found := strings.Cut(rest, "%")
+		if pieces = append(pieces, formatPiece{literal: before}); !found {
+			return pieces, nil
+		}
+		parts := specifier.FindStringSubmatch(after)
+		pieces, rest = append(pieces, formatPiece{specifier: parts}), after[len(parts[0]):]
+	}
 }
 
 func (f *formatter) next(position string) (text string, null bool, err error) {
@@ -142,7 +175,7 @@ func (f *formatter) next(position string) (text string, null bool, err error) {
 	case f.args[f.last].IsNull():
 		return "", true, nil
 	}
-	return outputText(f.env, f.call.Args[f.last], f.args[f.last]), false, nil
+	return outputText(f.env, f.call, f.last, f.args[f.last]), false, nil
 }
 
 func formatNumber(text string) (int, error) {

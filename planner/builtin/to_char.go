@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -122,52 +123,57 @@ var patternNumbers = map[string]struct {
 	"IYYY": {"isoyear", 4}, "IYY": {"isoyear", 3}, "IY": {"isoyear", 2}, "I": {"isoyear", 1},
 }
 
-// number returns what a keyword prints, and its width, which is 0 if the keyword is not a number.
-func (f timeFields) number(key string) (n int64, width int) {
+// keywordNumber returns what reads the number that a keyword prints, and its width, which is 0 if the keyword is not a number.
+func keywordNumber(key string) (read func(timeFields) int64, width int) {
 	if p, ok := patternNumbers[key]; ok {
-		n = timeUnits[p.unit].read(f)
-		isYear := strings.HasSuffix(p.unit, "year")
-		if isYear && !f.isSpan || key == "TZM" {
-			n = max(n, -n)
+		field, isYear := timeUnits[p.unit].read, strings.HasSuffix(p.unit, "year")
+		if !isYear && key != "TZM" {
+			return field, p.width
 		}
-		if isYear && p.width < 4 {
-			n %= tenTo(p.width).Int64()
-		}
-		return n, p.width
+		return func(f timeFields) int64 {
+			n := field(f)
+			if !f.isSpan {
+				n = max(n, -n)
+			}
+			if isYear && p.width < 4 {
+				n %= tenTo(p.width).int64()
+			}
+			return n
+		}, p.width
 	}
 	switch key {
 	case "HH", "HH12":
-		if n = f.micros / datetime.Hour % 12; n == 0 {
-			n = 12
-		}
-		return n, 2
+		return func(f timeFields) int64 { return cmp.Or(f.micros/datetime.Hour%12, 12) }, 2
 	case "SS":
-		return f.micros / datetime.Second % 60, 2
+		return func(f timeFields) int64 { return f.micros / datetime.Second % 60 }, 2
 	case "SSSS", "SSSSS":
-		return f.micros / datetime.Second, 1
+		return func(f timeFields) int64 { return f.micros / datetime.Second }, 1
 	case "D":
-		return int64(datetime.Weekday(f.days) + 1), 1
+		return func(f timeFields) int64 { return int64(datetime.Weekday(f.days) + 1) }, 1
 	case "W":
-		return int64(f.Day-1)/7 + 1, 1
+		return func(f timeFields) int64 { return int64(f.Day-1)/7 + 1 }, 1
 	case "WW":
-		return int64(f.YearDay()-1)/7 + 1, 2
+		return func(f timeFields) int64 { return int64(f.YearDay()-1)/7 + 1 }, 2
 	case "IDDD":
-		return timeUnits["week"].read(f)*7 - 7 + timeUnits["isodow"].read(f), 3
+		return func(f timeFields) int64 { return timeUnits["week"].read(f)*7 - 7 + timeUnits["isodow"].read(f) }, 3
 	case "J":
-		return f.days + datetime.JulianEpoch, 1
+		return func(f timeFields) int64 { return f.days + datetime.JulianEpoch }, 1
 	}
-	if width = fractionWidth(key); width > 0 {
-		n = f.micros % datetime.Second / tenTo(6-width).Int64()
-	}
-	return n, width
+	digits := fractionWidth(key)
+	return func(f timeFields) int64 { return f.micros % datetime.Second / tenTo(6-digits).int64() }, digits
 }
 
 // fractionWidth is the digits of a second that a keyword stands for, if any.
 func fractionWidth(key string) int {
-	if strings.HasPrefix(key, "FF") {
+	switch {
+	case strings.HasPrefix(key, "FF"):
 		return int(key[2] - '0')
+	case key == "MS":
+		return 3
+	case key == "US":
+		return 6
 	}
-	return map[string]int{"MS": 3, "US": 6}[key]
+	return 0
 }
 
 // word returns what a keyword that is not a number prints, and the width to which it is padded.
@@ -209,51 +215,95 @@ func (f timeFields) word(key, zoneName string) (word string, width int) {
 // spanKeywords are those that mean something for an interval.
 const spanKeywords = " A.M. AM P.M. PM CC DD FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH MI MM MS SSSSS SSSS SS US Y,YYY YYYY YYY YY Y "
 
-func timeToChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	f, infinite := fieldsOf(env, call.Args[0], a[0])
-	if infinite != 0 || a[1].Str() == "" {
-		return types.Null, nil
-	}
-	var zoneName string
-	if zone := zoneFor(env, call.Args[0]); zone != nil {
-		zoneName = datetime.Abbreviation(a[0].Int(), zone)
-	}
-	var out strings.Builder
-	for _, item := range parsePattern(a[1].Str(), timeKeywords, true) {
-		if item.key == "" {
-			out.WriteString(item.written)
-			continue
-		}
-		if f.isSpan && !strings.Contains(spanKeywords, " "+item.key+" ") {
-			return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
-				WithHint("Intervals are not tied to specific calendar dates.")
-		}
+// printedItem is an item of a template for dates and times, with all that can be known without a value.
+type printedItem struct {
+	patternItem
+	read                func(timeFields) int64
+	width               int
+	fitsSpan, fractions bool
+}
+
+func parsePrintedItems(template string) ([]printedItem, error) {
+	parsed := parsePattern(template, timeKeywords, true)
+	items := make([]printedItem, len(parsed))
+	for i, item := range parsed {
 		if item.key == "TZM" {
 			item.fill, item.ordinal = false, ""
 		}
-		n, width := f.number(item.key)
-		if width == 0 {
-			word, padded := f.word(item.key, zoneName)
-			if item.key == "OF" && item.fill && word[1] == '0' {
-				word = word[:1] + word[2:]
-			}
-			if out.WriteString(inCaseOf(item.written, word)); !item.fill && (!item.translated || item.key == "RM") && padded > len(word) {
-				out.WriteString(strings.Repeat(" ", padded-len(word)))
-			}
-			continue
-		}
-		if n < 0 && item.key != "DD" && fractionWidth(item.key) == 0 {
-			width++
-		}
-		digits := fmt.Sprintf("%0*d", width, n)
-		if item.key == "Y,YYY" {
-			digits = fmt.Sprintf("%d,%03d", n/1000, n%1000)
-		} else if item.fill && fractionWidth(item.key) == 0 {
-			digits = strconv.FormatInt(n, 10)
-		}
-		if out.WriteString(digits); item.ordinal != "" {
-			out.WriteString(inCaseOf(item.ordinal, ordinalSuffix(digits)))
+		if items[i].patternItem = item; item.key != "" {
+			items[i].read, items[i].width = keywordNumber(item.key)
+			items[i].fitsSpan, items[i].fractions = strings.Contains(spanKeywords, " "+item.key+" "), fractionWidth(item.key) > 0
 		}
 	}
-	return boundedString(out.String())
+	return items, nil
+}
+
+func timeToChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
+	f, infinite := fieldsOf(env, &call.Args[0], a[0])
+	if infinite != 0 || a[1].Str() == "" {
+		return types.Null, nil
+	}
+	items, _ := prepared(call, a[1].Str(), parsePrintedItems)
+	out := call.scratch.Text()
+	for i := range items {
+		switch item := &items[i]; {
+		case item.key == "":
+			out = append(out, item.written...)
+		case f.isSpan && !item.fitsSpan:
+			return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+				WithHint("Intervals are not tied to specific calendar dates.")
+		case item.width > 0:
+			out = item.appendNumber(out, item.read(f))
+		default:
+			var zoneName string
+			if zone := zoneFor(env, &call.Args[0]); zone != nil && item.key == "TZ" {
+				zoneName = datetime.Abbreviation(a[0].Int(), zone)
+			}
+			out = item.appendWord(out, f, zoneName)
+		}
+	}
+	return call.text(out)
+}
+
+func (item *printedItem) appendWord(out []byte, f timeFields, zoneName string) []byte {
+	word, padded := f.word(item.key, zoneName)
+	if item.key == "OF" && item.fill && word[1] == '0' {
+		word = word[:1] + word[2:]
+	}
+	out = append(out, inCaseOf(item.written, word)...)
+	for n := len(word); n < padded && !item.fill && (!item.translated || item.key == "RM"); n++ {
+		out = append(out, ' ')
+	}
+	return out
+}
+
+func (item *printedItem) appendNumber(out []byte, n int64) []byte {
+	start := len(out)
+	switch {
+	case item.key == "Y,YYY":
+		out = fmt.Appendf(out, "%d,%03d", n/1000, n%1000)
+	case item.fill && !item.fractions:
+		out = strconv.AppendInt(out, n, 10)
+	case n >= 0:
+		out = appendPadded(out, n, item.width)
+	case item.key == "DD" || item.fractions:
+		out = appendPadded(append(out, '-'), -n, item.width-1)
+	default:
+		out = appendPadded(append(out, '-'), -n, item.width)
+	}
+	if item.ordinal != "" {
+		out = append(out, inCaseOf(item.ordinal, ordinalSuffix(string(out[start:])))...)
+	}
+	return out
+}
+
+// appendPadded appends a number that is not negative, with zeros before it up to a width.
+func appendPadded(out []byte, n int64, width int) []byte {
+	switch {
+	case width == 2 && n < 100:
+		return append(out, byte('0'+n/10), byte('0'+n%10))
+	case width > 2:
+		return appendPadded(appendPadded(out, n/100, width-2), n%100, 2)
+	}
+	return strconv.AppendInt(out, n, 10)
 }

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -28,7 +27,7 @@ type numberPattern struct {
 	// whole and fraction count the places for digits. zeroFrom is the first whole
 	// place that is written 0, and zeroTo follows the last place that is.
 	whole, fraction, zeroFrom, zeroTo int
-	has                               map[string]bool
+	has                               struct{ fill, point, brackets, sign, minus, plus, either bool }
 	// signLast is set if S follows all the whole places.
 	signLast bool
 }
@@ -39,13 +38,14 @@ var numberConflicts = map[string]string{
 }
 
 func parseNumberPattern(text string) (numberPattern, error) {
-	p := numberPattern{items: parsePattern(text, numberKeywords, false), has: map[string]bool{}, zeroFrom: math.MaxInt}
+	p := numberPattern{items: parsePattern(text, numberKeywords, false), zeroFrom: math.MaxInt}
+	seen := map[string]*bool{"FM": &p.has.fill, ".": &p.has.point, "PR": &p.has.brackets, "S": &p.has.sign, "MI": &p.has.minus, "PL": &p.has.plus, "SG": &p.has.either}
 	for i, item := range p.items {
 		if item.key == "D" {
 			item.key, p.items[i].key = ".", "."
 		}
 		for earlier := range strings.FieldsSeq(numberConflicts[item.key]) {
-			if p.has[earlier] {
+			if *seen[earlier] {
 				return p, sqlerr.New(sqlerr.SyntaxError, `"%s" cannot follow "%s" in a number pattern`, item.written, earlier)
 			}
 		}
@@ -53,12 +53,12 @@ func parseNumberPattern(text string) (numberPattern, error) {
 		case "EEEE", "RN", "V":
 			return p, sqlerr.Unsupported(`the number pattern "%s"`, item.written)
 		case "0":
-			if p.zeroTo = p.whole + p.fraction + 1; !p.has["."] {
+			if p.zeroTo = p.whole + p.fraction + 1; !p.has.point {
 				p.zeroFrom = min(p.zeroFrom, p.whole)
 			}
 			fallthrough
 		case "9":
-			if p.has["."] {
+			if p.has.point {
 				p.fraction++
 			} else {
 				p.whole, p.signLast = p.whole+1, false
@@ -66,13 +66,15 @@ func parseNumberPattern(text string) (numberPattern, error) {
 		case "S":
 			p.signLast = true
 		}
-		p.has[item.key] = true
+		if has := seen[item.key]; has != nil {
+			*has = true
+		}
 	}
 	return p, nil
 }
 
 // signsApart reports whether the sign has places of its own, and so is not put beside the digits.
-func (p *numberPattern) signsApart() bool { return p.has["MI"] || p.has["SG"] }
+func (p *numberPattern) signsApart() bool { return p.has.minus || p.has.either }
 
 // digits returns the magnitude of a number, rounded to the pattern's places, or # for each place if it does not fit.
 func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negative bool) {
@@ -81,7 +83,10 @@ func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negati
 		magnitude := func(places int) string {
 			return strings.Replace(strconv.FormatFloat(math.Abs(v.Float()), 'f', places, 64), "+Inf", "Infinity", 1)
 		}
-		significant := map[types.Kind]int{types.Float4: 6, types.Float8: 15}[t.Kind]
+		significant := 15
+		if t.Kind == types.Float4 {
+			significant = 6
+		}
 		p.fraction = max(0, min(p.fraction, significant-len(magnitude(0))))
 		text, negative = magnitude(p.fraction), math.Signbit(v.Float()) && !math.IsNaN(v.Float())
 	case t.IsInteger():
@@ -89,7 +94,7 @@ func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negati
 		fallthrough
 	default:
 		d := decimalOf(v).round(p.fraction)
-		text, negative = d.abs().n.String(), d.n.Sign() < 0
+		text, negative = d.abs().n.String(), d.n.sign() < 0
 		if text = strings.Repeat("0", max(0, p.fraction+1-len(text))) + text; p.fraction > 0 {
 			text = text[:len(text)-p.fraction] + "." + text[len(text)-p.fraction:]
 		}
@@ -103,7 +108,7 @@ func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negati
 // numberWriter fills the places of a pattern, of which the point is one, from left to right.
 type numberWriter struct {
 	numberPattern
-	out strings.Builder
+	out []byte
 	// text is the number, which starts after some blank places. FM leaves out what follows the offset last.
 	text         string
 	blanks, last int
@@ -119,7 +124,7 @@ type numberWriter struct {
 }
 
 func (w *numberWriter) pad() string {
-	if w.has["FM"] {
+	if w.has.fill {
 		return ""
 	}
 	return " "
@@ -132,39 +137,39 @@ func (w *numberWriter) fill(key string) {
 	loneZero := at <= 0 && !hasZeros && w.text[0] == '0' && w.fraction > 0
 	shown := !loneZero || w.last < len(w.text) && w.text[w.last] == '.'
 	if (at >= 0 || w.place == w.zeroFrom) && shown {
-		w.out.WriteString(w.before)
+		w.out = append(w.out, w.before...)
 		w.before = ""
 	}
 	w.afterDigit = false
 	switch {
 	case at < 0 && w.place < w.zeroFrom, at == 0 && !shown:
-		w.out.WriteString(w.pad())
+		w.out = append(w.out, w.pad()...)
 	case at < 0:
-		w.out.WriteByte('0')
+		w.out = append(w.out, '0')
 		w.afterDigit = true
 	case at >= len(w.text):
 		w.ended = at <= w.last || key == "0"
 	case w.text[at] == '.' || at <= w.last || key == "0":
-		w.out.WriteByte(w.text[at])
+		w.out = append(w.out, w.text[at])
 		w.afterDigit = w.text[at] != '.' && !loneZero
 	}
 	if w.place++; w.place == w.closing && !w.ended && at >= 0 && at+1 != w.last {
-		w.out.WriteString(w.after)
+		w.out = append(w.out, w.after...)
 	}
 }
 
 func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-	p, err := parseNumberPattern(a[1].Str())
+	p, err := prepared(call, a[1].Str(), parseNumberPattern)
 	if err != nil {
 		return types.Null, err
 	}
 	text, negative := p.digits(call.Args[0], a[0])
 	whole, _, _ := strings.Cut(text, ".")
-	w := numberWriter{numberPattern: p, text: text, blanks: p.whole - len(whole), last: math.MaxInt, closing: p.whole + p.fraction}
-	if p.has["."] {
+	w := numberWriter{numberPattern: p, text: text, blanks: p.whole - len(whole), out: call.scratch.Text(), last: math.MaxInt, closing: p.whole + p.fraction}
+	if p.has.point {
 		w.closing++
 	}
-	if p.has["FM"] && p.has["."] && len(whole) < len(text) {
+	if p.has.fill && p.has.point && len(whole) < len(text) {
 		w.last = max(len(strings.TrimRight(text, "0"))-1, min(len(text)-1, p.zeroTo-w.blanks))
 	}
 	signed := func(minus, plus string) string {
@@ -174,11 +179,11 @@ func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		return plus
 	}
 	switch {
-	case p.has["PR"]:
+	case p.has.brackets:
 		w.before, w.after = signed("<", w.pad()), signed(">", w.pad())
-	case p.has["S"] && p.signLast:
+	case p.has.sign && p.signLast:
 		w.after = signed("-", "+")
-	case p.has["S"]:
+	case p.has.sign:
 		w.before = signed("-", "+")
 	case !p.signsApart():
 		w.before = signed("-", w.pad())
@@ -192,30 +197,30 @@ func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 			w.fill(item.key)
 		case ",", "G":
 			if w.afterDigit {
-				w.out.WriteString(",")
+				w.out = append(w.out, ","...)
 			} else {
-				w.out.WriteString(w.pad())
+				w.out = append(w.out, w.pad()...)
 			}
 		case "L":
-			w.out.WriteString(" ")
+			w.out = append(w.out, " "...)
 		case "MI":
-			w.out.WriteString(signed("-", w.pad()))
+			w.out = append(w.out, signed("-", w.pad())...)
 		case "PL":
-			w.out.WriteString(signed(w.pad(), "+"))
+			w.out = append(w.out, signed(w.pad(), "+")...)
 		case "SG":
-			w.out.WriteString(signed("-", "+"))
+			w.out = append(w.out, signed("-", "+")...)
 		case "TH":
-			if negative || p.has["."] || text[0] == '#' {
+			if negative || p.has.point || text[0] == '#' {
 				continue
 			} else if !isDigit(text[len(text)-1]) {
 				return types.Null, sqlerr.New(sqlerr.InvalidTextRepresentation, `"%s" is not a number`, text)
 			}
-			w.out.WriteString(inCaseOf(item.written, ordinalSuffix(text)))
+			w.out = append(w.out, inCaseOf(item.written, ordinalSuffix(text))...)
 		case "":
-			w.out.WriteString(item.written)
+			w.out = append(w.out, item.written...)
 		}
 	}
-	return boundedString(w.out.String())
+	return call.text(w.out)
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -258,7 +263,7 @@ func (r *numberReader) skipText(n int) {
 // place reads one character for a place of the pattern, with any sign beside it.
 func (r *numberReader) place(key string) {
 	r.rest = strings.TrimPrefix(r.rest, " ")
-	if r.sign == 0 && key != "." && !r.read && !r.takeSign("+-") && r.has["PR"] {
+	if r.sign == 0 && key != "." && !r.read && !r.takeSign("+-") && r.has.brackets {
 		r.takeSign("<")
 	}
 	switch {
@@ -267,36 +272,36 @@ func (r *numberReader) place(key string) {
 			r.skip()
 			return
 		}
-		r.number.n.Add(r.number.n.Mul(r.number.n, tenTo(1)), big.NewInt(int64(r.rest[0]-'0')))
+		r.number.n = r.number.n.mul(tenTo(1)).add(wideOf(int64(r.rest[0] - '0')))
 		if r.read = true; r.point {
 			r.number.scale++
 		}
-	case r.at(".") && r.has["."] && !r.point:
+	case r.at(".") && r.has.point && !r.point:
 		r.point = true
 	default:
-		if r.sign != 0 || !r.read || !r.signsApart() && !r.has["PL"] || !r.takeSign("+-") {
+		if r.sign != 0 || !r.read || !r.signsApart() && !r.has.plus || !r.takeSign("+-") {
 			// PostgreSQL steps over one byte here, even in the middle of a character.
 			r.rest = r.rest[min(1, len(r.rest)):]
 		}
 		return
 	}
-	if r.skip(); r.sign == 0 && r.read && r.has["S"] {
+	if r.skip(); r.sign == 0 && r.read && r.has.sign {
 		r.takeSign("+-")
 	}
 }
 
 func numberFromChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-	p, err := parseNumberPattern(a[1].Str())
+	p, err := prepared(call, a[1].Str(), parseNumberPattern)
 	if err != nil || a[1].Str() == "" {
 		return types.Null, err
 	}
-	r := numberReader{numberPattern: p, rest: a[0].Str(), number: decimal{n: new(big.Int)}}
+	r := numberReader{numberPattern: p, rest: a[0].Str()}
 	for _, item := range p.items {
 		switch item.key {
 		case "9", "0", ".":
 			r.place(item.key)
 		case ",", "G":
-			if !p.has["FM"] {
+			if !p.has.fill {
 				r.rest = strings.TrimPrefix(r.rest, ",")
 			}
 		case "MI", "PL", "SG":
@@ -306,7 +311,7 @@ func numberFromChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		case "L":
 			r.skipText(1)
 		case "TH":
-			if !p.has["."] {
+			if !p.has.point {
 				r.skipText(2)
 			}
 		case "":

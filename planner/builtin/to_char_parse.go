@@ -17,15 +17,40 @@ func init() {
 	define(Scalar, "to_date(text, text) date", timeFromChar)
 }
 
+// readField is a part of a date or a time that a template can set.
+type readField uint8
+
+const (
+	// ignoredField is read and then ignored, as in PostgreSQL.
+	ignoredField readField = iota
+	yearField
+	weekField
+	weekdayField
+	monthField
+	dayField
+	doyField
+	julianField
+	hourField
+	minuteField
+	secondField
+	secondsField
+	milliField
+	microField
+	pmField
+	bcField
+	zoneHourField
+	zoneMinuteField
+	readFields
+)
+
 // patternFields maps each keyword that can be read to the field that it sets.
-// One that maps to "" is read and then ignored, as in PostgreSQL.
-var patternFields = map[string]string{
-	"YYYY": "year", "YYY": "year", "YY": "year", "Y": "year", "IYYY": "year", "IW": "week", "ID": "weekday",
-	"MM": "month", "MONTH": "month", "MON": "month", "RM": "month", "DD": "day", "DDD": "doy", "WW": "week", "J": "julian",
-	"HH": "hour", "HH12": "hour", "HH24": "hour", "MI": "minute", "SS": "second", "SSSS": "seconds", "SSSSS": "seconds",
-	"MS": "milli", "US": "micro", "FF1": "micro", "FF2": "micro", "FF3": "micro", "FF4": "micro", "FF5": "micro", "FF6": "micro",
-	"AM": "pm", "PM": "pm", "A.M.": "pm", "P.M.": "pm", "AD": "bc", "BC": "bc", "A.D.": "bc", "B.C.": "bc",
-	"TZH": "zone hour", "TZM": "zone minute", "DAY": "weekday", "DY": "weekday", "D": "weekday", "Q": "",
+var patternFields = map[string]readField{
+	"YYYY": yearField, "YYY": yearField, "YY": yearField, "Y": yearField, "IYYY": yearField, "IW": weekField, "ID": weekdayField,
+	"MM": monthField, "MONTH": monthField, "MON": monthField, "RM": monthField, "DD": dayField, "DDD": doyField, "WW": weekField, "J": julianField,
+	"HH": hourField, "HH12": hourField, "HH24": hourField, "MI": minuteField, "SS": secondField, "SSSS": secondsField, "SSSSS": secondsField,
+	"MS": milliField, "US": microField, "FF1": microField, "FF2": microField, "FF3": microField, "FF4": microField, "FF5": microField, "FF6": microField,
+	"AM": pmField, "PM": pmField, "A.M.": pmField, "P.M.": pmField, "AD": bcField, "BC": bcField, "A.D.": bcField, "B.C.": bcField,
+	"TZH": zoneHourField, "TZM": zoneMinuteField, "DAY": weekdayField, "DY": weekdayField, "D": weekdayField, "Q": ignoredField,
 }
 
 // patternCalendars says which keywords belong to ISO weeks and which to months. A template cannot mix them.
@@ -56,8 +81,42 @@ var patternWords = func() map[string][]string {
 
 const whiteSpace = " \t\n\v\f\r"
 
+func withoutLeadingSpace(s string) string {
+	if s != "" && s[0] > ' ' {
+		return s
+	}
+	return strings.TrimLeft(s, whiteSpace)
+}
+
 func isSeparator(s string) bool {
 	return s != "" && (s[0] >= ' ' && s[0] < 0x7f && !isDigit(s[0]) && s[0]|0x20-'a' > 25 || strings.IndexByte(whiteSpace, s[0]) >= 0)
+}
+
+// readItem is an item of a template, with all that can be known without a text.
+type readItem struct {
+	patternItem
+	field    readField
+	readable bool
+	calendar string
+	words    []string
+	// width is that of a number which digits follow, or else 0.
+	width int
+}
+
+func parseReadItems(template string) ([]readItem, error) {
+	parsed := parsePattern(template, timeKeywords, true)
+	items := make([]readItem, len(parsed))
+	for i, item := range parsed {
+		if items[i].patternItem = item; item.key == "" {
+			continue
+		}
+		items[i].calendar, items[i].words = patternCalendars[item.key], patternWords[item.key]
+		items[i].field, items[i].readable = patternFields[item.key]
+		if !item.fill && item.ordinal == "" && i+1 < len(parsed) && parsed[i+1].startsWithDigit() {
+			items[i].width = cmp.Or(fractionWidth(item.key), patternNumbers[item.key].width, map[string]int{"HH12": 2, "TZH": 2}[item.key], len(item.key))
+		}
+	}
+	return items, nil
 }
 
 // patternReader reads a text by a template.
@@ -65,7 +124,7 @@ type patternReader struct {
 	text, rest string
 	// surplus is how many more spaces and separators were skipped since the last field than the template has.
 	surplus  int
-	fields   map[string]int
+	fields   [readFields]int
 	calendar string
 	// zoneSign is 0 unless the text has an offset. precision is the n of FFn.
 	zoneSign, precision int
@@ -73,7 +132,7 @@ type patternReader struct {
 }
 
 func (r *patternReader) skipSpaces() {
-	rest := strings.TrimLeft(r.rest, whiteSpace)
+	rest := withoutLeadingSpace(r.rest)
 	r.rest, r.surplus = rest, r.surplus+len(r.rest)-len(rest)
 }
 
@@ -82,8 +141,9 @@ func (r *patternReader) skipCharacter() {
 	r.rest = r.rest[size:]
 }
 
-func (r *patternReader) read(items []patternItem) error {
-	for i, item := range items {
+func (r *patternReader) read(items []readItem) error {
+	for i := range items {
+		item := &items[i]
 		if r.rest == "" {
 			break
 		}
@@ -92,8 +152,7 @@ func (r *patternReader) read(items []patternItem) error {
 		}
 		switch {
 		case item.key != "":
-			packed := !item.fill && item.ordinal == "" && i+1 < len(items) && items[i+1].startsWithDigit()
-			if err := r.field(item, packed); err != nil {
+			if err := r.field(item); err != nil {
 				return err
 			}
 			r.surplus = 0
@@ -121,18 +180,18 @@ func (item patternItem) startsWithDigit() bool {
 	return patternWords[item.key] == nil && item.key != "TZH"
 }
 
-// field reads the value of a keyword. A packed one has a fixed width, since digits follow it.
-func (r *patternReader) field(item patternItem, packed bool) error {
-	field, readable := patternFields[item.key]
-	if !readable {
+// field reads the value of a keyword.
+func (r *patternReader) field(item *readItem) error {
+	field := item.field
+	if !item.readable {
 		return sqlerr.Unsupported(`reading the formatting field "%s"`, item.written)
 	}
-	if own := patternCalendars[item.key]; own != "" && cmp.Or(r.calendar, own) != own {
+	if own := item.calendar; own != "" && cmp.Or(r.calendar, own) != own {
 		return sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid combination of date conventions").
 			WithHint("Use the fields of ISO weeks or those of months, but not both.")
 	}
-	r.calendar = cmp.Or(r.calendar, patternCalendars[item.key])
-	r.twelveHours = r.twelveHours || field == "pm" || item.key == "HH" || item.key == "HH12"
+	r.calendar = cmp.Or(r.calendar, item.calendar)
+	r.twelveHours = r.twelveHours || field == pmField || item.key == "HH" || item.key == "HH12"
 	switch {
 	case item.key == "TZH":
 		r.readZoneSign()
@@ -141,20 +200,20 @@ func (r *patternReader) field(item patternItem, packed bool) error {
 	case strings.HasPrefix(item.key, "FF"):
 		r.precision = fractionWidth(item.key)
 	}
-	n, size := r.value(item, packed)
+	n, size := r.value(item)
 	if size == 0 {
 		word, _, _ := strings.Cut(r.rest, " ")
 		return sqlerr.New(sqlerr.InvalidDatetimeFormat, `invalid value "%s" for "%s"`, word, item.written)
 	}
-	if old := r.fields[field]; field != "" && old != 0 && old != n {
+	if old := r.fields[field]; field != ignoredField && old != 0 && old != n {
 		return sqlerr.New(sqlerr.InvalidDatetimeFormat, `conflicting values for "%s" field in formatting string`, item.written)
 	}
 	switch r.rest = r.rest[size:]; {
-	case field == "milli" && size < 3:
-		n *= int(tenTo(3 - size).Int64())
-	case field == "micro" && size < 6:
-		n *= int(tenTo(6 - size).Int64())
-	case field == "year" && size < 4 && len(item.key) < 4:
+	case field == milliField && size < 3:
+		n *= int(tenTo(3 - size).int64())
+	case field == microField && size < 6:
+		n *= int(tenTo(6 - size).int64())
+	case field == yearField && size < 4 && len(item.key) < 4:
 		n = yearNear2020(n)
 	case item.key == "ID":
 		// Weekdays count from Sunday.
@@ -163,7 +222,7 @@ func (r *patternReader) field(item patternItem, packed bool) error {
 		}
 	}
 	r.fields[field] = n
-	if patternWords[item.key] == nil && !strings.HasPrefix(item.key, "TZ") {
+	if item.words == nil && !strings.HasPrefix(item.key, "TZ") {
 		for range item.ordinal {
 			r.skipCharacter()
 		}
@@ -193,28 +252,28 @@ func (r *patternReader) readZoneSign() {
 }
 
 // value returns the number or word that is next, and its size, which is 0 if there is none.
-func (r *patternReader) value(item patternItem, packed bool) (n, size int) {
-	if words := patternWords[item.key]; words != nil {
-		for i, w := range words {
+func (r *patternReader) value(item *readItem) (n, size int) {
+	if item.words != nil {
+		for i, w := range item.words {
 			if len(w) > size && len(w) <= len(r.rest) && strings.EqualFold(w, r.rest[:len(w)]) {
 				n, size = i, len(w)
 			}
 		}
 		return n, size
 	}
-	r.rest = strings.TrimLeft(r.rest, whiteSpace)
+	r.rest = withoutLeadingSpace(r.rest)
 	unsigned := r.rest
 	if unsigned != "" && (unsigned[0] == '-' || unsigned[0] == '+') {
 		unsigned = unsigned[1:]
 	}
-	size = len(r.rest) - len(strings.TrimLeft(unsigned, "0123456789"))
-	if packed {
-		width := cmp.Or(fractionWidth(item.key), patternNumbers[item.key].width, map[string]int{"HH12": 2, "TZH": 2}[item.key], len(item.key))
-		if size < width {
-			return 0, 0
-		}
-		size = width
+	size = len(r.rest) - len(unsigned)
+	for size < len(r.rest) && isDigit(r.rest[size]) {
+		size++
 	}
+	if size < item.width {
+		return 0, 0
+	}
+	size = cmp.Or(item.width, size)
 	parsed, err := strconv.ParseInt(r.rest[:size], 10, 32)
 	if err != nil {
 		return 0, 0
@@ -223,22 +282,22 @@ func (r *patternReader) value(item patternItem, packed bool) (n, size int) {
 }
 
 func (r *patternReader) day() (days int64, ok bool) {
-	f := r.fields
-	c := datetime.Civil{Year: f["year"], Month: 1, Day: 1}
-	if f["bc"] == 1 {
+	f := &r.fields
+	c := datetime.Civil{Year: f[yearField], Month: 1, Day: 1}
+	if f[bcField] == 1 {
 		c.Year = -c.Year
 	}
 	if c.Year < 0 {
 		c.Year++
 	}
-	if f["julian"] < 0 {
+	if f[julianField] < 0 {
 		return 0, false
-	} else if f["julian"] > 0 {
-		c = datetime.CivilOf(int64(f["julian"]) - datetime.JulianEpoch)
+	} else if f[julianField] > 0 {
+		c = datetime.CivilOf(int64(f[julianField]) - datetime.JulianEpoch)
 	}
-	yearDay := f["doy"]
-	if week := f["week"]; week != 0 && r.calendar == isoWeeks {
-		sinceMonday := cmp.Or(f["weekday"], 2) - 2
+	yearDay := f[doyField]
+	if week := f[weekField]; week != 0 && r.calendar == isoWeeks {
+		sinceMonday := cmp.Or(f[weekdayField], 2) - 2
 		if sinceMonday < 0 {
 			sinceMonday = 6
 		}
@@ -246,10 +305,10 @@ func (r *patternReader) day() (days int64, ok bool) {
 	} else if week != 0 {
 		yearDay = 7*week - 6
 	}
-	c.Month, c.Day = cmp.Or(f["month"], c.Month), cmp.Or(f["day"], c.Day)
+	c.Month, c.Day = cmp.Or(f[monthField], c.Month), cmp.Or(f[dayField], c.Day)
 	if yearDay != 0 && (c.Month <= 1 || c.Day <= 1) {
 		counted := datetime.CivilOf(datetime.Civil{Year: c.Year, Month: 1, Day: yearDay}.Days())
-		if counted.Year != c.Year || c.Year == 0 && f["bc"] == 0 {
+		if counted.Year != c.Year || c.Year == 0 && f[bcField] == 0 {
 			return 0, false
 		}
 		if c.Month <= 1 {
@@ -263,25 +322,26 @@ func (r *patternReader) day() (days int64, ok bool) {
 }
 
 func timeFromChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	r := patternReader{text: a[0].Str(), rest: a[0].Str(), fields: map[string]int{}}
-	if err := r.read(parsePattern(a[1].Str(), timeKeywords, true)); err != nil {
+	r := patternReader{text: a[0].Str(), rest: a[0].Str()}
+	items, _ := prepared(call, a[1].Str(), parseReadItems)
+	if err := r.read(items); err != nil {
 		return types.Null, err
 	}
-	f := r.fields
-	hour, minute, second := cmp.Or(f["hour"], f["seconds"]/3600), cmp.Or(f["minute"], f["seconds"]/60%60), cmp.Or(f["second"], f["seconds"]%60)
+	f := &r.fields
+	hour, minute, second := cmp.Or(f[hourField], f[secondsField]/3600), cmp.Or(f[minuteField], f[secondsField]/60%60), cmp.Or(f[secondField], f[secondsField]%60)
 	if r.twelveHours {
 		if hour < 1 || hour > 12 {
 			return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, hour).
 				WithHint("Use the 24-hour clock, or give an hour between 1 and 12.")
 		}
-		hour = hour%12 + 12*f["pm"]
+		hour = hour%12 + 12*f[pmField]
 	}
-	fraction := 1000*f["milli"] + f["micro"]
+	fraction := 1000*f[milliField] + f[microField]
 	days, ok := r.day()
 	if !ok || !datetime.ValidDate(days) || uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 || uint(fraction) >= 1e6 {
 		return types.Null, sqlerr.New(sqlerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, a[0].Str())
 	}
-	if uint(f["zone hour"]) > 15 || uint(f["zone minute"]) > 59 {
+	if uint(f[zoneHourField]) > 15 || uint(f[zoneMinuteField]) > 59 {
 		return types.Null, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, a[0].Str())
 	}
 	if call.Result.Kind == types.Date {
@@ -289,7 +349,7 @@ func timeFromChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	}
 	zone := env.Zone
 	if r.zoneSign != 0 {
-		zone = time.FixedZone("", r.zoneSign*(3600*f["zone hour"]+60*f["zone minute"]))
+		zone = time.FixedZone("", r.zoneSign*(3600*f[zoneHourField]+60*f[zoneMinuteField]))
 	}
 	stamp, err := stampResult(localStamp(days, int64(3600*hour+60*minute+second)*datetime.Second+int64(fraction), zone))
 	if err != nil || r.precision == 0 {

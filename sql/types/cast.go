@@ -14,35 +14,101 @@ import (
 // cast cuts a string to length. A numeric target without Precision keeps the
 // value's own digits.
 func Cast(v Value, from, to Type, explicit bool, zone *time.Location) (Value, error) {
+	return CastAt(v, from, to, explicit, zone, time.Time{})
+}
+
+// route is the way from one type to another.
+type route uint8
+
+const (
+	toString route = iota
+	toMoment
+	fromPadded
+	fromString
+	byParts
+	betweenNumbers
+	noRoute
+	betweenTimes
+	asItIs
+	betweenIdentifiers
+	byteRoute
+	boolRoute
+	fromJSONScalar
+	throughJSON
+)
+
+func routeOf(from, to *Type) route {
 	switch {
-	case v.IsNull():
-		return Null, nil
 	case to.IsString():
-		return to.stringValue(castToString(nil, v, &from, &to, zone), explicit)
+		return toString
+	case to.IsMoment() && from.IsString():
+		return toMoment
 	case from.Kind == Char:
-		return castFromString(alias(AppendText(nil, from, v, zone)), to, explicit, zone)
+		return fromPadded
 	case from.IsString() || from.Kind == Unknown:
-		return castFromString(v.Str(), to, explicit, zone)
+		return fromString
 	case from.IsNested() && from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
-		return castParts(v, from, to, explicit, zone)
+		return byParts
 	case from.IsNumber() && to.IsNumber():
-		return castNumber(v, from, to)
-	case !CanCast(from, to, Explicit):
-		return Null, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name())
+		return betweenNumbers
+	case !CanCast(*from, *to, Explicit):
+		return noRoute
 	case from.Kind >= Date && from.Kind <= Interval:
-		return castTime(v, from.Kind, to, zone)
-	case from.Kind == to.Kind:
-		return v, nil
+		return betweenTimes
+	case from.Kind == to.Kind, from.Kind == JSONB && to.Kind == JSON:
+		return asItIs
 	case from.isIdentifier() || to.isIdentifier():
-		return castIdentifier(v, from, to)
+		return betweenIdentifiers
 	case from.Kind == Byte || to.Kind == Byte:
-		return castByte(v, to)
+		return byteRoute
 	case from.Kind == Bool || from.Kind == Int4:
-		return NewBool(v.Bool()), nil
+		return boolRoute
 	case from.Kind == JSONB && (to.Kind == Bool || to.IsNumber()):
-		return castJSONScalar(v.Str(), to)
+		return fromJSONScalar
 	}
-	return parseText(to, alias(AppendJSON(nil, from, v, zone)), zone)
+	return throughJSON
+}
+
+// conversion is a cast, with all that does not depend on the value.
+type conversion struct {
+	from, to Type
+	route    route
+	explicit bool
+	clock    datetime.Clock
+	scratch  *Scratch
+}
+
+func (c *conversion) apply(v Value) (Value, error) {
+	from, to, zone := &c.from, &c.to, c.clock.Zone
+	switch c.route {
+	case toString:
+		return to.stringValue(castToString(c.scratch, v, from, to, zone), c.explicit)
+	case toMoment:
+		return to.parseMoment(v.Str(), c.clock)
+	case fromPadded:
+		return castFromString(c.scratch.String(AppendText(c.scratch.Text(), *from, v, zone)).Str(), *to, c.explicit, zone)
+	case fromString:
+		return castFromString(v.Str(), *to, c.explicit, zone)
+	case byParts:
+		return c.castParts(v)
+	case betweenNumbers:
+		return castNumber(v, from, to)
+	case betweenTimes:
+		return castTime(v, from.Kind, to, zone)
+	case asItIs:
+		return v, nil
+	case betweenIdentifiers:
+		return castIdentifier(v, *from, *to)
+	case byteRoute:
+		return castByte(v, *to)
+	case boolRoute:
+		return NewBool(v.Bool()), nil
+	case fromJSONScalar:
+		return castJSONScalar(jsontree.Text(v.Str()), to)
+	case throughJSON:
+		return parseText(*to, c.scratch.String(AppendJSON(c.scratch.Text(), *from, v, zone)).Str(), zone)
+	}
+	return Null, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name())
 }
 
 func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location) string {
@@ -60,7 +126,7 @@ func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location
 }
 
 func castFromString(text string, to Type, explicit bool, zone *time.Location) (Value, error) {
-	if !explicit || !to.IsNested() {
+	if !explicit || !to.IsNested() || to.Kind == Array && !to.Elem.IsNested() && to.Elem.Length == 0 {
 		return parseText(to, text, zone)
 	}
 	loose := withoutLengths(to)
@@ -78,45 +144,50 @@ func withoutLengths(t Type) Type {
 	return t.mapParts(func(_ int, part Type) Type { return withoutLengths(part) })
 }
 
-func castParts(v Value, from, to Type, explicit bool, zone *time.Location) (Value, error) {
-	if from.Kind == Array && from.Elem.Kind == Array && to.Elem.Kind != Array {
-		return Null, wrongDimensions(to)
+func (c *conversion) castParts(v Value) (_ Value, err error) {
+	if c.from.Kind == Array && c.from.Elem.Kind == Array && c.to.Elem.Kind != Array {
+		return Null, wrongDimensions(c.to)
 	}
-	parts := make([]Value, len(v.List()))
+	list := c.scratch.NewList(len(v.List()))
+	inner := conversion{explicit: c.explicit, clock: datetime.Clock{Zone: c.clock.Zone}, scratch: c.scratch}
 	for i, part := range v.List() {
-		var err error
-		if parts[i], err = Cast(part, from.part(i), to.part(i), explicit, zone); err != nil {
-			return Null, err
+		if i == 0 || c.from.Kind != Array {
+			inner.from, inner.to = c.from.part(i), c.to.part(i)
+			inner.route = routeOf(&inner.from, &inner.to)
 		}
+		if !part.IsNull() {
+			if part, err = inner.apply(part); err != nil {
+				return Null, err
+			}
+		}
+		list.List()[i] = part
 	}
-	if to.Kind == Map {
-		return NewMap(to, parts)
+	if c.to.Kind == Map {
+		return NewMap(c.to, list.List())
 	}
-	return NewList(parts), nil
+	return list, nil
 }
 
-func castJSONScalar(text string, to Type) (Value, error) {
-	n, err := jsontree.ParseCanonical(text)
+func castJSONScalar(text jsontree.Text, to *Type) (Value, error) {
+	kind := text.Kind()
 	switch {
-	case err != nil:
-		return Null, err
-	case n.Kind == jsontree.Bool && to.Kind == Bool, n.Kind == jsontree.Number && (to.IsFloat() || to.Kind == Numeric):
-		return parseText(to, n.Text, nil)
-	case n.Kind == jsontree.Number && to.IsInteger():
-		v, err := parseNumeric(Decimal(MaxDigits, 0), n.Text, true)
+	case kind == jsontree.Bool && to.Kind == Bool, kind == jsontree.Number && (to.IsFloat() || to.Kind == Numeric):
+		return parseText(*to, string(text), nil)
+	case kind == jsontree.Number && to.IsInteger():
+		v, err := parseNumeric(Decimal(MaxDigits, 0), string(text), true)
 		if err != nil {
 			return Null, intOutOfRange(to.Kind)
 		}
-		return castNumber(v, Of(Numeric), to)
+		return castNumeric(v, false, to)
 	}
-	kind := n.Kind.String()
-	if n.Kind == jsontree.Number {
-		kind = "numeric"
+	name := kind.String()
+	if kind == jsontree.Number {
+		name = "numeric"
 	}
-	return Null, sqlerr.New(sqlerr.InvalidParameterValue, "cannot cast jsonb %s to type %s", kind, to.Name())
+	return Null, sqlerr.New(sqlerr.InvalidParameterValue, "cannot cast jsonb %s to type %s", name, to.Name())
 }
 
-func castTime(v Value, from Kind, to Type, zone *time.Location) (Value, error) {
+func castTime(v Value, from Kind, to *Type, zone *time.Location) (Value, error) {
 	n := v.Int()
 	switch {
 	case from == Interval && to.Kind == Interval:
@@ -158,7 +229,7 @@ func fitInt(k Kind, i int64) (Value, error) {
 	return NewInt(i), nil
 }
 
-func castNumber(v Value, from, to Type) (Value, error) {
+func castNumber(v Value, from, to *Type) (Value, error) {
 	switch {
 	case from.IsFloat():
 		return castFloat(v.Float(), from.Kind, to)
@@ -174,7 +245,7 @@ func castNumber(v Value, from, to Type) (Value, error) {
 	return fitInt(to.Kind, v.Int())
 }
 
-func castNumeric(v Value, mayRound bool, to Type) (Value, error) {
+func castNumeric(v Value, mayRound bool, to *Type) (Value, error) {
 	switch {
 	case to.isUnsized():
 		return v, nil
@@ -185,7 +256,7 @@ func castNumeric(v Value, mayRound bool, to Type) (Value, error) {
 		}
 		return to.shown(n), nil
 	case to.IsFloat():
-		return parseFloat(to.Kind, alias(appendNumeric(make([]byte, 0, MaxDigits+3), v)))
+		return NumericToFloat(v, to.Kind)
 	}
 	n, _, _ := numberOf(v).rescale(0)
 	whole := n.value()
@@ -195,10 +266,21 @@ func castNumeric(v Value, mayRound bool, to Type) (Value, error) {
 	return fitInt(to.Kind, whole.lo)
 }
 
+// NumericToFloat returns the real or the double precision that is nearest to a numeric.
+func NumericToFloat(v Value, k Kind) (Value, error) {
+	// Where a float holds both the digits and the power of ten, its division rounds just once.
+	if small := v.hi == v.lo>>63 && v.scale >= 0; small && k == Float8 && max(v.lo, ^v.lo) < 1<<53 && v.scale <= 22 {
+		return NewFloat(float64(v.lo) / math.Pow10(int(v.scale))), nil
+	} else if small && k == Float4 && max(v.lo, ^v.lo) < 1<<24 && v.scale <= 10 {
+		return NewFloat(float64(float32(v.lo) / float32(math.Pow10(int(v.scale))))), nil
+	}
+	return parseFloat(k, alias(appendNumeric(make([]byte, 0, MaxDigits+3), v)))
+}
+
 // The significant digits that a numeric takes from a float.
 const doubleDigits, realDigits = 15, 6
 
-func castFloat(f float64, from Kind, to Type) (Value, error) {
+func castFloat(f float64, from Kind, to *Type) (Value, error) {
 	switch to.Kind {
 	case Float8:
 		return NewFloat(f), nil
@@ -218,7 +300,9 @@ func castFloat(f float64, from Kind, to Type) (Value, error) {
 		}
 		// A type that no user declared rounds a float only while it keeps a real's worth of digits.
 		mayRound := to.Declared || math.Abs(f) >= math.Pow10(realDigits-int(to.Scale))
-		return parseNumeric(Rigid(to), strconv.FormatFloat(f, 'g', digits, 64), mayRound)
+		rigid := *to
+		rigid.Whole = 0
+		return parseNumeric(rigid, strconv.FormatFloat(f, 'g', digits, 64), mayRound)
 	}
 	if f = math.RoundToEven(f); f >= math.MinInt64 && f < -math.MinInt64 {
 		return fitInt(to.Kind, int64(f))

@@ -24,21 +24,19 @@ func ParseTextAt(t Type, text string, zone *time.Location, now time.Time) (Value
 
 // CastAt is Cast within a transaction that started at now.
 func CastAt(v Value, from, to Type, explicit bool, zone *time.Location, now time.Time) (Value, error) {
-	if v.IsNull() || !to.IsMoment() || !from.IsString() {
-		return Cast(v, from, to, explicit, zone)
+	if v.IsNull() {
+		return Null, nil
 	}
-	return to.parseMoment(v.Str(), datetime.Clock{Zone: zone, Now: now})
+	c := conversion{from, to, routeOf(&from, &to), explicit, datetime.Clock{Zone: zone, Now: now}, nil}
+	return c.apply(v)
 }
 
 // Caster returns CastAt for values that are not NULL, one after another. A result is valid until the next call.
 func Caster(from, to Type, explicit bool, zone *time.Location, now time.Time) func(Value) (Value, error) {
-	if !to.IsString() {
-		return func(v Value) (Value, error) { return CastAt(v, from, to, explicit, zone, now) }
-	}
-	scratch := new(Scratch)
+	c := &conversion{from, to, routeOf(&from, &to), explicit, datetime.Clock{Zone: zone, Now: now}, new(Scratch)}
 	return func(v Value) (Value, error) {
-		scratch.Reset()
-		return to.stringValue(castToString(scratch, v, &from, &to, zone), explicit)
+		c.scratch.Reset()
+		return c.apply(v)
 	}
 }
 

@@ -26,11 +26,7 @@ func Compare(t Type, a, b Value) int {
 		if a.Str() == b.Str() {
 			return 0
 		}
-		x, xErr := jsontree.ParseCanonical(a.Str())
-		y, yErr := jsontree.ParseCanonical(b.Str())
-		if xErr == nil && yErr == nil {
-			return jsontree.Compare(x, y)
-		}
+		return jsontree.Compare(jsontree.Text(a.Str()), jsontree.Text(b.Str()))
 	case Array, Map, Struct:
 		if t.IsArrayOfArrays() {
 			return Compare(unfoldedType(t), unfolded(t, a), unfolded(t, b))

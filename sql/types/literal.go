@@ -93,7 +93,7 @@ func (l *literal) bounds() error {
 // given, sub-arrays may differ in length or be NULL, as Hive's may.
 func (l *literal) array(t Type, depth int) (Value, error) {
 	l.pos++
-	var elems []Value
+	elems := make([]Value, 0, 4)
 	for l.skipSpace() != '}' {
 		if len(elems) > 0 && !l.accept(',') {
 			return Null, l.unexpected()
@@ -143,8 +143,22 @@ func (l *literal) arrayElement(t Type, depth int, first bool) (Value, error) {
 
 // arrayItem reads an element's text. It is plain if it had no quotes or backslashes.
 func (l *literal) arrayItem() (text string, plain bool, err error) {
-	var out []byte
 	quoted := l.accept('"')
+	end := l.pos
+	for end < len(l.text) && !needsQuotes[l.text[end]] || quoted && end < len(l.text) && l.text[end] != '"' && l.text[end] != '\\' {
+		end++
+	}
+	// Nearly every item has no escapes, and so is a part of the text.
+	switch item := l.text[l.pos:end]; {
+	case end == len(l.text):
+	case quoted && l.text[end] == '"':
+		l.pos = end + 1
+		return item, false, nil
+	case !quoted && item != "" && (l.text[end] == ',' || l.text[end] == '}'):
+		l.pos = end
+		return item, true, nil
+	}
+	var out []byte
 	plain = !quoted
 	for kept := 0; l.pos < len(l.text); l.pos++ {
 		c := l.next()

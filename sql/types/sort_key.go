@@ -46,10 +46,10 @@ func SortKeyType(t Type) Type {
 // SortKey returns a value of SortKeyType(t) that compares with others as v does.
 func SortKey(t Type, v Value) (Value, error) {
 	switch {
-	case v.IsNull() || !t.HasSortKey():
+	case v.IsNull() || t.Kind != JSONB && !t.HasSortKey():
 		return v, nil
 	case t.Kind == JSONB:
-		return ReplaceJSONB(t, v, func(document jsontree.Node) Value { return NewString(string(jsontree.SortKey(document))) })
+		return NewString(alias(jsontree.AppendSortKey(make([]byte, 0, 2*len(v.Str())), jsontree.Text(v.Str())))), nil
 	case t.Kind == Char:
 		return NewString(trimSpaces(v.Str())), nil
 	case t.IsArrayOfArrays():

@@ -72,11 +72,8 @@ func parseText(t Type, text string, zone *time.Location) (Value, error) {
 	case JSON:
 		return NewString(text), jsontree.Check(text)
 	case JSONB:
-		tree, err := jsontree.ParseCanonical(text)
-		if err != nil {
-			return Null, err
-		}
-		return NewString(jsontree.Canonical.Print(tree)), nil
+		canonical, err := jsontree.AppendCanonical(nil, text)
+		return NewString(alias(canonical)), err
 	case OID, XID:
 		return parseOID(t.Kind, text)
 	case RegClass, RegType, RegProc, RegNamespace, RegRole:

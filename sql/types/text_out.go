@@ -3,6 +3,7 @@ package types
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,6 +92,9 @@ func appendFloat(dst []byte, k Kind, f float64) []byte {
 	return strconv.AppendFloat(dst, f, 'f', -1, size)
 }
 
+// needsQuotes has the bytes that an element of an array cannot have without them.
+var needsQuotes = [256]bool{'{': true, '}': true, ',': true, '"': true, '\\': true, ' ': true, '\t': true, '\n': true, '\r': true, '\v': true, '\f': true}
+
 func appendArray(dst []byte, elem Type, elems []Value, zone *time.Location) []byte {
 	dst = append(dst, '{')
 	for i, v := range elems {
@@ -104,7 +108,7 @@ func appendArray(dst []byte, elem Type, elems []Value, zone *time.Location) []by
 		start := len(dst)
 		dst = AppendText(dst, elem, v, zone)
 		if text := dst[start:]; elem.Kind != Array &&
-			(len(text) == 0 || bytes.ContainsAny(text, "{},\"\\ \t\n\r\v\f") || strings.EqualFold(alias(text), "null")) {
+			(len(text) == 0 || slices.ContainsFunc(text, func(c byte) bool { return needsQuotes[c] }) || len(text) == 4 && strings.EqualFold(alias(text), "null")) {
 			dst = quoteTail(dst, start, '\\')
 		}
 	}

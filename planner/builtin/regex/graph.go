@@ -175,7 +175,7 @@ func (p *piece) endBefore(rest *scanner, text string, from, to int) int {
 	if p.prefers == indifferent {
 		return p.ends.pick(text, from, to, shortest, nil)
 	}
-	return p.ends.pick(text, from, to, p.prefers, rest.all(text, to, from))
+	return p.ends.pick(text, from, to, p.prefers, rest.all(text, to, from, new(positions)))
 }
 
 func (p *piece) matches(text string, from, to int) bool {
@@ -185,10 +185,10 @@ func (p *piece) matches(text string, from, to int) bool {
 // lastRound returns where the last round of a repetition starts. No round is empty.
 func (p *piece) lastRound(text string, from, to int) int {
 	round := p.inner[0]
-	var rest *positions
+	rest := new(positions)
 	for i := 0; ; i++ {
 		if i < len(p.rests) {
-			rest = p.rests[i].all(text, to, from)
+			p.rests[i].all(text, to, from, rest)
 		}
 		rest.remove(from)
 		end := round.ends.pick(text, from, to, round.prefers, rest)

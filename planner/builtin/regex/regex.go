@@ -10,8 +10,6 @@
 package regex
 
 import (
-	"iter"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,30 +113,46 @@ func (re *Regexp) Match(text string) bool {
 	return re.anyEnd.pick(text, 0, len(text), shortest, nil) >= 0
 }
 
-// Spans gives the start and end of each match that starts at or after an offset, without overlaps.
-func (re *Regexp) Spans(text string, from int) iter.Seq2[int, int] {
-	return func(yield func(start, end int) bool) {
-		if re.anchored {
-			if end := re.whole.ends.pick(text, from, len(text), re.whole.prefers, nil); end >= 0 {
-				yield(from, end)
-			}
-			return
-		}
-		starts := re.anyStart.all(text, len(text), from)
-		for start := starts.next(from); start >= 0; {
-			end := re.whole.ends.pick(text, start, len(text), re.whole.prefers, nil)
-			if !yield(start, end) {
-				return
-			}
-			start = starts.next(max(end, start+1))
-		}
+// Matches steps through the matches in a text, without overlaps.
+type Matches struct {
+	// Start and End are the offsets of the present match.
+	Start, End int
+
+	re     *Regexp
+	text   string
+	from   int
+	starts positions
+}
+
+// Begin turns to before the first match that starts at or after an offset.
+func (m *Matches) Begin(re *Regexp, text string, from int) {
+	if m.re, m.text, m.from = re, text, from; !re.anchored {
+		re.anyStart.all(text, len(text), from, &m.starts)
 	}
 }
 
+// Next turns to the next match, if there is one.
+func (m *Matches) Next() bool {
+	if m.Start = m.from; !m.re.anchored {
+		m.Start = m.starts.next(m.from)
+	}
+	if m.Start < 0 {
+		return false
+	}
+	m.End = m.re.whole.ends.pick(m.text, m.Start, len(m.text), m.re.whole.prefers, nil)
+	if m.from = max(m.End, m.Start+1); m.re.anchored {
+		m.from = -1
+	}
+	return m.End >= 0
+}
+
 // Split returns the offsets of a match, and then those of each group, which are -1 if it took no part.
-func (re *Regexp) Split(text string, start, end int) []int {
-	offsets := slices.Repeat([]int{-1}, 2+2*re.Groups)
-	offsets[0], offsets[1] = start, end
+// It uses room, if that is enough.
+func (re *Regexp) Split(room []int, text string, start, end int) []int {
+	offsets := append(room[:0], start, end)
+	for range re.Groups {
+		offsets = append(offsets, -1, -1)
+	}
 	re.whole.split(text, start, end, offsets)
 	return offsets
 }

@@ -41,7 +41,7 @@ type state struct {
 	passed   side
 	// arrives says, for each kind of next character, whether the goal is reached before it.
 	arrives [sides]bool
-	// underway says that the walk has neither reached its goal nor died out.
+	// underway says that the walk has not died out, and does not reach its goal before any character.
 	underway bool
 	ascii    [utf8.RuneSelf]atomic.Pointer[state]
 	others   sync.Map
@@ -116,7 +116,7 @@ func (s *scanner) stateOf(vertices []int32, passed side) *state {
 			st.arrives[ahead], _ = s.spread(st, ahead)
 		}
 	}
-	st.underway = len(vertices) > 0 && st.arrives == [sides]bool{}
+	st.underway = len(vertices) > 0 && !slices.Contains(st.arrives[edge+1:], true)
 	s.states[string(key)] = st
 	charge(int(unsafe.Sizeof(*st)) + len(key) + 4*cap(vertices))
 	return st
@@ -171,103 +171,133 @@ func read(text string, at int, backwards bool) (r rune, beyond int) {
 	return -1, at
 }
 
+// arrivals is told where a walk reaches its goal.
+type arrivals struct {
+	// all, unless it is nil, gets each offset. Otherwise last is the last that is allowed, which nil makes any.
+	all, allowed *positions
+	last         int
+	// firstOnly ends the walk at the first allowed offset.
+	firstOnly bool
+}
+
+func (a *arrivals) report(at int) (more bool) {
+	if a.all != nil {
+		a.all.add(at)
+	} else if a.allowed == nil || a.allowed.has(at) {
+		a.last = at
+		return !a.firstOnly
+	}
+	return true
+}
+
 // scan reads from one offset to another, and reports each at which it reaches its goal, until told to stop.
-func (s *scanner) scan(text string, at, limit int, report func(at int) (more bool)) {
+func (s *scanner) scan(text string, at, limit int, found *arrivals) {
 	r, _ := read(text, at, !s.backwards)
 	st := s.first[s.sideOf(r)].Load()
 	if st == nil {
 		st = s.stateOf([]int32{s.start}, s.sideOf(r))
 		s.first[st.passed].Store(st)
 	}
-	for len(st.vertices) > 0 {
-		st, at = s.hurry(st, text, at, limit)
-		r, beyond := read(text, at, s.backwards)
-		if st.arrives != [sides]bool{} && st.arrives[s.sideOf(r)] && !report(at) || at == limit {
-			return
-		}
-		var next *state
-		if r < utf8.RuneSelf {
-			next = st.ascii[r].Load()
-		}
-		if next == nil {
-			next = s.step(st, r)
-		}
-		st, at = next, beyond
-	}
-}
-
-// hurry passes over the ASCII characters whose next state is known, while there is nothing to report.
-func (s *scanner) hurry(st *state, text string, at, limit int) (*state, int) {
 	behind, stride := 0, 1
 	if s.backwards {
 		behind, stride = 1, -1
 	}
-	for ; st.underway && at != limit && text[at-behind] < utf8.RuneSelf; at += stride {
-		next := st.ascii[text[at-behind]].Load()
-		if next == nil {
-			break
+	for {
+		// Most characters are ASCII ones whose next state is known.
+		for ; at != limit && text[at-behind] < utf8.RuneSelf; at += stride {
+			c := text[at-behind]
+			next := st.ascii[c].Load()
+			if next == nil {
+				break
+			}
+			if !st.underway && st.arrives[asciiSides[c]] && !found.report(at) {
+				return
+			}
+			st = next
 		}
-		st = next
+		if len(st.vertices) == 0 {
+			return
+		}
+		r, beyond := read(text, at, s.backwards)
+		if st.arrives[s.sideOf(r)] && !found.report(at) || at == limit {
+			return
+		}
+		st, at = s.step(st, r), beyond
 	}
-	return st, at
 }
+
+var asciiSides = func() (sides [utf8.RuneSelf]side) {
+	for c := range sides {
+		sides[c] = sideOf(rune(c))
+	}
+	return sides
+}()
 
 // pick returns the preferred end of a match among those allowed, which nil makes all, or -1 if there is none.
 func (s *scanner) pick(text string, from, limit int, prefers preference, allowed *positions) int {
-	end := -1
-	s.scan(text, from, limit, func(at int) bool {
-		if allowed == nil || allowed.has(at) {
-			end = at
-		}
-		return end < 0 || prefers == longest
-	})
-	return end
+	found := arrivals{allowed: allowed, last: -1, firstOnly: prefers != longest}
+	s.scan(text, from, limit, &found)
+	return found.last
 }
 
-// all returns each offset, from one back to another, at which a match starts.
-func (s *scanner) all(text string, from, limit int) *positions {
-	found := newPositions(limit, from)
-	s.scan(text, from, limit, func(at int) bool {
-		found.add(at)
-		return true
-	})
+// all sets found to each offset, from one back to another, at which a match starts.
+func (s *scanner) all(text string, from, limit int, found *positions) *positions {
+	found.reset(limit, from)
+	s.scan(text, from, limit, &arrivals{all: found})
 	return found
 }
 
 // positions is a set of numbers within a range.
 type positions struct {
-	low   int
-	words []uint64
+	low, size int
+	// The bits are in few if they fit, so that a set on the stack allocates nothing for a short text.
+	few  [4]uint64
+	many []uint64
 }
 
 func newPositions(low, high int) *positions {
-	return &positions{low, make([]uint64, (high-low)/64+1)}
+	p := new(positions)
+	p.reset(low, high)
+	return p
 }
 
-func (p *positions) place(n int) (word int, bit uint64) {
-	return (n - p.low) / 64, 1 << ((n - p.low) % 64)
+func (p *positions) reset(low, high int) {
+	if *p = (positions{low: low, size: (high-low)/64 + 1}); p.size > len(p.few) {
+		p.many = make([]uint64, p.size)
+	}
+}
+
+func (p *positions) word(i uint) *uint64 {
+	if p.many != nil {
+		return &p.many[i]
+	}
+	return &p.few[i]
+}
+
+func (p *positions) place(n int) (word uint, bit uint64) {
+	return uint(n-p.low) / 64, 1 << (uint(n-p.low) % 64)
 }
 
 func (p *positions) add(n int) {
 	word, bit := p.place(n)
-	p.words[word] |= bit
+	*p.word(word) |= bit
 }
 
 func (p *positions) remove(n int) {
 	word, bit := p.place(n)
-	p.words[word] &^= bit
+	*p.word(word) &^= bit
 }
 
 func (p *positions) has(n int) bool {
 	word, bit := p.place(n)
-	return p.words[word]&bit != 0
+	return *p.word(word)&bit != 0
 }
 
 // next returns the least member that is at least n, or -1.
 func (p *positions) next(n int) int {
-	for word, bit := p.place(n); word < len(p.words); word, bit = word+1, 1 {
-		if rest := p.words[word] &^ (bit - 1); rest != 0 {
-			return p.low + 64*word + bits.TrailingZeros64(rest)
+	for word, bit := p.place(n); int(word) < p.size; word, bit = word+1, 1 {
+		if rest := *p.word(word) &^ (bit - 1); rest != 0 {
+			return p.low + 64*int(word) + bits.TrailingZeros64(rest)
 		}
 	}
 	return -1

@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
+	"unsafe"
 
 	"acidgate/sql/sqlerr"
 )
@@ -202,9 +204,36 @@ func Offset(stamp int64, zone *time.Location) int {
 	if zone == nil || zone == time.UTC {
 		return 0
 	}
+	number := stamp >> stretchBits
+	slot := &stretches[(uintptr(number)+uintptr(unsafe.Pointer(zone))>>3)%uintptr(len(stretches))]
+	s := slot.Load()
+	if s == nil || s.zone != zone || s.number != number {
+		start := time.UnixMicro(number << stretchBits).In(zone)
+		_, offset := start.Zone()
+		_, end := start.ZoneBounds()
+		s = &stretch{zone, number, offset, end.IsZero() || end.Sub(start) > time.Microsecond<<stretchBits}
+		slot.Store(s)
+	}
+	if s.even {
+		return s.offset
+	}
 	_, offset := time.UnixMicro(stamp).In(zone).Zone()
 	return offset
 }
+
+// stretch is about six days in a zone. Go reads a zone's rule anew for each instant, so Offset remembers stretches.
+type stretch struct {
+	zone   *time.Location
+	number int64
+	offset int
+	// even says that the offset is the same throughout.
+	even bool
+}
+
+// stretchBits is the length of a stretch, as a power of two of microseconds.
+const stretchBits = 39
+
+var stretches [4096]atomic.Pointer[stretch]
 
 // ToLocal returns what the zone's clocks show at an instant.
 func ToLocal(stamp int64, zone *time.Location) int64 {

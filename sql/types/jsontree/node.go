@@ -1,5 +1,5 @@
-// Package jsontree reads JSON into a tree, and prints, orders and compares
-// trees as PostgreSQL's jsonb does. Numbers keep all their digits.
+// Package jsontree reads JSON into a tree, to check, change and print it. It searches, orders
+// and compares documents in their text, as PostgreSQL's jsonb does. Numbers keep all their digits.
 package jsontree
 
 import (
@@ -54,16 +54,24 @@ func (n Node) Index(key string) int {
 	return -1
 }
 
-func compareKeys(a, b Node) int {
-	return cmp.Or(cmp.Compare(len(a.Key), len(b.Key)), strings.Compare(a.Key, b.Key))
+func compareKeys(a, b string) int {
+	if len(a) != len(b) {
+		return cmp.Compare(len(a), len(b))
+	}
+	return strings.Compare(a, b)
 }
 
 // NewObject returns the jsonb object of the members, which it reorders in
 // place. The last member with a key wins.
 func NewObject(members []Node) Node {
-	if !slices.IsSortedFunc(members, compareKeys) {
-		slices.SortStableFunc(members, compareKeys)
+	inOrder := true
+	for i := 1; inOrder && i < len(members); i++ {
+		inOrder = compareKeys(members[i-1].Key, members[i].Key) < 0
 	}
+	if inOrder {
+		return Node{Kind: Object, Elems: members}
+	}
+	slices.SortStableFunc(members, func(a, b Node) int { return compareKeys(a.Key, b.Key) })
 	kept := members[:0]
 	for i, m := range members {
 		if i+1 == len(members) || members[i+1].Key != m.Key {
@@ -71,72 +79,4 @@ func NewObject(members []Node) Node {
 		}
 	}
 	return Node{Kind: Object, Elems: kept}
-}
-
-// Compare orders two jsonb documents.
-func Compare(a, b Node) int {
-	// PostgreSQL sorts an empty array before a scalar, but only at the top.
-	switch {
-	case a.Kind == Array && len(a.Elems) == 0 && b.IsScalar():
-		return -1
-	case b.Kind == Array && len(b.Elems) == 0 && a.IsScalar():
-		return 1
-	}
-	return compare(a, b)
-}
-
-func compare(a, b Node) int {
-	if c := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(len(a.Elems), len(b.Elems))); c != 0 {
-		return c
-	}
-	if a.Kind == Number {
-		return compareNumbers(a.Text, b.Text)
-	}
-	for i, x := range a.Elems {
-		if a.Kind == Object && x.Key != b.Elems[i].Key {
-			return strings.Compare(x.Key, b.Elems[i].Key)
-		}
-		if c := compare(x, b.Elems[i]); c != 0 {
-			return c
-		}
-	}
-	return strings.Compare(a.Text, b.Text)
-}
-
-// compareNumbers orders numbers that have no exponent and no leading zeros.
-func compareNumbers(a, b string) int {
-	switch {
-	case a[0] == '-' && b[0] == '-':
-		a, b = b[1:], a[1:]
-	case a[0] == '-':
-		return -1
-	case b[0] == '-':
-		return 1
-	}
-	aWhole, aFraction, _ := strings.Cut(a, ".")
-	bWhole, bFraction, _ := strings.Cut(b, ".")
-	return cmp.Or(cmp.Compare(len(aWhole), len(bWhole)), strings.Compare(aWhole, bWhole),
-		strings.Compare(strings.TrimRight(aFraction, "0"), strings.TrimRight(bFraction, "0")))
-}
-
-// Contains is jsonb's a @> b.
-func Contains(a, b Node) bool {
-	if a.Kind == Array && b.IsScalar() {
-		b = Node{Kind: Array, Elems: []Node{b}}
-	}
-	return contains(a, b)
-}
-
-func contains(a, b Node) bool {
-	if a.Kind != b.Kind || a.IsScalar() {
-		return compare(a, b) == 0
-	}
-	for _, wanted := range b.Elems {
-		if !slices.ContainsFunc(a.Elems, func(n Node) bool {
-			return (a.Kind == Array || n.Key == wanted.Key) && contains(n, wanted)
-		}) {
-			return false
-		}
-	}
-	return true
 }

@@ -1,8 +1,10 @@
 package jsontree
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -10,8 +12,8 @@ import (
 )
 
 const (
-	// maxDepth is how deeply arrays and objects may nest.
-	maxDepth = 1000
+	// MaxDepth is how deeply arrays and objects may nest.
+	MaxDepth = 1000
 	// The most digits before and after the point of a jsonb number.
 	maxWholeDigits, maxFractionDigits = 131072, 16383
 	// maxGrowth is how many bytes writing out its exponents may add to a document.
@@ -35,25 +37,91 @@ type parser struct {
 	pos    int
 	mode   mode
 	growth int
+	// arena.open has the values that have been read of each array and object around the position.
+	arena *Arena
+}
+
+// Arena is memory for trees, which last until it is released.
+type Arena struct{ open, closed []Node }
+
+// keptNodes is the most nodes that an Arena makes room for, and keeps for its next user.
+const keptNodes = 512
+
+var arenas = sync.Pool{New: func() any { return &Arena{closed: make([]Node, 0, keptNodes)} }}
+
+// NewArena returns an Arena that the caller must release.
+func NewArena() *Arena { return arenas.Get().(*Arena) }
+
+// Release ends the life of the arena's trees.
+func (a *Arena) Release() {
+	clear(a.closed)
+	if a.closed = a.closed[:0]; cap(a.open) <= keptNodes {
+		arenas.Put(a)
+	}
+}
+
+// close takes the open nodes from a place on.
+func (a *Arena) close(from int) (nodes []Node) {
+	if start, n := len(a.closed), len(a.open)-from; start+n <= cap(a.closed) {
+		a.closed = append(a.closed, a.open[from:]...)
+		nodes = a.closed[start : start+n : start+n]
+	} else {
+		nodes = slices.Clone(a.open[from:])
+	}
+	a.drop(from)
+	return nodes
+}
+
+func (a *Arena) drop(from int) {
+	clear(a.open[from:])
+	a.open = a.open[:from]
 }
 
 // Check returns the error, if any, of text as a json value.
 func Check(text string) error {
-	_, err := parse(text, checking)
+	_, err := (*Arena)(nil).parse(text, checking)
+	return err
+}
+
+// CheckEscapes returns the error, if any, of reading the strings in a json value.
+func CheckEscapes(text string) (err error) {
+	if strings.Contains(text, `\u`) {
+		_, err = Parse(text)
+	}
 	return err
 }
 
 // Parse reads json: members keep their order and duplicates, numbers their spelling.
-func Parse(text string) (Node, error) { return parse(text, asTyped) }
+func Parse(text string) (Node, error) { return new(Arena).Parse(text) }
 
 // ParseCanonical reads jsonb: members are sorted and unique, and numbers have no exponent.
-func ParseCanonical(text string) (Node, error) { return parse(text, canonical) }
+func ParseCanonical(text string) (Node, error) { return new(Arena).ParseCanonical(text) }
 
-func parse(text string, m mode) (Node, error) {
-	p := parser{text: text, mode: m}
-	n, err := p.value(0)
+// Parse is the function of that name, for a tree that lies in the arena.
+func (a *Arena) Parse(text string) (Node, error) { return a.parse(text, asTyped) }
+
+// ParseCanonical is the function of that name, for a tree that lies in the arena.
+func (a *Arena) ParseCanonical(text string) (Node, error) { return a.parse(text, canonical) }
+
+// AppendCanonical appends the text of a document as jsonb.
+func AppendCanonical(dst []byte, text string) ([]byte, error) {
+	a := NewArena()
+	defer a.Release()
+	n, err := a.ParseCanonical(text)
+	if err != nil {
+		return nil, err
+	}
+	return Canonical.Append(dst, &n), nil
+}
+
+func (a *Arena) parse(text string, m mode) (n Node, err error) {
+	p := parser{text: text, mode: m, arena: a}
+	err = p.value(&n, 0)
 	if p.peek(); err == nil && p.pos < len(text) {
 		err = p.expected("end of input")
+	}
+	if a != nil {
+		a.drop(0)
 	}
 	return n, err
 }
@@ -76,7 +144,7 @@ func invalid(format string, args ...any) error {
 func (p *parser) word() string {
 	rest := p.text[p.pos:]
 	for i := range len(rest) {
-		if c := rest[i]; c|0x20-'a' >= 26 && c-'0' >= 10 && c < utf8.RuneSelf && strings.IndexByte("_+-.", c) < 0 {
+		if c := rest[i]; c|0x20-'a' >= 26 && c-'0' >= 10 && c < utf8.RuneSelf && c != '_' && c != '+' && c != '-' && c != '.' {
 			return rest[:i]
 		}
 	}
@@ -90,7 +158,8 @@ func (p *parser) expected(what string) error {
 	return invalid(`Expected %s, but found "%s".`, what, p.text[p.pos:p.pos+max(1, len(p.word()))])
 }
 
-func (p *parser) value(depth int) (n Node, err error) {
+// value reads into a node that has at most a Key.
+func (p *parser) value(n *Node, depth int) (err error) {
 	c := p.peek()
 	start := p.pos
 	switch c {
@@ -98,49 +167,51 @@ func (p *parser) value(depth int) (n Node, err error) {
 		n.Kind = String
 		n.Text, err = p.string()
 	case '[':
-		n, err = p.container(Array, ']', depth)
+		n.Kind = Array
+		n.Elems, err = p.container(Array, ']', depth)
 	case '{':
-		n, err = p.container(Object, '}', depth)
+		n.Kind = Object
+		n.Elems, err = p.container(Object, '}', depth)
 	default:
-		n, err = p.bare()
+		n.Kind, n.Text, err = p.bare()
 	}
 	n.Source = p.text[start:p.pos]
-	return n, err
+	return err
 }
 
-func (p *parser) container(kind Kind, closer byte, depth int) (Node, error) {
-	n := Node{Kind: kind}
-	if depth == maxDepth {
-		return n, sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", maxDepth)
+func (p *parser) container(kind Kind, closer byte, depth int) (elems []Node, err error) {
+	if depth == MaxDepth {
+		return nil, sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d levels deep", MaxDepth)
 	}
 	p.pos++
-	for first := true; p.peek() != closer; first = false {
-		if !first {
+	count := 0
+	for ; p.peek() != closer; count++ {
+		if count > 0 {
 			if p.peek() != ',' {
-				return n, p.expected(`"," or "` + string(closer) + `"`)
+				return nil, p.expected(`"," or "` + string(closer) + `"`)
 			}
 			p.pos++
 		}
-		var key string
-		var err error
+		var elem Node
 		if kind == Object {
-			if key, err = p.key(); err != nil {
-				return n, err
+			if elem.Key, err = p.key(); err != nil {
+				return nil, err
 			}
 		}
-		elem, err := p.value(depth + 1)
-		if err != nil {
-			return n, err
+		if err := p.value(&elem, depth+1); err != nil {
+			return nil, err
 		}
-		if elem.Key = key; p.mode != checking {
-			n.Elems = append(n.Elems, elem)
+		if p.mode != checking {
+			p.arena.open = append(p.arena.open, elem)
 		}
 	}
-	p.pos++
-	if kind == Object && p.mode == canonical {
-		return NewObject(n.Elems), nil
+	if p.pos++; p.mode == checking {
+		return nil, nil
 	}
-	return n, nil
+	if elems = p.arena.close(len(p.arena.open) - count); kind == Object && p.mode == canonical {
+		return NewObject(elems).Elems, nil
+	}
+	return elems, nil
 }
 
 func (p *parser) key() (string, error) {
@@ -225,17 +296,17 @@ func (p *parser) codeUnit() (rune, bool) {
 }
 
 // bare reads a number, true, false or null.
-func (p *parser) bare() (Node, error) {
+func (p *parser) bare() (_ Kind, text string, _ error) {
 	word := p.word()
 	if word == "" {
-		return Node{}, p.expected("JSON value")
+		return Null, "", p.expected("JSON value")
 	}
 	p.pos += len(word)
 	switch word {
 	case "null":
-		return Node{}, nil
+		return Null, "", nil
 	case "true", "false":
-		return Node{Kind: Bool, Text: word}, nil
+		return Bool, word, nil
 	}
 	rest := strings.TrimPrefix(word, "-")
 	whole, rest := cutDigits(rest)
@@ -252,10 +323,10 @@ func (p *parser) bare() (Node, error) {
 		_, rest = cutDigits(rest)
 	}
 	if !valid || rest != "" {
-		return Node{}, invalid(`Token "%s" is invalid.`, word)
+		return Null, "", invalid(`Token "%s" is invalid.`, word)
 	}
 	if p.mode != canonical || exponent == "" && (word[0] != '-' || whole != "0") && len(word) < maxFractionDigits {
-		return Node{Kind: Number, Text: word}, nil
+		return Number, word, nil
 	}
 	return p.plainNumber(word[0] == '-', whole, fraction, exponent)
 }
@@ -269,13 +340,13 @@ func cutDigits(s string) (digits, rest string) {
 }
 
 // plainNumber writes a number as numeric prints it.
-func (p *parser) plainNumber(negative bool, whole, fraction, exponent string) (Node, error) {
+func (p *parser) plainNumber(negative bool, whole, fraction, exponent string) (_ Kind, text string, _ error) {
 	// On overflow ParseInt returns its limit, which is refused below.
 	shift, _ := strconv.ParseInt(exponent, 10, 32)
 	digits, scale := strings.TrimLeft(whole+fraction, "0"), len(fraction)-int(shift)
 	p.growth += int(max(shift, -shift))
 	if scale > maxFractionDigits || len(digits)-scale > maxWholeDigits || p.growth > maxGrowth {
-		return Node{}, sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
+		return Null, "", sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
 	}
 	sign := ""
 	if negative && digits != "" {
@@ -289,5 +360,5 @@ func (p *parser) plainNumber(negative bool, whole, fraction, exponent string) (N
 	if point := len(digits) - scale; scale > 0 {
 		digits = digits[:point] + "." + digits[point:]
 	}
-	return Node{Kind: Number, Text: sign + digits}, nil
+	return Number, sign + digits, nil
 }

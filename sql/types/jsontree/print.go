@@ -1,6 +1,9 @@
 package jsontree
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // AppendString appends s as a JSON string.
 func AppendString(dst []byte, s string) []byte {
@@ -39,7 +42,12 @@ var (
 )
 
 // Print returns the text of a tree.
-func (l Layout) Print(n Node) string { return string(l.append(make([]byte, 0, len(n.Source)), &n, 0)) }
+func (l Layout) Print(n Node) string { return string(l.Append(nil, &n)) }
+
+// Append appends the text of a tree.
+func (l Layout) Append(dst []byte, n *Node) []byte {
+	return l.append(slices.Grow(dst, len(n.Source)), n, 0)
+}
 
 func (l Layout) append(dst []byte, n *Node, depth int) []byte {
 	brackets := "[]"

@@ -1,35 +1,55 @@
 package jsontree
 
 import (
+	"bytes"
 	"encoding/binary"
 	"strings"
 )
 
-// SortKey returns bytes that order a jsonb document among others as Compare does.
-func SortKey(n Node) []byte {
-	if n.Kind == Array && len(n.Elems) == 0 {
-		return []byte{0}
-	}
-	return appendKey(make([]byte, 0, len(n.Source)+8), n)
+// Compare orders two jsonb documents.
+func Compare(a, b Text) int {
+	var left, right [256]byte
+	return bytes.Compare(AppendSortKey(left[:0], a), AppendSortKey(right[:0], b))
 }
 
-// appendKey ends each string with a zero byte, which jsonb cannot hold.
-func appendKey(dst []byte, n Node) []byte {
-	dst = append(dst, byte(n.Kind)+1)
-	switch {
-	case n.Kind == Number:
-		return appendNumberKey(dst, n.Text)
-	case n.IsScalar():
-		return append(append(dst, n.Text...), 0)
+// AppendSortKey appends bytes that order a canonical text among others as jsonb does.
+func AppendSortKey(dst []byte, t Text) []byte {
+	// PostgreSQL sorts an empty array before a scalar, but only at the top.
+	if t == "[]" {
+		return append(dst, 0)
 	}
-	dst = binary.BigEndian.AppendUint32(dst, uint32(len(n.Elems)))
-	for _, elem := range n.Elems {
-		if n.Kind == Object {
-			dst = append(append(dst, elem.Key...), 0)
+	// open has, for each array and object around the place, where its count lies in dst.
+	open := make([]int, 0, 16)
+	for s, i := string(t), 0; i < len(s); {
+		switch c := s[i]; c {
+		case ' ', ':':
+			i++
+		case ']', '}':
+			open, i = open[:len(open)-1], i+1
+		case ',':
+			count := dst[open[len(open)-1]:]
+			binary.BigEndian.PutUint32(count, binary.BigEndian.Uint32(count)+1)
+			i++
+		case '[', '{':
+			dst = append(dst, byte(t[i:].Kind())+1, 0, 0, 0, 1)
+			if open, i = append(open, len(dst)-4), i+1; s[i] == c+2 {
+				dst[len(dst)-1] = 0
+			}
+		default:
+			end := skipValue(s, i)
+			dst, i = appendScalarKey(dst, t[i:end]), end
 		}
-		dst = appendKey(dst, elem)
 	}
 	return dst
+}
+
+// appendScalarKey ends each string with a zero byte, which jsonb cannot hold.
+func appendScalarKey(dst []byte, t Text) []byte {
+	kind := t.Kind()
+	if dst = append(dst, byte(kind)+1); kind == Number {
+		return appendNumberKey(dst, string(t))
+	}
+	return append(append(dst, t.Unquoted()...), 0)
 }
 
 // appendNumberKey inverts the bytes of a negative number, which reverses their order.
