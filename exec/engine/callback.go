@@ -55,7 +55,7 @@ func acidgateUnbox(cell unsafe.Pointer) {
 	case *feed:
 		v.pins.Unpin()
 	case *scan:
-		if pass, nested := v.reader.(*nestedPass); nested {
+		if pass, nested := v.reader.(innerPass); nested {
 			pass.end()
 		}
 	}

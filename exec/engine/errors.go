@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var ErrOutOfMemory = sqlerr.New(sqlerr.OutOfMemory, "out of memory").
 
 // remember returns a message that translate turns back into err.
 func (r *Run) remember(err error) string {
+	r = cmp.Or(r.whole, r)
 	r.raisedMu.Lock()
 	defer r.raisedMu.Unlock()
 	r.raised = append(r.raised, err)
@@ -33,6 +35,7 @@ func (r *Run) remember(err error) string {
 }
 
 func (r *Run) recall(message string) error {
+	r = cmp.Or(r.whole, r)
 	r.raisedMu.Lock()
 	defer r.raisedMu.Unlock()
 	number, ok := strings.CutPrefix(message, raisedPrefix)

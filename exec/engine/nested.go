@@ -40,8 +40,13 @@ func (s *nestedSource) Open(columns []int) (Reader, error) {
 	return pass, nil
 }
 
-// nestedPass is one run of a nested query. One thread reads it, which leaves the
-// others free to compute it.
+// innerPass is a Reader whose rows the engine computes. One thread reads it, which leaves the others free for that.
+type innerPass interface {
+	// end stops the work, which need not have finished.
+	end()
+}
+
+// nestedPass is one run of a nested query.
 type nestedPass struct {
 	*nestedSource
 	columns []int
@@ -98,7 +103,6 @@ func (p *nestedPass) resultTypes() []types.Type {
 	return result
 }
 
-// end stops the query, which need not have finished.
 func (p *nestedPass) end() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -112,6 +116,6 @@ func (p *nestedPass) end() {
 // endPasses ends those that DuckDB has not yet let go of.
 func (r *Run) endPasses() {
 	for pass := range r.passes.Range {
-		pass.(*nestedPass).end()
+		pass.(innerPass).end()
 	}
 }

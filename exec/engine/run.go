@@ -53,8 +53,10 @@ type Run struct {
 	// err is the first error of Source or Function, which Start returns.
 	err  error
 	rows *Rows
-	// passes has a key for each *nestedPass that is open.
+	// passes has a key for each innerPass that is open.
 	passes sync.Map
+	// whole, if set, is the run that this one's SQL was printed for. It keeps the errors of both.
+	whole *Run
 
 	// raised are the errors of callbacks. DuckDB drops those that it meets
 	// while folding constants, so only its own error says which one counts.

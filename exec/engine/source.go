@@ -130,7 +130,7 @@ func (s *source) open(info duckdb.InitInfo) error {
 		return err
 	}
 	threads := min(max(s.Rows()-1, 0)/RowsPerThread+1, int64(s.run.engine.options.Threads))
-	if _, nested := pass.reader.(*nestedPass); nested {
+	if _, nested := pass.reader.(innerPass); nested {
 		threads = 1
 	}
 	duckdb.InitSetMaxThreads(info, duckdb.IdxT(threads))

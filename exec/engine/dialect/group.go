@@ -3,8 +3,10 @@ package dialect
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"acidgate/planner/plan"
+	"acidgate/sql/types"
 )
 
 // grouping is a grouped block. It is printed as two: an inner one that yields
@@ -27,38 +29,55 @@ func (p *printer) grouped(q *plan.Query) string {
 	having := p.condition(s.Having)
 	p.groupings = p.groupings[:len(p.groupings)-1]
 
-	// DuckDB cannot group by a set-returning function, so those keys move to FROM.
-	var outputs, keys, sets []string
-	for i, key := range s.GroupBy {
+	inner := p.inSlabs(q, g, clause("FROM", list(sources))+clause("WHERE", where))
+	if inner == "" {
+		outputs, sets := p.groupOutputs(g)
+		if len(sets) > 0 {
+			sources = append(sources, "(SELECT "+list(sets)+") AS "+g.name+"s"+columnList(len(sets)))
+		}
+		columns := selectList(outputs)
+		if len(s.GroupBy) == 0 {
+			columns = strings.TrimPrefix(columns+", count(*)", ", ")
+		}
+		inner = "(SELECT " + columns + clause("FROM", list(sources)) + clause("WHERE", where) + clause("GROUP BY", g.keys()) + ") AS " + g.name
+	}
+	return head + " FROM " + inner + clause("WHERE", having) + tail
+}
+
+// groupOutputs returns the columns of the inner block. DuckDB cannot group by
+// a set-returning function, so those keys are returned as sets, to go in FROM.
+func (p *printer) groupOutputs(g *grouping) (outputs []groupOutput, sets []string) {
+	for i, key := range g.block.GroupBy {
 		text := p.expr(key)
 		if plan.Contains(key, plan.IsSetReturning) {
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
-		keys, outputs = append(keys, g.key(i)), append(outputs, p.sortKey(text, key.Type())+" AS "+p.note(g.key(i), key))
+		shown := groupOutput{p.sortKey(text, key.Type()), p.note(g.key(i), key), key.Type()}
 		if hasSortKey(key) {
 			if plan.Contains(key, plan.IsVolatile) {
 				p.unsupported("GROUP BY of a volatile jsonb, bpchar or array of arrays")
 			}
-			outputs = append(outputs, "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END AS "+p.note(g.value(i), key))
+			outputs = append(outputs, groupOutput{shown.text, shown.name, types.SortKeyType(key.Type())})
+			shown.text, shown.name = "CASE WHEN GROUPING("+g.key(i)+") = 0 THEN first("+text+") END", p.note(g.value(i), key)
 		}
-	}
-	if len(sets) > 0 {
-		sources = append(sources, "(SELECT "+list(sets)+") AS "+g.name+"s"+columnList(len(sets)))
+		outputs = append(outputs, shown)
 	}
 	for i, e := range g.used {
-		outputs = append(outputs, p.aggregated(g, e)+" AS "+p.note(g.aggregate(i), e))
+		outputs = append(outputs, groupOutput{p.aggregated(g, e), p.note(g.aggregate(i), e), e.Type()})
 	}
-	if len(keys) == 0 {
-		outputs = append(outputs, "count(*)")
+	return outputs, sets
+}
+
+// keys returns what follows GROUP BY.
+func (g *grouping) keys() string {
+	if sets := g.block.GroupingSets; sets != nil {
+		return "GROUPING SETS (" + list(each(sets, func(set []int) string { return "(" + list(each(set, g.key)) + ")" })) + ")"
 	}
-	groupBy := list(keys)
-	if s.GroupingSets != nil {
-		groupBy = "GROUPING SETS (" + list(each(s.GroupingSets, func(set []int) string {
-			return "(" + list(each(set, g.key)) + ")"
-		})) + ")"
+	keys := make([]string, len(g.block.GroupBy))
+	for i := range keys {
+		keys[i] = g.key(i)
 	}
-	inner := "SELECT " + list(outputs) + clause("FROM", list(sources)) + clause("WHERE", where) + clause("GROUP BY", groupBy)
-	return head + " FROM (" + inner + ") AS " + g.name + clause("WHERE", having) + tail
+	return list(keys)
 }
 
 func (g *grouping) key(i int) string { return g.name + "g" + strconv.Itoa(i) }
