@@ -58,6 +58,9 @@ func New(options Options) *Queue {
 	return q
 }
 
+// Capacity returns the bytes of the main lane.
+func (q *Queue) Capacity() int64 { return q.main.capacity }
+
 // Arrival is a statement's place in the queue. All its queries and their tries keep it. The zero Arrival has none yet.
 type Arrival struct{ number int64 }
 

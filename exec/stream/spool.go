@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -21,14 +22,19 @@ import (
 // ResultMemory is how many bytes of a held result stay in memory.
 const ResultMemory = 8 << 20
 
+// All spools together keep at most sharedMemory, besides the first ownMemory of each.
+const sharedMemory, ownMemory = 32 << 20, 16 << 10
+
+var sharedInUse atomic.Int64
+
 // Spool holds rows back: until their statement can no longer fail or start
 // over, or for a cursor to return to.
 type Spool struct {
 	dir string
-	// room is the bytes that may still go to memory. The rest goes to file.
-	room    int64
-	entries []spooled
-	rows    int64
+	// room is the bytes that may go to memory, and kept those that have. The rest goes to file.
+	room, kept int64
+	entries    []spooled
+	rows       int64
 	// read is how many entries Next has given.
 	read int
 
@@ -55,8 +61,7 @@ func (s *Spool) Add(batch types.Batch) error {
 		return nil
 	}
 	entry := spooled{end: s.rows + int64(batch.Rows), offset: s.size}
-	if s.room > 0 {
-		s.room -= batch.Bytes()
+	if s.kept < s.room && s.keep(batch.Bytes()) {
 		// The slice may share its array with columns that are not wanted.
 		entry.memory = &types.Batch{Columns: slices.Clone(batch.Columns), Rows: batch.Rows}
 	} else if err := s.write(batch); err != nil {
@@ -65,6 +70,17 @@ func (s *Spool) Add(batch types.Batch) error {
 	entry.size = s.size - entry.offset
 	s.entries, s.rows = append(s.entries, entry), entry.end
 	return nil
+}
+
+// keep counts more bytes in memory, unless all spools together have too many.
+func (s *Spool) keep(bytes int64) bool {
+	shared := max(s.kept+bytes, ownMemory) - max(s.kept, ownMemory)
+	if shared > 0 && sharedInUse.Add(shared) > sharedMemory {
+		sharedInUse.Add(-shared)
+		return false
+	}
+	s.kept += bytes
+	return true
 }
 
 func (s *Spool) write(batch types.Batch) error {
@@ -138,7 +154,10 @@ func (s *Spool) Close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}
-	s.file, s.entries = nil, nil
+	if s.kept > ownMemory {
+		sharedInUse.Add(ownMemory - s.kept)
+	}
+	s.file, s.entries, s.kept = nil, nil, 0
 }
 
 func spoolError(err error) error {
