@@ -40,7 +40,7 @@ var (
 	// Trino refuses the alias in query 15. The standard text names the column.
 	groupByAlias = regexp.MustCompile(`GROUP BY\s+supplier_no`)
 
-	tpch  = suite{"tpch", "dbgen", 22, func(text string) string { return groupByAlias.ReplaceAllString(text, "GROUP BY l_suppkey") }}
+	tpch = suite{"tpch", "dbgen", 22, func(text string) string { return groupByAlias.ReplaceAllString(text, "GROUP BY l_suppkey") }}
 	// DuckDB rounds the quotients of query 78 as doubles, and so rounds some exact halves down.
 	tpcds = suite{"tpcds", "dsdgen", 99, strings.NewReplacer("(ss_qty*1.00)", "(ss_qty*1.00000001)").Replace}
 )
