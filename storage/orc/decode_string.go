@@ -136,11 +136,15 @@ func (d *decoder) indexed(t *Type, parent validity) (arrow.ArrayData, error) {
 		dense[i] = byte(id)
 	}
 	spread(indices, v)
+	return d.indexedData(t, v, dict, indices), nil
+}
+
+func (d *decoder) indexedData(t *Type, v validity, dict *dictionary, indices []byte) arrow.ArrayData {
 	d.lost |= dict.lost
 	entries := allValid(dict.len()).data(t.Arrow(false), nil, asBytes(dict.offsets), dict.data)
 	data := v.data(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: entries.DataType()}, nil, indices)
 	data.(*array.Data).SetDictionary(entries)
-	return data, nil
+	return data
 }
 
 // lookUp decodes count references to the dictionary, and copies out their strings.

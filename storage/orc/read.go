@@ -23,6 +23,9 @@ type Selection struct {
 	// Rows, unless it is 0, narrows that to so many rows, which follow the first Skip. The
 	// arrays may then be slices of longer ones.
 	Skip, Rows int
+	// Only, unless it is nil, lists the rows whose values are needed, in order. The others may then
+	// have any value, and Lost may miss theirs. It does not go with Rows.
+	Only []uint32
 	// Columns are ids. Each is the root or has only structs above it, and is
 	// read as NULL wherever one of those is.
 	Columns []int
@@ -73,7 +76,7 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 
 	arrays := make([]arrow.Array, len(selection.Columns))
 	for i, id := range selection.Columns {
-		data, err := d.selected(f.columns[id], int(skipped), int(rows), slices.Contains(selection.Indexed, id))
+		data, err := d.selected(f.columns[id], int(skipped), int(rows), selection.Only, slices.Contains(selection.Indexed, id))
 		if errors.Is(err, rle.ErrMalformed) {
 			err = corrupt("%v", err)
 		}
@@ -186,12 +189,19 @@ func (d *decoder) seek(ids []int, first, end int) (wanted []extent, ok bool, err
 }
 
 // selected decodes a column's first rows. It may leave out all those that are skipped.
-func (d *decoder) selected(t *Type, skipped, rows int, indexed bool) (arrow.ArrayData, error) {
+func (d *decoder) selected(t *Type, skipped, rows int, only []uint32, indexed bool) (arrow.ArrayData, error) {
 	parent, err := d.inherited(t, rows)
 	if err != nil {
 		return nil, err
 	}
-	if c := &d.stripe.columns[t.ID]; indexed && c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary {
+	c := &d.stripe.columns[t.ID]
+	indexed = indexed && c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary
+	if only != nil && skipped == 0 && len(only) <= rows/pickedShare {
+		if data, err := d.picked(t, parent, only, indexed); data != nil || err != nil {
+			return data, err
+		}
+	}
+	if indexed {
 		return d.indexed(t, parent)
 	}
 	if !t.Kind.isString() {

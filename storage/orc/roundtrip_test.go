@@ -94,10 +94,25 @@ func TestRoundTrip(t *testing.T) {
 					s.Memory, s.Indexed = memory, s.Columns[:g.IntN(3)]
 				}
 				first, n := f.GroupRows(i, s.First, s.End)
-				if n > 0 && g.IntN(3) > 0 {
+				if n > 0 && g.IntN(2) > 0 {
 					s.Skip = g.IntN(int(n))
 					s.Rows = 1 + g.IntN(int(n)-s.Skip)
 					first, n = first+int64(s.Skip), int64(s.Rows)
+				} else {
+					for row, share := uint32(0), pick(g, 1, 5, 9, 300); row < uint32(n); row++ {
+						if g.IntN(share) == 0 {
+							s.Only = append(s.Only, row)
+						}
+					}
+				}
+				needed := func(values []any) (some []any) {
+					for _, row := range s.Only {
+						some = append(some, values[row])
+					}
+					if s.Only == nil {
+						return values
+					}
+					return some
 				}
 				arrays, err := stripe.Read(f.r, s)
 				check(t, err)
@@ -108,7 +123,7 @@ func TestRoundTrip(t *testing.T) {
 					if layout := f.columns[id].Arrow(g.exact); !arrow.TypeEqual(arrays[j].DataType(), layout) {
 						t.Fatalf("column %d is %s, want %s", id, arrays[j].DataType(), layout)
 					}
-					sameValues(t, fmt.Sprintf("stripe %d, %+v", i, s), valuesOf(f.columns[id], arrays[j]), want[id][first:first+n])
+					sameValues(t, fmt.Sprintf("stripe %d, %+v", i, s), needed(valuesOf(f.columns[id], arrays[j])), needed(want[id][first:first+n]))
 				}
 			}
 		}

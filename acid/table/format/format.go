@@ -125,6 +125,9 @@ type Selection struct {
 	// Rows, unless it is 0, narrows that to so many rows, which follow the first Skip. The
 	// arrays may then be slices of longer ones.
 	Skip, Rows int
+	// Only, unless it is nil, lists the rows whose values are needed, in order. The others may then
+	// have any value, and Lost may miss theirs. It does not go with Rows.
+	Only []uint32
 	// Columns are numbers from Fields or Events, in any order. One may be there twice.
 	Columns []int
 	// Indexed are those of Columns whose strings may come as a Dictionary with Uint8 indices.

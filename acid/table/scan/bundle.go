@@ -169,7 +169,7 @@ func (r *bundleReader) keptRows(rows int, memory *arena.Arena) ([]uint32, error)
 	})
 }
 
-func (r *bundleReader) columns(columns []int) (out []arrow.Array, err error) {
+func (r *bundleReader) columns(columns []int, _ []uint32) (out []arrow.Array, err error) {
 	// The pieces of all the columns are read at the first miss, so that each file is opened once.
 	var pieces [][]arrow.Array
 	out = make([]arrow.Array, len(columns))

@@ -106,7 +106,7 @@ func (r *ChangeReader) memtableChunk(view *memtable.View, numbers []int) (chunk 
 	chunk.Rows = len(numbers)
 	chunk.Columns, err = oneByOne(func(column int) (arrow.Array, error) {
 		return view.Column(r.spec.Table, column, len(numbers), func(i int) int { return numbers[i] })
-	})(r.stored)
+	})(r.stored, nil)
 	return chunk, err
 }
 

@@ -37,7 +37,7 @@ func (s *Scan) unitColumnKey(u unit, c int) cache.Key {
 
 // columns returns columns of a unit, by their place in the table.
 func (s *Scan) columns(src *fileio.Source, u unit, columns []int) ([]arrow.Array, error) {
-	return s.pooledColumns(src, u, columns, nil)
+	return s.pooledColumns(src, u, columns, nil, nil)
 }
 
 // wantedColumn is a column that has to be decoded.
@@ -49,7 +49,7 @@ type wantedColumn struct {
 }
 
 // pooledColumns is columns. With memory, it gives them as Feed describes.
-func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, memory *arena.Arena) (_ []arrow.Array, err error) {
+func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, only []uint32, memory *arena.Arena) (_ []arrow.Array, err error) {
 	out := make([]arrow.Array, len(columns))
 	_, rows := u.rows(u.groups)
 	var kept, pooled []wantedColumn
@@ -79,7 +79,7 @@ func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, memory *
 			}
 		}
 	}
-	if err := s.decode(src, u, kept, nil); err != nil {
+	if err := s.decode(src, u, kept, format.Selection{}); err != nil {
 		return nil, err
 	}
 	for _, w := range kept {
@@ -88,10 +88,10 @@ func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, memory *
 		}
 		s.keepColumn(w.key, *w.into)
 	}
-	return out, s.decode(src, u, pooled, memory)
+	return out, s.decode(src, u, pooled, format.Selection{Only: only, Memory: memory})
 }
 
-func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, memory *arena.Arena) error {
+func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, selection format.Selection) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, memory 
 	if err != nil {
 		return err
 	}
-	return s.decodeFrom(opened, src, u, wanted, format.Selection{Memory: memory})
+	return s.decodeFrom(opened, src, u, wanted, selection)
 }
 
 // decodeFrom completes the selection with the unit and the columns, and reads that.

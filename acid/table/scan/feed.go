@@ -57,12 +57,20 @@ type feed struct {
 	asked   int
 	filters []rowFilter
 	scanned *atomic.Int64
+	// lead is the place of the filter that was strictest on the last chunk, if few rows were left of that.
+	lead atomic.Int32
 	// tooWide says that a bundle has had to be read file by file.
 	tooWide atomic.Bool
 }
 
+// anyLead says that few rows are likely to be left, by filters that have not been tried yet.
+const noLead, anyLead = -1, -2
+
 func newFeed(columns []int, filters []rowFilter, scanned *atomic.Int64) *feed {
 	f := &feed{columns: slices.Clip(columns), asked: len(columns), filters: filters, scanned: scanned}
+	if f.lead.Store(noLead); slices.ContainsFunc(filters, rowFilter.searches) {
+		f.lead.Store(anyLead)
+	}
 	for _, filter := range filters {
 		if !slices.Contains(f.columns, filter.column) {
 			f.columns = append(f.columns, filter.column)
@@ -71,44 +79,100 @@ func newFeed(columns []int, filters []rowFilter, scanned *atomic.Int64) *feed {
 	return f
 }
 
-// fill gives a chunk its columns, and narrows its Keep. A search for listed
-// values often finds no row, so it reads the other columns only once it has.
-func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) error {
-	scanned, all := int64(chunk.Count()), make([]arrow.Array, len(f.columns))
-	readWhere := func(wanted func(column int) bool) error {
+// fill gives a chunk its columns, and narrows its Keep. While the filters drop most rows, it reads in steps:
+// the column of the filter that has been strictest, those of the others, and the rest. Each step
+// decodes only the rows that are left, and there may be none.
+func (f *feed) fill(chunk *Chunk, memory *arena.Arena, read columnReader) error {
+	scanned, all := chunk.Count(), make([]arrow.Array, len(f.columns))
+	pending := make([]int, len(f.filters))
+	for i := range pending {
+		pending[i] = i
+	}
+	steps, lead := []func(column int) bool{func(int) bool { return true }}, int(f.lead.Load())
+	if lead != noLead {
+		steps = slices.Insert(steps, 0, f.tests)
+	}
+	if lead >= 0 {
+		steps = slices.Insert(steps, 0, func(column int) bool { return column == f.filters[lead].column })
+	}
+	strictest := noLead
+	for _, wanted := range steps {
 		var places, columns []int
 		for i, c := range f.columns {
 			if all[i] == nil && wanted(c) {
 				places, columns = append(places, i), append(columns, c)
 			}
 		}
-		values, err := read(columns)
+		if len(columns) == 0 || chunk.Count() == 0 {
+			continue
+		}
+		values, err := read(columns, chunk.Keep)
+		if err != nil {
+			return err
+		}
 		for j, v := range values {
 			all[places[j]] = v
 		}
-		return err
-	}
-	searches := slices.ContainsFunc(f.filters, rowFilter.searches)
-	err := readWhere(func(column int) bool {
-		return !searches || slices.ContainsFunc(f.filters, func(filter rowFilter) bool { return filter.column == column })
-	})
-	if err != nil {
-		return err
-	}
-	var pickers []picker
-	for _, filter := range f.filters {
-		if pick := filter.picker(all[slices.Index(f.columns, filter.column)]); pick != nil {
-			pickers = append(pickers, pick)
+		if first := f.apply(&pending, chunk, all, memory); strictest == noLead {
+			strictest = first
 		}
 	}
-	if narrow(chunk, pickers, memory); searches && chunk.Count() > 0 {
-		if err := readWhere(func(int) bool { return true }); err != nil {
-			return err
-		}
+	if chunk.Count() > scanned/4 {
+		strictest = noLead
 	}
+	f.lead.Store(int32(strictest))
+	f.scanned.Add(int64(scanned))
 	chunk.Columns = all[:f.asked]
-	f.scanned.Add(scanned)
 	return nil
+}
+
+func (f *feed) tests(column int) bool {
+	return slices.ContainsFunc(f.filters, func(filter rowFilter) bool { return filter.column == column })
+}
+
+// filterSample is how many rows tell whether a row filter is worth its time.
+const filterSample = 256
+
+// apply narrows a chunk by those of some filters whose columns have been read, the strictest first, and takes them
+// off the list. It leaves out those that drop little, since picking most rows of a column costs more than copying all.
+// It returns the first that it applied, or noLead.
+func (f *feed) apply(pending *[]int, chunk *Chunk, columns []arrow.Array, memory *arena.Arena) (first int) {
+	type rated struct {
+		filter, passes int
+		pick           picker
+	}
+	var worthy []rated
+	var sample, passed []uint32
+	n := chunk.Count()
+	if n > 4*filterSample && len(*pending) > 0 {
+		sample, passed = arena.Borrow[uint32](memory, filterSample), arena.Borrow[uint32](memory, filterSample)
+		for i := range sample {
+			// The uneven step keeps clear of values that repeat.
+			sample[i] = chunk.row((i*(n/filterSample) + i*i%7) % n)
+		}
+	}
+	for _, i := range *pending {
+		r := rated{filter: i}
+		if values := columns[slices.Index(f.columns, f.filters[i].column)]; values != nil {
+			r.pick = f.filters[i].picker(values)
+		}
+		if r.pick != nil && sample != nil {
+			r.passes = r.pick(passed, sample)
+		}
+		if r.pick != nil && r.passes < filterSample*15/16 {
+			worthy = append(worthy, r)
+		}
+	}
+	if len(worthy) == 0 || len(worthy) == 1 && worthy[0].passes > filterSample*3/4 {
+		return noLead
+	}
+	slices.SortStableFunc(worthy, func(a, b rated) int { return a.passes - b.passes })
+	kept := arena.Borrow[uint32](memory, n)
+	for _, r := range worthy {
+		kept = kept[:r.pick(kept, chunk.Keep)]
+		chunk.Keep, *pending = kept, slices.DeleteFunc(*pending, func(i int) bool { return i == r.filter })
+	}
+	return worthy[0].filter
 }
 
 // pooledIdentity is computeColumn for a hidden column, in the layouts that Feed describes.

@@ -73,8 +73,8 @@ func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk 
 			}
 		}
 		_, rows := u.rows(u.groups)
-		chunk, _, err = p.chunk(rows, keep, memory, func(columns []int) ([]arrow.Array, error) {
-			return p.pooledColumns(src, u, columns, memory)
+		chunk, _, err = p.chunk(rows, keep, memory, func(columns []int, only []uint32) ([]arrow.Array, error) {
+			return p.pooledColumns(src, u, columns, only, memory)
 		})
 		return err
 	})

@@ -11,7 +11,6 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
-	"acidgate/storage/arena"
 )
 
 // rowFilter drops rows of a chunk that fail the filters on one column, so that they
@@ -82,43 +81,6 @@ func (f rowFilter) searches() bool { return f.set != nil || f.low == f.high }
 // picker tests the first len(dst) of some rows, or with nil, of all. It writes
 // those that pass to dst, and returns their number.
 type picker func(dst, rows []uint32) int
-
-// filterSample is how many rows tell whether a row filter is worth its time.
-const filterSample = 256
-
-// narrow applies some pickers to a chunk's Keep, the strictest first. It leaves out those that
-// drop little, since picking most rows of a column costs more than copying all.
-func narrow(chunk *Chunk, pickers []picker, memory *arena.Arena) {
-	type rated struct {
-		pick   picker
-		passes int
-	}
-	n, all := chunk.Count(), make([]rated, 0, len(pickers))
-	var sample, passed []uint32
-	if n > 4*filterSample && len(pickers) > 0 {
-		sample, passed = arena.Borrow[uint32](memory, filterSample), arena.Borrow[uint32](memory, filterSample)
-		for i := range sample {
-			// The odd step keeps clear of values that repeat.
-			sample[i] = chunk.row((i*(n/filterSample) + i*i%7) % n)
-		}
-	}
-	for _, pick := range pickers {
-		if r := (rated{pick: pick}); sample == nil {
-			all = append(all, r)
-		} else if r.passes = pick(passed, sample); r.passes < filterSample*15/16 {
-			all = append(all, r)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b rated) int { return a.passes - b.passes })
-	if len(all) == 0 || len(all) == 1 && all[0].passes > filterSample*3/4 {
-		return
-	}
-	kept := arena.Borrow[uint32](memory, n)
-	for _, r := range all {
-		kept = kept[:r.pick(kept, chunk.Keep)]
-		chunk.Keep = kept
-	}
-}
 
 // picker returns nil for a layout that it has no quick test of.
 func (f rowFilter) picker(values arrow.Array) picker {

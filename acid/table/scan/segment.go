@@ -44,8 +44,11 @@ type pass struct {
 	keep []uint32
 }
 
+// columnReader reads columns of some rows. With only, the other rows may have any value.
+type columnReader func(columns []int, only []uint32) ([]arrow.Array, error)
+
 // chunk returns those of some rows that are kept, given a way to read their columns.
-func (p *pass) chunk(rows int, keep []uint32, memory *arena.Arena, read func(columns []int) ([]arrow.Array, error)) (_ Chunk, _ []task, err error) {
+func (p *pass) chunk(rows int, keep []uint32, memory *arena.Arena, read columnReader) (_ Chunk, _ []task, err error) {
 	chunk := Chunk{types.Batch{Rows: rows}, keep}
 	if p.keep != nil {
 		chunk.Keep = p.keep
@@ -55,14 +58,14 @@ func (p *pass) chunk(rows int, keep []uint32, memory *arena.Arena, read func(col
 	case p.feed != nil:
 		err = p.feed.fill(&chunk, memory, read)
 	default:
-		chunk.Columns, err = read(p.columns)
+		chunk.Columns, err = read(p.columns, nil)
 	}
 	return chunk, nil, err
 }
 
 // oneByOne turns a way to read one column into a way to read several.
-func oneByOne(read func(column int) (arrow.Array, error)) func([]int) ([]arrow.Array, error) {
-	return func(columns []int) (_ []arrow.Array, err error) {
+func oneByOne(read func(column int) (arrow.Array, error)) columnReader {
+	return func(columns []int, _ []uint32) (_ []arrow.Array, err error) {
 		values := make([]arrow.Array, len(columns))
 		for i, c := range columns {
 			if values[i], err = read(c); err != nil {

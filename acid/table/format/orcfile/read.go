@@ -86,6 +86,6 @@ type stripe struct{ *orc.Stripe }
 func (s stripe) Read(r io.ReaderAt, wanted format.Selection) ([]arrow.Array, error) {
 	return s.Stripe.Read(r, orc.Selection{
 		First: wanted.First, End: wanted.End, Skip: wanted.Skip, Rows: wanted.Rows, Columns: wanted.Columns, Indexed: wanted.Indexed,
-		Memory: wanted.Memory, Calendar: wanted.Calendar, Lost: wanted.Lost,
+		Only: wanted.Only, Memory: wanted.Memory, Calendar: wanted.Calendar, Lost: wanted.Lost,
 	})
 }

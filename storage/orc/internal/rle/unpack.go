@@ -26,18 +26,23 @@ func (in *Input) unpack(dst []int64, width int, signed bool) error {
 // unpackEach takes any width and count, and loads nothing beyond src.
 func unpackEach(dst []int64, src []byte, width uint, signed bool) {
 	for i := range dst {
-		bit := uint(i) * width
-		var word uint64
-		if rest := src[bit/8:]; len(rest) >= 8 {
-			word = binary.BigEndian.Uint64(rest)
-		} else {
-			word = bigEndian(rest) << (64 - 8*len(rest))
-		}
-		u := word << (bit & 7) >> (64 - width)
-		if dst[i] = int64(u); signed {
-			dst[i] = unzigzag(u)
-		}
+		dst[i] = unpackOne(src, uint(i), width, signed)
 	}
+}
+
+func unpackOne(src []byte, i, width uint, signed bool) int64 {
+	bit := i * width
+	var word uint64
+	if rest := src[bit/8:]; len(rest) >= 8 {
+		word = binary.BigEndian.Uint64(rest)
+	} else {
+		word = bigEndian(rest) << (64 - 8*len(rest))
+	}
+	u := word << (bit & 7) >> (64 - width)
+	if signed {
+		return unzigzag(u)
+	}
+	return int64(u)
 }
 
 // unpackers has unpackBatches for each of the widths.
