@@ -46,6 +46,8 @@ type traits struct {
 	writes bool
 	// public says that its text holds no secret, as properties and settings may.
 	public bool
+	// untracked says that pg_stat_statements leaves it out.
+	untracked bool
 	// controlsTransaction says that it acts on the transaction and not inside it, and
 	// leavesFailure that a failed transaction allows it.
 	controlsTransaction, leavesFailure bool
@@ -101,6 +103,9 @@ type Command struct {
 	operation string
 	// shown is what other sessions and the log see of the text.
 	shown string
+	// text is all of it. tracked is nil unless pg_stat_statements counts it.
+	text    string
+	tracked *tracked
 
 	// shaped is nil unless the session keeps its plans. place is among the statements of its text.
 	shaped   *shapedText
@@ -117,7 +122,10 @@ func CommandOf(stmt sql.Statement) *Command {
 		return emptyCommand
 	}
 	e := registry[reflect.TypeOf(stmt)]
-	c := &Command{Syntax: stmt, entry: e, operation: e.operation, shown: e.shownText(stmt)}
+	c := &Command{Syntax: stmt, entry: e, operation: e.operation, shown: e.shownText(stmt), text: stmt.Text()}
+	if !e.untracked {
+		c.tracked = new(tracked)
+	}
 	if e.name != nil {
 		c.operation = e.name(stmt)
 	}

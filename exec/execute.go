@@ -10,6 +10,8 @@ import (
 // prepare runs PREPARE, which a rollback does not undo.
 func prepare(x *execution, s *sql.Prepare) (*Result, error) {
 	p := &Prepared{Text: s.Text(), Command: keepPlansOf(CommandOf(s.Statement)), fromSQL: true}
+	// As in PostgreSQL, each EXECUTE counts for the PREPARE.
+	p.text = s.Text()
 	for _, t := range s.Types {
 		p.Params = append(p.Params, planner.Unmodified(t))
 	}

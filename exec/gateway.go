@@ -58,7 +58,9 @@ type Gateway struct {
 	tempDir   string
 	defaults  *settings.Values
 	activity  syscat.Activity
-	seats     seats
+	// executions are those of all sessions.
+	executions *syscat.StatementStats
+	seats      seats
 	// planBytes is what the plan caches of all sessions take.
 	planBytes atomic.Int64
 	observer  Observer
@@ -100,6 +102,7 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 		g.log = zap.NewNop()
 	}
 	g.queue = cmp.Or(options.Queue, admit.New(admit.Options{}))
+	g.executions = syscat.NewStatementStats()
 	g.observer = cmp.Or[Observer](options.Observer, unobserved{})
 	limits := cmp.Or(options.Limits, DefaultLimits)
 	g.seats, g.adminPasswordFixed = seats{limits: limits, byRole: map[catalog.RoleID]int{}}, options.AdminPasswordFixed

@@ -62,6 +62,12 @@ type measurement struct {
 	took    time.Duration
 	// failure is the SQLSTATE that the client was sent, if any.
 	failure sqlerr.Code
+
+	// call has no command if the statement has been counted before. portal is nil for a Query message.
+	call   call
+	portal *Portal
+	// succeeded says that it has sent its rows, and more that its portal has others.
+	succeeded, more bool
 }
 
 // stopwatch times a session's statements, one at a time.
@@ -72,20 +78,27 @@ type stopwatch struct {
 	scope    *scope
 	backend  *syscat.Backend
 	current  measurement
+	tracker  tracker
 }
 
 // Measure begins to time a statement. Give what it returns to Measured, once the rows are sent.
 func (s *Session) Measure(c *Command) time.Time {
 	s.stopwatch.report()
-	s.stopwatch.current = measurement{command: c, kind: s.prepared.kindOf(c)}
+	m, values := &s.stopwatch.current, s.vars.current
+	m.command, m.call.command = c, s.prepared.executedBy(c)
+	m.kind, m.call.key = m.call.command.entry.kind, syscat.StatementKey{Role: values.Identity.Current, Catalog: values.Catalog}
 	return time.Now()
 }
 
 // Measure is the session's, for an Execute of the portal.
 func (p *Portal) Measure() time.Time {
 	start := p.session.Measure(p.Statement.Command)
-	if p.result != nil {
-		p.session.stopwatch.current.kind = KindFetch
+	w := &p.session.stopwatch
+	if w.current.portal = p; p.result != nil {
+		w.current.kind = KindFetch
+		if _, more := w.tracker.suspended[p]; p.result.ended && !more {
+			w.current.call.command = nil
+		}
 	}
 	return start
 }
@@ -105,15 +118,17 @@ func (w *stopwatch) stop(start time.Time, err *error) {
 		w.current.failure = sqlerr.From(*err).Code
 	}
 	w.report()
+	w.tracker.countClosed()
 }
 
-// report gives the statement that was timed to the observer, and to the log if it was slow.
+// report gives the statement that was timed to the observer and to pg_stat_statements, and to the log if it was slow.
 func (w *stopwatch) report() {
 	m := w.current
 	if w.current = (measurement{}); m.command == nil {
 		return
 	}
 	w.observer.Statement(m.kind, m.took)
+	w.tracker.add(&m)
 	if least := w.scope.current.LogMinDuration; least < 0 || m.took < least {
 		return
 	}

@@ -117,7 +117,8 @@ func (c *planCache) respell(known *shapedText, text string) []*Command {
 	commands, source := make([]*Command, len(known.commands)), &unparsed{text: text}
 	for i, s := range c.shape.Statements {
 		command := *known.commands[i]
-		command.source, command.literals, command.shown = source, slices.Clone(s.Literals), sql.ClipName(text[s.Start:s.End], maxShownQuery)
+		command.source, command.literals, command.text = source, slices.Clone(s.Literals), text[s.Start:s.End]
+		command.shown = sql.ClipName(command.text, maxShownQuery)
 		commands[i] = &command
 	}
 	return commands

@@ -20,7 +20,7 @@ func init() {
 	}
 	register(insert)
 	register(spec[*sql.Explain]{
-		traits: traits{open: true}, describe: describeExplain, run: explain,
+		traits: traits{open: true, public: true}, describe: describeExplain, run: explain,
 		name: func(s *sql.Explain) string { return CommandOf(s.Statement).operation },
 	})
 	register(spec[*sql.Restore]{traits: traits{operation: "RESTORE", open: true}, describe: describePlan[*sql.Restore], run: attempted((*attempt).restore)})

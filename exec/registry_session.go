@@ -47,6 +47,7 @@ func init() {
 	register(spec[*sql.Discard]{traits: open, run: discard})
 	// There is no LISTEN, so there is nothing to undo.
 	register(spec[*sql.Unlisten]{traits: open, run: func(*execution, *sql.Unlisten) (*Result, error) { return done("UNLISTEN"), nil }})
+	register(spec[*sql.Extension]{traits: open, run: builtInExtension})
 	register(spec[*sql.Unsupported]{traits: open, run: func(_ *execution, s *sql.Unsupported) (*Result, error) {
 		return nil, sqlerr.Unsupported("%s", s.Feature)
 	}})
@@ -54,12 +55,12 @@ func init() {
 
 // Prepared statements and cursors. The statement inside one is judged each time that it runs.
 func init() {
-	register(spec[*sql.Prepare]{traits: traits{open: true, public: true}, run: prepare})
+	register(spec[*sql.Prepare]{traits: traits{open: true, public: true, untracked: true}, run: prepare})
 	register(spec[*sql.Execute]{
 		traits: traits{open: true, public: true, borrowsColumns: true}, describe: describeExecute,
 		run: func(x *execution, s *sql.Execute) (*Result, error) { return execute(x, s, nil) },
 	})
-	register(spec[*sql.Deallocate]{traits: traits{open: true}, run: deallocate})
+	register(spec[*sql.Deallocate]{traits: traits{open: true, untracked: true}, run: deallocate})
 	register(spec[*sql.Declare]{traits: traits{open: true, public: true}, describe: describeDeclare, run: declare})
 	register(spec[*sql.Fetch]{traits: traits{kind: KindFetch, open: true, borrowsColumns: true}, describe: describeFetch, run: fetch})
 	register(spec[*sql.CloseCursor]{traits: traits{open: true}, run: closeCursor})

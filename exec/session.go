@@ -54,6 +54,7 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 		backend: syscat.Backend{User: login.User, Role: login.Role, Host: login.Host, Started: time.Now(), Terminate: client.Terminate},
 	}
 	s.stopwatch = stopwatch{observer: g.observer, log: g.log, login: &s.login, scope: scope, backend: &s.activity.backend}
+	s.stopwatch.tracker.stats = g.executions
 	return s
 }
 
@@ -149,6 +150,7 @@ func (s *Session) Close() {
 	s.stopwatch.report()
 	s.activity.wake()
 	s.portals.closeIf(anyPortal)
+	s.stopwatch.tracker.countClosed()
 	if s.block.tx != nil {
 		s.block.rollback()
 	}

@@ -100,6 +100,9 @@ func (p *parser) dispatch() Statement {
 	if s := p.accessControl(); s != nil {
 		return s
 	}
+	if s := p.extensionStatement(); s != nil {
+		return s
+	}
 	if s := p.backupStatement(); s != nil {
 		return s
 	}

@@ -25,6 +25,7 @@ func (c *conn) stream(ctx context.Context, result *exec.Result, next rowSource, 
 	var sent int64
 	for result.ReturnsRows {
 		if sent == limit {
+			c.session.Sent(result, sent, true)
 			return &pgproto3.PortalSuspended{}, nil
 		}
 		batch, err := next(ctx, limit-sent)
@@ -39,5 +40,6 @@ func (c *conn) stream(ctx context.Context, result *exec.Result, next rowSource, 
 		}
 		sent += int64(batch.Rows)
 	}
+	c.session.Sent(result, sent, false)
 	return &pgproto3.CommandComplete{CommandTag: []byte(result.Tag(sent))}, nil
 }

@@ -93,7 +93,10 @@ func (t *Table) Places(columns []ColumnID) []int {
 // FindIndex returns the table in a database that has an index of that name, or
 // nil, and the index's place in its Keys.
 func FindIndex(r Reader, database ID, name string) (*Table, int) {
-	for _, t := range r.Tables(database) {
+	for found, t := range r.PartsFrom(database, name) {
+		if found != name {
+			break
+		}
 		if i := slices.IndexFunc(t.Keys, func(k Key) bool { return k.Name == name && k.IsIndex() }); i >= 0 {
 			return t, i
 		}

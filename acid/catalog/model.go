@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -205,6 +206,13 @@ type Reader interface {
 	Table(database ID, name string) *Table
 	TableByID(id ID) *Table
 	Tables(database ID) []*Table
+	// TablesFrom yields a database's tables in the order of their names, from the first that is not less than a given one.
+	// PartsFrom does the same by the names of their keys and checks.
+	TablesFrom(database ID, first string) iter.Seq2[string, *Table]
+	PartsFrom(database ID, first string) iter.Seq2[string, *Table]
+	// Parts returns a table's, which must not be changed. TableOfPart is nil if no part has that OID.
+	Parts(table ID) []Part
+	TableOfPart(oid uint32) *Table
 	// Dependents returns the views that read a table or view, oldest first.
 	Dependents(id ID) []*Table
 	// Users returns the tables and sequences that have the id among their Needs, oldest first.

@@ -18,7 +18,12 @@ type Set struct {
 	// dependents are the views that read each table or view.
 	dependents tree.Map[ID, tree.Map[ID, *Table]]
 	// users are the tables and sequences that need each object.
-	users     tree.Map[ID, tree.Map[ID, *Table]]
+	users tree.Map[ID, tree.Map[ID, *Table]]
+	// parts are those of each table that has some. partOwners and partNames lead back to it.
+	parts      tree.Map[ID, []Part]
+	partOwners tree.Map[uint32, ID]
+	partNames  names[*Table]
+
 	roles     tree.Map[RoleID, *Role]
 	roleNames tree.Map[string, *Role]
 	rights    tree.Map[ID, *Rights]
@@ -115,6 +120,7 @@ func (s *Set) putTable(t *Table) {
 	s.dropTable(t.ID)
 	s.tables = s.tables.With(t.ID, t)
 	s.tableNames = link(s.tableNames, t.Database, t.Name, t)
+	s.putParts(t)
 	for _, read := range t.Reads() {
 		s.dependents = link(s.dependents, read, t.ID, t)
 	}
@@ -130,6 +136,7 @@ func (s *Set) dropTable(id ID) {
 	}
 	s.tables = s.tables.Without(id)
 	s.tableNames = unlink(s.tableNames, t.Database, t.Name)
+	s.dropParts(t)
 	for _, read := range t.Reads() {
 		s.dependents = unlink(s.dependents, read, id)
 	}

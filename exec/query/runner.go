@@ -10,7 +10,6 @@ import (
 	"acidgate/exec/engine"
 	"acidgate/exec/engine/dialect"
 	"acidgate/exec/stream"
-	"acidgate/exec/syscat"
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -31,6 +30,8 @@ type Runner struct {
 
 	run   *engine.Run
 	scans map[*plan.Scan]*tableSource
+	// system is set along with run.
+	system *systemScans
 	// known has the values of the expressions that previews have computed.
 	known map[plan.Expr]types.Value
 	// supplied says that some scan does not read the snapshot.
@@ -42,7 +43,7 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 		return nil, err
 	}
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
-	r.run, r.usedEngine = run, true
+	r.run, r.usedEngine, r.system = run, true, &systemScans{query: q, session: r.Session}
 	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize, r.Analysis.profile(q, run))
 	if err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 func (r *Runner) End() {
 	if r.run != nil {
 		r.run.Close()
-		r.run = nil
+		r.run, r.system = nil, nil
 	}
 }
 
@@ -109,7 +110,7 @@ func (h host) source(scan *plan.Scan) (source engine.Source, err error) {
 		source, err = h.runner.tableSource(scan)
 	case scan.System != nil:
 		rows := &batchSource{columns: types.OfFields(scan.Columns)}
-		rows.batch, err = scan.System.(*syscat.Relation).Read(syscat.EnvOf(h.runner.Session))
+		rows.batch, err = h.runner.systemRows(scan)
 		source = rows
 	case scan.Rows != nil:
 		source = &batchSource{columns: types.OfFields(scan.Columns), batch: *scan.Rows}

@@ -175,7 +175,7 @@ func aclExplode(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Va
 var defaultKinds = map[catalog.Kind]string{catalog.KindTable: "r", catalog.KindSequence: "S", catalog.KindDatabase: "n"}
 
 func listDefaultACLs(o *Objects, add func(row)) {
-	oids := partRange()
+	oids := defaultACLRange()
 	for _, role := range o.env.Catalog.Roles() {
 		for _, d := range role.Defaults {
 			if s, found := o.schema(d.Within.OID()); found || d.Within == o.env.Home {

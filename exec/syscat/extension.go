@@ -3,38 +3,47 @@ package syscat
 import (
 	"acidgate/acid/catalog"
 	"acidgate/planner/builtin"
+	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
 // What the gateway adds to PostgreSQL, the schema sys and its access method, is
 // listed as a built-in extension. That is how pg_dump knows to leave it out.
 const (
-	extensionOID     = orcOID - 1
-	extensionName    = "acidgate"
-	extensionVersion = "1.0"
-	extensionComment = "ORC tables and the sys views"
-
+	extensionOID   = orcOID - 1
 	pgExtensionOID = 3079
 )
 
+var extensions = []struct {
+	oid                    uint32
+	name, version, comment string
+}{
+	{extensionOID, "acidgate", "1.0", "ORC tables and the sys views"},
+	{extensionOID - 1, sql.StatementsExtension, "1.10", "the calls, rows and time of each statement"},
+}
+
 func init() {
+	var installed, available []row
+	var records []types.Value
+	for _, e := range extensions {
+		name, version, comment := str(e.name), str(e.version), str(e.comment)
+		installed = append(installed, row{"oid": num(e.oid), "extname": name, "extversion": version})
+		available = append(available, row{"name": name, "default_version": version, "installed_version": version, "comment": comment})
+		records = append(records, types.NewList([]types.Value{name, version, comment}))
+	}
 	catalogTable("pg_extension", pgExtensionOID, `oid oid, extname name, extowner oid 10, extnamespace oid 11, extrelocatable bool f,
-		extversion text, extconfig oid[], extcondition text[]`,
-		fixed(row{"oid": num(extensionOID), "extname": str(extensionName), "extversion": str(extensionVersion)}))
-	systemView(pgCatalog, "pg_available_extensions", `name name, default_version text, installed_version text, comment text`,
-		fixed(row{
-			"name": str(extensionName), "default_version": str(extensionVersion), "installed_version": str(extensionVersion),
-			"comment": str(extensionComment),
-		}))
+		extversion text, extconfig oid[], extcondition text[]`, fixed(installed...))
+	systemView(pgCatalog, "pg_available_extensions", `name name, default_version text, installed_version text, comment text`, fixed(available...))
 	catalogTable("pg_init_privs", 3394, "objoid oid, classoid oid, objsubid int4 0, privtype char i, initprivs aclitem[]", listInitialPrivileges)
-	available := types.NewList([]types.Value{str(extensionName), str(extensionVersion), str(extensionComment)})
-	setOfRecords("pg_available_extensions()", "name name, default_version text, comment text", constant(types.NewList([]types.Value{available})))
+	setOfRecords("pg_available_extensions()", "name name, default_version text, comment text", constant(types.NewList(records)))
 }
 
 // setOfRecords defines a function that returns rows, whose columns are written as for catalogTable.
-func setOfRecords(call, columns string, eval builtin.Eval) {
+func setOfRecords(call, columns string, eval builtin.Eval) *builtin.Func {
 	fields, _ := parseColumns(columns)
-	builtin.Define(builtin.SetReturning, call+" record", eval).ReturnsFor = func([]types.Type) types.Type { return types.StructOf(fields...) }
+	f := builtin.Define(builtin.SetReturning, call+" record", eval)
+	f.ReturnsFor = func([]types.Type) types.Type { return types.StructOf(fields...) }
+	return f
 }
 
 // listExtensionMembers adds rows to pg_depend.

@@ -106,6 +106,9 @@ func (o *Objects) namingCheck(c class, name string, r row) row {
 	return r
 }
 
+// notNullName makes the name of a NOT NULL from the numbers of its schema, its table and its column.
+const notNullName = "%d_%d_%d_not_null"
+
 // eachCheck visits the checks, among which the standard counts NOT NULL.
 func (o *Objects) eachCheck(visit func(c class, name, clause string)) {
 	for _, c := range o.seen(o.userClasses()) {
@@ -114,7 +117,7 @@ func (o *Objects) eachCheck(visit func(c class, name, clause string)) {
 		}
 		for i, column := range c.Columns {
 			if column.NotNull {
-				visit(c, fmt.Sprintf("%d_%d_%d_not_null", c.schema.oid, c.oid, i+1), column.Name+" IS NOT NULL")
+				visit(c, fmt.Sprintf(notNullName, c.schema.oid, c.oid, i+1), column.Name+" IS NOT NULL")
 			}
 		}
 	}

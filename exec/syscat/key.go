@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	pgIndexOID = 2610
+	pgIndexOID = uint32(catalog.IndexPart)
 	btreeOID   = 403
 	// keyConstraints stands for the rows of pg_constraint that are not checks. No catalog has that OID.
-	keyConstraints = 1
+	keyConstraints = uint32(catalog.KeyPart)
 )
 
 // The catalogs of keys and indexes.
@@ -61,28 +61,6 @@ func (p part) indexClass() class {
 		t.Columns = append(t.Columns, column)
 	}
 	return class{Table: t, oid: p.oid, schema: p.of.schema, indexOf: p.of.ID}
-}
-
-// indexOID returns the OID of the index of a table's key, or 0.
-func (o *Objects) indexOID(table catalog.ID, index int) uint32 {
-	o.partsOnce.Do(o.numberParts)
-	return o.indexOIDs[keyPlace{table, index}]
-}
-
-// indexNamed returns the OID of an index, or 0.
-func (o *Objects) indexNamed(database catalog.ID, name string) uint32 {
-	o.partsOnce.Do(o.numberParts)
-	return o.indexNames[indexName{database, name}]
-}
-
-type indexName struct {
-	database catalog.ID
-	name     string
-}
-
-type keyPlace struct {
-	table catalog.ID
-	index int
 }
 
 // relations returns every row of pg_class.

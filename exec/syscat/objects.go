@@ -1,10 +1,7 @@
 package syscat
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"sync"
 
 	"acidgate/acid/catalog"
 	"acidgate/exec/settings"
@@ -18,12 +15,8 @@ type Objects struct {
 	env     Env
 	session *builtin.Env
 	of      *Session
-
-	partsOnce  sync.Once
-	allParts   []part
-	partByOID  map[uint32]part
-	indexNames map[indexName]uint32
-	indexOIDs  map[keyPlace]uint32
+	// only, unless it is nil, has the classes that relations list. It has no indexes.
+	only *[]class
 }
 
 // Session is what all the statements of a session see, while its catalog and its settings last.
@@ -31,6 +24,8 @@ type Session struct {
 	Env
 	Settings *settings.Values
 	Activity *Activity
+	// Executions are those of all sessions.
+	Executions *StatementStats
 	// Only relations ask for these two, and those are read on the session's own goroutine.
 	Statements interface{ Statements() []PreparedStatement }
 	Cursors    interface{ Cursors() []Cursor }
@@ -101,22 +96,49 @@ func classOf(s schema, t *catalog.Table) class {
 // isStored reports whether c is a user's table.
 func (c class) isStored() bool { return c.ID != 0 && c.IsTable() }
 
-func (o *Objects) userClasses() []class {
-	var all []class
+// listed returns the classes of one kind that relations list, by schema and name.
+func (o *Objects) listed(wanted func(class) bool) (all []class) {
+	if o.only != nil {
+		return slices.DeleteFunc(slices.Clone(*o.only), func(c class) bool { return c.ID == 0 || !wanted(c) })
+	}
 	for _, db := range o.env.Catalog.Databases(o.env.Home) {
-		for _, t := range catalog.TablesAndViews(o.env.Catalog, db.ID) {
-			all = append(all, classOf(schemaOf(db), t))
+		for _, t := range o.env.Catalog.Tables(db.ID) {
+			if c := classOf(schemaOf(db), t); wanted(c) {
+				all = append(all, c)
+			}
 		}
 	}
 	return all
 }
 
-func (o *Objects) classes() []class { return slices.Concat(builtins().classes, o.userClasses()) }
+// userClasses returns the tables and views.
+func (o *Objects) userClasses() []class {
+	return o.listed(func(c class) bool { return !c.IsSequence() })
+}
+
+func (o *Objects) sequences() []class { return o.listed(class.IsSequence) }
+
+// classes adds the system's own to userClasses.
+func (o *Objects) classes() []class {
+	system := builtins().classes
+	if o.only != nil {
+		system = slices.DeleteFunc(slices.Clone(*o.only), func(c class) bool { return c.ID != 0 })
+	}
+	return slices.Concat(system, o.userClasses())
+}
+
+// userClass finds nothing for nil, or for a table that the session's catalog does not hold.
+func (o *Objects) userClass(t *catalog.Table) (class, bool) {
+	if t == nil {
+		return class{}, false
+	}
+	s, found := o.schema(t.Database.OID())
+	return classOf(s, t), found
+}
 
 func (o *Objects) class(oid uint32) (class, bool) {
 	if t := o.env.Catalog.TableByID(catalog.IDOf(oid)); t != nil {
-		s, found := o.schema(t.Database.OID())
-		return classOf(s, t), found
+		return o.userClass(t)
 	}
 	if c, found := builtins().classByOID[oid]; found {
 		return c, true
@@ -160,61 +182,4 @@ func (o *Objects) nameOf(c class) string {
 		return sql.QuoteName(c.Name)
 	}
 	return sql.QuoteName(c.schema.name) + "." + sql.QuoteName(c.Name)
-}
-
-// part is a default, a constraint, an index or a view's rule: a piece of a class that
-// PostgreSQL gives an OID of its own.
-type part struct {
-	oid uint32
-	// catalog is the OID of the relation that lists the part.
-	catalog uint32
-	of      class
-	// index is a default's place in Columns, a check's in Checks, or a key's in Keys.
-	index int
-}
-
-// parts returns those that one catalog lists.
-func (o *Objects) parts(catalogOID uint32) []part {
-	o.partsOnce.Do(o.numberParts)
-	return slices.DeleteFunc(slices.Clone(o.allParts), func(p part) bool { return p.catalog != catalogOID })
-}
-
-func (o *Objects) part(catalogOID, oid uint32) (part, bool) {
-	o.partsOnce.Do(o.numberParts)
-	p := o.partByOID[oid]
-	return p, p.catalog == catalogOID
-}
-
-// numberParts takes the oldest class first, so that a new one changes no OID.
-func (o *Objects) numberParts() {
-	classes, oids := o.userClasses(), partRange()
-	slices.SortFunc(classes, func(a, b class) int { return cmp.Compare(a.ID, b.ID) })
-	o.partByOID, o.indexOIDs, o.indexNames = map[uint32]part{}, map[keyPlace]uint32{}, map[indexName]uint32{}
-	for _, c := range classes {
-		add := func(catalogOID uint32, index int, identity string) {
-			p := part{oids.assign(fmt.Sprint(c.ID, catalogOID, " ", identity)), catalogOID, c, index}
-			o.allParts, o.partByOID[p.oid] = append(o.allParts, p), p
-		}
-		for i, column := range c.Columns {
-			if column.Default != "" {
-				add(pgAttrdefOID, i, fmt.Sprint(column.ID))
-			}
-		}
-		for i, check := range c.Checks {
-			add(pgConstraintOID, i, check.Name)
-		}
-		for i, k := range c.Keys {
-			if k.IsConstraint() {
-				add(keyConstraints, i, k.Name)
-			}
-			if k.IsIndex() {
-				add(pgIndexOID, i, k.Name)
-				oid := o.allParts[len(o.allParts)-1].oid
-				o.indexOIDs[keyPlace{c.ID, i}], o.indexNames[indexName{c.Database, k.Name}] = oid, oid
-			}
-		}
-		if c.isView {
-			add(pgRewriteOID, 0, "")
-		}
-	}
 }

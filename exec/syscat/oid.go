@@ -18,10 +18,10 @@ const (
 
 	pgClassOID      = 1259
 	pgNamespaceOID  = 2615
-	pgConstraintOID = 2606
+	pgConstraintOID = uint32(catalog.CheckPart)
 	pgAmOID         = 2601
-	pgAttrdefOID    = 2604
-	pgRewriteOID    = 2618
+	pgAttrdefOID    = uint32(catalog.DefaultPart)
+	pgRewriteOID    = uint32(catalog.RulePart)
 )
 
 // orcOID is that of the one access method. It lies just below builtinRange.
@@ -38,8 +38,8 @@ type oidRange struct {
 // builtinRange is for the server's own objects.
 func builtinRange() *oidRange { return &oidRange{orcOID + 1, catalog.FirstOID, map[uint32]bool{}} }
 
-// partRange is for defaults, checks and rules. Drivers read an OID as a signed integer.
-func partRange() *oidRange { return &oidRange{1 << 30, math.MaxInt32, map[uint32]bool{}} }
+// defaultACLRange is for default privileges. Drivers read an OID as a signed integer.
+func defaultACLRange() *oidRange { return &oidRange{1 << 30, math.MaxInt32, map[uint32]bool{}} }
 
 func (r *oidRange) assign(identity string) uint32 {
 	size := r.end - r.first

@@ -213,7 +213,9 @@ func listDescriptions(o *Objects, add func(row)) {
 			add(row{"objoid": num(oid), "classoid": num(catalogOID), "objsubid": num(column), "description": str(comment)})
 		}
 	}
-	describe(pgExtensionOID, extensionOID, 0, extensionComment)
+	for _, e := range extensions {
+		describe(pgExtensionOID, e.oid, 0, e.comment)
+	}
 	for _, s := range o.schemas() {
 		describe(pgNamespaceOID, s.oid, 0, s.comment)
 	}

@@ -33,7 +33,10 @@ func catalogTable(name string, oid uint32, columns string, list lister) {
 // systemView is catalogTable for a relation that is a view in PostgreSQL.
 func systemView(database, name, columns string, list lister) *Relation {
 	fields, constants := parseColumns(columns)
-	r := &Relation{columns: fields}
+	r := &Relation{columns: fields, empty: list == nil}
+	for _, f := range fields {
+		r.keys = append(r.keys, keyKindOf(database, name, f.Name))
+	}
 	r.collateAsC(func(column string) bool {
 		return database == informationSchema || slices.Contains(storedInCatalogs, name+"."+column)
 	})
@@ -71,7 +74,8 @@ func parseColumns(columns string) (fields []types.Field, constants []types.Value
 
 // parseColumn panics at a mistake, which then stops every test.
 func parseColumn(words []string) (types.Field, types.Value) {
-	t, err := types.Named(words[1], nil)
+	// The one numeric is a count of bytes.
+	t, err := types.Named(words[1], map[string][]int{"numeric": {20, 0}}[words[1]])
 	constant := types.Null
 	switch {
 	case err != nil || len(words) == 2:

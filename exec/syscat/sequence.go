@@ -64,17 +64,6 @@ func init() {
 
 func digits(n int64) types.Value { return str(strconv.FormatInt(n, 10)) }
 
-func (o *Objects) sequences() (all []class) {
-	for _, db := range o.env.Catalog.Databases(o.env.Home) {
-		for _, t := range o.env.Catalog.Tables(db.ID) {
-			if t.IsSequence() {
-				all = append(all, classOf(schemaOf(db), t))
-			}
-		}
-	}
-	return all
-}
-
 func (o *Objects) defaultOf(c *catalog.Column) string {
 	return sql.SpellDefault(o.spellStored(c.Default))
 }

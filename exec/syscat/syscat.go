@@ -34,6 +34,9 @@ type Relation struct {
 	oid     uint32
 	columns []types.Field
 	read    func(Env) (types.Batch, error)
+	// keys says for each column what it can be searched as, if any can be.
+	keys  []keyKind
+	empty bool
 }
 
 var relations = map[string]map[string]*Relation{

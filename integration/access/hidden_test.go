@@ -101,6 +101,20 @@ func TestPlansAndLocksHideRows(t *testing.T) {
 		t.Errorf("plain comparisons get %s", plan)
 	}
 
+	// A look-up in her own table may be driven by rows that the view has yet to drop.
+	admin.run(`CREATE TABLE staff (id int PRIMARY KEY, region text); INSERT INTO staff VALUES (1, 'eu'), (2, 'secretland');
+		CREATE TABLE open (region text PRIMARY KEY); INSERT INTO open VALUES ('eu');
+		CREATE VIEW open_staff AS SELECT id FROM staff JOIN open USING (region); GRANT SELECT ON open_staff TO ann`)
+	ann.run("CREATE TABLE mine (id int PRIMARY KEY); INSERT INTO mine VALUES (2), (3)")
+	for _, options := range []string{"ANALYZE, TIMING OFF, SUMMARY OFF", "ANALYZE, TIMING OFF, SUMMARY OFF, FORMAT JSON"} {
+		probe := func(id string) string {
+			return strings.ReplaceAll(ann.run("EXPLAIN ("+options+") SELECT FROM mine JOIN open_staff s USING (id) WHERE s.id = "+id), id, "")
+		}
+		if hidden, absent := probe("2"), probe("3"); hidden != absent || strings.Contains(strings.ToLower(hidden), "scanned") {
+			t.Errorf("with a hidden row: %s\nwith none: %s", hidden, absent)
+		}
+	}
+
 	// The scan is still pruned, as its locks tell those who may know.
 	const locked = "SELECT partition_name FROM sys.locks WHERE table_name = 'people' AND partition_name <> ''"
 	ann.run("BEGIN; " + leaky + " AND region = 'secretland'")

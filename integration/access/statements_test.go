@@ -136,6 +136,7 @@ var guardedCases = []guarded{
 	{"ALTER TABLE t COMPACT 'major'", "GRANT ALL ON t TO $role", owns},
 	{"VACUUM t", "GRANT ALL ON t TO $role", owns},
 	{"CHECKPOINT", owns, super},
+	{"SELECT pg_stat_statements_reset()", "GRANT pg_read_all_stats TO $role", super},
 	{"ANALYZE t", "", reads},
 	{"CALL run_compaction('schedule', 't')", "GRANT ALL ON t TO $role", owns},
 	{"CALL show_compaction('t')", "", reads},
@@ -164,6 +165,7 @@ var openCases = []string{
 	"SET hive.exec.dynamic.partition=true", "SHOW search_path", "SHOW CATALOGS", "SHOW TRANSACTIONS", "DISCARD ALL", "DEALLOCATE ALL",
 	"CLOSE ALL", "UNLISTEN *", "SET CONSTRAINTS ALL IMMEDIATE", "VACUUM",
 	"BEGIN; SAVEPOINT a; ROLLBACK TO a; RELEASE a; COMMIT", "BEGIN; ROLLBACK", "SET search_path TO DEFAULT",
+	"CREATE EXTENSION IF NOT EXISTS pg_stat_statements",
 }
 
 func TestEveryKindOfStatementHasACase(t *testing.T) {

@@ -52,9 +52,12 @@ func systemRelations(t *testing.T) {
 	page := read(t, "../../../docs/clients.md")
 	for name := range strings.SplitSeq(gateway.must(t, `SELECT table_schema || '.' || table_name FROM information_schema.tables
 		WHERE table_schema IN ('pg_catalog', 'information_schema')`), "\n") {
-		expect(t, name, columns(gateway, name), columns(postgres, name))
-		identity := "SELECT relkind, CASE relkind WHEN 'r' THEN oid END FROM pg_class WHERE oid = '" + name + "'::regclass"
-		expect(t, identity, gateway.must(t, identity), postgres.must(t, identity))
+		// This PostgreSQL has not loaded that extension. Package monitoring has one that has.
+		if !strings.Contains(name, "pg_stat_statements") {
+			expect(t, name, columns(gateway, name), columns(postgres, name))
+			identity := "SELECT relkind, CASE relkind WHEN 'r' THEN oid END FROM pg_class WHERE oid = '" + name + "'::regclass"
+			expect(t, identity, gateway.must(t, identity), postgres.must(t, identity))
+		}
 		if _, bare, _ := strings.Cut(name, "."); !strings.Contains(page, "`"+bare+"`") {
 			t.Errorf("docs/clients.md lacks `%s`", bare)
 		}

@@ -23,6 +23,7 @@ func TestAsOnPostgres(t *testing.T) {
 	t.Setenv("ACIDGATE_TEST_POSTGRES", peer.Postgres(t))
 	t.Run("relations", systemRelations)
 	t.Run("queries", catalogQueries)
+	t.Run("look-ups", catalogLookups)
 	t.Run("binary", catalogTypesInBinary)
 	t.Run("activity", activityAndSignals)
 	t.Run("psql", psqlDescribes)

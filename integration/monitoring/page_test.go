@@ -62,6 +62,7 @@ func TestPage(t *testing.T) {
 	for _, conn := range []string{"a", "b", "c"} {
 		pid[conn] = "#" + w.value(conn, "SELECT pg_backend_pid()")
 	}
+	w.run("e", `SELECT pg_sleep(0.5), 'hunter2' AS "`+markup+`"`)
 	w.run("a", `BEGIN; UPDATE "<script>" SET note = 'hunter2' WHERE id = 1`)
 	w.run("b", `BEGIN; UPDATE "<script>" SET note = 'hunter2' WHERE id = 2`)
 	w.block("b", `UPDATE "<script>" SET note = 'hunter2' WHERE id = 1`)
@@ -73,6 +74,7 @@ func TestPage(t *testing.T) {
 	check := func() {
 		t.Helper()
 		expectAll(t, "the statements", b.text("#statements"), `UPDATE "<script>" SET note = '...' WHERE id = 1`, "waiting on "+pid["a"], "idle in transaction")
+		expectAll(t, "the slowest", b.text("#slowest")+b.text("#costliest"), `SELECT pg_sleep($1), $2 AS "`+markup+`"`)
 		expectAll(t, "the blocker", b.text(".blocker p"), pid["a"]+" admin ("+markup+") holds up 2 others")
 		b.expect("the waiters", b.text(".indent1")+"|"+b.text(".indent2"),
 			pid["b"]+" admin wants a row of public.<script>|"+pid["c"]+" admin wants a row of public.<script>")

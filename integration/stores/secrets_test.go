@@ -36,7 +36,7 @@ func TestSecretsAreNowhere(t *testing.T) {
 		s.run(show+" d.t", show+" d.copy", show+" d.v")
 	}
 	s.run("SELECT * FROM pg_class", "SELECT * FROM pg_settings", "SELECT * FROM pg_database", "SELECT * FROM pg_namespace",
-		"SELECT * FROM information_schema.tables", "SELECT * FROM sys.files", "SELECT * FROM sys.timeline")
+		"SELECT * FROM information_schema.tables", "SELECT * FROM sys.files", "SELECT * FROM sys.timeline", "SELECT * FROM pg_stat_statements")
 	for _, mistake := range []string{
 		"ALTER CATALOG c SET ('fs.s3a.secret.key' '%s')", "ALTER CATALOG c SET ('fs.s3a.secret.key'='%s)",
 		"ALTER CATALOG c SET ('fs.s3a.secret.key='%s')", "ALTER CATALOG c SET (fs.s3a.secret.key=E'%s\\u')",

@@ -34,6 +34,17 @@ func formatBytes(n int64) string {
 	return fmt.Sprintf("%.0f %s", size, units[0])
 }
 
+// formatTime is formatSpan with decimals for a few milliseconds or seconds.
+func formatTime(d time.Duration) string {
+	switch {
+	case d < 9995*time.Microsecond:
+		return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
+	case d >= time.Second && d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+	return formatSpan(d)
+}
+
 func formatSpan(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch d = max(d, 0); {

@@ -30,7 +30,8 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"css":    func() template.CSS { return template.CSS(pageCSS) },
 		"script": func() template.JS { return template.JS(pageJS) },
-		"size":   formatBytes, "span": formatSpan, "number": formatNumber[int], "count": formatCount[int], "count64": formatCount[int64],
+		"size":   formatBytes, "span": formatSpan, "time": formatTime,
+		"number": formatNumber[int], "number64": formatNumber[int64], "count": formatCount[int], "count64": formatCount[int64],
 	}).Parse(pageHTML))
 })
 
@@ -55,6 +56,7 @@ type page struct {
 	Total      state.Shape
 	TableCount int
 	Activity   activity
+	Slowest    slowest
 	Queue      queue
 	Tables     tableList
 }
@@ -112,6 +114,7 @@ func (p *page) gather(current *subject, query tableQuery) {
 	census, entries := w.Census(), w.Compactor().Registry().Queue()
 	p.Now, p.Failure, p.Stats, p.Total, p.TableCount = time.Now().UTC(), w.Err(), w.Stats(), sumShapes(census), len(census)
 	p.Activity = describeActivity(current.gateway.Backends(), w.Transactions(), w.Locks(), w.Catalog(), p.Now)
+	p.Slowest = describeSlowest(current.gateway.Statements(), w.Catalog(), p.Now)
 	p.Queue = describeQueue(entries, w.Catalog(), p.Now)
 	p.Tables = listTables(census, query, func(t acid.TableShape) timeline {
 		marks, err := lastMarks(func(n int) ([]meta.Event, error) { return w.LastEvents(t.Table, n) })
