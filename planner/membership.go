@@ -101,7 +101,7 @@ func (b *binder) quantified(symbol string, all bool, location int32, left, array
 		arrayType = types.ArrayOf(arrayType)
 	}
 	operands := []plan.Expr{sides[0], b.convert(array, arrayType)}
-	return b.apply(&builtin.Call{Func: eachElement(call, all, depth), Args: typesOf(operands), Result: boolType, ASCII: call.ASCII}, operands)
+	return b.apply(&builtin.Call{Func: builtin.Quantified(call, all, depth), Args: typesOf(operands), Result: boolType, ASCII: call.ASCII}, operands)
 }
 
 // elementsOf returns the elements of an array that is written out.
@@ -118,39 +118,4 @@ func (b *binder) elementsOf(array plan.Expr) []plan.Expr {
 		return elements
 	}
 	return nil
-}
-
-// eachElement returns the function (value, array) that applies a boolean
-// operator to each element, and joins the answers with AND if all, else OR.
-func eachElement(op *builtin.Call, all bool, depth int) *builtin.Func {
-	var fold func(env *builtin.Env, left, right types.Value, depth int) (types.Value, error)
-	fold = func(env *builtin.Env, left, right types.Value, depth int) (types.Value, error) {
-		switch {
-		case right.IsNull(), depth == 0 && left.IsNull():
-			return types.Null, nil
-		case depth == 0:
-			return op.Func.Eval(env, op, []types.Value{left, right})
-		}
-		result := types.NewBool(all)
-		for _, element := range right.List() {
-			v, err := fold(env, left, element, depth-1)
-			switch {
-			case err != nil, !v.IsNull() && v.Bool() != all:
-				return v, err
-			case v.IsNull():
-				result = v
-			}
-		}
-		return result, nil
-	}
-	name := op.Func.Name + " ANY"
-	if all {
-		name = op.Func.Name + " ALL"
-	}
-	return &builtin.Func{
-		Name: name, CalledOnNull: true,
-		Eval: func(env *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-			return fold(env, args[0], args[1], depth)
-		},
-	}
 }

@@ -57,7 +57,14 @@ func init() {
 		return combineSpans(types.Span{}, a[0].Interval(), -1)
 	}))
 	times := pure(func(a []types.Value) (types.Value, error) {
-		return scaleSpan(a[0].Interval(), func(x float64) float64 { return x * a[1].Float() })
+		s, factor := a[0].Interval(), a[1].Float()
+		if n := int64(factor); float64(n) == factor && math.Abs(factor)*(math.Abs(float64(s.Micros))+1) < 1<<52 {
+			// Nothing spills, and floats would be exact.
+			var sum datetime.Sum
+			sum.Add(s, n)
+			return spanResult(sum)
+		}
+		return scaleSpan(s, func(x float64) float64 { return x * factor })
 	})
 	define(Operator, "*(interval, float8) interval", times)
 	define(Operator, "*(float8, interval) interval", commuted(times))

@@ -281,10 +281,13 @@ func dateBin(a []types.Value) (types.Value, error) {
 	case width.Micros <= 0:
 		return types.Null, sqlerr.New(sqlerr.DatetimeFieldOverflow, "stride must be greater than zero")
 	}
-	distance, err := combineSpans(types.Span{Micros: stamp}, types.Span{Micros: origin}, -1)
-	if err != nil {
-		return types.Null, err
+	distance, fits := addInts(stamp, -origin)
+	if !fits {
+		return types.Null, datetime.OutOfRange("interval")
 	}
-	_, past := datetime.FloorDiv(distance.Interval().Micros, width.Micros)
-	return stampResult(addSpan(stamp, types.Span{Micros: past}, -1, nil))
+	_, past := datetime.FloorDiv(distance, width.Micros)
+	if binned, fits := addInts(stamp, -past); fits && datetime.ValidTimestamp(binned) {
+		return types.NewInt(binned), nil
+	}
+	return types.Null, datetime.OutOfRange("timestamp")
 }

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"math/big"
+	"math/bits"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -37,7 +38,11 @@ func tenTo(n int) wideInt {
 	if n < len(powersOfTen) {
 		return powersOfTen[n]
 	}
-	return wideOf(10).viaBig(func(z, x, y *big.Int) *big.Int { return z.Exp(x, y, nil) }, wideOf(int64(n)))
+	return hugePowerOfTen(n)
+}
+
+func hugePowerOfTen(n int) wideInt {
+	return wideOfBig(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil))
 }
 
 func decimalOf(v types.Value) decimal {
@@ -49,7 +54,17 @@ func wholeDecimal(i int64) decimal { return decimal{wideOf(i), 0} }
 
 // digits counts the digits of n, of which zero has none.
 func (d decimal) digits() int {
-	n, size := d.n.bitLen()*30102/100000, d.n.abs()
+	if d.n.isInt64() {
+		size := uint64(max(d.n.int64(), -d.n.int64()))
+		// 1233/4096 is just under log10(2).
+		n := bits.Len64(size) * 1233 >> 12
+		if size >= powersOfTen[n].lo {
+			n++
+		}
+		return n
+	}
+	size := d.n.abs()
+	n := size.bitLen() * 30102 / 100000
 	for !size.less(tenTo(n)) {
 		n++
 	}
@@ -86,8 +101,12 @@ func (d decimal) trim() decimal {
 
 // aligned applies an operation on integers to d and e at their greater scale.
 func (d decimal) aligned(e decimal, op func(a, b wideInt) wideInt) decimal {
-	scale := max(d.scale, e.scale)
-	return decimal{op(d.round(scale).n, e.round(scale).n), scale}
+	if d.scale < e.scale {
+		d = d.round(e.scale)
+	} else if e.scale < d.scale {
+		e = e.round(d.scale)
+	}
+	return decimal{op(d.n, e.n), d.scale}
 }
 
 func (d decimal) add(e decimal) decimal { return d.aligned(e, wideInt.add) }
@@ -112,11 +131,20 @@ func (d decimal) wholeQuotient(e decimal) decimal { return decimal{d.aligned(e, 
 // leading returns the position and value of the first digit in base 10,000,
 // from which PostgreSQL estimates the size of a result.
 func (d decimal) leading() (weight int, digit int64) {
-	if d.n.sign() == 0 {
+	digits := d.digits()
+	if digits == 0 {
 		return 0, 0
 	}
-	weight = (d.digits() - d.scale - 1) >> 2
-	return weight, d.abs().truncate(-4 * weight).n.int64()
+	weight = (digits - d.scale - 1) >> 2
+	switch shift := d.scale + 4*weight; {
+	case digits > types.MaxNarrowDigits:
+		digit = d.truncate(-4 * weight).n.int64()
+	case shift > 0:
+		digit = d.n.int64() / powersOfTen[shift].int64()
+	default:
+		digit = d.n.int64() * powersOfTen[-shift].int64()
+	}
+	return weight, max(digit, -digit)
 }
 
 // divisionScale is the scale that PostgreSQL gives d ÷ e.
@@ -141,8 +169,10 @@ func (c *Call) maxScale() int {
 // scale, or to as much of it as there is room for.
 func (c *Call) inexact(scale int, at func(scale int) decimal) (types.Value, error) {
 	d := at(min(scale, c.maxScale()))
-	if excess := d.digits() - types.MaxDigits; excess > 0 && excess <= d.scale {
-		d = at(d.scale - excess)
+	if !d.n.isInt64() {
+		if excess := d.digits() - types.MaxDigits; excess > 0 && excess <= d.scale {
+			d = at(d.scale - excess)
+		}
 	}
 	return c.exact(d)
 }

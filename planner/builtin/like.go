@@ -17,10 +17,10 @@ func init() {
 	}
 	define(Operator, "~~(bytea, bytea) bool", like(byteUnit, false, true))
 	define(Operator, "!~~(bytea, bytea) bool", like(byteUnit, false, false))
-	define(Scalar, "like_escape(text, text) text", pure(runeUnit.likeEscape))
-	define(Scalar, "like_escape(bytea, bytea) bytea", pure(byteUnit.likeEscape))
-	define(Scalar, "similar_to_escape(text) text", pure(similarToRegex))
-	define(Scalar, "similar_to_escape(text, text) text", pure(similarToRegex))
+	define(Scalar, "like_escape(text, text) text", runeUnit.likeEscape)
+	define(Scalar, "like_escape(bytea, bytea) bytea", byteUnit.likeEscape)
+	define(Scalar, "similar_to_escape(text) text", similarToRegex)
+	define(Scalar, "similar_to_escape(text, text) text", similarToRegex)
 }
 
 var errLongEscape = sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
@@ -75,13 +75,17 @@ func (u unit) matchLike(s, pattern string) (bool, error) {
 }
 
 // likeEscape rewrites a pattern so that its escape character is the backslash.
-func (u unit) likeEscape(args []types.Value) (types.Value, error) {
+func (u unit) likeEscape(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	pattern, escape := args[0].Str(), args[1].Str()
 	if u.count(escape) > 1 {
 		return types.Null, errLongEscape
 	}
-	var out strings.Builder
+	out := call.scratch.Text()
 	for escaped := false; pattern != ""; {
+		if first := pattern[0]; !escaped && first != '\\' && (escape == "" || first != escape[0]) {
+			out, pattern = append(out, first), pattern[1:]
+			continue
+		}
 		c := pattern[:u.offset(pattern, 1)]
 		pattern = pattern[len(c):]
 		switch {
@@ -92,9 +96,9 @@ func (u unit) likeEscape(args []types.Value) (types.Value, error) {
 		case c == `\`:
 			c = `\\`
 		}
-		out.WriteString(c)
+		out = append(out, c...)
 	}
-	return types.NewString(out.String()), nil
+	return call.scratch.String(out), nil
 }
 
 // similarOutside says what the characters of a pattern of SIMILAR TO become outside brackets.
@@ -102,7 +106,7 @@ var similarOutside = [256]string{'%': ".*", '_': ".", '(': "(?:", '\\': `\\`, '.
 
 // similarToRegex turns a pattern of SIMILAR TO into a regular expression. The
 // part between two escaped double quotes becomes its one group.
-func similarToRegex(args []types.Value) (types.Value, error) {
+func similarToRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	escape := `\`
 	if len(args) == 2 {
 		escape = args[1].Str()
@@ -111,9 +115,14 @@ func similarToRegex(args []types.Value) (types.Value, error) {
 		return types.Null, errLongEscape
 	}
 	separators := []string{"){1,1}?(", "){1,1}(?:"}
-	out, escaped, depth, classStart := append(make([]byte, 0, 64), "^(?:"...), false, 0, 0
-	for _, r := range args[0].Str() {
-		c := string(r)
+	out, escaped, depth, classStart := append(call.scratch.Text(), "^(?:"...), false, 0, 0
+	pattern := args[0].Str()
+	for i, r := range pattern {
+		if r < utf8.RuneSelf && !escaped && similarOutside[r] == "" && r != '[' && r != ']' && (escape == "" || pattern[i] != escape[0]) {
+			out = append(out, byte(r))
+			continue
+		}
+		c := pattern[i : i+utf8.RuneLen(r)]
 		switch {
 		case escaped && c == `"` && depth == 0:
 			if len(separators) == 0 {
@@ -135,5 +144,5 @@ func similarToRegex(args []types.Value) (types.Value, error) {
 		}
 		out = append(out, c...)
 	}
-	return types.NewString(string(out) + ")$"), nil
+	return call.text(append(out, ")$"...))
 }

@@ -282,7 +282,7 @@ func (s *splitter) all() []types.Value { return append(s.parts, types.NewString(
 
 // similarSubstring is SUBSTRING(text SIMILAR pattern ESCAPE c).
 func similarSubstring(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	translated, err := prepared(call, args[1].Str()+"\x00"+args[2].Str(), func(string) (types.Value, error) { return similarToRegex(args[1:]) })
+	translated, err := prepared(call, args[1].Str()+"\x00"+args[2].Str(), func(string) (types.Value, error) { return similarToRegex(nil, new(Call), args[1:]) })
 	if err != nil {
 		return types.Null, err
 	}

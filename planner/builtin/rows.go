@@ -27,30 +27,33 @@ func (c *Call) ForRows(env *Env, eval Eval) func(args []types.Value) (types.Valu
 	}
 }
 
-// memo is what was made of the last value of an argument.
+// memo is what was made of one value of an argument.
 type memo[T any] struct {
 	text string
 	made T
 }
 
-// prepared returns what prepare makes of an argument, which is seldom another than in the row
-// before. A call remembers one value of each type T.
+// A call remembers the first few values that are short, as of LIKE ANY, and the latest.
+const maxMemos, shortArgument = 8, 256
+
+// prepared returns what prepare makes of an argument, which is seldom a new one. Within a call, T tells the uses apart.
 func prepared[T any](c *Call, text string, prepare func(text string) (T, error)) (T, error) {
 	if c.scratch == nil {
 		return prepare(text)
 	}
 	var last *memo[T]
-	for i := 0; last == nil && i < len(c.memos); i++ {
-		last, _ = c.memos[i].(*memo[T])
-	}
-	if last != nil && last.text == text {
-		return last.made, nil
+	for _, m := range c.memos {
+		if m, ok := m.(*memo[T]); ok {
+			if last = m; m.text == text {
+				return m.made, nil
+			}
+		}
 	}
 	text = strings.Clone(text)
 	made, err := prepare(text)
 	switch {
 	case err != nil:
-	case last == nil:
+	case last == nil || len(c.memos) < maxMemos && len(text) <= shortArgument:
 		c.memos = append(c.memos, &memo[T]{text, made})
 	default:
 		last.text, last.made = text, made

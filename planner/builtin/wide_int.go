@@ -143,9 +143,20 @@ func (a wideInt) add(b wideInt) wideInt {
 	return wideInt{hi: hi, lo: lo}
 }
 
-func (a wideInt) sub(b wideInt) wideInt { return a.add(b.neg()) }
+func (a wideInt) sub(b wideInt) wideInt {
+	lo, borrow := bits.Sub64(a.lo, b.lo, 0)
+	hi := a.hi - b.hi - int64(borrow)
+	if a.large != nil || b.large != nil || (a.hi^b.hi)&(a.hi^hi) < 0 || hi == math.MinInt64 {
+		return a.viaBig((*big.Int).Sub, b)
+	}
+	return wideInt{hi: hi, lo: lo}
+}
 
 func (a wideInt) mul(b wideInt) wideInt {
+	if a.isInt64() && b.isInt64() {
+		hi, lo := bits.Mul64(a.lo, b.lo)
+		return wideInt{hi: int64(hi) - a.hi&int64(b.lo) - b.hi&int64(a.lo), lo: lo}
+	}
 	aHi, aLo := a.magnitude()
 	bHi, bLo := b.magnitude()
 	if bHi != 0 {
@@ -202,6 +213,15 @@ func (a wideInt) rem(b wideInt) wideInt {
 
 // quoRounded rounds halves away from zero.
 func (a wideInt) quoRounded(b wideInt) wideInt {
+	if a.large == nil && a.hi >= 0 && b.large == nil && b.hi == 0 && uint64(a.hi) < b.lo {
+		// Most often both are positive, and the processor divides them at once.
+		lo, rest := bits.Div64(uint64(a.hi), a.lo, b.lo)
+		if rest < b.lo-rest {
+			return wideInt{lo: lo}
+		}
+		lo, carry := bits.Add64(lo, 1, 0)
+		return wideInt{hi: int64(carry), lo: lo}
+	}
 	q, r := a.quoRem(b)
 	if r = r.abs(); r.add(r).less(b.abs()) {
 		return q

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types/datetime"
 	"acidgate/sql/types/jsontree"
@@ -300,6 +302,11 @@ func castFloat(f float64, from Kind, to *Type) (Value, error) {
 		}
 		// A type that no user declared rounds a float only while it keeps a real's worth of digits.
 		mayRound := to.Declared || math.Abs(f) >= math.Pow10(realDigits-int(to.Scale))
+		if v, ok := roundedFloat(f, digits); ok && to.Precision > 0 {
+			return castNumeric(v, mayRound, to)
+		} else if ok {
+			return Trimmed(v), nil
+		}
 		rigid := *to
 		rigid.Whole = 0
 		return parseNumeric(rigid, strconv.FormatFloat(f, 'g', digits, 64), mayRound)
@@ -308,4 +315,24 @@ func castFloat(f float64, from Kind, to *Type) (Value, error) {
 		return fitInt(to.Kind, int64(f))
 	}
 	return Null, intOutOfRange(to.Kind)
+}
+
+// roundedFloat returns a float of a usual size, rounded to that many significant digits, which are at most 15.
+func roundedFloat(f float64, digits int) (_ Value, ok bool) {
+	size := math.Abs(f)
+	// The binary exponent gives the place of the first digit, or the one after it.
+	scale := digits - 1 - (int(math.Float64bits(size)>>52)-1023)*1233>>12
+	if scale < 1 || scale > 22 {
+		return Null, false
+	}
+	if size*math.Pow10(scale) >= math.Pow10(digits) {
+		scale--
+	}
+	// The power of ten is exact, so the product is exactly scaled + lost.
+	scaled := float64(size * math.Pow10(scale))
+	lost, whole := math.FMA(size, math.Pow10(scale), -scaled), math.RoundToEven(scaled)
+	if half := scaled - whole; math.Abs(half) == 0.5 && half*lost > 0 {
+		whole += 2 * half
+	}
+	return NewDecimal(decimal128.FromI64(int64(math.Copysign(whole, f))), scale), true
 }

@@ -227,12 +227,11 @@ func commonNested(ts []Type, withUnknown bool) (Type, bool) {
 
 // HasRoomFor reports whether every value of from is one of t.
 func (t Type) HasRoomFor(from Type) bool {
-	const integerDigits = 19
 	switch {
 	case from.IsInteger() && t.IsInteger():
 		return from.Kind <= t.Kind
 	case from.IsInteger() && t.Kind == Numeric:
-		return t.Precision-t.Scale >= integerDigits
+		return int(t.Precision-t.Scale) >= integerDigits[from.Kind]
 	case from.Kind == Numeric && t.Kind == Numeric:
 		return from.Precision > 0 && from.Scale <= t.Scale && from.Precision-from.Scale <= t.Precision-t.Scale
 	}

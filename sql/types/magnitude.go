@@ -112,14 +112,25 @@ func (m magnitude) shiftDown(n int) (_ magnitude, exact bool) {
 
 // trim drops up to limit trailing zeros, and returns how many it dropped.
 func (m magnitude) trim(limit int) (_ magnitude, dropped int) {
-	for step := 16; step > 0; {
-		if dropped+step <= limit {
-			if quotient, rest := m.divide(powersOfTen[step].lo); rest == 0 {
-				m, dropped = quotient, dropped+step
-				continue
-			}
+	for m.hi != 0 && dropped < limit {
+		// Each ten has a two, so the zero bits bound the zeros.
+		step := min(limit-dropped, wordDigits, bits.TrailingZeros64(m.lo))
+		quotient, rest := m.divide(powersOfTen[step].lo)
+		if rest != 0 {
+			_, step = magnitude{lo: rest}.trim(step)
+			quotient, _ = m.divide(powersOfTen[step].lo)
+			return quotient, dropped + step
+		} else if step == 0 {
+			return m, dropped
 		}
-		step /= 2
+		m, dropped = quotient, dropped+step
+	}
+	// The compiler multiplies, where it knows the divisor.
+	for ; dropped+4 <= limit && m.lo%10000 == 0; dropped += 4 {
+		m.lo /= 10000
+	}
+	for ; dropped < limit && m.lo%10 == 0; dropped++ {
+		m.lo /= 10
 	}
 	return m, dropped
 }

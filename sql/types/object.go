@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"acidgate/sql/sqlerr"
 )
@@ -133,8 +134,16 @@ func byteValue(c byte) Value {
 	if c == 0 {
 		return NewString("")
 	}
-	return NewString(string(rune(c)))
+	return NewString(byteTexts()[c])
 }
+
+var byteTexts = sync.OnceValue(func() *[256]string {
+	var texts [256]string
+	for c := range texts {
+		texts[c] = string(rune(c))
+	}
+	return &texts
+})
 
 func (v Value) byte() byte {
 	for _, r := range v.Str() {

@@ -44,18 +44,23 @@ func SortKeyType(t Type) Type {
 }
 
 // SortKey returns a value of SortKeyType(t) that compares with others as v does.
-func SortKey(t Type, v Value) (Value, error) {
+func SortKey(t Type, v Value) (Value, error) { return (*Scratch)(nil).SortKey(t, v) }
+
+// SortKey is the function of that name, for a key that lies in the scratch memory.
+func (s *Scratch) SortKey(t Type, v Value) (Value, error) {
 	switch {
-	case v.IsNull() || t.Kind != JSONB && !t.HasSortKey():
+	case v.IsNull():
 		return v, nil
 	case t.Kind == JSONB:
-		return NewString(alias(jsontree.AppendSortKey(make([]byte, 0, 2*len(v.Str())), jsontree.Text(v.Str())))), nil
-	case t.Kind == Char:
+		return s.String(jsontree.AppendSortKey(slices.Grow(s.Text(), 2*len(v.Str())), jsontree.Text(v.Str()))), nil
+	case t.KeepsSpaces():
 		return NewString(trimSpaces(v.Str())), nil
+	case !t.HasSortKey():
+		return v, nil
 	case t.IsArrayOfArrays():
-		return SortKey(unfoldedType(t), unfolded(t, v))
+		return s.SortKey(unfoldedType(t), unfolded(t, v))
 	}
-	return v.mapParts(t, SortKey)
+	return v.mapParts(t, s.SortKey)
 }
 
 // mapParts returns a nested value with f applied to each of its parts.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types/datetime"
@@ -275,7 +276,12 @@ func hexDigit(c byte) (value byte, ok bool) {
 }
 
 func parseHex(text string) (Value, error) {
-	out := make([]byte, 0, len(text)/2)
+	out, err := hex.AppendDecode(nil, unsafe.Slice(unsafe.StringData(text), len(text)))
+	if err == nil {
+		return NewString(alias(out)), nil
+	}
+	// The text has white space between its bytes, or a fault to name.
+	out = out[:0]
 	high, half := byte(0), false
 	for _, r := range text {
 		digit, ok := hexDigit(byte(r))

@@ -36,7 +36,7 @@ func (p *printer) aggregate(e *plan.Aggregate) string {
 		p.guards = []guard{{when: e.Filter}}
 	}
 	operand := p.operand
-	if e.Func.Name == "sum" || e.Func.Name == "avg" {
+	if _, spread := builtin.Spreads[e.Func.Name]; spread || e.Func.Name == "sum" || e.Func.Name == "avg" {
 		operand = p.narrowed
 	}
 	operands := make([]native.Operand, len(e.Operands))

@@ -98,7 +98,7 @@ func (p *printer) Apply(compute builtin.Eval, call *builtin.Call, operands []str
 
 func (p *printer) cast(e *plan.Cast) string {
 	operand, zone := p.operand(e.Arg), p.env.Zone
-	if text, ok := native.Cast(operand, e.T, e.Explicit, zone); ok {
+	if text, ok := native.Cast(operand, e.T, zone); ok {
 		return pinned(text, e.T)
 	}
 	return p.host.Function(engine.Function{

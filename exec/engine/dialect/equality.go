@@ -21,12 +21,16 @@ func (p *printer) comparable(e plan.Expr) string { return p.sortKey(p.expr(e), e
 func (p *printer) sortKey(text string, t types.Type) string {
 	if !t.HasSortKey() {
 		return text
-	} else if t.KeepsSpaces() {
-		return "rtrim(" + text + ", ' ')"
 	}
 	return p.host.Function(engine.Function{
 		Args: []types.Type{t}, Result: types.SortKeyType(t),
-		Eval: func(args []types.Value) (types.Value, error) { return types.SortKey(t, args[0]) },
+		NewEval: func() engine.Eval {
+			var scratch types.Scratch
+			return func(args []types.Value) (types.Value, error) {
+				scratch.Reset()
+				return scratch.SortKey(t, args[0])
+			}
+		},
 	}, []string{text})
 }
 

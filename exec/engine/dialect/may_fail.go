@@ -8,6 +8,7 @@ import (
 
 	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
+	"acidgate/sql/types"
 )
 
 // mayFail reports whether e is not known to give a value for any row.
@@ -39,7 +40,29 @@ func neverFails(call *plan.Call) bool {
 		pattern, constant := call.Operands[1].(*plan.Const)
 		return constant && !strings.HasSuffix(pattern.Value().Str(), `\`)
 	}
-	return isComparison(call) || slices.Contains(totalOnText, call.Func.Name) && call.Operands[0].Type().IsString()
+	return isComparison(call) || hasRoomForAnyResult(call) || slices.Contains(totalOnText, call.Func.Name) && call.Operands[0].Type().IsString()
+}
+
+// hasRoomForAnyResult reports whether a call is arithmetic on exact numbers that can neither overflow nor divide by zero.
+func hasRoomForAnyResult(call *plan.Call) bool {
+	if call.Func.Class != builtin.Operator || len(call.Operands) != 2 || call.Result.Kind != types.Numeric && !call.Result.IsInteger() {
+		return false
+	}
+	if isExactArithmetic(call) {
+		// The type of such a result has all the digits that it can need, up to the most there are.
+		return call.Result.Precision < types.MaxDigits
+	}
+	divisor, constant := call.Operands[1].(*plan.Const)
+	if !constant || call.Func.Name != "/" && call.Func.Name != "%" {
+		return false
+	}
+	if call.Result.IsInteger() {
+		return divisor.Value().Int() > 0
+	}
+	// A quotient by 1 or more has no more digits before the point than its dividend.
+	dividend := call.Args[0]
+	return call.Func.Name == "/" && dividend.Precision > 0 && dividend.Precision-dividend.Scale < call.Result.Precision-call.Result.Scale &&
+		!divisor.IsNull() && types.Compare(call.Args[1], divisor.Value(), types.DecimalFromInt(1)) >= 0
 }
 
 func isComparison(e plan.Expr) bool {

@@ -269,6 +269,9 @@ func spread(g group) string {
 	total, squares := types.Decimal(types.MaxDigits, int(t.Scale)), types.Decimal(types.MaxDigits, 2*int(t.Scale))
 	total.MinScale, squares.MinScale = t.MinScale, 2*t.MinScale
 	wide := castTo(x.SQL, types.Decimal(types.MaxNarrowDigits+1, int(t.Scale)))
+	if 2*t.Precision <= types.MaxNarrowDigits {
+		wide = castTo(x.SQL, types.Decimal(types.MaxNarrowDigits, int(t.Scale)))
+	}
 	return g.finish(how.OfSums, []types.Type{types.Of(types.Int8), total, squares}, g.aggregate("count", x.SQL),
 		castTo(g.aggregate("sum", x.SQL), total), castTo(g.aggregate("sum", wide+" * "+wide), squares))
 }

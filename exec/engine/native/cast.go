@@ -8,7 +8,7 @@ import (
 )
 
 // Cast spells a conversion, if DuckDB can be trusted with it.
-func Cast(operand Operand, to types.Type, explicit bool, zone *time.Location) (sql string, ok bool) {
+func Cast(operand Operand, to types.Type, zone *time.Location) (sql string, ok bool) {
 	from := operand.Type
 	var text string
 	switch {
@@ -17,9 +17,13 @@ func Cast(operand Operand, to types.Type, explicit bool, zone *time.Location) (s
 	case from.IsNumber() && to.IsNumber():
 		text = numberCast(from, to)
 	case to.IsString():
-		text = stringCast(from, to, explicit)
+		text = stringCast(from, to)
 	case from.Kind == types.Bool && to.IsInteger(), from.IsInteger() && to.Kind == types.Bool:
 		text = castTo("$1", to)
+	case from.Kind == types.JSONB && to.Kind == types.JSON:
+		text = "($1)"
+	case from.Kind == types.Int4 && to.Kind == types.OID:
+		text = "(CAST($1 AS BIGINT) & 4294967295)"
 	case from.IsNested():
 		if widens(from, to) {
 			text = castTo("$1", to)
@@ -89,50 +93,32 @@ func numberCast(from, to types.Type) string {
 		if to.Kind == types.Float8 && from.Precision <= exactFloatDigits {
 			return plain
 		}
-		return castTo("CAST($1 AS VARCHAR)", to)
+		return ""
 	case to.Kind == types.Numeric && to.Scale < from.Scale && !to.Declared && !from.Inexact:
 		// Nobody asked for rounding, so a value that needs it is an error.
 		return ""
 	case to.IsInteger() || to.Scale < from.Scale:
 		// Rounding comes first, because DuckDB's cast checks the range before it rounds.
-		if from.Precision == from.Scale {
+		if from.Precision == from.Scale || !roundsQuickly(from) {
 			return ""
 		}
-		wide := "CAST($1 AS " + Type(types.Decimal(min(int(from.Precision)+1, types.MaxDigits), int(from.Scale))) + ")"
-		if from.Precision == types.MaxDigits && to.Precision-to.Scale >= from.Precision-from.Scale {
-			return plain
-		}
-		return castTo(fmt.Sprintf("round(%s, %d)", wide, to.Scale), to)
+		return castTo(fmt.Sprintf("round(%s, %d)", castTo("$1", types.Decimal(int(from.Precision)+1, int(from.Scale))), to.Scale), to)
 	}
 	return plain
 }
 
-func stringCast(from, to types.Type, explicit bool) string {
-	var text string
+// stringCast leaves it to Go to trim, pad and cut, which DuckDB does more slowly.
+func stringCast(from, to types.Type) string {
 	switch {
-	case to.Kind == types.Name, to.Spaces == types.SpacesRefused:
+	case to.Kind == types.Name, to.Length > 0, to.Kind == types.Char && !to.KeepsSpaces(),
+		from.KeepsSpaces() && to.Kind != types.Char, from.Kind == types.Char && from.Length > 0 && to.KeepsSpaces():
 		return ""
-	case from.KeepsSpaces() && to.Kind != types.Char:
-		text = "rtrim($1, ' ')"
-	case from.Kind == types.Char && from.Length > 0 && to.KeepsSpaces():
-		text = fmt.Sprintf("rpad($1, %d, ' ')", from.Length)
 	case from.IsString() || from.Kind == types.UUID || from.Kind == types.JSON || from.Kind == types.JSONB:
-		text = "($1)"
+		return "($1)"
 	case from.IsInteger() || from.Kind == types.Bool:
-		text = "CAST($1 AS VARCHAR)"
-	default:
-		return ""
+		return "CAST($1 AS VARCHAR)"
 	}
-	if to.Length > 0 {
-		if !explicit {
-			return ""
-		}
-		text = fmt.Sprintf("left(%s, %d)", text, to.Length)
-	}
-	if to.Kind == types.Char && !to.KeepsSpaces() {
-		text = "rtrim(" + text + ", ' ')"
-	}
-	return text
+	return ""
 }
 
 func dateTimeCast(from, to types.Type, zone *time.Location) string {

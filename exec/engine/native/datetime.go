@@ -27,6 +27,7 @@ func init() {
 		spell(inUTC(inCalendar(text, "timestamp", timestampRange)),
 			symbol+"(date,interval)", symbol+"(timestamp,interval)", symbol+"(timestamptz,interval)")
 	}
+	spell(inCalendar("($2 + $1)", "date", dateRange), "+(int4,date)")
 	spell(typed("CASE WHEN isinf($1) AND $2 IS NOT NULL OR isinf($2) AND $1 IS NOT NULL THEN "+
 		Raise(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite dates")+" ELSE $1 - $2 END"), "-(date,date)")
 	for _, t := range []string{"date", "timestamp", "timestamptz"} {

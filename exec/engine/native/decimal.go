@@ -106,21 +106,27 @@ func decimalRemainder(s site) string {
 	return castTo("("+castTo(s.operands[0].SQL, s.Result)+" % "+castTo(s.operands[1].SQL, s.Result)+")", s.Result)
 }
 
+// roundsQuickly reports whether t, with a digit to spare, lies in 64 bits. Go divides wider numbers several times quicker than DuckDB.
+func roundsQuickly(t types.Type) bool { return t.Precision < types.MaxNarrowDigits }
+
 // toWhole rounds with a digit to spare, which DuckDB does not add by itself.
 func toWhole(name string) speller {
 	return func(s site) string {
 		x := s.operands[0]
-		return castTo(name+"("+x.heldAs(min(x.Type.Precision+1, types.MaxDigits))+")", s.Result)
+		if !roundsQuickly(x.Type) {
+			return ""
+		}
+		return castTo(name+"("+x.heldAs(x.Type.Precision+1)+")", s.Result)
 	}
 }
 
 func roundToPlaces(s site) string {
 	x := s.operands[0]
 	places, ok := s.operands[1].constant()
-	if !ok || places.Int() < 0 || places.Int() > types.MaxDigits {
+	if !ok || places.Int() < 0 || places.Int() > types.MaxDigits || !roundsQuickly(x.Type) {
 		return ""
 	}
-	return castTo(fmt.Sprintf("round(%s, %d)", x.heldAs(min(x.Type.Precision+1, types.MaxDigits)), places.Int()), s.Result)
+	return castTo(fmt.Sprintf("round(%s, %d)", x.heldAs(x.Type.Precision+1), places.Int()), s.Result)
 }
 
 // largest returns the greatest numeric of that scale.

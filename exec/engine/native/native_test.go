@@ -102,10 +102,12 @@ func compareStep(t *testing.T, e *engine.Engine, c builtintest.Case, step builti
 	var ok bool
 	if step.Call == nil {
 		want.Type = types.CastTarget(operands[0].Type, step.Target)
-		expr, ok = native.Cast(operands[0], want.Type, true, zone)
+		expr, ok = native.Cast(operands[0], want.Type, zone)
 	} else {
 		call := native.Narrow(step.Call, operands)
-		want.Type = call.Result
+		if want.Type = call.Result; call.Func.Class == builtin.SetReturning {
+			want.Type = types.ArrayOf(call.Result)
+		}
 		expr, ok = native.Call(call, operands, zone)
 	}
 	if !ok {
@@ -117,6 +119,10 @@ func compareStep(t *testing.T, e *engine.Engine, c builtintest.Case, step builti
 	got := builtintest.Typed{Type: want.Type}
 	if err == nil {
 		got.Value = values[0]
+	}
+	if step.Call != nil && step.Call.Func.Class == builtin.SetReturning {
+		// A NULL list has no rows either.
+		got.Value = types.NewList(got.Value.List())
 	}
 	if want.Type.Kind == types.Numeric && !got.Value.IsNull() && !want.Value.IsNull() && types.Compare(want.Type, got.Value, want.Value) == 0 {
 		return true

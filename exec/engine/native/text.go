@@ -1,7 +1,6 @@
 package native
 
 import (
-	"fmt"
 	"strings"
 
 	"acidgate/sql/types"
@@ -12,8 +11,10 @@ func init() {
 		spell(typed("length($1)"), "length("+t+")", "char_length("+t+")", "character_length("+t+")")
 	}
 	for _, t := range []string{"text", "bpchar", "name"} {
-		spell(like(""), "~~("+t+",text)")
-		spell(like("NOT "), "!~~("+t+",text)")
+		spell(like("", false), "~~("+t+",text)")
+		spell(like("NOT ", false), "!~~("+t+",text)")
+		spell(like("", true), "~~*("+t+",text)")
+		spell(like("NOT ", true), "!~~*("+t+",text)")
 	}
 	spell(typed("strlen($1)"), "octet_length(text)")
 	spell(typed("octet_length($1)"), "octet_length(bytea)", "length(bytea)")
@@ -27,14 +28,8 @@ func init() {
 	spell(template("starts_with($1, $2)"), "starts_with(text,text)", "^@(text,text)")
 	spell(typed("strpos($1, $2)"), "strpos(text,text)", "instr(text,text)", "position(text,text)")
 	spell(template("left($1, $2)"), "left(text,int4)")
-	spell(template("trim($1, ' ')"), "btrim(text)")
-	spell(template("ltrim($1, ' ')"), "ltrim(text)")
-	spell(template("rtrim($1, ' ')"), "rtrim(text)")
 	spell(substring, "substring(text,int4)", "substring(text,int4,int4)", "substr(text,int4)", "substr(text,int4,int4)")
 	spell(concatenate, "||(text,anynonarray)", "||(anynonarray,text)")
-
-	// Each subscript below 1 is NULL, where DuckDB would count from the end.
-	spell(template("list_extract($1, CASE WHEN $2 > 0 THEN $2 END)"), "$element(anyarray,int4)")
 }
 
 func concatenate(s site) string {
@@ -62,7 +57,7 @@ func substring(s site) string {
 
 // like needs a constant pattern. One without escapes is written without ESCAPE,
 // so that DuckDB turns it into a search for prefixes and substrings.
-func like(not string) speller {
+func like(not string, fold bool) speller {
 	return func(s site) string {
 		v, ok := s.operands[1].constant()
 		pattern, subject := v.Str(), s.operands[0].SQL
@@ -70,7 +65,10 @@ func like(not string) speller {
 			return ""
 		}
 		if t := s.Args[0]; t.Kind == types.Char && t.Length > 0 && seesPadding(pattern) {
-			subject = fmt.Sprintf("rpad(%s, %d, ' ')", subject, t.Length)
+			return ""
+		}
+		if fold {
+			subject, pattern = "lower("+subject+")", strings.ToLower(pattern)
 		}
 		return "(" + subject + " " + not + "LIKE " + quote(pattern) + ")"
 	}

@@ -65,3 +65,4 @@ date_trunc('day', @shifting::timestamptz, {'MSK'|'SGT'})
 make_timestamptz(2013, 6, 1, 12, 0, 0, {'MSK'|'2'|'+2'|'-02:30'})
 {'10:11 Asia/Tokyo'|'2020-01-01 10:11 Asia/Tokyo'|'10:11 Etc/GMT+3'|'10:11 MSK'}::time
 {'1.5 seconds 2 milliseconds'|'1.0 seconds 2 milliseconds'|'7 microseconds 0.25 s'}::interval
+@span * {0|-1|3|30000}::float8

@@ -31,3 +31,6 @@ convert_to({'ñ'|'€'}, {'utf-8'|'LATIN1'|'win1252'})
 @text {=|<} {'abc'|'añ'|'B'}
 {@text|'abc'::char(5)|'a%c'} {LIKE|NOT LIKE|ILIKE} {''|'%'|'abc'|'a%'|'%c'|'_b_'|'%a_b%'|'A%C%'|'a\%c'|'a\'|'abc_%'|'%c %'}
 'a%\c' LIKE {'a#%\c'|'a%c'|'a##'} ESCAPE {'#'|''|'ab'}
+{'ÀB İß'|'xΣσς'|'K'|'a%b'::char(5)} {ILIKE|NOT ILIKE} {'àb%'|'%σσ_'|'k'|'%i_'|'A_B%'|'%B__'}
+parse_ident({'a.b'|'"a""b".C$1 '|' É . "x"'|'"a'|'"a""'|'""'|'1a'|'a..b'|'a b'}, {true|false})
+quote_ident({'select'|'null'|'end'|'current_user'|'int'|'int4'|'abort'|'null_p'|'ident'|'_a1'|'1a'|''})

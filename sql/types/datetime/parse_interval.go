@@ -85,10 +85,10 @@ func (s *Sum) addWords(text string, fields Fields) fault {
 	if f != noFault {
 		return f
 	}
-	var seen []length
+	seen := make([]length, 0, 16)
 	unit, ago := fields.least(), false
 	for _, t := range slices.Backward(tokens) {
-		var given []length
+		given := make([]length, 0, 5)
 		switch {
 		case t.text == "ago":
 			ago, unit = true, length{}
@@ -99,11 +99,11 @@ func (s *Sum) addWords(text string, fields Fields) fault {
 			}
 		case strings.Contains(t.text, ":"):
 			f = s.addClock(t.text, fields == MinuteField|SecondField)
-			given = []length{{micros: Hour}, {micros: Minute}, {micros: Second}, {micros: 1000}, {micros: 1}}
+			given = append(given, length{micros: Hour}, length{micros: Minute}, length{micros: Second}, length{micros: 1000}, length{micros: 1})
 			unit = length{days: 1}
 		default:
 			unit, f = s.addNumber(t.text, unit)
-			given = []length{unit}
+			given = append(given, unit)
 			if _, fraction, _ := strings.Cut(t.text, "."); unit.micros == Second && strings.Trim(fraction, "0") != "" {
 				given = append(given, length{micros: 1000}, length{micros: 1})
 			}

@@ -2,7 +2,7 @@ package datetime
 
 import (
 	"cmp"
-	"math"
+	"math/bits"
 )
 
 // Span is the value of an interval.
@@ -92,7 +92,9 @@ func (s *Sum) Add(o Span, factor int64) {
 func (s *Sum) add(part *int64, n, factor int64) {
 	product := n * factor
 	total := *part + product
-	if factor != 0 && (product/factor != n || factor == -1 && n == math.MinInt64) || (total < *part) != (product < 0) {
+	// The high word of a signed product that fits is only its sign.
+	high, _ := bits.Mul64(uint64(n), uint64(factor))
+	if int64(high)-n>>63&factor-factor>>63&n != product>>63 || (total < *part) != (product < 0) {
 		s.overflow = true
 	}
 	*part = total
