@@ -5,6 +5,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,10 +17,10 @@ import (
 
 // tracked is how a session counts the statements at one place in the texts of one shape.
 type tracked struct {
-	// id is that of text. varies says that another text of the shape may have another.
-	text   string
-	id     int64
-	varies bool
+	// id is that of the texts that have those literals at the hashed places. It is 0 at first.
+	id       int64
+	hashed   []int
+	literals []sql.Literal
 	// entry is where the last was counted, or nil.
 	entry *syscat.StatementEntry
 }
@@ -83,10 +84,11 @@ func (t *tracker) countClosed() {
 
 func (t *tracker) count(c *call) {
 	command, k := c.command, c.command.tracked
-	if k.text == "" || k.varies && k.text != command.text {
-		var hash uint64
-		hash, k.varies = sql.Fingerprint(command.countedText())
-		k.text, k.id = command.text, cmp.Or(int64(hash), 1)
+	// A text whose plans are not kept has no literals, and shares its id with no other.
+	differs := func(i int) bool { return i < len(k.literals) && k.literals[i].Text != command.literals[i].Text }
+	if k.id == 0 || slices.ContainsFunc(k.hashed, differs) {
+		hash, hashed := sql.Fingerprint(command.countedText())
+		k.id, k.hashed, k.literals = cmp.Or(int64(hash), 1), hashed, command.literals
 	}
 	if c.key.ID = k.id; !k.entry.Counts(c.key) {
 		k.entry = t.stats.Entry(c.key, command.normalized)

@@ -1,23 +1,25 @@
 package exec
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"acidgate/exec/syscat"
-	"acidgate/sql"
 )
 
 // counter returns a function that counts a statement as a session of its own would, in one of two spellings.
 func counter(tb testing.TB, stats *syscat.StatementStats, texts [2]string) func() {
-	statements, err := sql.Parse(texts[0])
-	if err != nil {
-		tb.Fatal(err)
+	plans := planCache{byShape: map[string]*shapedText{}, shared: new(atomic.Int64)}
+	var commands []*Command
+	for _, text := range texts {
+		parsed, err := plans.parse(text, false)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		commands = append(commands, parsed...)
 	}
-	first := CommandOf(statements[0])
-	second := *first
-	second.text = texts[1]
-	t, commands, turn := &tracker{stats: stats}, [2]*Command{first, &second}, 0
+	t, turn := &tracker{stats: stats}, 0
 	return func() {
 		turn++
 		t.add(&measurement{took: time.Duration(turn & 1023), succeeded: true, call: call{command: commands[turn&1], rows: 1}})

@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-// Fingerprint returns a hash of a statement's tokens but for its constants. keepsNumbers says that some
-// number is no constant, as in ORDER BY 1, so that another text of the same Shape may have another hash.
-func Fingerprint(text string) (hash uint64, keepsNumbers bool) {
+// Fingerprint returns a hash of a statement's tokens but for its constants. hashed has the places among the
+// Literals of its Shape that are no constants, as in ORDER BY 1. Texts of one Shape that agree in those have one hash.
+func Fingerprint(text string) (hash uint64, hashed []int) {
+	literals := 0
 	// This is FNV-1a, so a statement has the same hash in every process.
 	hash = 14695981039346656037
 	add := func(c byte) { hash = (hash ^ uint64(c)) * 1099511628211 }
@@ -21,10 +22,15 @@ func Fingerprint(text string) (hash uint64, keepsNumbers bool) {
 			}
 		}
 		add(0)
-		keepsNumbers = keepsNumbers || p.kind == tokNumber && !p.isConstant
+		if token := text[p.token:p.end]; p.kind == tokNumber && isPlainNumber(token) || p.kind == tokString && isPlainString(token) {
+			if !p.isConstant {
+				hashed = append(hashed, literals)
+			}
+			literals++
+		}
 		return true
 	})
-	return hash, keepsNumbers
+	return hash, hashed
 }
 
 // Normalize returns a statement as pg_stat_statements shows it: with a parameter for each constant,
@@ -75,9 +81,10 @@ func BeforeSecrets(text string) string {
 
 // piece is a token, or a number with its sign.
 type piece struct {
-	kind       tokenKind
-	start, end int
-	isConstant bool
+	kind tokenKind
+	// token is where it starts without the sign.
+	start, token, end int
+	isConstant        bool
 }
 
 // cue is what a word or a sign means for the constants after it.
@@ -139,11 +146,13 @@ func eachPiece(text string, visit func(piece) bool) {
 }
 
 func (f *constantFinder) next() piece {
-	p := piece{start: f.at}
+	p := piece{start: f.at, token: f.at}
 	p.kind = f.scan()
 	if f.text[p.start:f.at] == "-" && f.cue&beforeOperand != 0 {
-		if ahead := f.lexer; ahead.following() == tokNumber && !ahead.isFollowedBy("::") {
-			f.lexer, p.kind = ahead, tokNumber
+		ahead := f.lexer
+		ahead.skipSpace()
+		if token := ahead.at; ahead.scan() == tokNumber && !ahead.isFollowedBy("::") {
+			f.lexer, p.kind, p.token = ahead, tokNumber, token
 		}
 	}
 	p.end = f.at

@@ -56,6 +56,7 @@ func TestExplainShowsWhatRan(t *testing.T) {
 		"SELECT count(*) FROM orders o LEFT JOIN customers c ON c.id = o.id WHERE o.id < 25 AND name IS NULL": "Aggregate =1 [" +
 			"Nested Loop Left (c.name IS NULL) =15 [Index Scan o (o.id < 25) =25, Index Scan c (c.id = o.id) =10]]",
 		"SELECT (SELECT name FROM customers c WHERE c.id = o.id) FROM orders o WHERE id IN (1, 2, 50)": "Index Scan o (o.id IN (1, 2, 50)) =3 [Index Scan c (c.id = o.id) =2]",
+		"SELECT FROM orders o WHERE customer IN (1, 2, 3, 11, 12, 13, 14, 15) OR id = 0":               "Hash Join Mark (o.customer = (list)) ((in list) OR (o.id = 0)) =301 [Seq Scan o =1000, Values Scan =8]",
 		"UPDATE orders SET customer = customer WHERE id < 5":                                           "ModifyTable orders =5 [Index Scan orders (orders.id < 5) =5]",
 		"UPDATE orders SET customer = customer WHERE md5(id::text) = md5('7')":                         "ModifyTable orders =1 [Seq Scan orders (md5(orders.id::text) = '8f14e45fceea167a5a36dedd4bea2543') =1]",
 	} {

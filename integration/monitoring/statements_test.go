@@ -36,6 +36,7 @@ var countedStatements = []string{
 	"SELECT * FROM t WHERE id = 1", "SELECT * FROM t WHERE id = 2", "SELECT * FROM t WHERE id = -7", "SELECT * FROM t WHERE id=1 AND id-1 < - 2",
 	"SELECT id, name FROM t ORDER BY 1", "SELECT id, name FROM t ORDER BY 2", "SELECT id, name FROM t ORDER BY 1",
 	"SELECT id, 5, count(*) FROM t GROUP BY 1, 2 ORDER BY 1 + id, 3 DESC LIMIT 2 OFFSET 1",
+	"SELECT id, 'a', E'b', - 1, 1e1 FROM t ORDER BY 1", "SELECT id, 'c', E'b', - 2, 1e1 FROM t ORDER BY 4",
 	"SELECT id FROM t GROUP BY 1 UNION SELECT max(greatest(id, 7)) FROM t",
 	"SELECT E'a\\n', $$b$$, 1.5e3, 'c'::varchar(3), CAST(2 AS numeric(5, 2)), interval '1 day', date '2026-01-01', -3::int, ARRAY[1, -2]",
 	"SELECT flag IS NULL, flag IS NOT TRUE, flag = true, coalesce(name, NULL), extract(year FROM now()) FROM t WHERE id IN (1, 2, 3)",

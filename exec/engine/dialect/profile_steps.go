@@ -8,6 +8,7 @@ import (
 
 	"acidgate/exec/engine"
 	"acidgate/planner/plan"
+	"acidgate/sql/types"
 )
 
 // Steps returns the operators that ran q as steps in the user's words. An operator that only filters
@@ -191,8 +192,16 @@ func (r *profileReader) join(op *engine.Operator, method, conditionName string, 
 	if kind != "Inner" {
 		title = strings.TrimSuffix(method, " Join") + " " + kind + " Join"
 	}
+	// A long IN list becomes a join to its values.
+	if kind == "Mark" && inputs[1].Type == "Values Scan" && inputs[1].columns == nil {
+		inputs[1].columns = []plan.Expr{placeholder("(list)")}
+	}
 	condition := r.condition(op.Info["Conditions"]+op.Info["Condition"], inputs[0].columns, inputs[1].columns)
 	return r.named(method, title, plan.Property("Join Type", kind), plan.Text("Condition", condition).Named(conditionName))
+}
+
+func placeholder(name string) plan.Expr {
+	return &plan.Ref{Relation: &plan.Relation{Columns: []types.Field{{Name: name}}}}
 }
 
 func (r *profileReader) sortKeys(op *engine.Operator, input read) plan.Detail {

@@ -117,7 +117,7 @@ func (w *wording) number(o origin) int {
 }
 
 var (
-	token = regexp.MustCompile(`'(?:[^']|'')*'|"[^"]*"|#\[[\d.]+\]|#\d+|-?\d[\d.]*(?:e[-+]?\d+)?|\w+|::|[<>=!]+|\n|\S`)
+	token = regexp.MustCompile(`'(?:[^']|'')*'|"[^"]*"|IN \(\.\.\.\)|#\[[\d.]+\]|#\d+|-?\d[\d.]*(?:e[-+]?\d+)?|\w+|::|[<>=!]+|\n|\S`)
 	// plainWord matches the tokens that mean to a user what they mean to DuckDB.
 	plainWord = regexp.MustCompile(`^(?:'|-?\d|(?:[(),=<>]|<=|>=|!=|AND|OR|NOT|IS|NULL|IN|BETWEEN|DISTINCT|FROM|true|false)$)`)
 	// wideningCast matches what ends a cast that a user need not see.
@@ -180,16 +180,22 @@ func conjunctsOf(tokens []string) (conjuncts [][]string) {
 // anySubquery stands for the result of a subquery that has become a join.
 var anySubquery = &plan.Subquery{Query: &plan.Query{Columns: make([]types.Field, 1)}}
 
-// column returns what a token stands for, if it names a column. That is nil for one of DuckDB's own.
-func (w *wording) column(t string, input []plan.Expr) (e plan.Expr, isColumn bool) {
-	if t == "SUBQUERY" {
-		return anySubquery, true
+// inList is the same for a long IN list.
+var inList = placeholder("(in list)")
+
+// column returns what a token stands for. That is nil unless it names a column that is not just DuckDB's own.
+func (w *wording) column(t string, input []plan.Expr) plan.Expr {
+	switch place, err := strconv.Atoi(t[1:]); {
+	case t == "SUBQUERY":
+		return anySubquery
+	case t == "IN (...)":
+		return inList
+	case t[0] != '#':
+		return w.legend.columns[t]
+	case err == nil && place < len(input):
+		return input[place]
 	}
-	if place, err := strconv.Atoi(t[1:]); t[0] == '#' && err == nil && place < len(input) {
-		return input[place], true
-	}
-	e = w.legend.columns[t]
-	return e, e != nil || t[0] == '#'
+	return nil
 }
 
 // columnsIn returns those that some tokens name. Up to a comparison, places are those of the left input.
@@ -199,7 +205,7 @@ func (w *wording) columnsIn(tokens []string, left, right []plan.Expr) (byToken, 
 		if t == "IS" || strings.ContainsAny(t[:1], "<>=!") {
 			left = right
 		}
-		if byToken[i], _ = w.column(t, left); byToken[i] != nil {
+		if byToken[i] = w.column(t, left); byToken[i] != nil {
 			known = append(known, byToken[i])
 		}
 	}
