@@ -8,6 +8,7 @@ import (
 	"acidgate/acid/txn"
 	"acidgate/exec/dml"
 	"acidgate/exec/query"
+	"acidgate/exec/quota"
 	"acidgate/exec/stream"
 	"acidgate/planner"
 	"acidgate/planner/eval"
@@ -41,11 +42,14 @@ type attempt struct {
 	writer  dml.Writer
 	// held has the rows that the client may not see before the attempt has succeeded.
 	held stream.Spool
+	// values is the memory of the large values that functions make.
+	values quota.Hold
 }
 
 func (a *attempt) end() {
 	a.queries.End()
 	a.held.Close()
+	a.values.Release()
 	if a.ready != nil {
 		a.plans.release(a.command, a.ready)
 		a.ready = nil
@@ -77,6 +81,8 @@ func (a *attempt) manipulate() (_ *Result, err error) {
 			return nil, err
 		}
 	}
+	// What binding has computed is now counted with the plan.
+	a.values.Release()
 	p := a.ready.Statement
 	if a.queries.Choices = &a.ready.choices; a.prepared != nil && !slices.EqualFunc(p.Columns, a.prepared.Columns, sameToClient) {
 		return nil, resultChanged(p)

@@ -151,7 +151,8 @@ func (c *Command) authorize(env *planner.Env) error {
 const maxShownQuery = 1023
 
 func (e *entry) shownText(stmt sql.Statement) string {
-	text := sql.ClipName(stmt.Text(), maxShownQuery)
+	// A copy, so that showing the start of a long text does not keep all of it.
+	text := strings.Clone(sql.ClipName(stmt.Text(), maxShownQuery))
 	if e.public {
 		return text
 	}

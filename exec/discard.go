@@ -13,7 +13,7 @@ func discard(x *execution, stmt *sql.Discard) (*Result, error) {
 			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
 		s.portals.closeIf(anyPortal)
-		s.prepared.deallocateAll()
+		s.deallocateAll()
 		s.vars.scope = scope{s.vars.defaults, s.vars.defaults}
 	}
 	if stmt.Target == sql.DiscardPlans {

@@ -104,6 +104,7 @@ func (s *Session) newEnvironment(all catalog.Reader, shown shown) *environment {
 		}
 	}
 	e.planner = planner.Env{Catalog: reader, Subject: subject, System: syscat.Find, StrictPartitions: shown.StrictPartitions, History: s.gateway.warehouse}
+	e.planner.Reserve = s.memory.reservePlan
 	e.system = syscat.Session{
 		Env:      syscat.Env{Warehouse: s.gateway.warehouse, Catalog: reader, Subject: subject, Home: home},
 		Settings: shown.Values, Activity: &s.gateway.activity, Executions: s.gateway.executions, Statements: s.prepared, Cursors: &s.portals,

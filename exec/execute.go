@@ -9,7 +9,7 @@ import (
 
 // prepare runs PREPARE, which a rollback does not undo.
 func prepare(x *execution, s *sql.Prepare) (*Result, error) {
-	p := &Prepared{Text: s.Text(), Command: keepPlansOf(CommandOf(s.Statement)), fromSQL: true}
+	p := &Prepared{Text: s.Text(), Command: keepPlansOf(CommandOf(s.Statement)), fromSQL: true, weight: sql.Weigh(s.Text())}
 	// As in PostgreSQL, each EXECUTE counts for the PREPARE.
 	p.text = s.Text()
 	for _, t := range s.Types {
@@ -34,6 +34,9 @@ func execute(x *execution, s *sql.Execute, explain *sql.Explain) (*Result, error
 	}
 	if p.Syntax == nil || p.entry.controlsTransaction {
 		return nil, sqlerr.Unsupported("EXECUTE of an empty statement, or of one that controls the transaction")
+	}
+	if p, err = x.session.Ready(x.ctx, p, x.session.memory.parsed); err != nil {
+		return nil, err
 	}
 	inner := &execution{ctx: x.ctx, outer: x.sent()}
 	if inner.args, err = arguments(x, s, p.Params); err != nil {
@@ -75,7 +78,7 @@ func arguments(x *execution, s *sql.Execute, params []types.Type) ([]types.Value
 
 func deallocate(x *execution, s *sql.Deallocate) (*Result, error) {
 	if s.Name == "" {
-		x.session.prepared.deallocateAll()
+		x.session.deallocateAll()
 		return done("DEALLOCATE ALL"), nil
 	}
 	_, err := x.session.Statement(s.Name)

@@ -205,8 +205,9 @@ func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 	}
 	s.bind(&a.binding, reader, x.started)
 	a.env, a.binding.functions.Context = &a.binding.env, x.ctx
+	a.values.Account, a.binding.functions.Memory, s.memory.ctx = &s.memory.running, &a.values, x.ctx
 	a.queries = query.Runner{Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors}
-	a.writer = dml.Writer{Statement: x.statement, Planner: a.env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir}
+	a.writer = dml.Writer{Statement: x.statement, Planner: a.env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir, Memory: &s.memory.running}
 	return a
 }
 

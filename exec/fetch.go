@@ -50,7 +50,7 @@ func declare(x *execution, stmt *sql.Declare) (*Result, error) {
 		return nil, err
 	}
 	p := &Portal{
-		Statement: &Prepared{Text: stmt.Text(), Command: query, Columns: result.Columns, ReturnsRows: true},
+		Statement: &Prepared{Text: stmt.Text(), Command: query, Columns: result.Columns, ReturnsRows: true, weight: sql.Weigh(stmt.Text())},
 		session:   s, name: stmt.Name, after: s.block.statements, binary: stmt.Binary, hold: stmt.Hold,
 	}
 	if p.result, p.scroll = result, stmt.Scroll; p.scroll {

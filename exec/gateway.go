@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -39,6 +38,9 @@ type Options struct {
 	// TempDir takes results that must be held back and are too large for
 	// memory. If it is empty, the system's temporary directory does.
 	TempDir string
+	// StatementBytes, unless it is 0, is the memory for the texts, parameters and plans of large statements.
+	// The memory for large values, prepared statements and kept plans is in proportion to it.
+	StatementBytes int64
 	// Defaults are the settings with which every session starts.
 	Defaults map[string]string
 	// Limits are DefaultLimits if they are zero.
@@ -61,9 +63,9 @@ type Gateway struct {
 	// executions are those of all sessions.
 	executions *syscat.StatementStats
 	seats      seats
-	// planBytes is what the plan caches of all sessions take.
-	planBytes atomic.Int64
-	observer  Observer
+	pools      pools
+	planBudget planBudget
+	observer   Observer
 
 	adminPasswordFixed bool
 }
@@ -105,6 +107,8 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 	g.executions = syscat.NewStatementStats()
 	g.observer = cmp.Or[Observer](options.Observer, unobserved{})
 	limits := cmp.Or(options.Limits, DefaultLimits)
+	g.pools = newPools(options.StatementBytes)
+	g.planBudget.init(options.StatementBytes, limits.Connections)
 	g.seats, g.adminPasswordFixed = seats{limits: limits, byRole: map[catalog.RoleID]int{}}, options.AdminPasswordFixed
 	g.defaults = g.defaults.Showing("max_connections", strconv.Itoa(limits.Connections)).
 		Showing("superuser_reserved_connections", strconv.Itoa(limits.Reserved))

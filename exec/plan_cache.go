@@ -16,6 +16,7 @@ import (
 // What the plan caches may take, in bytes by estimate.
 const (
 	// A session may always have ownPlanBytes, and up to sessionPlanBytes while all together have less than sharedPlanBytes.
+	// A server with little memory has less of the first and the last.
 	ownPlanBytes, sessionPlanBytes, sharedPlanBytes = 256 << 10, 8 << 20, 64 << 20
 	// A parse tree takes about this much for each byte of its text.
 	treeBytesPerByte = 64
@@ -23,10 +24,22 @@ const (
 
 const (
 	// maxCachedText is the longest text whose statements are kept.
-	maxCachedText = 32 << 10
+	maxCachedText = sql.MaxUnpackedText
 	// maxPlans is how many a statement keeps, for values or settings that call for different ones.
 	maxPlans = 12
 )
+
+// planBudget is what the plan caches of all sessions take, and may take.
+type planBudget struct {
+	bytes       atomic.Int64
+	own, shared int64
+}
+
+func (b *planBudget) init(statementBytes int64, sessions int) {
+	if b.own, b.shared = ownPlanBytes, sharedPlanBytes; statementBytes > 0 {
+		b.own, b.shared = min(b.own, statementBytes/2/int64(sessions)), min(b.shared, statementBytes/4)
+	}
+}
 
 // planCache keeps a session's parsed texts and their plans, and drops those used longest ago.
 //
@@ -37,8 +50,7 @@ type planCache struct {
 	// recent holds *shapedText, the last used first.
 	recent list.List
 	bytes  int64
-	// shared counts the bytes of all sessions.
-	shared *atomic.Int64
+	budget *planBudget
 	shape  sql.Shape
 }
 
@@ -238,14 +250,14 @@ func (c *planCache) touch(t *shapedText) {
 		c.byShape[t.key] = t
 	}
 	c.count(t.bytes)
-	for c.bytes > sessionPlanBytes || c.bytes > ownPlanBytes && c.shared.Load() > sharedPlanBytes {
+	for c.bytes > sessionPlanBytes || c.bytes > c.budget.own && c.budget.bytes.Load() > c.budget.shared {
 		c.drop(c.recent.Back().Value.(*shapedText))
 	}
 }
 
 func (c *planCache) count(bytes int64) {
 	c.bytes += bytes
-	c.shared.Add(bytes)
+	c.budget.bytes.Add(bytes)
 }
 
 func (c *planCache) unlist(t *shapedText) {

@@ -30,6 +30,8 @@ type Portal struct {
 	made    time.Time
 	// after is how many statements the session had started when the portal was made.
 	after int64
+	// keptBytes is what it has of the session's lasting memory.
+	keptBytes int64
 
 	binary, hold bool
 	// held says that the transaction of a cursor WITH HOLD has committed.

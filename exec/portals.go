@@ -15,11 +15,17 @@ type portals struct {
 	byName map[string]*Portal
 	// tempDir takes the rows that a cursor keeps.
 	tempDir string
+	memory  *memory
 }
 
 func (ps *portals) add(p *Portal) error {
 	if ps.byName[p.name] != nil {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, p.name)
+	}
+	if p.name != "" {
+		if err := ps.memory.retainPortal(p); err != nil {
+			return err
+		}
 	}
 	p.made, ps.byName[p.name] = time.Now(), p
 	return nil
@@ -36,6 +42,7 @@ func (ps *portals) find(noun, name string) (*Portal, error) {
 func (ps *portals) close(name string) {
 	if p := ps.byName[name]; p != nil {
 		delete(ps.byName, name)
+		ps.memory.kept.Give(p.keptBytes)
 		p.closed = true
 		p.release()
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"acidgate/acid/catalog"
+	"acidgate/exec/quota"
 	"acidgate/exec/syscat"
 	"acidgate/planner"
 	"acidgate/planner/eval"
@@ -36,6 +37,13 @@ type Prepared struct {
 	readsPast bool
 	// uses counts the executions, and reuses those that needed no new plan.
 	uses, reuses int64
+
+	weight sql.Weight
+	// kept is its bytes of the session's lasting memory.
+	kept int64
+	// textOnly says that Syntax is blank. listed is set in the copy of such a statement that Ready has parsed.
+	textOnly bool
+	listed   *Prepared
 }
 
 // description is how a text was typed, for the parameter types that its client declared.
@@ -49,6 +57,10 @@ type description struct {
 // under a name. It infers the parameter types whose OIDs are 0 or missing.
 func (s *Session) Prepare(ctx context.Context, name, text string, oids []uint32) (err error) {
 	defer s.settle(&err)
+	weight, err := s.memory.weigh(ctx, text)
+	if err != nil {
+		return err
+	}
 	// EXPLAIN EXECUTE needs the tree of a statement that has a name.
 	commands, err := s.plans.parse(text, name != "" || len(oids) > 0)
 	switch {
@@ -57,9 +69,9 @@ func (s *Session) Prepare(ctx context.Context, name, text string, oids []uint32)
 	case len(commands) > 1:
 		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 	case len(commands) == 0:
-		return s.keep(name, &Prepared{Text: text, Command: emptyCommand}, func(p *Prepared) error { return p.declare(oids) })
+		return s.keep(name, &Prepared{Text: text, Command: emptyCommand, weight: weight}, func(p *Prepared) error { return p.declare(oids) })
 	}
-	return s.keep(name, &Prepared{Text: text, Command: commands[0]}, func(p *Prepared) error {
+	return s.keep(name, &Prepared{Text: text, Command: commands[0], weight: weight}, func(p *Prepared) error {
 		if p.shaped != nil && p.entry.planned {
 			return s.describeShaped(ctx, p, oids)
 		}
@@ -117,7 +129,7 @@ func (s *Session) describeShaped(ctx context.Context, p *Prepared, oids []uint32
 }
 
 // keep gives a name to a statement, once describe has typed it.
-func (s *Session) keep(name string, p *Prepared, describe func(*Prepared) error) error {
+func (s *Session) keep(name string, p *Prepared, describe func(*Prepared) error) (err error) {
 	if p.Syntax != nil {
 		if err := s.block.admit(p.Command); err != nil {
 			return err
@@ -135,6 +147,11 @@ func (s *Session) keep(name string, p *Prepared, describe func(*Prepared) error)
 		}
 		p.OIDs[i] = cmp.Or(p.OIDs[i], t.OID())
 	}
+	if name != "" {
+		if p, err = s.memory.retain(p); err != nil {
+			return err
+		}
+	}
 	p.made, s.prepared[name] = time.Now(), p
 	return nil
 }
@@ -146,7 +163,10 @@ func (s *Session) describe(p *Prepared) error {
 	if p.entry.describe == nil {
 		return nil
 	}
-	return p.entry.describe(s, s.plannerEnv(s.catalog(), time.Now()), p)
+	env, values := s.plannerEnv(s.catalog(), time.Now()), &quota.Hold{Account: &s.memory.running}
+	defer values.Release()
+	env.Session.Memory = values
+	return p.entry.describe(s, env, p)
 }
 
 // catalog returns the latest definitions, with those of the session's transaction.
@@ -175,11 +195,27 @@ func (s *Session) Statement(name string) (*Prepared, error) {
 }
 
 // CloseStatement forgets a prepared statement, if there is one of that name.
-func (s *Session) CloseStatement(name string) { delete(s.prepared, name) }
+func (s *Session) CloseStatement(name string) {
+	if p := s.prepared[name]; p != nil {
+		s.memory.kept.Give(p.kept)
+		delete(s.prepared, name)
+	}
+}
+
+func (s *Session) closeStatements(which func(name string) bool) {
+	for name := range s.prepared {
+		if which(name) {
+			s.CloseStatement(name)
+		}
+	}
+}
+
+// deallocateAll spares the unnamed statement.
+func (s *Session) deallocateAll() { s.closeStatements(func(name string) bool { return name != "" }) }
 
 // executePrepared starts x, whose statement is p's, or else an EXPLAIN of it.
 func (s *Session) executePrepared(p *Prepared, x *execution) (*Result, error) {
-	p.uses++
+	cmp.Or(p.listed, p).uses++
 	x.params = p.Params
 	if x.command == nil {
 		x.command, x.prepared = p.Command, p
@@ -206,11 +242,6 @@ func (p *Prepared) listedText() string {
 
 // preparedStatements are a session's, by name.
 type preparedStatements map[string]*Prepared
-
-// deallocateAll spares the unnamed statement.
-func (ps preparedStatements) deallocateAll() {
-	maps.DeleteFunc(ps, func(name string, _ *Prepared) bool { return name != "" })
-}
 
 // kindOf counts an EXECUTE as the statement that it runs.
 func (ps preparedStatements) kindOf(c *Command) Kind {

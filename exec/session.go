@@ -27,6 +27,7 @@ type Session struct {
 	stopwatch stopwatch
 	drawn     drawnValues
 	plans     planCache
+	memory    memory
 	// environment is the last that a statement had.
 	environment *environment
 	// temporary is the database of the session's temporary tables, if that exists.
@@ -46,8 +47,9 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	scope := &s.vars.scope
 	s.notices = notifier{client, scope}
 	s.vars.login, s.vars.notices = &s.login, s.notices
-	s.plans = planCache{byShape: map[string]*shapedText{}, shared: &g.planBytes}
-	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir}
+	s.plans = planCache{byShape: map[string]*shapedText{}, budget: &g.planBudget}
+	s.memory.init(g.pools, &s.activity)
+	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir, memory: &s.memory}
 	s.block = block{warehouse: g.warehouse, login: &s.login, client: client, notices: s.notices, vars: &s.vars, portals: &s.portals}
 	s.activity = activity{
 		scope:   scope,
@@ -58,8 +60,13 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	return s
 }
 
-// Parse returns the statements of a text, for Run.
-func (s *Session) Parse(text string) ([]*Command, error) { return s.plans.parse(text, false) }
+// Parse returns the statements of a text, for Run. A long one may have to wait for memory.
+func (s *Session) Parse(ctx context.Context, text string) ([]*Command, error) {
+	if _, err := s.memory.weigh(ctx, text); err != nil {
+		return nil, err
+	}
+	return s.plans.parse(text, false)
+}
 
 // Run runs a statement that has no parameters. Unless it returns rows, it is
 // complete when Run returns, but it is not committed before Sync or COMMIT.
@@ -93,6 +100,7 @@ func (s *Session) ImplicitBlock() { s.block.batched = true }
 func (s *Session) Sync(ctx context.Context) (err error) {
 	defer s.stopwatch.stop(time.Now(), &err)
 	defer s.activity.rest(&s.block)
+	defer s.rest()
 	defer s.settle(&err)
 	s.block.batched = false
 	if s.block.tx == nil {
@@ -147,6 +155,8 @@ func (s *Session) Heartbeat() {
 func (s *Session) Close() {
 	defer s.gateway.activity.Remove(s.login.ProcessID)
 	defer s.gateway.seats.release(s.login.Role)
+	defer s.memory.cycle.Release()
+	defer s.closeStatements(func(string) bool { return true })
 	s.stopwatch.report()
 	s.activity.wake()
 	s.portals.closeIf(anyPortal)

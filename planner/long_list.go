@@ -201,10 +201,7 @@ func (b *binder) longIn(left plan.Expr, list iter.Seq[plan.Expr], location int32
 	in := b.applyOwn(&builtin.Func{
 		Name: fmt.Sprintf("in_list_%x", set.Digest[:16]),
 		Eval: func(_ *builtin.Env, _ *builtin.Call, args []types.Value) (types.Value, error) {
-			if found := set.Contains(args[0]); found || !set.HasNull {
-				return types.NewBool(found), nil
-			}
-			return types.Null, nil
+			return set.In(args[0]), nil
 		},
 	}, boolType, left)
 	if ref := plan.ComparedColumn(left); ref == nil || set.HasNull || t.Kind == types.OID || t.Kind == types.XID || t.HoldsReference() {

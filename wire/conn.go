@@ -141,7 +141,7 @@ func (c *conn) start(gateway *exec.Gateway) error {
 	}
 	c.out.send(&pgproto3.AuthenticationOk{})
 
-	c.ahead = newReadAhead(c.ctx, c.in.src, c.end)
+	c.ahead = newReadAhead(c.ctx, c.in.src, c.end, c.server.readAhead)
 	c.in.src = c.ahead
 
 	c.server.register(c)
@@ -215,9 +215,19 @@ func (c *conn) nextMessage() (byte, error) {
 	return kind, nil
 }
 
-// decode reads the current message. An error has ended the connection.
+// decode reads the current message. An error has ended the connection, unless there was no memory for the message.
 func (c *conn) decode(msg pgproto3.FrontendMessage) error {
-	err := c.in.decode(msg)
+	if c.in.unread <= minLargeMessage {
+		return c.endIf(c.in.decode(msg))
+	}
+	body, err := c.largeBody()
+	if err != nil {
+		return err
+	}
+	return c.endIf(c.in.decodeBody(msg, body))
+}
+
+func (c *conn) endIf(err error) error {
 	if err != nil {
 		c.end(err)
 	}

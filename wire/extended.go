@@ -12,7 +12,7 @@ import (
 
 func (c *conn) handleParse() error {
 	var msg pgproto3.Parse
-	if err := c.decode(&msg); err != nil {
+	if err := c.decodeStatement(&msg, &msg.Query); err != nil {
 		return err
 	}
 	if msg.Name == "" {
@@ -21,7 +21,9 @@ func (c *conn) handleParse() error {
 	if err := c.setText(msg.Query); err != nil {
 		return err
 	}
-	if err := c.session.Prepare(c.ctx, msg.Name, msg.Query, msg.ParameterOIDs); err != nil {
+	ctx := c.beginRequest()
+	defer c.endRequest()
+	if err := c.session.Prepare(ctx, msg.Name, msg.Query, msg.ParameterOIDs); err != nil {
 		return err
 	}
 	c.out.send(&pgproto3.ParseComplete{})
@@ -53,6 +55,11 @@ func (c *conn) handleBind() error {
 			len(msg.Parameters), msg.PreparedStatement, len(s.OIDs))
 	}
 	if err := c.checkNotFailed(s); err != nil {
+		return err
+	}
+	ctx := c.beginRequest()
+	defer c.endRequest()
+	if s, err = c.session.Ready(ctx, s, argumentBytes(&msg, s.Params)); err != nil {
 		return err
 	}
 	args, err := c.arguments(&msg, s.Params)

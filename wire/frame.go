@@ -125,12 +125,17 @@ func (f *frameReader) body() ([]byte, error) {
 	return body, nil
 }
 
-// decode reads the current message into msg, whose decoder may panic on bad input.
-func (f *frameReader) decode(msg pgproto3.FrontendMessage) (err error) {
+// decode reads the current message into msg.
+func (f *frameReader) decode(msg pgproto3.FrontendMessage) error {
 	body, err := f.body()
 	if err != nil {
 		return err
 	}
+	return f.decodeBody(msg, body)
+}
+
+// decodeBody recovers, since a decoder may panic on bad input.
+func (f *frameReader) decodeBody(msg pgproto3.FrontendMessage, body []byte) (err error) {
 	defer func() {
 		if recover() != nil || err != nil {
 			err = violation("invalid format of message of type %q", f.header[0])

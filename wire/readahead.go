@@ -1,16 +1,24 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"math"
 	"sync"
 	"time"
+
+	"acidgate/exec/quota"
 )
 
 const (
 	// maxReadAhead is how far a client may write ahead of the server.
 	maxReadAhead = 16 << 20
 	socketChunk  = 32 << 10
+	// ownReadAhead is how far it may do so when all clients together have used up their memory, and
+	// roomPause how often it then looks whether they still have.
+	ownReadAhead = socketChunk
+	roomPause    = 100 * time.Millisecond
 	// maxAbsence is about how long the socket goes unread while the connection is at work.
 	maxAbsence = 10 * time.Millisecond
 )
@@ -40,6 +48,13 @@ type readAhead struct {
 	// watch, while it is armed, looks whether the connection has read since it last looked.
 	watch          *time.Timer
 	armed, hasRead bool
+	// shared has given taken bytes, for what is unread beyond the connection's own.
+	shared quota.Account
+	taken  int
+}
+
+func readAheadPool(bytes int64) *quota.Pool {
+	return quota.NewPool(cmp.Or(bytes, math.MaxInt64), "messages that wait their turn", "Send fewer at once")
 }
 
 // inputChunk is memory that the socket is read into. A full one always has a successor.
@@ -52,10 +67,11 @@ var inputMemory = sync.Pool{New: func() any { return new([socketChunk]byte) }}
 
 func newInputChunk() *inputChunk { return &inputChunk{data: inputMemory.Get().(*[socketChunk]byte)} }
 
-func newReadAhead(ctx context.Context, socket io.Reader, broken func(error)) *readAhead {
+func newReadAhead(ctx context.Context, socket io.Reader, broken func(error), shared *quota.Pool) *readAhead {
 	r := &readAhead{ctx: ctx, broken: broken, socket: socket, first: newInputChunk(), filled: make(chan struct{}, 1), drained: make(chan struct{}, 1)}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.shared.Pool = shared
 	r.last, r.armed, r.watch = r.first, true, time.AfterFunc(maxAbsence, r.look)
 	return r
 }
@@ -66,6 +82,15 @@ func (r *readAhead) close() {
 	r.watch.Stop()
 	r.mu.Unlock()
 	r.pumps.Wait()
+	r.shared.Give(int64(r.taken))
+}
+
+// makeRoom reports whether the pump may read on.
+func (r *readAhead) makeRoom() bool {
+	if r.unread >= ownReadAhead+r.taken && r.unread < maxReadAhead && r.shared.TakeNow(socketChunk) == nil {
+		r.taken += socketChunk
+	}
+	return r.unread < min(ownReadAhead+r.taken, maxReadAhead)
 }
 
 func (r *readAhead) look() {
@@ -110,12 +135,14 @@ func (r *readAhead) startPump() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for r.ctx.Err() == nil && (!r.wanted || r.unread == 0) {
-			if r.unread >= maxReadAhead {
-				r.await(r.ctx, r.drained)
-			} else {
+			if r.makeRoom() {
 				r.fill()
 				signal(r.filled)
+				continue
 			}
+			pause, cancel := context.WithTimeout(r.ctx, roomPause)
+			r.await(pause, r.drained)
+			cancel()
 		}
 		r.leave()
 	})
@@ -158,13 +185,18 @@ func (r *readAhead) Read(p []byte) (int, error) {
 	if r.ctx.Err() != nil {
 		return 0, context.Cause(r.ctx)
 	}
-	if r.unread >= maxReadAhead {
+	if r.unread >= ownReadAhead {
 		signal(r.drained)
 	}
 	n := copy(p, r.first.data[r.start:min(r.start+r.unread, socketChunk)])
 	if r.start, r.unread = r.start+n, r.unread-n; r.start == socketChunk {
 		inputMemory.Put(r.first.data)
 		r.first, r.start = r.first.next, 0
+	}
+	if r.taken > r.unread {
+		spare := r.taken - r.unread/socketChunk*socketChunk
+		r.shared.Give(int64(spare))
+		r.taken -= spare
 	}
 	return n, nil
 }

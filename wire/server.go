@@ -26,6 +26,7 @@ import (
 
 	"acidgate/acid/catalog/auth"
 	"acidgate/exec"
+	"acidgate/exec/quota"
 	"acidgate/sql/sqlerr"
 	"acidgate/wire/internal/account"
 )
@@ -48,7 +49,9 @@ type Options struct {
 	LoginTimeout time.Duration
 	// MaxArriving bounds the clients that have connected and not yet logged in.
 	MaxArriving int
-	Log         *zap.Logger
+	// ReadAheadBytes, unless it is 0, bounds what all clients together may write ahead of the server.
+	ReadAheadBytes int64
+	Log            *zap.Logger
 }
 
 // Server accepts clients on one address.
@@ -59,6 +62,7 @@ type Server struct {
 	binding      scram.ChannelBinding
 	loginTimeout time.Duration
 	maxArriving  int
+	readAhead    *quota.Pool
 	// adminCredentials is nil unless Options gave a password.
 	adminCredentials *scram.StoredCredentials
 	accounts         account.Guard
@@ -78,6 +82,7 @@ func Listen(address string, o Options) (*Server, error) {
 		return nil, fmt.Errorf("cannot listen on %q: %w", address, err)
 	}
 	s := &Server{log: o.Log, loginTimeout: cmp.Or(o.LoginTimeout, defaultLoginTimeout), maxArriving: max(o.MaxArriving, minArriving), conns: map[uint32]*conn{}}
+	s.readAhead = readAheadPool(o.ReadAheadBytes)
 	if o.Password != "" {
 		credentials, err := auth.Derive(o.Password)
 		if err != nil {

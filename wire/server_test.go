@@ -97,7 +97,7 @@ func TestReadAheadIsBoundedAndLosesNothing(t *testing.T) {
 	socket, client := io.Pipe()
 	ctx, end := context.WithCancelCause(t.Context())
 	go func() { _, _ = client.Write(sent) }()
-	ahead := newReadAhead(ctx, socket, end)
+	ahead := newReadAhead(ctx, socket, end, readAheadPool(0))
 	defer ahead.close()
 	size := func() int {
 		ahead.mu.Lock()

@@ -14,20 +14,20 @@ import (
 // hears of success and then of failure.
 func (c *conn) handleQuery() error {
 	var msg pgproto3.Query
-	if err := c.decode(&msg); err != nil {
-		return err
-	}
 	c.session.CloseStatement("")
 	c.session.ClosePortal("")
-	if err := c.setText(msg.String); err != nil {
+	if err := c.decodeStatement(&msg, &msg.String); err != nil {
 		return err
 	}
-	statements, err := c.session.Parse(msg.String)
-	if err != nil {
+	if err := c.setText(msg.String); err != nil {
 		return err
 	}
 	ctx := c.beginRequest()
 	defer c.endRequest()
+	statements, err := c.session.Parse(ctx, msg.String)
+	if err != nil {
+		return err
+	}
 
 	if len(statements) > 1 {
 		c.session.ImplicitBlock()

@@ -6,6 +6,8 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"acidgate/planner/builtin"
 )
 
 const minMemoryLimit = 128 << 20
@@ -41,6 +43,20 @@ func shareMemory(s *settings, available int64) (budget, error) {
 	b.heap = b.cache + rest - b.engine
 	return b, nil
 }
+
+// statements is for the large statements that are read, parsed and bound at once. Like the bounds that follow,
+// it is no share of its own: what it takes is Go's heap.
+func (b budget) statements() int64 { return b.total / 4 }
+
+func (b budget) keyClaims() int64 { return b.total / 4 }
+
+func (b budget) readAhead() int64 { return b.total / 16 }
+
+// largestValue is the most that a function may make of one string or list.
+func (b budget) largestValue() int { return int(min(b.total/8, builtin.MaxValueBytes)) }
+
+// headroom is what DuckDB may take beyond its limit.
+func (b budget) headroom() int64 { return b.total / 5 }
 
 // spare returns how much of heap Go can do without, while the engine needs more than its share.
 func (b budget) spare() int64 { return b.cache + (b.heap-b.cache)/4 }

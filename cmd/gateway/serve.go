@@ -22,6 +22,7 @@ import (
 	"acidgate/exec"
 	"acidgate/exec/admit"
 	"acidgate/exec/engine"
+	"acidgate/planner/builtin"
 	"acidgate/wire"
 	"acidgate/wire/admin"
 	"acidgate/wire/metastore"
@@ -47,7 +48,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	server, err := listen(f, s, log)
+	server, err := listen(f, s, memory, log)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 		log.Warn("could not close the data directory to other accounts", zap.Error(err), zap.String("hint", "Make the server's account its owner."))
 	}
 	warehouse, err := acid.Open(f.data, acid.Options{
-		Logger: log, CacheBytes: memory.cache, WriteSetBytes: memory.writeSets, TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
+		Logger: log, CacheBytes: memory.cache, WriteSetBytes: memory.writeSets, KeyClaimBytes: memory.keyClaims(), TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
 		StoreSettings: s.stores, TableDefaults: s.tableDefaults, SecretKey: f.secretKey, AcceptDataLoss: f.acceptDataLoss,
 	})
 	if err != nil {
@@ -81,7 +82,9 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, warehouse.Close()) }()
 	temp := filepath.Join(f.data, tabledir.TempDir)
-	duck, err := engine.Open(engine.Options{MemoryLimit: memory.engine, SideLimit: min(memory.engine, admit.MaxSideCapacity), SpillDir: temp, Logger: log})
+	duck, err := engine.Open(engine.Options{
+		MemoryLimit: memory.engine, SideLimit: min(memory.engine, admit.MaxSideCapacity), Headroom: memory.headroom(), SpillDir: temp, Logger: log,
+	})
 	if err != nil {
 		return err
 	}
@@ -90,7 +93,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	defer govern(memory, warehouse, queue)()
 	gateway, err := exec.NewGateway(warehouse, exec.Options{
 		Logger: log, Engine: duck, Queue: queue, TempDir: temp, Defaults: s.forSessions(), Limits: s.limits, AdminPasswordFixed: f.password != "",
-		Observer: observer,
+		Observer: observer, StatementBytes: memory.statements(),
 	})
 	if err != nil {
 		return err
@@ -130,6 +133,7 @@ func limitMemory(s *settings) (budget, error) {
 	b, err := shareMemory(s, cgroupMemory(os.DirFS("/"), machine))
 	if err == nil {
 		b.limitHeap(0)
+		builtin.LimitValues(b.largestValue())
 	}
 	return b, err
 }
@@ -149,8 +153,8 @@ func (f serveFlags) certificate() (*tls.Certificate, error) {
 	return &certificate, nil
 }
 
-func listen(f serveFlags, s *settings, log *zap.Logger) (_ *wire.Server, err error) {
-	options := wire.Options{Password: f.password, LoginTimeout: s.loginTimeout, MaxArriving: s.limits.Connections, Log: log}
+func listen(f serveFlags, s *settings, memory budget, log *zap.Logger) (_ *wire.Server, err error) {
+	options := wire.Options{Password: f.password, LoginTimeout: s.loginTimeout, MaxArriving: s.limits.Connections, ReadAheadBytes: memory.readAhead(), Log: log}
 	if options.Certificate, err = f.certificate(); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
+	"acidgate/exec/quota"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -15,6 +16,15 @@ const (
 	maxHeldKeys     = 1 << 17
 	maxHeldKeyBytes = 16 << 20
 )
+
+// reserveKeys waits for the memory to look up some keys, which take so many bytes in their columns.
+func (w *Writer) reserveKeys(ctx context.Context, hold *quota.Hold, keys, bytes int64) error {
+	const perKey = 256
+	if hold.Account = w.Memory; w.Memory == nil {
+		return nil
+	}
+	return hold.AtLeast(ctx, min(perKey*keys+2*bytes, w.Memory.Pool.Size()/2))
+}
 
 // verifier checks that the rows which a statement writes leave keys unique.
 //
@@ -26,7 +36,7 @@ type verifier struct {
 	table  *catalog.Table
 	// sets is nil unless there are keys to check.
 	sets []*scan.KeySet
-	// held has the key's columns for each set, and slots the slot of each of those rows.
+	// held has the key's columns for each set, and slots the slot of each of those rows, once they are in the sets.
 	held        [][]types.Batch
 	slots       [][]int32
 	keys, bytes int64
@@ -45,10 +55,6 @@ func newVerifier(writer *Writer, w *plan.Write) verifier {
 func (v *verifier) add(ctx context.Context, rows types.Batch) error {
 	for i, set := range v.sets {
 		keys := set.Of(rows)
-		for row := range keys.Rows {
-			slot, _ := set.Add(keys, row)
-			v.slots[i] = append(v.slots[i], slot)
-		}
 		v.held[i], v.keys, v.bytes = append(v.held[i], keys), v.keys+int64(keys.Rows), v.bytes+keys.Bytes()
 	}
 	if v.keys <= maxHeldKeys && v.bytes <= maxHeldKeyBytes {
@@ -57,7 +63,29 @@ func (v *verifier) add(ctx context.Context, rows types.Batch) error {
 	return v.overflow(ctx)
 }
 
+// fillSets puts the held keys in the sets, where they take far more memory.
+func (v *verifier) fillSets(ctx context.Context, hold *quota.Hold) error {
+	if err := v.writer.reserveKeys(ctx, hold, v.keys, v.bytes); err != nil {
+		return err
+	}
+	for i, set := range v.sets {
+		set.Grow(int(v.keys) / len(v.sets))
+		for _, keys := range v.held[i] {
+			for row := range keys.Rows {
+				slot, _ := set.Add(keys, row)
+				v.slots[i] = append(v.slots[i], slot)
+			}
+		}
+	}
+	return nil
+}
+
 func (v *verifier) overflow(ctx context.Context) error {
+	var hold quota.Hold
+	defer hold.Release()
+	if err := v.fillSets(ctx, &hold); err != nil {
+		return err
+	}
 	// A load need not go on to its end to learn of a repeat among these.
 	if err := v.firstDuplicate(make([]txn.Occupants, len(v.sets))); err != nil {
 		return err
@@ -96,6 +124,11 @@ func (v *verifier) finish(ctx context.Context) error {
 	}
 	if v.keys == 0 {
 		return nil
+	}
+	var hold quota.Hold
+	defer hold.Release()
+	if err := v.fillSets(ctx, &hold); err != nil {
+		return err
 	}
 	found, err := w.Statement.FindKeys(ctx, t, v.sets, txn.Verify)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
+	"acidgate/exec/quota"
 	"acidgate/exec/stream"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -59,6 +60,11 @@ func (u *upsert) take(proposed stream.Batches) error {
 	writeRounds := func() error {
 		if len(round) == 0 {
 			return nil
+		}
+		var hold quota.Hold
+		defer hold.Release()
+		if err := u.writer.reserveKeys(u.ctx, &hold, rows*int64(len(u.Conflict.Arbiters)), bytes); err != nil {
+			return err
 		}
 		batch, err := types.ConcatBatches(round)
 		for round, rows, bytes = nil, 0, 0; err == nil && batch.Rows > 0; {

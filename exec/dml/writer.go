@@ -11,6 +11,7 @@ import (
 
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
+	"acidgate/exec/quota"
 	"acidgate/exec/stream"
 	"acidgate/planner"
 	"acidgate/planner/plan"
@@ -38,6 +39,8 @@ type Writer struct {
 	Returned *stream.Spool
 	// TempDir takes an upsert's proposed rows, if they are many.
 	TempDir string
+	// Memory, unless it is nil, has room for the keys that are looked up at once.
+	Memory *quota.Account
 
 	// verifier has the keys that were written and are yet to be checked.
 	verifier verifier

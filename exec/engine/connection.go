@@ -15,10 +15,12 @@ type mode struct {
 	unordered bool
 	// profiled measures each operator.
 	profiled bool
+	// careful leaves small chunks as they are.
+	careful bool
 }
 
 // connectionSettings are the only ones that are not locked.
-const connectionSettings = "['enable_optimizer', 'enable_profiling', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size', 'max_memory']"
+const connectionSettings = "['enable_caching_operators', 'enable_optimizer', 'enable_profiling', 'preserve_insertion_order', 'max_streaming_buffer_size', 'max_temp_directory_size', 'max_memory']"
 
 // connection is a DuckDB connection, which keeps its mode from one statement to the next.
 type connection struct {
@@ -47,6 +49,9 @@ func (c *connection) enter(m mode) error {
 		return nil
 	}
 	sql := fmt.Sprintf("SET SESSION enable_optimizer = %t; SET SESSION preserve_insertion_order = %t", !m.unoptimized, !m.unordered)
+	if m.careful != c.mode.careful {
+		sql += fmt.Sprintf("; SET SESSION enable_caching_operators = %t", !m.careful)
+	}
 	if m.profiled {
 		sql += "; SET SESSION enable_profiling = 'no_output'"
 	} else if c.mode.profiled {

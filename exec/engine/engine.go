@@ -7,8 +7,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,6 +21,7 @@ import (
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 	"go.uber.org/zap"
 
+	"acidgate/exec/quota"
 	"acidgate/sql/sqlerr"
 )
 
@@ -26,6 +29,7 @@ const (
 	// maxExpressionDepth leaves room for the casts and checks that are printed
 	// around each level of a statement nested 1,000 deep.
 	maxExpressionDepth = 10000
+	minPlanningBytes   = 64 << 20
 	maxIdleConnections = 64
 	spillPrefix        = "engine-"
 )
@@ -36,6 +40,9 @@ type Options struct {
 	MemoryLimit int64
 	// SideLimit is the same for the second database, which is opened once a run is placed aside.
 	SideLimit int64
+	// Headroom, unless it is 0, bounds what DuckDB takes beyond MemoryLimit: for the side database, and for the
+	// values that it does not count. That bound holds for the whole process, and on Linux only.
+	Headroom int64
 	// SpillDir takes what exceeds MemoryLimit. If it is empty, a statement that
 	// needs more memory fails.
 	SpillDir string
@@ -53,6 +60,8 @@ type Engine struct {
 	freeBytes func(dir string) int64
 
 	dispatchers dispatchers
+	// planning is the memory for parsing and planning SQL, which DuckDB does not count.
+	planning *quota.Pool
 
 	mu sync.Mutex
 	// current has the main database under false, and the side one under true. One
@@ -93,6 +102,8 @@ func Open(options Options) (*Engine, error) {
 		}
 	}
 	e := &Engine{options: options, freeBytes: freeBytes, current: map[bool]*database{}}
+	e.planning = quota.NewPool(max(cmp.Or(options.MemoryLimit, math.MaxInt64/4), minPlanningBytes), "planning", "Split the statement")
+	e.setCeiling()
 	db, conn, err := e.acquire(Place{})
 	if err != nil {
 		return nil, err

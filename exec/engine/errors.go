@@ -136,6 +136,9 @@ func (r *Run) translate(message string) error {
 		if t.code == sqlerr.FeatureNotSupported || t.code == sqlerr.IOError {
 			log.Warn("the query engine refused a statement", zap.String("error", message))
 		}
+		if t.code == sqlerr.OutOfMemory && largeBlock.MatchString(message) {
+			return errVectorTooLarge
+		}
 		if t.code == sqlerr.OutOfMemory {
 			return ErrOutOfMemory
 		}

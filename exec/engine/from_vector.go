@@ -16,15 +16,6 @@ import (
 
 var errBatchTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "the values of one column exceed 2 GB within %d rows", vectorSize)
 
-// toArray copies the first rows of a flat vector into Go's memory.
-func toArray(v duckdb.Vector, l *layout, rows int) (arrow.Array, error) {
-	data, err := fromVector(v, l, rows, selection{n: rows}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return array.MakeFromData(data), nil
-}
-
 // fromVector copies the selected ones of a vector's size values. What a NULL
 // holds is undefined, also in the fields of a NULL struct, so where outer is 0
 // no string or list is followed.

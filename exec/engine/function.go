@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
@@ -42,6 +43,7 @@ type function struct {
 	// constants has the arguments that are known, and varying the places of the others.
 	constants []types.Value
 	varying   []int
+	gauge     gauge
 
 	idleMu sync.Mutex
 	idle   []*caller
@@ -84,6 +86,7 @@ func (r *Run) bindFunction(f Function, operands int) (name string, bound *functi
 		return "", nil, err
 	}
 	bound.takeConstants()
+	r.volatile = r.volatile || f.Volatile
 	return r.dispatcher(bound.result, f.Volatile), bound, nil
 }
 
@@ -139,10 +142,13 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 			v, nested = flatCopy(v, rows), true
 			defer duckdb.DestroyVector(&v)
 		}
-		c.columns[i].open(v, rows)
+		if c.columns[i].open(v, rows); nested && c.columns[i].mostItems()*int64(unsafe.Sizeof(types.Null)) > f.run.pace.resultBytes {
+			return errArgumentTooLarge
+		}
 	}
 	out := takeResults(&f.Result, f.result)
 	defer out.release()
+	out.limit, out.excess = f.run.pace.resultLimit(rows)
 	ctx := f.run.rows.ctx
 	for row := range rows {
 		if ctx.Err() != nil {
@@ -166,9 +172,11 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 			}
 		}
 		if err := out.add(v); err != nil {
+			f.run.pace.note(&f.gauge, int64(out.bytes), row+1)
 			return err
 		}
 	}
+	f.run.pace.note(&f.gauge, int64(out.bytes), rows)
 	out.write(output)
 	return nil
 }

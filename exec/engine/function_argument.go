@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
+	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
 
@@ -102,6 +103,33 @@ func (a *argument) open(v duckdb.Vector, size int) {
 	}
 }
 
+var errArgumentTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "an array has too many elements to be the argument of a function").
+	WithHint("Use smaller arrays, or start the server with a higher memory.limit.")
+
+// mostItems returns about how many values the largest row has in all its lists.
+func (a *argument) mostItems() (most int64) {
+	for i := range a.parts {
+		most += a.parts[i].mostItems()
+	}
+	if a.cell != listCell && a.cell != mapCell {
+		return most
+	}
+	var longest int64
+	for i := range a.size {
+		if a.valid == nil || bit(a.valid, i) != 0 {
+			longest = max(longest, int64(cellAt[listView](a.data, i).length))
+		}
+	}
+	return min(longest*(1+most), longest+a.parts[0].allItems())
+}
+
+func (a *argument) allItems() (items int64) {
+	for i := range a.parts {
+		items += int64(a.parts[i].size) + a.parts[i].allItems()
+	}
+	return items
+}
+
 func cellAt[T any](data unsafe.Pointer, i int) *T {
 	var zero T
 	return (*T)(unsafe.Add(data, i*int(unsafe.Sizeof(zero))))
@@ -184,7 +212,10 @@ func flatCopy(v duckdb.Vector, rows int) duckdb.Vector {
 	for i := range places {
 		places[i] = uint32(i)
 	}
-	duckdb.VectorCopySel(v, flat, all, duckdb.IdxT(rows), 0, 0)
+	if !copyVector(v, flat, all, rows) {
+		duckdb.DestroyVector(&flat)
+		panic(ErrOutOfMemory)
+	}
 	return flat
 }
 

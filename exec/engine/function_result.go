@@ -19,6 +19,9 @@ type results struct {
 	resultColumn
 	// bytes is what the strings and lists have taken so far.
 	bytes int
+	// limit is the most that they may take, and excess the error beyond it.
+	limit  int64
+	excess error
 }
 
 // resultColumn holds the values of a vector, or of one of its parts.
@@ -87,8 +90,8 @@ func (r *results) add(v types.Value) error { return r.resultColumn.add(v, r) }
 
 // count is told of all the memory that results take beyond their cells, before they take it.
 func (r *results) count(bytes int) error {
-	if r.bytes += bytes; r.bytes > math.MaxInt32 {
-		return errBatchTooLarge
+	if r.bytes += bytes; int64(r.bytes) > r.limit {
+		return r.excess
 	}
 	return nil
 }

@@ -50,5 +50,6 @@ func (e *Engine) memoryLimit(db *database) int64 {
 func (e *Engine) limitMemory(db *database, conn *connection, extra int64) {
 	if limit := e.memoryLimit(db); limit > 0 && extra != db.extra && conn.execute(fmt.Sprintf("SET max_memory = '%dB'", limit+extra)) == nil {
 		db.extra = extra
+		e.setCeiling()
 	}
 }

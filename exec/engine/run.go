@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
+	"acidgate/exec/quota"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 )
@@ -44,6 +46,8 @@ type Run struct {
 	skipOptimizer bool
 	// anyOrder says that the order of the rows is free, and large that some source is worth several threads.
 	anyOrder, large bool
+	// volatile says that it calls a function which may have an effect.
+	volatile bool
 	// profiled is nil unless Profile was called.
 	profiled func(*Operator)
 	// planning is closed when DuckDB has planned a statement that was given up on. It is nil if none was.
@@ -53,6 +57,7 @@ type Run struct {
 	// err is the first error of Source or Function, which Start returns.
 	err  error
 	rows *Rows
+	pace pace
 	// passes has a key for each innerPass that is open.
 	passes sync.Map
 	// whole, if set, is the run that this one's SQL was printed for. It keeps the errors of both.
@@ -65,7 +70,11 @@ type Run struct {
 }
 
 // NewRun begins a statement.
-func (e *Engine) NewRun() *Run { return &Run{engine: e} }
+func (e *Engine) NewRun() *Run {
+	r := &Run{engine: e}
+	r.pace.init(e.options)
+	return r
+}
 
 func (r *Run) connect() (err error) {
 	if r.db == nil {
@@ -110,14 +119,36 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 	if err := r.connect(); err != nil {
 		return nil, err
 	}
-	r.stop()
-	rows := &Rows{run: r, sql: sql, layouts: layouts}
-	rows.ctx, rows.cancel = context.WithCancelCause(ctx)
-	r.rows, r.suspect = rows, true
-	if err := rows.start(); err != nil {
+	rows := &Rows{run: r, caller: ctx, sql: sql, layouts: layouts}
+	if err := rows.retry(rows.restart()); err != nil {
 		return nil, err
 	}
 	return rows, nil
+}
+
+// restart ends what the run was doing, and starts the query from its beginning.
+func (rows *Rows) restart() error {
+	r := rows.run
+	r.stop()
+	rows.ctx, rows.cancel = context.WithCancelCause(rows.caller)
+	r.rows, r.suspect, rows.err = rows, true, nil
+	r.pace.begin(r.volatile, r.whole != nil)
+	return rows.start()
+}
+
+// retry starts the query again, for as long as it fails where another pace may do better.
+func (rows *Rows) retry(failure error) error {
+	// A part starts again only with its whole.
+	for failure != nil && rows.run.whole == nil {
+		tighten, err := rows.run.pace.judge(failure)
+		if err != nil {
+			return err
+		}
+		rows.run.stop()
+		tighten()
+		failure = rows.restart()
+	}
+	return failure
 }
 
 // stop ends the query, and reports whether the database still works. When it
@@ -176,17 +207,28 @@ func (r *Run) release() {
 
 // Rows is a result that is computed as it is read.
 type Rows struct {
-	run       *Run
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	sql       string
-	layouts   []*layout
-	statement duckdb.PreparedStatement
-	result    duckdb.Result
-	err       error
+	run         *Run
+	caller, ctx context.Context
+	cancel      context.CancelCauseFunc
+	sql         string
+	layouts     []*layout
+	statement   duckdb.PreparedStatement
+	result      duckdb.Result
+	err         error
+	// chunk has rows that are yet to be given: from given on, and piece at a time.
+	chunk        duckdb.DataChunk
+	given, piece int
+}
+
+func (rows *Rows) dropChunk() {
+	if chunk := rows.chunk; chunk.Ptr != nil {
+		duckdb.DestroyDataChunk(&chunk)
+		rows.chunk = duckdb.DataChunk{}
+	}
 }
 
 func (rows *Rows) destroy() {
+	rows.dropChunk()
 	result, statement := rows.result, rows.statement
 	duckdb.DestroyResult(&result)
 	duckdb.DestroyPrepare(&statement)
@@ -199,7 +241,7 @@ func (rows *Rows) start() error {
 	}
 	r := rows.run
 	wanted := mode{unoptimized: r.skipOptimizer || nesting(rows.sql) > maxOptimizedNesting, unordered: r.anyOrder && r.large}
-	wanted.profiled = r.profiled != nil
+	wanted.profiled, wanted.careful = r.profiled != nil, r.pace.careful
 	if err := r.conn.enter(wanted); err != nil {
 		return rows.failure(err.Error())
 	}
@@ -231,12 +273,17 @@ const quicklyPlanned = 2000
 // prepare has DuckDB plan the query. That cannot be interrupted, so if the
 // context ends first, DuckDB is left to finish in the background.
 func (rows *Rows) prepare() error {
+	hold := &quota.Hold{Account: &quota.Account{Pool: rows.run.engine.planning}}
+	if err := hold.AtLeast(rows.ctx, planningBytes(rows.sql)); err != nil {
+		return sqlerr.From(err)
+	}
 	var state duckdb.State
 	planning := make(chan struct{})
 	plan := func() {
 		var statement duckdb.PreparedStatement
 		state = duckdb.Prepare(rows.run.conn.handle, rows.sql, &statement)
 		rows.statement = statement
+		hold.Release()
 		close(planning)
 	}
 	if len(rows.sql) <= quicklyPlanned {
@@ -254,6 +301,20 @@ func (rows *Rows) prepare() error {
 		return rows.failure(duckdb.PrepareError(rows.statement))
 	}
 	return nil
+}
+
+// planningBytes estimates what DuckDB takes to parse and plan a query. That is mostly so much for each expression that it begins.
+func planningBytes(sql string) int64 {
+	const perExpression, perByte = 5 << 10, 8
+	expressions, quoted := 0, false
+	for i := range len(sql) {
+		if c := sql[i]; c == '\'' {
+			quoted = !quoted
+		} else if (c == '(' || c == ',') && !quoted {
+			expressions++
+		}
+	}
+	return perExpression*int64(expressions) + perByte*int64(len(sql))
 }
 
 // maxOptimizedNesting is the deepest SQL that is given to the optimizer. Its
@@ -311,15 +372,19 @@ func (rows *Rows) failure(message string) error {
 // Next returns some rows, at least one, or io.EOF.
 func (rows *Rows) Next() (batch types.Batch, err error) {
 	for rows.err == nil && batch.Rows == 0 {
-		batch, rows.err = rows.fetch()
+		if rows.ctx.Err() != nil {
+			rows.err = rows.cause()
+		} else if rows.chunk.Ptr == nil {
+			rows.err = rows.retry(rows.fetch())
+		} else {
+			batch, rows.err = rows.nextPiece()
+		}
 	}
 	return batch, rows.err
 }
 
-func (rows *Rows) fetch() (types.Batch, error) {
-	if rows.ctx.Err() != nil {
-		return types.Batch{}, rows.cause()
-	}
+// fetch takes DuckDB's next chunk.
+func (rows *Rows) fetch() error {
 	result := rows.result
 	stop := rows.watch()
 	chunk := duckdb.FetchChunk(result)
@@ -328,19 +393,41 @@ func (rows *Rows) fetch() (types.Batch, error) {
 		message := duckdb.ResultError(&result)
 		// An interrupted stream can end without an error of its own.
 		if message != "" || rows.ctx.Err() != nil {
-			return types.Batch{}, rows.failure(message)
+			return rows.failure(message)
 		}
 		rows.run.suspect = false
 		rows.run.reportProfile()
-		return types.Batch{}, io.EOF
+		return io.EOF
 	}
-	defer duckdb.DestroyDataChunk(&chunk)
-	batch := types.Batch{Columns: make([]arrow.Array, len(rows.layouts)), Rows: int(duckdb.DataChunkGetSize(chunk))}
+	size, pace := int(duckdb.DataChunkGetSize(chunk)), &rows.run.pace
+	var bytes int64
 	for i, l := range rows.layouts {
-		var err error
-		if batch.Columns[i], err = toArray(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), l, batch.Rows); err != nil {
+		if len(l.parts) > 0 || l.isString() {
+			bytes += variableBytes(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), l, size)
+		}
+	}
+	rows.chunk, rows.given, rows.piece = chunk, 0, size
+	if bytes > 2*pace.chunkBytes {
+		rows.piece = int(max(int64(size)*pace.chunkBytes/bytes, 1))
+	}
+	pace.committed.Store(true)
+	return nil
+}
+
+// nextPiece copies the next rows of the chunk.
+func (rows *Rows) nextPiece() (types.Batch, error) {
+	size := int(duckdb.DataChunkGetSize(rows.chunk))
+	piece := selection{from: rows.given, n: min(rows.piece, size-rows.given)}
+	if rows.given += piece.n; rows.given == size {
+		defer rows.dropChunk()
+	}
+	batch := types.Batch{Columns: make([]arrow.Array, len(rows.layouts)), Rows: piece.n}
+	for i, l := range rows.layouts {
+		data, err := fromVector(duckdb.DataChunkGetVector(rows.chunk, duckdb.IdxT(i)), l, size, piece, nil)
+		if err != nil {
 			return types.Batch{}, err
 		}
+		batch.Columns[i] = array.MakeFromData(data)
 	}
 	return batch, nil
 }

@@ -65,7 +65,9 @@ type slabsPass struct {
 
 // part returns a run for a query that was printed for r.
 func (r *Run) part() *Run {
-	return &Run{engine: r.engine, place: r.place, skipOptimizer: r.skipOptimizer, whole: r}
+	part := r.engine.NewRun()
+	part.place, part.skipOptimizer, part.whole, part.pace.careful = r.place, r.skipOptimizer, r, r.pace.careful
+	return part
 }
 
 func (p *slabsPass) Next(ctx context.Context) (Chunk, error) {

@@ -89,6 +89,7 @@ type source struct {
 	Source
 	run     *Run
 	layouts []*layout
+	gauge   gauge
 	prefix  string
 }
 
@@ -112,12 +113,13 @@ type scan struct {
 	run    *Run
 	ctx    context.Context
 	reader Reader
+	gauge  *gauge
 	// outputs has the layout of each vector to fill, or nil for the filler.
 	outputs []*layout
 }
 
 func (s *source) open(info duckdb.InitInfo) error {
-	pass := &scan{run: s.run, ctx: s.run.rows.ctx, outputs: make([]*layout, duckdb.InitGetColumnCount(info))}
+	pass := &scan{run: s.run, ctx: s.run.rows.ctx, gauge: &s.gauge, outputs: make([]*layout, duckdb.InitGetColumnCount(info))}
 	columns := make([]int, 0, len(pass.outputs))
 	for i := range pass.outputs {
 		if c := int(duckdb.InitGetColumnIndex(info, duckdb.IdxT(i))) - 1; c >= 0 {
@@ -130,7 +132,8 @@ func (s *source) open(info duckdb.InitInfo) error {
 		return err
 	}
 	threads := min(max(s.Rows()-1, 0)/RowsPerThread+1, int64(s.run.engine.options.Threads))
-	if _, nested := pass.reader.(innerPass); nested {
+	switch pass.reader.(type) {
+	case innerPass, *series:
 		threads = 1
 	}
 	duckdb.InitSetMaxThreads(info, duckdb.IdxT(threads))
@@ -149,7 +152,9 @@ type feed struct {
 	chunk Chunk
 	// next counts the chunk's rows that were handed over, up to end.
 	next, end int
-	pins      runtime.Pinner
+	// last is how many went at once the last time.
+	last int
+	pins runtime.Pinner
 }
 
 func (f *feed) fill(s *scan, output duckdb.DataChunk) error {
@@ -164,6 +169,9 @@ func (f *feed) fill(s *scan, output duckdb.DataChunk) error {
 			duckdb.DataChunkSetSize(output, 0)
 			return nil
 		}
+		if err == nil && chunk.Rows > 0 {
+			err = s.run.pace.read(s.gauge, chunk.Batch)
+		}
 		if err != nil {
 			return err
 		}
@@ -172,7 +180,8 @@ func (f *feed) fill(s *scan, output duckdb.DataChunk) error {
 			f.end = len(chunk.Keep)
 		}
 	}
-	rows := selection{from: f.next, n: min(f.end-f.next, vectorSize)}
+	f.last = s.run.pace.rows(f.last)
+	rows := selection{from: f.next, n: min(f.end-f.next, f.last)}
 	if f.chunk.Keep != nil {
 		rows.from, rows.picks = 0, f.chunk.Keep[f.next:f.next+rows.n]
 	}

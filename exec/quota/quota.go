@@ -53,6 +53,9 @@ func NewPool(size int64, purpose, advice string) *Pool {
 	return &Pool{size: size, purpose: purpose, advice: advice}
 }
 
+// Size returns the bytes that it has.
+func (p *Pool) Size() int64 { return p.size }
+
 // Account is what one session holds of a pool.
 type Account struct {
 	Pool *Pool
@@ -74,6 +77,13 @@ func (p *Pool) tooLarge(bytes int64) error {
 
 func (p *Pool) full() error {
 	return p.hinted(sqlerr.New(sqlerr.OutOfMemory, "out of memory for %s", p.purpose).WithDetail("All sessions together have %d MB for that.", p.size>>20))
+}
+
+// HasSpare reports whether half of the pool would stay free if so many more bytes were taken.
+func (p *Pool) HasSpare(bytes int64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.used+bytes <= p.size/2
 }
 
 // TakeNow takes bytes if they are free, and never waits.

@@ -19,6 +19,7 @@ func TestLongListsOfLiterals(t *testing.T) {
 		"SELECT a, r IN (" + long("#.1") + "), f IN (" + long("#") + ", 'NaN'), a IN (1.5::real, " + long("#") + ") FROM k",
 		"SELECT a, d IN (" + long("'2020-01-02'") + "), i * interval '1 min' IN ('24 hours', " + long("'# min'::interval") + ") FROM k",
 		"SELECT a FROM k WHERE a IN (" + long("#") + ", a) AND 5 IN (" + long("#") + ")",
+		"SELECT a, a IN (b, " + repeated(1500, "#2", ",") + "), s NOT IN (" + repeated(1500, "'# '", ",") + "), n IN (NULL, " + repeated(1500, "#.5", ",") + ") FROM k",
 		"SELECT a IN (" + long("#") + "), count(*) FROM k GROUP BY a IN (" + long("#") + ")",
 		"SELECT a, a = ANY (ARRAY[" + long("#") + "]), b <> ALL ('{" + long("#") + ",NULL}'), v = ANY (ARRAY[" + long("#") + "]::text[]) FROM k",
 		"SELECT cardinality(x), x[3], x[10002], pg_typeof(x)::text FROM (SELECT ARRAY[" + long("#") + ", 0.25] x) t",

@@ -310,9 +310,9 @@ func arrayFill(env *Env, call *Call, args []types.Value) (types.Value, error) {
 		switch count *= length.Int(); {
 		case t.Kind != types.Array:
 			return types.Null, sqlerr.Unsupported("array_fill with several dimensions that are not constant")
-		case length.Int() < 0 || count > maxListLength:
+		case length.Int() < 0 || count > int64(maxListLength):
 			return types.Null, errTooManyItems
-		case count*itemBytes > maxStringBytes:
+		case count*itemBytes > int64(maxStringBytes):
 			return types.Null, errTooLong
 		case count == 0:
 			return types.NewList(nil), nil

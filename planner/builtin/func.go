@@ -53,6 +53,14 @@ type Env struct {
 	// Objects is the catalog as the statement sees it.
 	Objects   Objects
 	Sequences Sequences
+	// Memory, unless it is nil, is asked before a function makes a large value.
+	Memory Memory
+}
+
+// Memory is what a statement's large values take.
+type Memory interface {
+	// AtLeast waits until the statement has that many bytes, or refuses.
+	AtLeast(ctx context.Context, bytes int64) error
 }
 
 // RelationPath returns where a table's bare name is looked for. Unless the search

@@ -32,7 +32,7 @@ func seriesLength(start, stop, step decimal) (int, error) {
 		return 0, nil
 	}
 	steps := stop.sub(start).wholeQuotient(step).n
-	if !steps.isInt64() || steps.int64() >= maxListLength {
+	if !steps.isInt64() || steps.int64() >= int64(maxListLength) {
 		return 0, errTooManyItems
 	}
 	return int(steps.int64()) + 1, nil

@@ -23,7 +23,7 @@ func define(class Class, signature string, eval Eval) *Func {
 		Params:   strings.Fields(strings.ReplaceAll(params, ",", " ")),
 		Variadic: variadic,
 		Returns:  strings.TrimSpace(returns),
-		Eval:     eval,
+		Eval:     reserving(name, eval),
 	}
 	table := functions
 	if class == Operator {

@@ -10,17 +10,7 @@ import (
 	"acidgate/sql/types"
 )
 
-// The most that one call may make of a string and of a list.
-const (
-	maxStringBytes = 256 << 20
-	maxListLength  = 4 << 20
-)
-
-var (
-	errTooLong        = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").WithHint("A function makes a string of at most 256 MiB.")
-	errTooManyItems   = sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxListLength)
-	errNegativeLength = sqlerr.New(sqlerr.SubstringError, "negative substring length not allowed")
-)
+var errNegativeLength = sqlerr.New(sqlerr.SubstringError, "negative substring length not allowed")
 
 func init() {
 	characters := total(func(a []types.Value) types.Value { return newCount(utf8.RuneCountInString(a[0].Str())) })
@@ -218,7 +208,7 @@ func pad(left bool) Eval {
 		if missing <= 0 || fill == "" {
 			return types.NewString(s[:runeUnit.offset(s, width)]), nil
 		}
-		if missing/fillCount*int64(len(fill)) > maxStringBytes {
+		if missing/fillCount*int64(len(fill)) > int64(maxStringBytes) {
 			return types.Null, errTooLong
 		}
 		padding := strings.Repeat(fill, int(missing/fillCount)) + fill[:runeUnit.offset(fill, missing%fillCount)]
@@ -231,7 +221,7 @@ func pad(left bool) Eval {
 
 func repeat(args []types.Value) (types.Value, error) {
 	s, n := args[0].Str(), max(args[1].Int(), 0)
-	if n*int64(len(s)) > maxStringBytes {
+	if n*int64(len(s)) > int64(maxStringBytes) {
 		return types.Null, errTooLong
 	}
 	return types.NewString(strings.Repeat(s, int(n))), nil

@@ -66,8 +66,13 @@ func NewValueSet(t Type, values arrow.Array) *ValueSet {
 	return s
 }
 
-// Contains takes a value that is not NULL.
-func (s *ValueSet) Contains(v Value) bool { return *s.slotOf(v) != 0 }
+// In is SQL's IN, for a value that is not NULL.
+func (s *ValueSet) In(v Value) Value {
+	if found := *s.slotOf(v) != 0; found || !s.HasNull {
+		return NewBool(found)
+	}
+	return Null
+}
 
 // slotOf returns the slot that has a value, or else the empty one that would.
 func (s *ValueSet) slotOf(v Value) *int32 {

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -60,6 +61,11 @@ func (s *KeySet) Of(rows types.Batch) types.Batch {
 	return keys
 }
 
+// Grow makes room for that many more values.
+func (s *KeySet) Grow(values int) {
+	s.probes, s.hashes = slices.Grow(s.probes, values), slices.Grow(s.hashes, values)
+}
+
 // Add adds one row of the key's columns. It returns its slot, and whether that is new.
 func (s *KeySet) Add(keys types.Batch, row int) (slot int32, added bool) {
 	const likelyBytes = 24
@@ -68,8 +74,7 @@ func (s *KeySet) Add(keys types.Batch, row int) (slot int32, added bool) {
 		s.keys, s.values = make([]byte, 0, likelyBytes*rest*len(s.Places)), make([]types.Value, 0, rest*len(s.Places))
 	}
 	if len(s.probes) == cap(s.probes) {
-		more := max(len(s.probes), min(keys.Rows-row, 2*maxUnhashedKeys))
-		s.probes, s.hashes = slices.Grow(s.probes, more), slices.Grow(s.hashes, more)
+		s.Grow(max(len(s.probes), min(keys.Rows-row, 2*maxUnhashedKeys)))
 	}
 	key, values := s.keys, s.values
 	for i, place := range s.Places {
@@ -124,7 +129,7 @@ func (s *KeySet) slotsIn(x *index.Sorted) iter.Seq[int32] {
 func (s *KeySet) enterLast() {
 	from := len(s.hashes) - 1
 	if len(s.hashes) > max(len(s.slots)/2, maxUnhashedKeys) {
-		from, s.slots = 0, make([]int32, max(4*len(s.slots), 8*maxUnhashedKeys))
+		from, s.slots = 0, make([]int32, max(4*len(s.slots), 8*maxUnhashedKeys, 2<<bits.Len(uint(cap(s.hashes)-1))))
 	}
 	for slot := from; slot < len(s.hashes) && s.slots != nil; slot++ {
 		place, mask := s.hashes[slot]^s.salt, uint64(len(s.slots)-1)
@@ -148,12 +153,10 @@ func (s *KeySet) bound() {
 	s.bounded = len(s.probes)
 }
 
-// Forget drops the slots. Filters still covers their values.
+// Forget drops the slots and their memory. Filters still covers their values.
 func (s *KeySet) Forget() {
 	s.bound()
-	clear(s.slots)
-	clear(s.probes)
-	s.probes, s.hashes, s.bounded, s.extreme = s.probes[:0], s.hashes[:0], 0, keyExtremes{}
+	s.probes, s.hashes, s.slots, s.keys, s.values, s.bounded, s.extreme = nil, nil, nil, nil, nil, 0, keyExtremes{}
 }
 
 // Filters returns conditions that every row with one of the values meets.

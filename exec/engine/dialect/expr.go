@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"acidgate/exec/engine/native"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -28,7 +27,7 @@ func (p *printer) expr(e plan.Expr) string {
 	}
 	switch e := e.(type) {
 	case *plan.Const:
-		return native.Literal(e.T, e.Value())
+		return p.constant(e.T, e.Value())
 	case *plan.Ref:
 		return p.prefixes[e.Relation] + columnName(e.Column)
 	case *plan.Call:
@@ -51,7 +50,7 @@ func (p *printer) expr(e plan.Expr) string {
 	case *plan.NotDistinct:
 		return "(" + p.expr(e.Left) + " IS NOT DISTINCT FROM " + p.expr(e.Right) + ")"
 	case *plan.InList:
-		return "(" + p.expr(e.Arg) + " IN (" + list(p.exprs(e.List)) + "))"
+		return p.inList(e)
 	case *plan.Case:
 		return p.caseExpr(e)
 	case *plan.Choice:

@@ -88,14 +88,24 @@ func (p *printer) functions(f *plan.Functions) string {
 	return "SELECT " + list(outputs) + " FROM (SELECT " + list(lists) + ") AS " + name + columnList(len(lists))
 }
 
-// series returns the query of a lone series of integers, which DuckDB can
-// stream however long it is. For anything else it returns "".
+// series returns the query of a lone series of integers, which is
+// streamed however long it is. For anything else it returns "".
 func (p *printer) series(f *plan.Functions) string {
 	call := f.Calls[0]
 	if len(f.Calls) > 1 || call.Func.Name != "generate_series" || !call.Result.IsInteger() {
 		return ""
 	}
-	if !areConstants(call.Operands) || len(call.Operands) == 3 && call.Operands[2].(*plan.Const).Value().Int() == 0 {
+	if !areConstants(call.Operands) {
+		return ""
+	}
+	bounds := []int64{0, 0, 1}
+	for i, operand := range call.Operands {
+		if operand.(*plan.Const).IsNull() {
+			return ""
+		}
+		bounds[i] = operand.(*plan.Const).Value().Int()
+	}
+	if bounds[2] == 0 {
 		return ""
 	}
 	name, operands := p.newName("t"), p.exprs(call.Operands)
@@ -104,7 +114,7 @@ func (p *printer) series(f *plan.Functions) string {
 		step := append(operands, "1")[2]
 		outputs += ", CAST((CAST(" + name + ".c0 AS HUGEINT) - " + operands[0] + ") // " + step + " + 1 AS BIGINT)"
 	}
-	return "SELECT " + outputs + " FROM generate_series(" + list(operands) + ") AS " + name + "(c0)"
+	return "SELECT " + outputs + " FROM " + p.host.Series(bounds[0], bounds[1], bounds[2]) + " AS " + name
 }
 
 func areConstants(exprs []plan.Expr) bool {

@@ -23,6 +23,8 @@ type Host interface {
 	// Scan returns a table function whose columns are c0, c1 and so on. It is
 	// asked once for each scan, but the query may open the scan many times.
 	Scan(*plan.Scan) (string, error)
+	// Series returns an item of FROM that counts, in a bigint named c0.
+	Series(start, stop, step int64) string
 	// Digits returns how many digits are enough for the values of a table's numeric column.
 	Digits(scan *plan.Scan, column int) int
 	// Known returns the expressions whose values have been computed already.

@@ -28,6 +28,10 @@ func (host) Scan(s *plan.Scan) (string, error) {
 
 func (host) Known() map[plan.Expr]types.Value { return nil }
 
+func (host) Series(start, stop, step int64) string {
+	return fmt.Sprintf("series(%d, %d, %d)", start, stop, step)
+}
+
 func (host) Digits(*plan.Scan, int) int { return 0 }
 
 func (host) Function(f engine.Function, operands []string) string {

@@ -3,9 +3,51 @@ package dialect
 import (
 	"slices"
 
+	"acidgate/exec/engine"
+	"acidgate/exec/engine/native"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
+
+// largeConstant is the size from which a constant is not spelled out. DuckDB's parser would take many times that.
+const largeConstant = 64 << 10
+
+func (p *printer) constant(t types.Type, v types.Value) string {
+	if v.Bytes() < largeConstant {
+		return native.Literal(t, v)
+	}
+	return p.host.Function(engine.Function{Result: t, Eval: func([]types.Value) (types.Value, error) { return v, nil }}, nil)
+}
+
+// manyConstants is the length from which DuckDB takes longer to plan an IN list than Go to search it for a few hundred thousand rows.
+const manyConstants = 1000
+
+func (p *printer) inList(e *plan.InList) string {
+	arg, t := p.expr(e.Arg), e.Arg.Type()
+	spelled := func(items []plan.Expr) string { return "(" + arg + " IN (" + list(p.exprs(items)) + "))" }
+	if len(e.List) < manyConstants || !t.FitsValueSet() {
+		return spelled(e.List)
+	}
+	if t.IsString() {
+		t = t.Bare()
+	}
+	values := types.NewBuilder(t)
+	others := slices.DeleteFunc(slices.Clone(e.List), func(item plan.Expr) bool {
+		c, ok := item.(*plan.Const)
+		return ok && values.Append(c.Value()) == nil
+	})
+	if values.Len() < manyConstants || len(others) > 0 && plan.Contains(e.Arg, isComputedOnce) {
+		return spelled(e.List)
+	}
+	set := types.NewValueSet(t, values.Finish())
+	found := p.host.Function(engine.Function{Args: []types.Type{e.Arg.Type()}, Result: e.Type(), Eval: func(args []types.Value) (types.Value, error) {
+		return set.In(args[0]), nil
+	}}, []string{arg})
+	if len(others) == 0 {
+		return found
+	}
+	return "(" + found + " OR " + spelled(others) + ")"
+}
 
 // longValues returns the query of a long VALUES list that reads its constants
 // from a batch, which saves DuckDB from parsing them. Any other column must be

@@ -1,0 +1,26 @@
+package engine
+
+/*
+#cgo linux LDFLAGS: -Wl,--allow-multiple-definition
+
+#include <stdint.h>
+
+void acidgateSetCeiling(int64_t);
+int64_t acidgateAllocated(void);
+*/
+import "C"
+
+// allocated returns the bytes of the large blocks that DuckDB holds in this process. Outside Linux it is 0.
+func allocated() int64 { return int64(C.acidgateAllocated()) }
+
+// setCeiling runs under mu, whenever a database's limit has changed. ceiling.c describes it.
+func (e *Engine) setCeiling() {
+	if e.options.Headroom == 0 {
+		return
+	}
+	bytes := e.options.MemoryLimit + e.options.Headroom
+	for _, db := range e.current {
+		bytes += db.extra
+	}
+	C.acidgateSetCeiling(C.int64_t(bytes))
+}
