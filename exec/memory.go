@@ -117,6 +117,9 @@ func (m *memory) retain(p *Prepared) (*Prepared, error) {
 	if p.kept = bytes; p.textOnly && p.fromSQL {
 		p.Text = strings.Clone(p.Text)
 	}
+	if p.textOnly && !p.entry.untracked {
+		p.text, p.tracked = p.Text, new(tracked)
+	}
 	return p, nil
 }
 

@@ -3,12 +3,18 @@ package overload
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"acidgate/sql/types"
+	"acidgate/storage/orc"
 )
 
 func init() {
@@ -17,6 +23,7 @@ func init() {
 		Case{"Values that cannot fit", oversizedValues},
 		Case{"An UPDATE of rows of 1 MB", wideUpdate},
 		Case{"A cursor over rows of 30 kB", wideCursor},
+		Case{"Another writer's row group of 1 GB", wideRowGroup},
 	)
 }
 
@@ -121,4 +128,35 @@ func wideCursor(tb testing.TB, s *Server) {
 			tb.Fatalf("after %d rows: %v", fetched, err)
 		}
 	}
+}
+
+func wideRowGroup(tb testing.TB, s *Server) {
+	rows, width, dir := 1000, sized(1_000_000, 80_000), tb.TempDir()
+	file, err := os.Create(filepath.Join(dir, "000000_0"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	schema := &orc.Type{Kind: orc.Struct, Names: []string{"id", "a", "b", "c", "d"}, Children: []*orc.Type{{Kind: orc.Long}}}
+	for range 4 {
+		schema.Children = append(schema.Children, &orc.Type{Kind: orc.Binary})
+	}
+	w, err := orc.NewWriter(file, schema, orc.WriterOptions{Compression: orc.Snappy, StripeSize: 1 << 30, GroupBytes: 1 << 30})
+	for i := 1; i <= rows && err == nil; i++ {
+		id, _ := types.Repeat(types.Of(types.Int8), types.NewInt(int64(i)), 1)
+		body, _ := types.Repeat(types.Of(types.Bytea), types.NewString(strings.Repeat("x", width/4-4)+fmt.Sprintf("%04d", i)), 1)
+		err = w.Write([]arrow.Array{id, body, body, body, body})
+	}
+	if err == nil {
+		err = errors.Join(w.Close(), file.Close())
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	ask(tb, s.Conn, "CREATE TABLE wide (id bigint, a bytea, b bytea, c bytea, d bytea) LOCATION '"+dir+"' TBLPROPERTIES ('transactional'='true', 'adopt'='true')")
+	ask(tb, s.Conn, "DELETE FROM wide WHERE id % 10 <> 3")
+	check := fmt.Sprintf(`SELECT count(*), sum(length(a) + length(b) + length(c) + length(d)) FROM wide
+		WHERE id > 500 AND encode(substr(d, %d), 'escape')::int = id`, width/4-3)
+	expect(tb, s.Conn, check, fmt.Sprintf("50|%d", 50*width))
+	expect(tb, s.Conn, "ALTER TABLE wide COMPACT 'major' AND WAIT", "")
+	expect(tb, s.Conn, check, fmt.Sprintf("50|%d", 50*width))
 }

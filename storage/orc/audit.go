@@ -17,7 +17,7 @@ func (f *Footer) Own() bool { return f.origin.own() }
 
 // Audit reports whether no predicate would rule out one of the values that a
 // column has in the row groups [first, end). They are as Read gives them, though
-// integers may have been widened.
+// integers may have been widened. Of a single row group, they may be only some.
 func (s *Stripe) Audit(r io.ReaderAt, column, first, end int, values arrow.Array) (bool, error) {
 	f, t := s.footer, s.footer.columns[column]
 	valueAt := operandsOf(t.Kind, values)
@@ -35,7 +35,7 @@ func (s *Stripe) Audit(r io.ReaderAt, column, first, end int, values arrow.Array
 	for group, at := first, 0; group < end; group++ {
 		_, rows := f.GroupRows(s.number, group, group+1)
 		var seen tally
-		for stop := at + int(rows); at < stop; at++ {
+		for stop := min(at+int(rows), values.Len()); at < stop; at++ {
 			if values.IsNull(at) {
 				seen.hasNull = true
 				continue

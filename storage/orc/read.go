@@ -292,6 +292,11 @@ func (d *decoder) bytes(t *Type, kind streamKind, skip, n int) (b []byte, err er
 	default:
 		in, _, err = d.open(t, kind)
 	}
+	// What is skipped may be most of a row group, so it is not held all at once.
+	const step = 1 << 20
+	for ; err == nil && skip > step; skip -= step {
+		_, err = in.Take(step)
+	}
 	if err == nil {
 		b, err = in.Take(skip + n)
 	}

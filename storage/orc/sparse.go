@@ -62,6 +62,9 @@ func (d *decoder) openSparse(t *Type, skip, n int) (_ *rle.Input, left int, err 
 		wanted.end = min(wanted.start+int64(n), end)
 	} else {
 		wanted, left = column.chunks.narrow(wanted, state.starts[streamData].within+skip, n)
+		// Where the sizes are not known, that reaches to the end of the row group. What is not fetched now is when it is needed.
+		const mostAhead = 16 << 20
+		wanted.end = min(wanted.end, wanted.start+int64(n)+mostAhead)
 	}
 	if err := d.sparse.load(d.stream.file, []extent{wanted}); err != nil {
 		return nil, 0, err

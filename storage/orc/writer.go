@@ -19,6 +19,9 @@ type WriterOptions struct {
 	StripeSize int64
 	// Stride is the number of rows in a row group: 10,000.
 	Stride int
+	// GroupBytes is the size of its strings and lists at which a row group ends early: 16 MiB.
+	// That ends its stripe too, since only the last may be short.
+	GroupBytes int64
 	// BlockSize is the most bytes that are compressed as one chunk: 64 KiB.
 	BlockSize int
 	// BloomColumns are the ids of the columns that get bloom filters. Booleans
@@ -33,9 +36,6 @@ const (
 	// maxStripeExtent ends a stripe that compresses so well that, once decoded,
 	// a column's bytes or values might outgrow Arrow's offsets.
 	maxStripeExtent = 1 << 28
-	// maxGroupBytes ends a stripe, and with it a row group, whose strings and lists have grown so large.
-	// A reader decodes a row group at once, and only the last of a stripe may be short.
-	maxGroupBytes = 16 << 20
 	// maxWriteRows is the most rows encoded between looks at the stripe's size.
 	maxWriteRows = 8192
 )
@@ -43,6 +43,7 @@ const (
 func (o WriterOptions) withDefaults() (WriterOptions, error) {
 	o.StripeSize = cmp.Or(o.StripeSize, 64<<20)
 	o.Stride = cmp.Or(o.Stride, 10_000)
+	o.GroupBytes = cmp.Or(o.GroupBytes, 16<<20)
 	o.BlockSize = cmp.Or(o.BlockSize, 64<<10)
 	o.BloomFPP = cmp.Or(o.BloomFPP, 0.05)
 	switch {
@@ -147,7 +148,7 @@ func (w *Writer) Write(columns []arrow.Array) error {
 	defer workspaces.Put(space)
 	for start := 0; start < rows && w.err == nil; {
 		n := min(rows-start, w.options.Stride-w.groupRows, maxWriteRows)
-		for n > 1 && w.groupBytes+variableBytes(columns, start, start+n) > maxGroupBytes {
+		for n > 1 && w.groupBytes+variableBytes(columns, start, start+n) > w.options.GroupBytes {
 			n /= 2
 		}
 		n = w.chooseZone(targets, columns, start, n)
@@ -162,7 +163,7 @@ func (w *Writer) Write(columns []arrow.Array) error {
 			}
 		}
 		start, w.stripeRows, w.groupRows = start+n, w.stripeRows+int64(n), w.groupRows+n
-		wide := w.groupBytes >= maxGroupBytes
+		wide := w.groupBytes >= w.options.GroupBytes
 		if w.groupRows == w.options.Stride {
 			w.endGroup()
 		}

@@ -63,7 +63,7 @@ func (f *scanFile) run(ctx context.Context, p *pass, _ *arena.Arena) (Chunk, []t
 
 type unitTask struct{ u unit }
 
-func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, _ []task, err error) {
+func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, parts []task, err error) {
 	u := t.u
 	err = fileio.WithSource(ctx, p.storeOf(u.File), u.File, func(src *fileio.Source) error {
 		keep, err := p.keep, error(nil)
@@ -72,11 +72,17 @@ func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk 
 				return err
 			}
 		}
+		for _, part := range p.slicesOf(u, p.columns) {
+			parts = append(parts, sliceTask{u, part, part.keep(keep)})
+		}
+		if parts != nil {
+			return nil
+		}
 		_, rows := u.rows(u.groups)
 		chunk, _, err = p.chunk(rows, keep, memory, func(columns []int, only []uint32) ([]arrow.Array, error) {
 			return p.pooledColumns(src, u, columns, only, memory)
 		})
 		return err
 	})
-	return chunk, nil, err
+	return chunk, parts, err
 }

@@ -24,7 +24,9 @@ type FileReader struct {
 	columns []int
 	planned bool
 	units   []unit
-	lost    datafile.Loss
+	// parts are the slices of the first unit that are left, if it is read so.
+	parts []rowSlice
+	lost  datafile.Loss
 }
 
 // Events are some consecutive events of a file. Their methods may be called only
@@ -34,6 +36,7 @@ type Events struct {
 	scan *Scan
 	src  *fileio.Source
 	unit unit
+	part rowSlice
 }
 
 // NewFileReader returns a reader of some columns of a table's file.
@@ -60,13 +63,25 @@ func (r *FileReader) Next(ctx context.Context, use func(Events) error) (more boo
 	if r.MaxRows > 0 {
 		u.groups.end = min(u.groups.end, u.groups.first+max(1, r.MaxRows/max(1, u.footer.Stride)))
 	}
-	if r.units[0].groups.first = u.groups.end; u.groups.end == r.units[0].groups.end {
-		pop(&r.units)
+	if len(r.parts) == 0 {
+		r.parts = r.scan.slicesOf(u, r.columns)
+	}
+	events, sliced := Events{scan: r.scan, unit: u}, len(r.parts) > 0
+	if _, events.part.to = u.rows(u.groups); sliced {
+		events.part = pop(&r.parts)
+	}
+	if len(r.parts) == 0 {
+		if r.units[0].groups.first = u.groups.end; u.groups.end == r.units[0].groups.end {
+			pop(&r.units)
+		}
 	}
 	err = fileio.WithSource(ctx, r.scan.Store, r.file, func(src *fileio.Source) (err error) {
-		events := Events{scan: r.scan, src: src, unit: u}
-		_, events.Rows = u.rows(u.groups)
-		if events.Columns, err = r.scan.columns(src, u, r.columns); err != nil {
+		if events.src, events.Rows = src, events.part.to-events.part.from; sliced {
+			events.Columns, err = r.scan.slicedColumns(src, u, events.part, r.columns, nil)
+		} else {
+			events.Columns, err = r.scan.columns(src, u, r.columns)
+		}
+		if err != nil {
 			return err
 		}
 		r.lost |= src.Lost
@@ -89,7 +104,7 @@ func (r *FileReader) Lost() datafile.Loss { return r.lost }
 // Committed returns the events without those of the file's aborted writes.
 func (e Events) Committed() (types.Batch, error) {
 	aborted, err := e.scan.invalidEvents(e.src, e.unit)
-	return Chunk{e.Batch, aborted.Keep()}.Kept(), err
+	return Chunk{e.Batch, e.part.keep(aborted.Keep())}.Kept(), err
 }
 
 // Misindexed adds to some columns those whose statistics or bloom filters would have

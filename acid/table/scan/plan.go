@@ -19,9 +19,14 @@ const unitRows = 128 << 10
 // unitBytes is about the most that a unit decodes to, with the same exception.
 const unitBytes = 32 << 20
 
+// rowBytes returns what an average row of a file decodes to.
+func rowBytes(f *format.Footer) float64 {
+	return max(1, float64(f.DecodedBytes)/float64(max(1, f.Rows)))
+}
+
 // groupsPerBlock returns how many of a file's row groups make a full unit.
 func groupsPerBlock(f *format.Footer) int {
-	rows := min(unitRows, unitBytes/max(1, float64(f.DecodedBytes)/float64(max(1, f.Rows))))
+	rows := min(unitRows, unitBytes/rowBytes(f))
 	return max(1, int(rows)/max(1, f.Stride))
 }
 

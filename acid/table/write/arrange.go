@@ -21,6 +21,8 @@ type arrangement struct {
 	batches []scan.RoutedBatch
 	// columns is the number of data columns.
 	columns int
+	// piece is how many rows are copied and encoded at a time.
+	piece int
 	// rows has each slot's places in the batches, in the order of arrival until
 	// writeTo sorts them.
 	rows map[manifest.Slot][]int32
@@ -45,6 +47,8 @@ func (p *Set) arrange(dead *manifest.RowSet) (arrangement, error) {
 		arrays.Share(all.Columns...)
 		a.batches = []scan.RoutedBatch{all}
 	}
+	const pieceBytes = 4 << 20
+	a.piece = int(min(pieceBytes*int64(all.Rows)/all.Bytes, writeRows))
 	mask := manifest.RowMask{Rows: all.Rows}
 	mask.DropRun(manifest.ProvisionalRows(dead), all.First, 0, all.Rows)
 	order := make([]int32, 0, all.Rows)
@@ -113,7 +117,7 @@ func (a arrangement) writeTo(w *fileWriter, s manifest.Slot) error {
 	defer gatherers.Put(gatherer)
 	var picks []types.Pick
 	var places []int32
-	for piece := range slices.Chunk(rows, writeRows) {
+	for piece := range slices.Chunk(rows, max(a.piece, 1)) {
 		places = append(places[:0], piece...)
 		picks = a.appendPicks(picks[:0], places)
 		batch, err := gatherer.Gather(picks...)
