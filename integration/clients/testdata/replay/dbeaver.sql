@@ -92,7 +92,7 @@ SELECT c.contoencoding AS encid, pg_catalog.pg_encoding_to_char(c.contoencoding)
 SELECT e.oid, cfg.tbls, n.nspname AS schema_name, e.* FROM pg_catalog.pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace
   LEFT JOIN (SELECT ARRAY_AGG(ns.nspname || '.' || cls.relname) tbls, cfg.oid FROM (SELECT oid, unnest(extconfig) AS t FROM pg_extension) cfg
     JOIN pg_class cls ON cls.oid = cfg.t JOIN pg_namespace ns ON ns.oid = cls.relnamespace GROUP BY cfg.oid) cfg ON cfg.oid = e.oid
-  WHERE extname NOT IN ('plpgsql', 'acidgate');
+  WHERE extname NOT IN ('plpgsql', 'acidgate', 'pg_stat_statements');
 --: columns
 SELECT sa.* FROM pg_catalog.pg_stat_activity sa;
 --: columns
