@@ -44,6 +44,8 @@ type attempt struct {
 	held stream.Spool
 	// values is the memory of the large values that functions make.
 	values quota.Hold
+	// repeatable says that the client has neither seen nor sent a row, however far the query has got.
+	repeatable bool
 }
 
 func (a *attempt) end() {
@@ -99,6 +101,7 @@ func sameToClient(a, b plan.Column) bool { return a.Name == b.Name && a.Type.OID
 // left to compute: nothing that may be run again shows the client a row.
 func (a *attempt) perform(p *plan.Statement) (*Result, error) {
 	result := &Result{Columns: p.Columns, ReturnsRows: p.ReturnsRows, tag: "SELECT", counted: p.ReturnsRows}
+	a.repeatable = p.Write != nil || len(p.RowLocks) > 0
 	var err error
 	switch {
 	case p.Write != nil:

@@ -51,7 +51,9 @@ type execution struct {
 	// attempt is nil until there is one, and once the statement is closed.
 	attempt *attempt
 
-	closed bool
+	// crowdedOut says that an attempt lost its memory to other statements, so that the next runs alone.
+	crowdedOut bool
+	closed     bool
 }
 
 var errStatementTimeout = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout")
@@ -184,6 +186,9 @@ func (x *execution) attempts(operation string, try func(*attempt) (*Result, erro
 		if err != nil {
 			a.end()
 		}
+		if errors.Is(err, query.ErrCannotResume) && a.repeatable && !x.crowdedOut {
+			x.crowdedOut, err = true, txn.ErrRerun
+		}
 		return err
 	})
 	return result, err
@@ -206,7 +211,10 @@ func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 	s.bind(&a.binding, reader, x.started)
 	a.env, a.binding.functions.Context = &a.binding.env, x.ctx
 	a.values.Account, a.binding.functions.Memory, s.memory.ctx = &s.memory.running, &a.values, x.ctx
-	a.queries = query.Runner{Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors}
+	a.queries = query.Runner{
+		Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors,
+		Admission: query.Admission{Queue: s.gateway.queue, Watcher: &s.activity, TempDir: s.gateway.tempDir, Alone: x.crowdedOut},
+	}
 	a.writer = dml.Writer{Statement: x.statement, Planner: a.env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir, Memory: &s.memory.running}
 	return a
 }

@@ -69,15 +69,16 @@ func selecting(e plan.Expr, from []plan.From, where plan.Expr) *plan.Query {
 func (r *Runner) preview(ctx context.Context, q *plan.Query, a *Analysis, use func(types.Batch) error) bool {
 	run := r.Engine.NewRun()
 	defer run.Close()
-	text, err := printFor(run, q, r.Session, host{run, r, nil}, r.Optimize, a.profile(q, run))
+	ready, err := r.print(run, q, nil, len(q.OrderBy) == 0, a)
 	if err != nil {
 		return false
 	}
-	if len(q.OrderBy) == 0 {
-		run.AllowAnyOrder()
+	rows, err := ready.start(ctx)
+	if err != nil {
+		return false
 	}
-	rows, err := run.Start(ctx, text, types.OfFields(q.Columns))
-	return err == nil && stream.Batches(rows.Next).Each(use) == nil
+	defer rows.close()
+	return stream.Batches(rows.next).Each(use) == nil
 }
 
 // previewValue returns the value in the one row of a query, if it has one.

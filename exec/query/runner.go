@@ -22,14 +22,19 @@ type Runner struct {
 	Statement *txn.Statement
 	Session   *builtin.Env
 	Executors
+	Admission
 	// Choices may be nil, for plans that run once.
 	Choices *Choices
 
 	// Analysis is nil unless the statement is an EXPLAIN ANALYZE.
 	Analysis *Analysis
 
-	run   *engine.Run
-	scans map[*plan.Scan]*tableSource
+	// run is that of the query that was last compiled, and flow its last start.
+	run  *engine.Run
+	flow *flow
+	// slabbing is that of the query that is being printed.
+	slabbing *slabbing
+	scans    map[*plan.Scan]*tableSource
 	// system is set along with run.
 	system *systemScans
 	// known has the values of the expressions that previews have computed.
@@ -44,22 +49,17 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 	}
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
 	r.run, r.usedEngine, r.system = run, true, &systemScans{query: q, session: r.Session}
-	text, err := printFor(run, q, r.Session, host{run, r, source}, r.Optimize, r.Analysis.profile(q, run))
+	ready, err := r.print(run, q, source, anyOrder, r.Analysis)
 	if err != nil {
 		return nil, err
 	}
-	if anyOrder {
-		run.AllowAnyOrder()
-	}
-	columns := types.OfFields(q.Columns)
-	if len(columns) == 0 {
-		columns = []types.Type{types.Of(types.Bool)}
-	}
 	return func(input types.Batch) (stream.Batches, error) {
+		r.endFlow()
 		source.batch = input
-		rows, err := run.Start(ctx, text, columns)
+		rows, err := ready.start(ctx)
+		r.flow = rows
 		return func() (types.Batch, error) {
-			batch, err := rows.Next()
+			batch, err := rows.next()
 			if len(q.Columns) == 0 {
 				batch.Columns = nil
 			}
@@ -70,9 +70,17 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 
 // End stops the query that was last compiled, and frees what it holds.
 func (r *Runner) End() {
+	r.endFlow()
 	if r.run != nil {
 		r.run.Close()
 		r.run, r.system = nil, nil
+	}
+}
+
+func (r *Runner) endFlow() {
+	if r.flow != nil {
+		r.flow.close()
+		r.flow = nil
 	}
 }
 
