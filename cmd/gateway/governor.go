@@ -5,7 +5,8 @@ package main
 //
 //  1. Past the limit, the pages that C code has freed go back to the system.
 //  2. Past 1.1 times the limit, Go's heap and the cache in it give way to what lies outside them.
-//  3. Past 1.2 times, if the engine is the cause, its queries are stopped. Each may try again alone.
+//  3. Past 1.125 times, the engine's queries take turns, and idle ones give up their memory.
+//  4. Past 1.2 times, if the engine is the cause, its queries are stopped. Each may try again alone.
 
 import (
 	"os"
@@ -44,6 +45,11 @@ func (b budget) loan(now, atRest usage) int64 {
 	return min(max(excess+lendingStep-1, 0)/lendingStep*lendingStep, b.spare())
 }
 
+// isPressed reports whether more is resident than all the shares explain.
+func (b budget) isPressed(now, atRest usage) bool {
+	return now.resident > max(b.total/8*9, atRest.resident+b.heap+b.engine+2*lendingStep)
+}
+
 // isOverrun reports whether the engine's queries must be stopped.
 func (b budget) isOverrun(now, atRest usage) bool {
 	return now.resident > b.total+max(b.total/5, 100<<20) && now.outside > atRest.outside+b.engine+b.spare()
@@ -58,6 +64,7 @@ func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func(
 	go func() {
 		var lent, afterTrim int64
 		var trimmed time.Time
+		var pressed bool
 		for now := atRest; ; {
 			select {
 			case <-stopped:
@@ -79,6 +86,10 @@ func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func(
 					now = currentUsage()
 				}
 				lent = loan
+			}
+			if b.isPressed(now, atRest) != pressed {
+				pressed = !pressed
+				queue.SetPressed(pressed)
 			}
 			if b.isOverrun(now, atRest) {
 				queue.Relieve()

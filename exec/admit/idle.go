@@ -16,7 +16,7 @@ func (t *Ticket) isIdle() bool {
 
 // watch makes room in a lane, and has it looked at again for as long as it lacks some.
 func (q *Queue) watch(l *lane) {
-	if overParked := q.dropParked(l); len(l.waiting) == 0 && !overParked {
+	if overParked := q.dropParked(l); len(l.waiting) == 0 && !overParked && (!q.pressed || len(l.running) == 0) {
 		return
 	}
 	q.askToYield(l)
@@ -31,7 +31,7 @@ func (q *Queue) watch(l *lane) {
 	}
 }
 
-// askToYield asks as many idle queries as would make room for all that wait.
+// askToYield asks as many idle queries as would make room for all that wait, or under pressure all.
 func (q *Queue) askToYield(l *lane) {
 	lacking := l.taken() - l.capacity
 	for _, t := range l.waiting {
@@ -45,7 +45,7 @@ func (q *Queue) askToYield(l *lane) {
 		}
 	}
 	for _, t := range l.running {
-		if lacking > 0 && len(l.waiting) > 0 && t.state == running && t.isIdle() {
+		if (q.pressed || lacking > 0 && len(l.waiting) > 0) && t.state == running && t.isIdle() {
 			t.state, lacking = yielding, lacking-t.grant
 			q.counts.Yields++
 			go t.Holder.Yield()

@@ -37,6 +37,7 @@ type Queue struct {
 
 	mu         sync.Mutex
 	main, side lane
+	pressed    bool
 	counts     Stats
 }
 
@@ -120,7 +121,7 @@ func (q *Queue) enqueue(t *Ticket) (admitted bool) {
 // hasRoomToSpare reports whether a quick query can run in the main lane at once, and not hem in another there.
 func (q *Queue) hasRoomToSpare(need Need) bool {
 	l := &q.main
-	return len(l.waiting) == 0 && (len(l.running) == 0 || l.taken()+q.grant(l, need, Shared) <= l.capacity/2)
+	return len(l.waiting) == 0 && (len(l.running) == 0 || q.fits(l, q.grant(l, need, Shared)+l.capacity/2))
 }
 
 // taken counts parked queries only as far as they leave room for the largest grant that shares the lane.
@@ -128,9 +129,13 @@ func (l *lane) taken() int64 { return l.used + min(l.usedByParked, l.parkingRoom
 
 func (l *lane) parkingRoom() int64 { return l.capacity / 4 }
 
+func (q *Queue) fits(l *lane, grant int64) bool {
+	return len(l.running) == 0 || l.taken()+grant <= l.capacity && (!q.pressed || l != &q.main)
+}
+
 // advance admits those at the head of a lane for which there is room.
 func (q *Queue) advance(l *lane) {
-	for len(l.waiting) > 0 && (len(l.running) == 0 || l.taken()+l.waiting[0].grant <= l.capacity) {
+	for len(l.waiting) > 0 && q.fits(l, l.waiting[0].grant) {
 		t := l.waiting[0]
 		l.waiting = slices.Delete(l.waiting, 0, 1)
 		if t.crowded = len(l.running) > 0; t.crowded {
@@ -141,25 +146,6 @@ func (q *Queue) advance(l *lane) {
 		close(t.admitted)
 	}
 	q.watch(l)
-}
-
-// Relieve stops the queries that are computing, because the process is over its limit.
-func (q *Queue) Relieve() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	// A quick one is to blame only if there is no other.
-	for _, quick := range []bool{false, true} {
-		found := false
-		for _, t := range slices.Concat(q.main.running, q.main.parked, q.side.running, q.side.parked) {
-			if t.Quick == quick && t.idleSince.Load() == 0 {
-				found = true
-				t.Holder.Interrupt()
-			}
-		}
-		if found {
-			return
-		}
-	}
 }
 
 // Stats is what a Queue holds now, and has done since it was made.

@@ -16,12 +16,13 @@ type query struct {
 	ticket                        *Ticket
 	err                           error
 	cancel                        context.CancelFunc
+	begun                         bool
 	yielded, dropped, interrupted bool
 }
 
-func (q *query) Yield()     { q.yielded = true }
-func (q *query) Drop()      { q.dropped = true }
-func (q *query) Interrupt() { q.interrupted = true }
+func (q *query) Yield()               { q.yielded = true }
+func (q *query) Drop()                { q.dropped = true }
+func (q *query) Interrupt(force bool) { q.interrupted = force || !q.begun }
 
 // inBubble runs a test whose time passes only while it sleeps.
 func inBubble(t *testing.T, test func(t *testing.T, arrive func(Need, Step) *query, queue *Queue)) {
@@ -155,6 +156,23 @@ func TestTheOldestParkedQueryIsDropped(t *testing.T) {
 		if sleep(time.Second); !all[0].dropped || all[1].dropped || all[2].dropped {
 			t.Error(all[0].dropped, all[1].dropped, all[2].dropped)
 		}
+	})
+}
+
+func TestUnderPressureQueriesRunOneAtATime(t *testing.T) {
+	inBubble(t, func(t *testing.T, arrive func(Need, Step) *query, queue *Queue) {
+		small := Need{Fixed: 1}
+		first, second, begun, idle := arrive(small, Shared), arrive(small, Shared), arrive(small, Shared), arrive(small, Shared)
+		begun.begun, idle.begun = true, true
+		idle.ticket.Idle()
+		queue.SetPressed(true)
+		if sleep(time.Second); first.interrupted || !second.interrupted || begun.interrupted || !idle.yielded {
+			t.Error(first.interrupted, second.interrupted, begun.interrupted, idle.yielded)
+		}
+		late := []*query{arrive(small, Shared), arrive(Need{Fixed: 1, Quick: true}, Shared)}
+		expectAdmitted(t, late, false, true)
+		queue.SetPressed(false)
+		expectAdmitted(t, late, true, true)
 	})
 }
 

@@ -13,8 +13,9 @@ type Holder interface {
 	Yield()
 	// Drop is Yield for a parked query, which must now Release.
 	Drop()
-	// Interrupt makes the query fail as if it were out of memory. It must not block.
-	Interrupt()
+	// Interrupt makes the query fail as if it were out of memory. Without force it does so
+	// only if another try would be sure to go on where this one is. It must not block.
+	Interrupt(force bool)
 }
 
 type state int

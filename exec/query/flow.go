@@ -15,6 +15,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"acidgate/exec/admit"
 	"acidgate/exec/engine"
@@ -69,13 +70,21 @@ type flow struct {
 
 // try is one run of a flow's query.
 type try struct {
-	flow   *flow
-	ctx    context.Context
-	stop   context.CancelCauseFunc
-	ticket *admit.Ticket
-	rows   *engine.Rows
-	digest stream.Digest
+	flow     *flow
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	ticket   *admit.Ticket
+	rows     *engine.Rows
+	digest   stream.Digest
+	progress atomic.Int32
 }
+
+// The progress of a try. It is fresh until it or an earlier one gives a row, unless it is interrupted first.
+const (
+	fresh = iota
+	begun
+	interrupted
+)
 
 // start begins a query once it is admitted. Its last flow must have been closed.
 func (p *printed) start(ctx context.Context) (*flow, error) {
@@ -107,6 +116,9 @@ func (f *flow) enter() {
 			continue
 		}
 		t := &try{flow: f}
+		if f.given > 0 {
+			t.progress.Store(begun)
+		}
 		t.ctx, t.stop = context.WithCancelCause(f.ctx)
 		ticket, err := r.Queue.Admit(f.ctx, admit.Request{Need: f.outlook.need, Step: f.step, Arrival: &r.arrival, Holder: t, Watcher: r.Watcher})
 		if err != nil {
@@ -182,13 +194,20 @@ func (t *try) fetch() (types.Batch, error) {
 				continue
 			}
 		}
+		if t.progress.Swap(begun) == interrupted {
+			return types.Batch{}, errOverLimit
+		}
 		t.digest.Add(batch)
 		return batch, nil
 	}
 }
 
 // Interrupt implements admit.Holder.
-func (t *try) Interrupt() { t.stop(errOverLimit) }
+func (t *try) Interrupt(force bool) {
+	if force || t.flow.outlook.steady || t.progress.CompareAndSwap(fresh, interrupted) {
+		t.stop(errOverLimit)
+	}
+}
 
 // close ends the flow. Nothing uses its run once it returns.
 func (f *flow) close() {

@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	add(Case{"32 clients of six-way joins", crowdOfJoins}, Case{"8 clients of large sorts, joins and groups", crowdOfLargeQueries})
+	add(Case{"32 clients of six-way joins", crowdOfJoins}, Case{"8 clients of large sorts, joins and groups", crowdOfLargeQueries},
+		Case{"32 clients and 60 idle cursors over rows of 30 kB", crowdOfWideRows})
 }
 
 // fill makes a table whose row n, from 1, has the id n, the group n % 1000, and a label.
@@ -78,6 +79,17 @@ func crowdOfLargeQueries(tb testing.TB, s *Server) {
 		default:
 			expectLabels(tb, conn.Exec(tb.Context(), "SELECT id, label FROM large ORDER BY -id DESC"), 1, rows)
 		}
+	})
+}
+
+func crowdOfWideRows(tb testing.TB, s *Server) {
+	rows := sized(5000, 300)
+	ask(tb, s.Conn, fmt.Sprintf("CREATE TABLE wide AS SELECT n AS id, lpad(n::text, 30000, 'x') AS pad FROM generate_series(1, %d) n", rows))
+	for range sized(60, 6) {
+		expect(tb, s.Connect().PgConn(), "BEGIN; DECLARE c CURSOR FOR SELECT pad FROM wide; FETCH 1 FROM c", strings.Repeat("x", 29999)+"1")
+	}
+	together(s, sized(32, 4), func(_ int, conn *pgconn.PgConn) {
+		expect(tb, conn, "SELECT count(*), sum(octet_length(pad)) FROM wide", fmt.Sprint(rows, "|", 30000*rows))
 	})
 }
 
