@@ -97,6 +97,7 @@ func (c copier) copyFrom(a *attempt, p *plan.Statement) (int64, error) {
 		return 0, err
 	}
 	reader := copyio.NewReader(in, w.Table.Name, fields, c.options, a.env.Session.Zone, a.tx.started)
+	reader.Reserve = a.env.Session.Reserve
 	where := reader.Where
 	if c.stmt.Filtered {
 		where = nil

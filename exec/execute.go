@@ -35,9 +35,12 @@ func execute(x *execution, s *sql.Execute, explain *sql.Explain) (*Result, error
 	if p.Syntax == nil || p.entry.controlsTransaction {
 		return nil, sqlerr.Unsupported("EXECUTE of an empty statement, or of one that controls the transaction")
 	}
-	if p, err = x.session.Ready(x.ctx, p, x.session.memory.parsed); err != nil {
+	// The trees of the client's message are still there.
+	parsed := x.session.memory.parsed
+	if p, err = x.session.Ready(x.ctx, p, parsed); err != nil {
 		return nil, err
 	}
+	defer func() { x.session.memory.parsed = parsed }()
 	inner := &execution{ctx: x.ctx, outer: x.sent()}
 	if inner.args, err = arguments(x, s, p.Params); err != nil {
 		return nil, err

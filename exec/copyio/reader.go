@@ -48,6 +48,9 @@ type block struct {
 // goroutines never touch the source and end by themselves, so a Reader can
 // simply be dropped.
 type Reader struct {
+	// Reserve, unless it is nil, is asked for the memory of a long line before that is read.
+	Reserve func(bytes int64) error
+
 	src      io.Reader
 	layout   *layout
 	splitter splitter
@@ -150,6 +153,12 @@ func (r *Reader) enqueue() {
 
 // fill reads until the block holds size bytes, growing it only as they arrive.
 func (r *Reader) fill(b *block, size int) (eof bool, err error) {
+	if size > 2*r.blockBytes && r.Reserve != nil {
+		// The line becomes a value, and that a part of a file.
+		if err := r.Reserve(3 * int64(size)); err != nil {
+			return false, err
+		}
+	}
 	for len(b.data) < size {
 		if len(b.data) == cap(b.data) {
 			b.data = slices.Grow(b.data, min(max(3*len(b.data), 16<<10), size-len(b.data)))

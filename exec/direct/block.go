@@ -195,14 +195,22 @@ func (b *block) take(r *run) (more bool, err error) {
 
 // emit adds a row, and reports whether more are wanted.
 func (b *block) emit(r *run) (more bool, err error) {
-	start := len(b.values)
-	if b.values, err = eval.Append(&r.Context, b.values, b.outputs); err == nil {
-		b.values, err = eval.Append(&r.Context, b.values, b.keys)
+	bytes := 0
+	for _, exprs := range [...][]eval.Expr{b.outputs, b.keys} {
+		for _, e := range exprs {
+			v, err := e.Eval(&r.Context)
+			// One row may be more than there is memory for.
+			if bytes += v.Bytes(); err == nil && bytes > maxBytes {
+				bytes, err = 0, r.spend(0, bytes)
+			}
+			if err != nil {
+				return false, err
+			}
+			b.values = append(b.values, v)
+		}
 	}
-	if b.found++; err == nil {
-		err = r.spend(0, bytesOf(b.values[start:]))
-	}
-	return b.found < b.wanted, err
+	b.found++
+	return b.found < b.wanted, r.spend(0, bytes)
 }
 
 func allTrue(r *run, conditions []eval.Expr) (bool, error) {

@@ -83,6 +83,10 @@ func (r *run) spend(rows, bytes int) error {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
+	if r.bytes > maxBytes {
+		// The values are copied once more, to make the result.
+		return r.Session.Reserve(2 * int64(r.bytes))
+	}
 	return nil
 }
 
@@ -155,6 +159,9 @@ func (q *Query) pick(input types.Batch) (batch types.Batch, err error) {
 		case *plan.Ref:
 			batch.Columns[i] = input.Columns[e.Column]
 		case *plan.Const:
+			if input.Rows > 1 && e.Current().Bytes()*input.Rows > maxBytes {
+				return types.Batch{}, ErrTooLarge
+			}
 			batch.Columns[i], err = types.Repeat(e.T, e.Current(), input.Rows)
 		}
 	}

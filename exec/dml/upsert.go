@@ -1,7 +1,9 @@
 package dml
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"acidgate/acid/table/scan"
@@ -25,6 +27,8 @@ type upsert struct {
 	// updating takes the rows of Conflict.Update, which start computes. It is nil for DO NOTHING.
 	updating *sink
 	start    stream.Start
+	// most, unless it is 0, is the most rows in a round, since those that they meet are wide.
+	most int
 }
 
 func (w *Writer) upsert(ctx context.Context, p *plan.Statement) (affected int64, err error) {
@@ -93,7 +97,7 @@ func (u *upsert) take(proposed stream.Batches) error {
 // with a key's second row depends on its first, so that starts a new round.
 func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
 	sets, slots := make([]*scan.KeySet, len(u.Conflict.Arbiters)), make([][]int32, len(u.Conflict.Arbiters))
-	end := batch.Rows
+	whole, end := batch, min(batch.Rows, cmp.Or(u.most, batch.Rows))
 	for i, key := range u.Conflict.Arbiters {
 		sets[i] = scan.NewKeySet(u.Table, key)
 		keys := sets[i].Of(batch.ColumnRange(u.Row, len(u.Table.Columns)))
@@ -110,7 +114,18 @@ func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
 	if u.updating == nil {
 		return rest, u.skipTaken(batch, sets, slots)
 	}
-	return rest, u.updateTaken(batch, sets, slots)
+	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.UpdateTaken)
+	if errors.Is(err, txn.ErrTooManyRows) {
+		u.most = max(batch.Rows/4, 1)
+		return whole, nil
+	} else if err != nil {
+		return rest, err
+	}
+	// Wide rows may have been only some.
+	if u.most > 0 && !slices.ContainsFunc(found, func(o txn.Occupants) bool { return o.Rows.Bytes() > maxProposedBytes/4 }) {
+		u.most = min(2*u.most, maxProposedRows)
+	}
+	return rest, u.updateTaken(batch, sets, slots, found)
 }
 
 // occupancy returns, for each slot, one more than the place of the match that has it, or 0.
@@ -149,11 +164,7 @@ func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int
 	return u.apply(batch)
 }
 
-func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
-	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.UpdateTaken)
-	if err != nil {
-		return err
-	}
+func (u *upsert) updateTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32, found []txn.Occupants) (err error) {
 	if u.returning < 0 && !slices.ContainsFunc(found, func(o txn.Occupants) bool { return len(o.Slots) > 0 }) {
 		return u.apply(batch)
 	}

@@ -23,6 +23,7 @@ func init() {
 		Case{"Values that cannot fit", oversizedValues},
 		Case{"An UPDATE of rows of 1 MB", wideUpdate},
 		Case{"A cursor over rows of 30 kB", wideCursor},
+		Case{"Narrow rows that become wide in a write", widenedWrites},
 		Case{"Another writer's row group of 1 GB", wideRowGroup},
 	)
 }
@@ -90,6 +91,7 @@ func oversizedValues(tb testing.TB, s *Server) {
 		"SELECT length(repeat('x', 250000000))",
 		"SELECT cardinality(array_fill(1, ARRAY[4000000]))",
 		"SELECT " + strings.Repeat("repeat('x', 50000000), ", 20) + "1",
+		"SELECT " + strings.Repeat("s || 'y', ", 20) + "1 FROM (SELECT repeat('x', 30000000)) t(s)",
 		"SELECT length(string_agg(repeat('x', 1000000 + i), '')) FROM generate_series(1, 2048) i",
 		"SELECT array_agg(i)::text FROM generate_series(1, 5000000) i",
 		// A group's rows come 2,048 at a time.
@@ -97,6 +99,10 @@ func oversizedValues(tb testing.TB, s *Server) {
 		"SELECT max(repeat('x', 1000000) || i) FROM (SELECT DISTINCT i FROM generate_series(1, 2048) i) d",
 	} {
 		expectRefusal(tb, conn, sql)
+	}
+	ask(tb, s.Conn, "CREATE TABLE t (body text)")
+	if _, err := s.Conn.CopyFrom(tb.Context(), strings.NewReader(strings.Repeat("x", 120<<20)), "COPY t FROM STDIN"); !isRefusal(err) {
+		tb.Errorf("a line of 120 MB: %v", err)
 	}
 }
 
@@ -111,6 +117,16 @@ func wideUpdate(tb testing.TB, s *Server) {
 	fillWide(tb, s.Conn, rows, width)
 	ask(tb, s.Conn, "UPDATE wide SET n = n + 1 WHERE id % 1000 <> n - 1")
 	expect(tb, s.Conn, "SELECT sum(n), sum(octet_length(body)), bool_and(left(body, 32) = md5(id::text)) FROM wide", fmt.Sprintf("%d|%d|t", rows, rows*width))
+}
+
+func widenedWrites(tb testing.TB, s *Server) {
+	rows, width := sized(8000, 400), 64<<10
+	ask(tb, s.Conn, fmt.Sprintf("CREATE TABLE wide (id int PRIMARY KEY, n int, body text DEFAULT repeat('x', %d))", width))
+	if _, err := s.Conn.CopyFrom(tb.Context(), strings.NewReader(strings.ReplaceAll(listOf(rows, "%d"), ",", "\n")), "COPY wide (id) FROM STDIN"); err != nil {
+		tb.Fatal(err)
+	}
+	ask(tb, s.Conn, fmt.Sprintf("INSERT INTO wide SELECT i, i, '' FROM generate_series(1, %d) i ON CONFLICT (id) DO UPDATE SET n = excluded.n", 2*rows))
+	expect(tb, s.Conn, "SELECT sum(n), sum(octet_length(body)) FROM wide", fmt.Sprintf("%s|%d", sumTo(2*rows), rows*width))
 }
 
 func wideCursor(tb testing.TB, s *Server) {

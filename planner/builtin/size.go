@@ -64,6 +64,14 @@ var resultSizes = map[string]func(args []types.Value) int64{
 
 func paddedSize(args []types.Value) int64 { return args[1].Int() }
 
+// Reserve waits until the statement has that many bytes for its large values, or refuses.
+func (e *Env) Reserve(bytes int64) error {
+	if e == nil || e.Memory == nil {
+		return nil
+	}
+	return e.Memory.AtLeast(cmp.Or(e.Context, context.Background()), bytes)
+}
+
 // reserving returns an Eval that asks for the memory of a large result before it makes that.
 func reserving(name string, eval Eval) Eval {
 	size := resultSizes[name]
@@ -71,8 +79,8 @@ func reserving(name string, eval Eval) Eval {
 		return eval
 	}
 	return func(env *Env, call *Call, args []types.Value) (types.Value, error) {
-		if bytes := size(args); bytes > smallResult && env != nil && env.Memory != nil {
-			if err := env.Memory.AtLeast(cmp.Or(env.Context, context.Background()), 2*min(bytes, int64(maxStringBytes))); err != nil {
+		if bytes := size(args); bytes > smallResult {
+			if err := env.Reserve(2 * min(bytes, int64(maxStringBytes))); err != nil {
 				return types.Null, err
 			}
 		}

@@ -188,7 +188,8 @@ type Matches struct {
 
 var identityColumns = []int{catalog.ColPartition, catalog.ColWriteID, catalog.ColBucket, catalog.ColRowID}
 
-// Match returns the rows that have a value in the set. With whole, the matches have their columns.
+// Match returns the rows that have a value in the set. With whole, the matches have their
+// columns. If those are too large to hold, and the set has several values, it is ErrTooManyRows.
 func (q *Search) Match(set *KeySet, whole bool) (m Matches, err error) {
 	defer q.end()
 	q.setKey(set.Key)
@@ -208,7 +209,7 @@ func (q *Search) Match(set *KeySet, whole bool) (m Matches, err error) {
 	}
 	q.sortByRow()
 	m.Slots, m.RowIDs = make([]int32, len(q.hits)), new(manifest.RowSet)
-	row := make([]types.Value, len(q.columns))
+	row, size := make([]types.Value, len(q.columns)), 0
 	for i := range q.hits {
 		h := &q.hits[i]
 		if err := h.segment.read(q, h, row); err != nil {
@@ -217,6 +218,9 @@ func (q *Search) Match(set *KeySet, whole bool) (m Matches, err error) {
 		m.Slots[i] = h.probe
 		m.RowIDs.Add(manifest.RowID{Partition: row[0].Str(), WriteID: manifest.WriteID(row[1].Int()), Bucket: int32(row[2].Int()), Row: row[3].Int()})
 		for c, b := range builders {
+			if size += row[c].Bytes(); size > maxLookupBytes && len(set.probes) > 1 {
+				return Matches{}, ErrTooManyRows
+			}
 			if err := b.Append(row[c]); err != nil {
 				return Matches{}, err
 			}
