@@ -50,13 +50,16 @@ func (r *Runner) narrow(ctx context.Context, q *plan.Query, most int64) error {
 	}
 	n := &narrower{Runner: r, ctx: ctx, most: most, begun: map[*tableSource]bool{}, bounds: map[plan.Source]types.Value{}}
 	tables, err := n.tablesUnder(q)
-	if err != nil || !slices.ContainsFunc(tables, func(t *tableSource) bool { return len(t.plan.Links) > 0 }) || q.HasEffect() {
-		return err
-	}
 	for _, t := range tables {
 		n.largest = max(n.largest, t.Rows())
 	}
-	return n.query(q)
+	if slices.ContainsFunc(tables, func(t *tableSource) bool { return len(t.plan.Links) > 0 }) && !q.HasEffect() {
+		err = n.query(q)
+	}
+	if err != nil || n.largest < codedRows || most == explainRows {
+		return err
+	}
+	return n.offerCodes(q)
 }
 
 // tablesUnder returns each of a query's scans of a table once.

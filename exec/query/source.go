@@ -30,6 +30,8 @@ type tableSource struct {
 	scan *scan.Scan
 	// delivered counts the rows that the scan has read.
 	delivered atomic.Int64
+	// codes are on offer after the plan's columns.
+	codes []code
 }
 
 func (r *Runner) tableSource(p *plan.Scan) (*tableSource, error) {
@@ -66,7 +68,14 @@ func (r *Runner) Reads(ctx context.Context, p *plan.Scan) (stats scan.Stats, row
 	return stats, source.delivered.Load() + source.scan.Sifted(), err
 }
 
-func (s *tableSource) Columns() []types.Type { return types.OfFields(s.plan.Columns) }
+func (s *tableSource) Columns() []types.Type {
+	return append(types.OfFields(s.plan.Columns), slices.Repeat([]types.Type{types.Of(types.Int4)}, len(s.codes))...)
+}
+
+// Omits implements engine.Omitter.
+func (s *tableSource) Omits(column int) bool {
+	return column < len(s.plan.Columns) && s.plan.Omits(column)
+}
 
 func (s *tableSource) Rows() int64 { return s.scan.Rows() }
 
@@ -75,14 +84,27 @@ func (s *tableSource) isPartitionedBy(column int) bool {
 }
 
 func (s *tableSource) Open(columns []int) (engine.Reader, error) {
-	places := slices.Clone(columns)
-	for i, c := range places {
-		places[i] = plan.PlaceInScan(s.plan.Table, c)
+	// What is read of the table for each of the columns starts at its entry in starts.
+	var places []int
+	starts := make([]int, len(columns))
+	for i, c := range columns {
+		if starts[i] = len(places); c < len(s.plan.Columns) {
+			places = append(places, plan.PlaceInScan(s.plan.Table, c))
+		} else {
+			places = append(places, s.codes[c-len(s.plan.Columns)].Columns...)
+		}
 	}
 	reader := s.scan.Feed(places, &s.delivered)
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
-		loan, err := reader.NextPooled(ctx)
-		return engine.Chunk{Batch: loan.Batch, Keep: loan.Keep, Done: loan.Release}, err
+		read, err := reader.NextPooled(ctx)
+		chunk := engine.Chunk{Batch: types.Batch{Rows: read.Rows, Columns: make([]arrow.Array, len(columns))}, Keep: read.Keep, Done: read.Release}
+		for i := 0; err == nil && i < len(columns); i++ {
+			if chunk.Columns[i] = read.Columns[starts[i]]; columns[i] >= len(s.plan.Columns) {
+				code := s.codes[columns[i]-len(s.plan.Columns)]
+				chunk.Columns[i] = code.Of(read, read.Columns[starts[i]:][:len(code.Columns)])
+			}
+		}
+		return chunk, err
 	}), nil
 }
 

@@ -194,8 +194,7 @@ func (d *decoder) selected(t *Type, skipped, rows int, only []uint32, indexed bo
 	if err != nil {
 		return nil, err
 	}
-	c := &d.stripe.columns[t.ID]
-	indexed = indexed && c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary
+	indexed = indexed && d.stripe.IndexedEntries(t.ID) > 0
 	if only != nil && skipped == 0 && len(only) <= rows/pickedShare {
 		if data, err := d.picked(t, parent, only, indexed); data != nil || err != nil {
 			return data, err

@@ -96,6 +96,14 @@ func (f *Footer) OpenStripe(r io.ReaderAt, stripe int) (*Stripe, error) {
 	return s, nil
 }
 
+// IndexedEntries returns the size of a column's dictionary, if it has one that Selection.Indexed can use, or else 0.
+func (s *Stripe) IndexedEntries(column int) int {
+	if c := &s.columns[column]; c.encoding&encodingDictionary != 0 && c.dictionarySize <= smallDictionary {
+		return c.dictionarySize
+	}
+	return 0
+}
+
 // MemorySize estimates the memory that the stripe holds now.
 func (s *Stripe) MemorySize() int64 {
 	return s.loaded.Load() + int64(len(s.columns))*int64(unsafe.Sizeof(stripeColumn{}))

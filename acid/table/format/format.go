@@ -114,6 +114,8 @@ type Stripe interface {
 	// Audit reports whether no predicate would rule out one of the values that a column
 	// has in the row groups [first, end). Integers among them may have been widened.
 	Audit(r io.ReaderAt, column, first, end int, values arrow.Array) (bool, error)
+	// IndexedEntries returns the size of the dictionary in which Read can leave a column's strings, or 0.
+	IndexedEntries(column int) int
 	// MemorySize estimates the memory that it holds now.
 	MemorySize() int64
 }

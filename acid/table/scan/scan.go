@@ -63,8 +63,8 @@ type Scan struct {
 	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
 	deletedProvisional *roaring64.Bitmap
 	deletions          *loadedDeletions
-	// rows estimates all the rows, and fileRows those of the files.
-	rows, fileRows int64
+	// rows estimates all the rows, and memoryRows counts those that lie in no file.
+	rows, memoryRows int64
 	// partitions are those that are not skipped.
 	partitions []partition
 	// stats counts what New decided.
@@ -146,6 +146,7 @@ func New(spec Spec) (*Scan, error) {
 	if err := s.chooseFiles(s.visibleFiles(), int64(spec.SkippedPartitions)); err != nil {
 		return nil, err
 	}
+	inFiles := s.rows
 	if s.WriteSet.Deleted != nil {
 		s.ownDeletes = s.WriteSet.Deleted.Clone()
 	}
@@ -153,12 +154,13 @@ func New(spec Spec) (*Scan, error) {
 		return nil, err
 	}
 	s.addWriteSet()
+	s.memoryRows = s.rows - inFiles
 	return s, nil
 }
 
 // chooseFiles makes segments of those files of some partitions that can hold a wanted row.
 func (s *Scan) chooseFiles(partitions iter.Seq2[string, []*manifest.File], skipped int64) error {
-	s.stats.Partitions.Skipped, s.fileRows = skipped, 0
+	s.stats.Partitions.Skipped = skipped
 	buckets := s.predicates.buckets(s.Table)
 	for name, files := range partitions {
 		wanted, err := s.predicates.admitPartition(s.Table, name)
@@ -179,7 +181,6 @@ func (s *Scan) chooseFiles(partitions iter.Seq2[string, []*manifest.File], skipp
 	for i := range s.files {
 		s.segments = append(s.segments, &s.files[i])
 	}
-	s.rows += s.fileRows
 	return nil
 }
 
@@ -234,7 +235,7 @@ func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
 			s.stats.DeleteFiles += int64(len(d.files))
 			rows.read = max(1, rows.read-int64(float64(d.rows)*float64(rows.read)/float64(rows.all)))
 		}
-		s.fileRows += rows.read
+		s.rows += rows.read
 	}
 }
 

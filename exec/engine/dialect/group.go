@@ -17,12 +17,18 @@ type grouping struct {
 	block *plan.Select
 	// used are the aggregates that the outer block has read so far.
 	used []plan.Expr
+	// indirect says of each key that the rows are grouped by something that stands for it.
+	indirect []bool
 }
 
 func (p *printer) grouped(q *plan.Query) string {
 	s := q.Select
 	g := &grouping{name: p.newName("t"), block: s}
 	sources := p.sources(s)
+	for _, key := range s.GroupBy {
+		code, _ := p.codeOf(key)
+		g.indirect = append(g.indirect, code != "" || hasSortKey(key))
+	}
 	where := p.condition(s.Where)
 	p.groupings = append(p.groupings, g)
 	head, tail := p.results(q)
@@ -53,7 +59,10 @@ func (p *printer) groupOutputs(g *grouping) (outputs []groupOutput, sets []strin
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
 		shown := groupOutput{p.sortKey(text, key.Type()), p.note(g.key(i), key), key.Type()}
-		if hasSortKey(key) {
+		if code, decoded := p.codeOf(key); code != "" && p.lifted[key] == "" {
+			outputs = append(outputs, groupOutput{code, shown.name, types.Of(types.Int4)})
+			shown.text, shown.name = decoded(), p.note(g.value(i), key)
+		} else if g.indirect[i] {
 			if plan.Contains(key, plan.IsVolatile) {
 				p.unsupported("GROUP BY of a volatile jsonb, bpchar or array of arrays")
 			}
@@ -82,9 +91,9 @@ func (g *grouping) keys() string {
 
 func (g *grouping) key(i int) string { return g.name + "g" + strconv.Itoa(i) }
 
-// value returns the column that shows a key. It is another where the rows are grouped by a sort key.
+// value returns the column that shows a key.
 func (g *grouping) value(i int) string {
-	if hasSortKey(g.block.GroupBy[i]) {
+	if g.indirect[i] {
 		return g.key(i) + "v"
 	}
 	return g.key(i)
