@@ -46,6 +46,8 @@ type Run struct {
 	skipOptimizer bool
 	// anyOrder says that the order of the rows is free, and large that some source is worth several threads.
 	anyOrder, large bool
+	// few is set by ExpectFew.
+	few bool
 	// volatile says that it calls a function which may have an effect.
 	volatile bool
 	// profiled is nil unless Profile was called.
@@ -105,6 +107,10 @@ func (r *Run) SkipOptimizer() { r.skipOptimizer = true }
 
 // AllowAnyOrder lets several threads compute rows that would have kept a source's order.
 func (r *Run) AllowAnyOrder() { r.anyOrder = true }
+
+// ExpectFew says that the result has no more rows than a vector, and that all are computed before the first can be given.
+// It then need not be streamed, for which DuckDB would bind the query twice.
+func (r *Run) ExpectFew() { r.few = true }
 
 // Start runs a query whose columns have those types. If ctx ends, so does the
 // query, with its cause. Starting again ends the rows of the last start.
@@ -246,12 +252,16 @@ func (rows *Rows) start() error {
 		return rows.failure(err.Error())
 	}
 	defer rows.watch()()
-	if err := rows.prepare(); err != nil {
-		return err
-	}
 	// A local, because cgo refuses a pointer into memory that holds Go pointers.
 	var result duckdb.Result
-	state := duckdb.ExecutePreparedStreaming(rows.statement, &result)
+	var state duckdb.State
+	if r.few && len(rows.sql) <= plannedAtOnce && !wanted.profiled {
+		state = duckdb.Query(r.conn.handle, rows.sql, &result)
+	} else if err := rows.prepare(); err != nil {
+		return err
+	} else {
+		state = duckdb.ExecutePreparedStreaming(rows.statement, &result)
+	}
 	rows.result = result
 	if state != duckdb.StateSuccess {
 		return rows.failure(duckdb.ResultError(&result))
@@ -266,6 +276,9 @@ func (rows *Rows) start() error {
 	}
 	return nil
 }
+
+// plannedAtOnce is the longest SQL that is planned and run in one call, which cannot be left to finish in the background.
+const plannedAtOnce = 16 << 10
 
 // quicklyPlanned is a length of SQL that DuckDB always plans in a moment.
 const quicklyPlanned = 2000

@@ -27,6 +27,12 @@ type Source interface {
 	Open(columns []int) (Reader, error)
 }
 
+// Omitter is a Source of which a statement names only some columns, and never all by a star.
+// DuckDB takes time to plan for each column that is on offer.
+type Omitter interface {
+	Omits(column int) bool
+}
+
 // Reader is one pass over a Source.
 type Reader interface {
 	// Next returns the columns that were asked for, or io.EOF. Several threads
@@ -55,7 +61,14 @@ func (r *Run) Source(src Source) string {
 	handle := r.publish(s)
 	s.prefix = r.columnPrefix(handle)
 	call := "scan(" + handle + ")"
-	if len(layouts) == 0 {
+	omitter, omits := src.(Omitter)
+	omits = omits && r.profiled == nil
+	for i := range layouts {
+		if !omits || !omitter.Omits(i) {
+			s.offered = append(s.offered, i)
+		}
+	}
+	if len(layouts) == 0 || omits {
 		return call
 	}
 	names := make([]string, len(layouts))
@@ -89,6 +102,8 @@ type source struct {
 	Source
 	run     *Run
 	layouts []*layout
+	// offered are the columns that DuckDB is told of.
+	offered []int
 	gauge   gauge
 	prefix  string
 }
@@ -101,8 +116,8 @@ func (s *source) bind(info duckdb.BindInfo) {
 		duckdb.DestroyLogicalType(&t)
 	}
 	add("filler", duckdb.CreateLogicalType(duckdb.TypeBoolean))
-	for i, l := range s.layouts {
-		add(columnName(i), l.logicalType())
+	for _, c := range s.offered {
+		add(columnName(c), s.layouts[c].logicalType())
 	}
 	duckdb.BindSetCardinality(info, duckdb.IdxT(max(s.Rows(), 1)), false)
 	duckdb.BindSetBindData(info, box(s), unboxCallback)
@@ -123,8 +138,8 @@ func (s *source) open(info duckdb.InitInfo) error {
 	columns := make([]int, 0, len(pass.outputs))
 	for i := range pass.outputs {
 		if c := int(duckdb.InitGetColumnIndex(info, duckdb.IdxT(i))) - 1; c >= 0 {
-			columns = append(columns, c)
-			pass.outputs[i] = s.layouts[c]
+			columns = append(columns, s.offered[c])
+			pass.outputs[i] = s.layouts[s.offered[c]]
 		}
 	}
 	var err error
