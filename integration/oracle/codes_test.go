@@ -1,6 +1,9 @@
 package oracle
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // TestGroupsOfManyStrings groups enough rows that scans number the strings: in dictionaries, in
 // small files, in a joined table and in the transaction's own rows.
@@ -30,5 +33,8 @@ func TestGroupsOfManyStrings(t *testing.T) {
 		if p.agree(t, sql, leniency{}).failed() {
 			t.Fatalf("PostgreSQL refuses %s", sql)
 		}
+	}
+	if plan, _ := run(t, p.gateway, "EXPLAIN ANALYZE SELECT count(*) FROM facts GROUP BY kind, flag", leniency{}); !strings.Contains(plan.String(), "Group Key: facts.kind, facts.flag") {
+		t.Errorf("the keys are not shown in %s", plan)
 	}
 }

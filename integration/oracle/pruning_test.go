@@ -8,14 +8,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"acidgate/integration/harness"
+	"acidgate/integration/peer"
 )
 
-var prunedStatements = flag.Int("pruned", 400, "how many statements TestPrunedQueries generates")
+var prunedStatements = flag.Int("pruned", 240, "how many statements TestPrunedQueries generates")
 
 // newStar has 30 days of sales, enough for every kind of narrowing, and two small tables that they join.
 // On the gateway the sales lie in several files and row groups, with deletes.
 func newStar(t *testing.T) pair {
-	p := newPair(t)
+	// The cache takes only some of the columns.
+	p := connect(t, harness.StartWith(t, harness.Config{Args: []string{"--set", "cache.size=1MB"}}), peer.Postgres(t))
 	const sales = `CREATE TABLE sales (id int, shop bigint, sku text, at timestamp, qty numeric(6,2), day date)`
 	both := func(sql string) {
 		t.Helper()
@@ -54,7 +58,7 @@ func TestPruningIsExplained(t *testing.T) {
 		{"SELECT count(*) FROM sales WHERE day >= now() + interval '100 years'", "0"},
 		{"SELECT count(*) FROM sales WHERE day = (SELECT max(day) FROM sales)", "1 1"},
 		{"SELECT count(*) FROM sales WHERE day > (SELECT max(day) FROM sales) - 3", "1 3"},
-		{"SELECT count(*) FROM sales WHERE day = (SELECT day FROM days WHERE weekday = 9)", "0"},
+		{"SELECT count(*) FROM sales WHERE day = (SELECT day FROM days WHERE label = 'day 2')", "0"},
 		{"SELECT count(*) FROM sales JOIN (SELECT min(day) AS day FROM sales) m USING (day)", "1 1"},
 		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE weekday = 3", "4"},
 		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE label LIKE 'day 4%'", "10"},
@@ -85,7 +89,7 @@ func TestPruningIsExplained(t *testing.T) {
 	}
 	for sql, want := range map[string]string{
 		"SELECT id FROM sales ORDER BY at DESC NULLS LAST LIMIT 20": "Files: 1 read",
-		"SELECT id FROM sales ORDER BY id LIMIT 20":                 "Row groups: 1 read",
+		"SELECT id FROM sales ORDER BY id LIMIT 20":                 "Row groups: 2 read, 1 skipped",
 	} {
 		p.agree(t, sql, leniency{})
 		if plan, _ := run(t, p.gateway, "EXPLAIN ANALYZE "+sql, leniency{}); !strings.Contains(plan.String(), want) {

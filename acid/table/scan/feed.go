@@ -24,8 +24,9 @@ import (
 //
 // It adds to scanned the rows that it has read, with those that fail the filters.
 func (s *Scan) Feed(columns []int, scanned *atomic.Int64) *Reader {
-	r := s.Open(columns)
-	r.pass.feed = newFeed(columns, s.rowFilters, scanned)
+	f := newFeed(columns, s.rowFilters, scanned)
+	r := s.Open(f.columns)
+	r.pass.feed = f
 	if s.sifted != nil {
 		r.segments = slices.Clone(s.sifted.tasks)
 	} else if s.Cache != nil {

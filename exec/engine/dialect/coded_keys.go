@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"slices"
+
 	"acidgate/exec/engine"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -27,32 +29,50 @@ func (p *printer) codes(rel *plan.Relation) []Code {
 	return nil
 }
 
-// codeOf returns the column that has the code of a key, and a way to print the key's value. The column is "" if there is none.
-func (p *printer) codeOf(key plan.Expr) (column string, decoded func() string) {
-	ref, ok := key.(*plan.Ref)
-	if !ok {
-		return "", nil
-	}
-	for i, code := range p.codes(ref.Relation) {
-		for place := range code.Keys {
-			if code.Keys[place] != key {
-				continue
-			}
-			column = p.prefixes[ref.Relation] + columnName(len(ref.Relation.Columns)+i)
-			return column, func() string {
-				return p.host.Function(engine.Function{Args: []types.Type{types.Of(types.Int4)}, Result: key.Type(), Eval: func(args []types.Value) (types.Value, error) {
-					return code.Value(int32(args[0].Int()), place), nil
-				}}, []string{column})
-			}
-		}
-	}
-	return "", nil
+// codedKey is a key of a GROUP BY that has a code.
+type codedKey struct {
+	Code
+	// column has the code, and place is the key's among Keys.
+	column string
+	place  int
 }
 
-// shown is what EXPLAIN calls the column.
-func (c Code) shown() plan.Expr {
-	if len(c.Keys) == 1 {
-		return c.Keys[0]
+// codeOf returns nil for a key that has no code.
+func (p *printer) codeOf(key plan.Expr) *codedKey {
+	ref, ok := key.(*plan.Ref)
+	if !ok {
+		return nil
 	}
-	return &plan.Construct{Parts: c.Keys, T: types.StructOf()}
+	for i, code := range p.codes(ref.Relation) {
+		if place := slices.Index(code.Keys, key); place >= 0 {
+			return &codedKey{code, p.prefixes[ref.Relation] + columnName(len(ref.Relation.Columns)+i), place}
+		}
+	}
+	return nil
+}
+
+// decoded prints the value of a key, from its code.
+func (p *printer) decoded(k *codedKey) string {
+	return p.host.Function(engine.Function{
+		Args: []types.Type{types.Of(types.Int4)}, Result: k.Keys[k.place].Type(),
+		Eval: func(args []types.Value) (types.Value, error) { return k.Value(int32(args[0].Int()), k.place), nil },
+	}, []string{k.column})
+}
+
+// codeColumn stands for a code in a Legend.
+type codeColumn struct{ keys []plan.Expr }
+
+// Type implements plan.Expr.
+func (*codeColumn) Type() types.Type { return types.Of(types.Int4) }
+
+// withoutCodes puts the keys that each code stands for in its place.
+func withoutCodes(keys []plan.Expr) (plain []plan.Expr) {
+	for _, key := range keys {
+		if code, ok := key.(*codeColumn); ok {
+			plain = append(plain, code.keys...)
+		} else {
+			plain = append(plain, key)
+		}
+	}
+	return plain
 }

@@ -26,8 +26,7 @@ func (p *printer) grouped(q *plan.Query) string {
 	g := &grouping{name: p.newName("t"), block: s}
 	sources := p.sources(s)
 	for _, key := range s.GroupBy {
-		code, _ := p.codeOf(key)
-		g.indirect = append(g.indirect, code != "" || hasSortKey(key))
+		g.indirect = append(g.indirect, p.codeOf(key) != nil || hasSortKey(key))
 	}
 	where := p.condition(s.Where)
 	p.groupings = append(p.groupings, g)
@@ -59,9 +58,9 @@ func (p *printer) groupOutputs(g *grouping) (outputs []groupOutput, sets []strin
 			sets, text = append(sets, text), g.name+"s."+columnName(len(sets))
 		}
 		shown := groupOutput{p.sortKey(text, key.Type()), p.note(g.key(i), key), key.Type()}
-		if code, decoded := p.codeOf(key); code != "" && p.lifted[key] == "" {
-			outputs = append(outputs, groupOutput{code, shown.name, types.Of(types.Int4)})
-			shown.text, shown.name = decoded(), p.note(g.value(i), key)
+		if code := p.codeOf(key); code != nil && p.lifted[key] == "" {
+			outputs = append(outputs, groupOutput{code.column, p.note(g.key(i), &codeColumn{code.Keys}), types.Of(types.Int4)})
+			shown.text, shown.name = p.decoded(code), p.note(g.value(i), key)
 		} else if g.indirect[i] {
 			if plan.Contains(key, plan.IsVolatile) {
 				p.unsupported("GROUP BY of a volatile jsonb, bpchar or array of arrays")

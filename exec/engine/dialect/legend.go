@@ -58,7 +58,7 @@ func (p *printer) noteColumns(prefix string, rel *plan.Relation) (names []string
 		names = append(names, p.note(prefix+columnName(i), &plan.Ref{Relation: rel, Column: i}))
 	}
 	for i := 0; p.legend != nil && i < len(p.codes(rel)); i++ {
-		names = append(names, p.note(prefix+columnName(len(names)), p.codes(rel)[i].shown()))
+		names = append(names, p.note(prefix+columnName(len(names)), &codeColumn{p.codes(rel)[i].Keys}))
 	}
 	return names
 }

@@ -127,7 +127,7 @@ func (r *profileReader) step(op *engine.Operator, inputs []read) read {
 		keys := r.exprs(op.Info["Groups"], inputs[0].columns)
 		s := r.named(plan.AggregateStep, "Aggregate")
 		if slices.ContainsFunc(keys, func(e plan.Expr) bool { return e != nil }) {
-			s.Add(plan.List("Group Key", r.texts(keys)))
+			s.Add(plan.List("Group Key", r.texts(withoutCodes(keys))))
 		}
 		s.columns = keys
 		return s
