@@ -47,7 +47,8 @@ func (p *printer) call(e *plan.Call) string {
 	operands := p.operands(e.Operands)
 	text, ok := native.Call(e.Call, operands, p.env.Zone)
 	switch {
-	case !ok:
+	case !ok, p.subqueries > 0 && e.Func.Eval != nil && native.AddsRaise(text, operands):
+		// DuckDB takes what raises an error for volatile. It would run a subquery for each outer row, not for each distinct one.
 		return p.inGo(e, operands)
 	case plan.IsSetReturning(e):
 		return text

@@ -124,6 +124,12 @@ func (o Operand) constant() (types.Value, bool) {
 
 func castTo(sql string, t types.Type) string { return "CAST(" + sql + " AS " + Type(t) + ")" }
 
+// AddsRaise reports whether the spelling of a call holds what Raise returns, and none of its operands does.
+func AddsRaise(sql string, operands []Operand) bool {
+	raises := func(o Operand) bool { return strings.Contains(o.SQL, "error('acidgate:") }
+	return raises(Operand{SQL: sql}) && !slices.ContainsFunc(operands, raises)
+}
+
 // Raise returns SQL that ends the statement with an error for the client.
 func Raise(code sqlerr.Code, message string) string {
 	return "error(" + quote("acidgate:"+string(code)+":"+message) + ")"
