@@ -29,7 +29,7 @@ func init() {
 	define(Scalar, "md5(bytea) text", md5Hex)
 	define(Scalar, "length(bytea) int4", octetLength)
 	define(Scalar, "encode(bytea, text) text", encode)
-	define(Scalar, "decode(text, text) bytea", pure(decode))
+	define(Scalar, "decode(text, text) bytea", decode)
 	define(Scalar, "convert_from(bytea, name) text", convert(true))
 	define(Scalar, "convert_to(text, name) bytea", convert(false))
 	define(Scalar, "btrim(bytea, bytea) bytea", trimBytes(true, true))
@@ -79,11 +79,11 @@ func encode(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	return call.text(out)
 }
 
-func decode(args []types.Value) (types.Value, error) {
+func decode(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	text, bytea := args[0].Str(), types.Of(types.Bytea)
 	switch strings.ToLower(args[1].Str()) {
 	case "hex":
-		return types.ParseText(bytea, `\x`+text, nil)
+		return call.scratch.ParseHex(text)
 	case "base64":
 		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 		if err != nil {

@@ -60,9 +60,9 @@ func init() {
 		s, factor := a[0].Interval(), a[1].Float()
 		if n := int64(factor); float64(n) == factor && math.Abs(factor)*(math.Abs(float64(s.Micros))+1) < 1<<52 {
 			// Nothing spills, and floats would be exact.
-			var sum datetime.Sum
-			sum.Add(s, n)
-			return spanResult(sum)
+			if months, days := int64(s.Months)*n, int64(s.Days)*n; max(n, -n, months, -months, days, -days) <= math.MaxInt32 {
+				return types.NewInterval(types.Span{Months: int32(months), Days: int32(days), Micros: s.Micros * n}), nil
+			}
 		}
 		return scaleSpan(s, func(x float64) float64 { return x * factor })
 	})

@@ -46,12 +46,11 @@ func init() {
 			define(Scalar, "lcm"+binary, viaWideInts(wideInt.lcm))
 		}
 	}
-	define(Scalar, "to_hex(int4) text", total(func(a []types.Value) types.Value {
-		return types.NewString(strconv.FormatUint(uint64(uint32(a[0].Int())), 16))
-	}))
-	define(Scalar, "to_hex(int8) text", total(func(a []types.Value) types.Value {
-		return types.NewString(strconv.FormatUint(uint64(a[0].Int()), 16))
-	}))
+	for t, mask := range map[string]uint64{"int4": math.MaxUint32, "int8": math.MaxUint64} {
+		define(Scalar, "to_hex("+t+") text", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
+			return call.text(strconv.AppendUint(call.scratch.Text(), uint64(a[0].Int())&mask, 16))
+		})
+	}
 }
 
 func identity(_ *Env, _ *Call, args []types.Value) (types.Value, error) { return args[0], nil }

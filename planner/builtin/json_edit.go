@@ -20,31 +20,35 @@ func init() {
 		define(Scalar, name+"(jsonb, text[], jsonb, bool) jsonb", onTree(editJSON))
 	}
 	printed := func(layout jsontree.Layout, change func(jsontree.Node) jsontree.Node) Eval {
-		return onTree(func(call *Call, _ *jsontree.Arena, doc jsontree.Node, _ []types.Value) (types.Value, error) {
+		return func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
+			arena := jsontree.NewArena()
+			defer arena.Release()
+			doc, err := arena.Parse(a[0].Str())
+			if err != nil {
+				return types.Null, err
+			}
 			doc = change(doc)
 			return call.text(layout.Append(call.scratch.Text(), &doc))
-		})
+		}
 	}
 	define(Scalar, "json_strip_nulls(json) json", printed(jsontree.Compact, stripNulls))
 	define(Scalar, "jsonb_strip_nulls(jsonb) jsonb", printed(jsontree.Canonical, stripNulls))
 	define(Scalar, "jsonb_pretty(jsonb) text", printed(jsontree.Pretty, func(n jsontree.Node) jsontree.Node { return n }))
 }
 
-// onTree makes the Eval of a function that changes a document, which is its first argument.
+// onTree makes the Eval of a function that changes a jsonb, which is its first argument.
 func onTree(f func(call *Call, arena *jsontree.Arena, doc jsontree.Node, rest []types.Value) (types.Value, error)) Eval {
 	return func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		arena := jsontree.NewArena()
 		defer arena.Release()
-		parse := arena.Parse
-		if call.Args[0].Kind == types.JSONB {
-			parse = arena.ParseCanonical
-		}
-		doc, err := parse(a[0].Str())
-		if err != nil {
-			return types.Null, err
-		}
-		return f(call, arena, doc, a[1:])
+		return f(call, arena, opened(arena, a[0]), a[1:])
 	}
+}
+
+func opened(arena *jsontree.Arena, jsonb types.Value) jsontree.Node {
+	n := jsontree.Verbatim(jsontree.Text(jsonb.Str()))
+	arena.Open(&n)
+	return n
 }
 
 func jsonbResult(call *Call, n jsontree.Node) (types.Value, error) {
@@ -77,12 +81,9 @@ func stripNulls(n jsontree.Node) jsontree.Node {
 }
 
 func concatenateJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Value) (types.Value, error) {
-	other, err := arena.ParseCanonical(a[0].Str())
-	if err != nil {
-		return types.Null, err
-	}
+	other := opened(arena, a[0])
 	if doc.Kind == jsontree.Object && other.Kind == jsontree.Object {
-		return jsonbResult(call, jsontree.NewObject(append(doc.Elems, other.Elems...)))
+		return jsonbResult(call, jsontree.NewObject(arena.Concat(doc.Elems, other.Elems)))
 	}
 	var elems []jsontree.Node
 	for _, n := range []jsontree.Node{doc, other} {
@@ -119,13 +120,14 @@ func removeFromJSON(call *Call, _ *jsontree.Arena, doc jsontree.Node, keys []typ
 
 // jsonEdit is what #-, jsonb_set or jsonb_insert does at the end of a path.
 type jsonEdit struct {
+	arena                         *jsontree.Arena
 	path                          []types.Value
 	value                         jsontree.Node
 	remove, insert, create, after bool
 }
 
 func editJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Value) (_ types.Value, err error) {
-	e := jsonEdit{path: a[0].List(), remove: len(a) == 1, insert: call.Func.Name == "jsonb_insert"}
+	e := jsonEdit{arena: arena, path: a[0].List(), remove: len(a) == 1, insert: call.Func.Name == "jsonb_insert"}
 	switch {
 	case doc.IsScalar() && e.remove:
 		return jsonMisuse("cannot delete path in scalar")
@@ -133,9 +135,9 @@ func editJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Va
 		return jsonMisuse("cannot set path in scalar")
 	case !e.remove:
 		e.create, e.after = e.insert || len(a) == 2 || a[2].Bool(), e.insert && len(a) == 3 && a[2].Bool()
-		e.value, err = arena.ParseCanonical(a[1].Str())
+		e.value = jsontree.Verbatim(jsontree.Text(a[1].Str()))
 	}
-	if err == nil && len(e.path) > 0 && (e.create || len(doc.Elems) > 0) {
+	if len(e.path) > 0 && (e.create || len(doc.Elems) > 0) {
 		err = e.apply(&doc, 0)
 	}
 	if err != nil {
@@ -149,7 +151,8 @@ func editJSON(call *Call, arena *jsontree.Arena, doc jsontree.Node, a []types.Va
 	return edited, err
 }
 
-func (e jsonEdit) apply(n *jsontree.Node, level int) error {
+func (e *jsonEdit) apply(n *jsontree.Node, level int) error {
+	e.arena.Open(n)
 	step, last := e.path[level], level == len(e.path)-1
 	if step.IsNull() {
 		return sqlerr.New(sqlerr.NullValueNotAllowed, "path element at position %d is null", level+1)
@@ -167,7 +170,7 @@ func (e jsonEdit) apply(n *jsontree.Node, level int) error {
 	switch e.value.Key = step.Str(); {
 	case i < 0:
 		if last && e.create && !n.IsScalar() {
-			if n.Elems = slices.Insert(n.Elems, missingAt, e.value); n.Kind == jsontree.Object {
+			if e.insertAt(n, missingAt); n.Kind == jsontree.Object {
 				n.Elems = jsontree.NewObject(n.Elems).Elems
 			}
 		}
@@ -180,9 +183,13 @@ func (e jsonEdit) apply(n *jsontree.Node, level int) error {
 	case n.Kind == jsontree.Object:
 		return sqlerr.New(sqlerr.InvalidParameterValue, "cannot replace existing key").WithHint("Use jsonb_set to replace a key's value.")
 	case e.after:
-		n.Elems = slices.Insert(n.Elems, i+1, e.value)
+		e.insertAt(n, i+1)
 	default:
-		n.Elems = slices.Insert(n.Elems, i, e.value)
+		e.insertAt(n, i)
 	}
 	return nil
+}
+
+func (e *jsonEdit) insertAt(n *jsontree.Node, i int) {
+	n.Elems = e.arena.Concat(e.arena.Concat(n.Elems[:i], []jsontree.Node{e.value}), n.Elems[i:])
 }

@@ -91,12 +91,17 @@ func quoteIdent(s string) string {
 	return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 }
 
-func quoteLiteral(s string) string {
-	s = "'" + strings.ReplaceAll(s, "'", "''") + "'"
+func appendLiteral(out []byte, s string) []byte {
 	if strings.Contains(s, `\`) {
-		return "E" + strings.ReplaceAll(s, `\`, `\\`)
+		out = append(out, 'E')
 	}
-	return s
+	out = append(out, '\'')
+	for i := range len(s) {
+		if out = append(out, s[i]); s[i] == '\'' || s[i] == '\\' {
+			out = append(out, s[i])
+		}
+	}
+	return append(out, '\'')
 }
 
 func quoteNullable(env *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -107,7 +112,7 @@ func quoteNullable(env *Env, call *Call, args []types.Value) (types.Value, error
 	if err != nil {
 		return types.Null, err
 	}
-	return boundedString(quoteLiteral(text.Str()))
+	return call.text(appendLiteral(call.scratch.Text(), text.Str()))
 }
 
 // specifier is what follows % in a format: position, flags, a width or the
@@ -220,7 +225,7 @@ func (f *formatter) convert(parts []string) (string, error) {
 	case kind == "L" && null:
 		text = "NULL"
 	case kind == "L":
-		text = quoteLiteral(text)
+		text = f.call.scratch.String(appendLiteral(f.call.scratch.Text(), text)).Str()
 	}
 	padding := strings.Repeat(" ", max(max(width, -width)-int(runeUnit.count(text)), 0))
 	if width < 0 || flags != "" {

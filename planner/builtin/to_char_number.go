@@ -77,7 +77,7 @@ func parseNumberPattern(text string) (numberPattern, error) {
 func (p *numberPattern) signsApart() bool { return p.has.minus || p.has.either }
 
 // digits returns the magnitude of a number, rounded to the pattern's places, or # for each place if it does not fit.
-func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negative bool) {
+func (p *numberPattern) digits(scratch *types.Scratch, t types.Type, v types.Value) (text string, negative bool) {
 	switch {
 	case t.IsFloat():
 		magnitude := func(places int) string {
@@ -93,11 +93,17 @@ func (p *numberPattern) digits(t types.Type, v types.Value) (text string, negati
 		v = types.DecimalFromInt(v.Int())
 		fallthrough
 	default:
-		d := decimalOf(v).round(p.fraction)
-		text, negative = d.abs().n.String(), d.n.sign() < 0
-		if text = strings.Repeat("0", max(0, p.fraction+1-len(text))) + text; p.fraction > 0 {
-			text = text[:len(text)-p.fraction] + "." + text[len(text)-p.fraction:]
+		// The places that the pattern has beyond the number's are zeros.
+		d := decimalOf(v)
+		d = d.round(min(d.scale, p.fraction))
+		out := types.AppendText(scratch.Text(), types.Of(types.Numeric), d.abs().value(), nil)
+		if d.scale == 0 && p.fraction > 0 {
+			out = append(out, '.')
 		}
+		for range p.fraction - d.scale {
+			out = append(out, '0')
+		}
+		text, negative = scratch.String(out).Str(), d.n.sign() < 0
 	}
 	if whole, _, _ := strings.Cut(text, "."); len(whole) > p.whole {
 		return strings.Repeat("#", p.whole) + "." + strings.Repeat("#", p.fraction), negative
@@ -163,7 +169,7 @@ func numberToChar(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	text, negative := p.digits(call.Args[0], a[0])
+	text, negative := p.digits(call.scratch, call.Args[0], a[0])
 	whole, _, _ := strings.Cut(text, ".")
 	w := numberWriter{numberPattern: p, text: text, blanks: p.whole - len(whole), out: call.scratch.Text(), last: math.MaxInt, closing: p.whole + p.fraction}
 	if p.has.point {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"strconv"
 )
 
 // wideInt is an integer of any size. While it has at most 127 bits, as nearly all have, it lies
@@ -265,11 +264,4 @@ func (a wideInt) lcm(b wideInt) wideInt {
 		return a
 	}
 	return a.quo(a.gcd(b)).mul(b).abs()
-}
-
-func (a wideInt) String() string {
-	if a.isInt64() {
-		return strconv.FormatInt(a.int64(), 10)
-	}
-	return a.big().String()
 }

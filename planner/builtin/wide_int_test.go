@@ -34,7 +34,7 @@ func TestWideIntAgreesWithBigInt(t *testing.T) {
 		a, b := wideOfBig(x), wideOfBig(y)
 		check := func(op string, got wideInt, want *big.Int) {
 			if got.big().Cmp(want) != 0 || (got.large != nil) != (want.BitLen() > 127) || got.sign() != want.Sign() || got.bitLen() != want.BitLen() {
-				t.Fatalf("%s of %v and %v: got %v, want %v", op, x, y, got, want)
+				t.Fatalf("%s of %v and %v: got %v, want %v", op, x, y, got.big(), want)
 			}
 		}
 		check("add", a.add(b), new(big.Int).Add(x, y))
@@ -62,11 +62,11 @@ func TestEstimatesLieWithinTheirSlack(t *testing.T) {
 		off := new(big.Rat).Sub(exact, new(big.Rat).SetFloat64(got.hi))
 		distance, _ := off.Abs(off.Sub(off, new(big.Rat).SetFloat64(got.lo))).Float64()
 		if distance > got.slack || got.slack > 1e-26*max(got.hi, -got.hi, 1) {
-			t.Fatalf("%s(%ve-%d) is off by %g, and claims %g", name, x.n, x.scale, distance, got.slack)
+			t.Fatalf("%s(%ve-%d) is off by %g, and claims %g", name, x.n.big(), x.scale, distance, got.slack)
 		}
 		for scale := range 39 {
 			if d, sure := got.round(scale); sure && d.cmp(want.round(scale)) != 0 {
-				t.Fatalf("%s(%ve-%d) at scale %d: got %v, want %v", name, x.n, x.scale, scale, d.n, want.round(scale).n)
+				t.Fatalf("%s(%ve-%d) at scale %d: got %v, want %v", name, x.n.big(), x.scale, scale, d.n.big(), want.round(scale).n.big())
 			}
 		}
 	}

@@ -88,9 +88,9 @@ func (c *conversion) apply(v Value) (Value, error) {
 	case toMoment:
 		return to.parseMoment(v.Str(), c.clock)
 	case fromPadded:
-		return castFromString(c.scratch.String(AppendText(c.scratch.Text(), *from, v, zone)).Str(), *to, c.explicit, zone)
+		return c.castFromString(c.scratch.String(AppendText(c.scratch.Text(), *from, v, zone)).Str())
 	case fromString:
-		return castFromString(v.Str(), *to, c.explicit, zone)
+		return c.castFromString(v.Str())
 	case byParts:
 		return c.castParts(v)
 	case betweenNumbers:
@@ -108,7 +108,7 @@ func (c *conversion) apply(v Value) (Value, error) {
 	case fromJSONScalar:
 		return castJSONScalar(jsontree.Text(v.Str()), to)
 	case throughJSON:
-		return parseText(*to, c.scratch.String(AppendJSON(c.scratch.Text(), *from, v, zone)).Str(), zone)
+		return c.scratch.parseText(to, c.scratch.String(AppendJSON(c.scratch.Text(), *from, v, zone)).Str(), zone)
 	}
 	return Null, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name())
 }
@@ -127,16 +127,17 @@ func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location
 	return scratch.String(AppendText(scratch.Text(), *from, v, zone)).Str()
 }
 
-func castFromString(text string, to Type, explicit bool, zone *time.Location) (Value, error) {
+func (c *conversion) castFromString(text string) (Value, error) {
+	to, explicit, zone := &c.to, c.explicit, c.clock.Zone
 	if !explicit || !to.IsNested() || to.Kind == Array && !to.Elem.IsNested() && to.Elem.Length == 0 {
-		return parseText(to, text, zone)
+		return c.scratch.parseText(to, text, zone)
 	}
-	loose := withoutLengths(to)
+	loose := withoutLengths(*to)
 	v, err := parseText(loose, text, zone)
-	if err != nil || loose.Equal(to) {
+	if err != nil || loose.Equal(*to) {
 		return v, err
 	}
-	return Cast(v, loose, to, explicit, zone)
+	return Cast(v, loose, *to, explicit, zone)
 }
 
 func withoutLengths(t Type) Type {

@@ -10,6 +10,7 @@ import (
 
 // literal reads the text form of an array or a record.
 type literal struct {
+	scratch    *Scratch
 	what, text string
 	pos        int
 	zone       *time.Location
@@ -44,8 +45,8 @@ func (l *literal) accept(c byte) bool {
 	return true
 }
 
-func parseArray(t Type, text string, zone *time.Location) (Value, error) {
-	l := literal{what: "array", text: text, zone: zone}
+func parseArray(scratch *Scratch, t Type, text string, zone *time.Location) (Value, error) {
+	l := literal{what: "array", text: text, zone: zone, scratch: scratch}
 	if err := l.bounds(); err != nil {
 		return Null, err
 	}
@@ -93,7 +94,7 @@ func (l *literal) bounds() error {
 // given, sub-arrays may differ in length or be NULL, as Hive's may.
 func (l *literal) array(t Type, depth int) (Value, error) {
 	l.pos++
-	elems := make([]Value, 0, 4)
+	elems := l.scratch.Values()
 	for l.skipSpace() != '}' {
 		if len(elems) > 0 && !l.accept(',') {
 			return Null, l.unexpected()
@@ -108,7 +109,7 @@ func (l *literal) array(t Type, depth int) (Value, error) {
 	if depth < len(l.lengths) && l.lengths[depth] != len(elems) {
 		return Null, l.malformed("Specified array dimensions do not match array contents.")
 	}
-	return NewList(elems), nil
+	return l.scratch.List(elems), nil
 }
 
 func (l *literal) unexpected() error {
@@ -138,7 +139,7 @@ func (l *literal) arrayElement(t Type, depth int, first bool) (Value, error) {
 	case nested:
 		return Null, l.malformed("Unexpected array element.")
 	}
-	return parseText(*t.Elem, text, l.zone)
+	return l.scratch.parseText(t.Elem, text, l.zone)
 }
 
 // arrayItem reads an element's text. It is plain if it had no quotes or backslashes.

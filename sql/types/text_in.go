@@ -52,6 +52,10 @@ func CheckEncoding(text string) error {
 }
 
 func parseText(t Type, text string, zone *time.Location) (Value, error) {
+	return (*Scratch)(nil).parseText(&t, text, zone)
+}
+
+func (s *Scratch) parseText(t *Type, text string, zone *time.Location) (Value, error) {
 	switch t.Kind {
 	case Bool:
 		return parseBool(text)
@@ -60,9 +64,9 @@ func parseText(t Type, text string, zone *time.Location) (Value, error) {
 	case Float4, Float8:
 		return parseFloat(t.Kind, text)
 	case Numeric:
-		return parseNumeric(t, text, false)
+		return parseNumeric(*t, text, false)
 	case Bytea:
-		return parseBytea(text)
+		return parseBytea(s, text)
 	case Date, Time, Timestamp, TimestampTZ:
 		return t.parseMoment(text, datetime.Clock{Zone: zone})
 	case Interval:
@@ -73,8 +77,8 @@ func parseText(t Type, text string, zone *time.Location) (Value, error) {
 	case JSON:
 		return NewString(text), jsontree.Check(text)
 	case JSONB:
-		canonical, err := jsontree.AppendCanonical(nil, text)
-		return NewString(alias(canonical)), err
+		canonical, err := jsontree.AppendCanonical(s.Text(), text)
+		return s.String(canonical), err
 	case OID, XID:
 		return parseOID(t.Kind, text)
 	case RegClass, RegType, RegProc, RegNamespace, RegRole:
@@ -87,16 +91,16 @@ func parseText(t Type, text string, zone *time.Location) (Value, error) {
 		return Null, sqlerr.Unsupported("reading a value of type %s", t.Name())
 	case Array:
 		if t.Vector {
-			return parseVector(t, text)
+			return parseVector(*t, text)
 		}
-		return parseArray(t, text, zone)
+		return parseArray(s, *t, text, zone)
 	case Map:
-		return parseObject(t, text, zone)
+		return parseObject(*t, text, zone)
 	case Struct:
 		if strings.HasPrefix(trimSpace(text), "{") {
-			return parseObject(t, text, zone)
+			return parseObject(*t, text, zone)
 		}
-		return parseRecord(t, text, zone)
+		return parseRecord(*t, text, zone)
 	}
 	return t.stringValue(text, false)
 }
@@ -244,9 +248,9 @@ func underflows(s string) bool {
 	return s != "" && s[0]-'0' < 10
 }
 
-func parseBytea(text string) (Value, error) {
+func parseBytea(scratch *Scratch, text string) (Value, error) {
 	if digits, isHex := strings.CutPrefix(text, `\x`); isHex {
-		return parseHex(digits)
+		return scratch.ParseHex(digits)
 	}
 	if !strings.Contains(text, `\`) {
 		return NewString(text), nil
@@ -275,10 +279,11 @@ func hexDigit(c byte) (value byte, ok bool) {
 	return c | 0x20 - 'a' + 10, c|0x20-'a' < 6
 }
 
-func parseHex(text string) (Value, error) {
-	out, err := hex.AppendDecode(nil, unsafe.Slice(unsafe.StringData(text), len(text)))
+// ParseHex reads a bytea from pairs of hexadecimal digits, between which there may be white space.
+func (s *Scratch) ParseHex(text string) (Value, error) {
+	out, err := hex.AppendDecode(s.Text(), unsafe.Slice(unsafe.StringData(text), len(text)))
 	if err == nil {
-		return NewString(alias(out)), nil
+		return s.String(out), nil
 	}
 	// The text has white space between its bytes, or a fault to name.
 	out = out[:0]
@@ -298,7 +303,7 @@ func parseHex(text string) (Value, error) {
 	if half {
 		return Null, sqlerr.New(sqlerr.InvalidParameterValue, "invalid hexadecimal data: odd number of digits")
 	}
-	return NewString(alias(out)), nil
+	return s.String(out), nil
 }
 
 func parseUUID(text string) (Value, error) {

@@ -213,6 +213,9 @@ func (s *scanner) scan(text string, at, limit int, found *arrivals) {
 			if !st.underway && st.arrives[asciiSides[c]] && !found.report(at) {
 				return
 			}
+			if next == st && st.underway {
+				at = st.stay(text, at+stride, limit, behind, stride) - stride
+			}
 			st = next
 		}
 		if len(st.vertices) == 0 {
@@ -224,6 +227,14 @@ func (s *scanner) scan(text string, at, limit int, found *arrivals) {
 		}
 		st, at = s.step(st, r), beyond
 	}
+}
+
+// stay passes over the characters that lead from a state to itself. No look-up here waits for the one before.
+func (st *state) stay(text string, at, limit, behind, stride int) int {
+	for at != limit && text[at-behind] < utf8.RuneSelf && st.ascii[text[at-behind]].Load() == st {
+		at += stride
+	}
+	return at
 }
 
 var asciiSides = func() (sides [utf8.RuneSelf]side) {

@@ -29,6 +29,8 @@ func (k Kind) String() string {
 // Node is a JSON value. The zero Node is null.
 type Node struct {
 	Kind Kind
+	// verbatim says that only Source tells what is in the node, and that it is canonical.
+	verbatim bool
 	// Key is the node's name in the object that holds it.
 	Key string
 	// Text is a string's characters, a number's digits, "true" or "false".
@@ -79,4 +81,32 @@ func NewObject(members []Node) Node {
 		}
 	}
 	return Node{Kind: Object, Elems: kept}
+}
+
+// Verbatim returns a node for a canonical text that has no Elems, and prints as that text.
+func Verbatim(t Text) Node {
+	n := Node{Kind: t.Kind(), verbatim: true, Source: string(t)}
+	if n.Kind == String {
+		n.Text = t.Unquoted()
+	}
+	return n
+}
+
+// Open gives a Verbatim node its Elems, which are Verbatim themselves. So a change reads only what lies on its path.
+func (a *Arena) Open(n *Node) {
+	if !n.verbatim || n.IsScalar() {
+		return
+	}
+	for p := Text(n.Source).Parts(); p.Next(); {
+		if a.open = append(a.open, Verbatim(p.Value)); p.Key != "" {
+			a.open[len(a.open)-1].Key = p.Key.Unquoted()
+		}
+	}
+	n.Elems, n.verbatim = a.close(0), false
+}
+
+// Concat returns the nodes of two lists in one.
+func (a *Arena) Concat(first, second []Node) []Node {
+	a.open = append(append(a.open, first...), second...)
+	return a.close(0)
 }

@@ -50,6 +50,9 @@ func (l Layout) Append(dst []byte, n *Node) []byte {
 }
 
 func (l Layout) append(dst []byte, n *Node, depth int) []byte {
+	if n.verbatim {
+		return append(dst, n.Source...)
+	}
 	brackets := "[]"
 	switch n.Kind {
 	case Null:
@@ -66,21 +69,24 @@ func (l Layout) append(dst []byte, n *Node, depth int) []byte {
 		if i > 0 {
 			dst = append(dst, l.comma...)
 		}
-		dst = l.newline(dst, depth+1)
+		if l.indent {
+			dst = newline(dst, depth+1)
+		}
 		if n.Kind == Object {
 			dst = append(AppendString(dst, n.Elems[i].Key), l.colon...)
 		}
 		dst = l.append(dst, &n.Elems[i], depth+1)
 	}
-	return append(l.newline(dst, depth), brackets[1])
+	if l.indent {
+		dst = newline(dst, depth)
+	}
+	return append(dst, brackets[1])
 }
 
-func (l Layout) newline(dst []byte, depth int) []byte {
-	if l.indent {
-		dst = append(dst, '\n')
-		for range depth {
-			dst = append(dst, "    "...)
-		}
+func newline(dst []byte, depth int) []byte {
+	dst = append(dst, '\n')
+	for range depth {
+		dst = append(dst, "    "...)
 	}
 	return dst
 }
