@@ -8,20 +8,10 @@ extern "C" {
 void duckdb_unsafe_vector_assign_string_element_len(void *, uint64_t, const char *, uint64_t);
 int duckdb_list_vector_reserve(void *, uint64_t);
 int duckdb_list_vector_set_size(void *, uint64_t);
-void duckdb_vector_copy_sel(void *, void *, void *, uint64_t, uint64_t, uint64_t);
 
 bool acidgateAssignString(void *vector, uint64_t row, const char *bytes, uint64_t length) {
 	try {
 		duckdb_unsafe_vector_assign_string_element_len(vector, row, bytes, length);
-		return true;
-	} catch (...) {
-		return false;
-	}
-}
-
-bool acidgateCopyVector(void *from, void *to, void *selection, uint64_t rows) {
-	try {
-		duckdb_vector_copy_sel(from, to, selection, rows, 0, 0);
 		return true;
 	} catch (...) {
 		return false;

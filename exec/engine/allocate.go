@@ -6,7 +6,6 @@ package engine
 
 bool acidgateAssignString(void *, uint64_t, const char *, uint64_t);
 bool acidgateResizeList(void *, uint64_t);
-bool acidgateCopyVector(void *, void *, void *, uint64_t);
 */
 import "C"
 
@@ -31,9 +30,4 @@ func resizeList(v duckdb.Vector, elements int) {
 	if !C.acidgateResizeList(v.Ptr, C.uint64_t(elements)) {
 		panic(ErrOutOfMemory)
 	}
-}
-
-// copyVector copies the selected rows of a vector, and reports whether there was memory for that.
-func copyVector(from, to duckdb.Vector, selected duckdb.SelectionVector, rows int) bool {
-	return bool(C.acidgateCopyVector(from.Ptr, to.Ptr, selected.Ptr, C.uint64_t(rows)))
 }

@@ -137,12 +137,9 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 	defer f.returnCaller(c)
 	nested := false
 	for i := range c.columns {
-		v := duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1))
-		if len(c.columns[i].parts) > 0 {
-			v, nested = flatCopy(v, rows), true
-			defer duckdb.DestroyVector(&v)
-		}
-		if c.columns[i].open(v, rows); nested && c.columns[i].mostItems()*int64(unsafe.Sizeof(types.Null)) > f.run.pace.resultBytes {
+		// DuckDB has flattened the vector, and all its parts.
+		c.columns[i].open(duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1)), rows)
+		if nested = nested || len(c.columns[i].parts) > 0; c.columns[i].mostItems()*int64(unsafe.Sizeof(types.Null)) > f.run.pace.resultBytes {
 			return errArgumentTooLarge
 		}
 	}

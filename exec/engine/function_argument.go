@@ -199,26 +199,3 @@ func (a *argument) partsAt(i int) types.Value {
 	}
 	return v
 }
-
-// flatCopy returns a vector for the caller to destroy. DuckDB promises that an
-// argument is flat, but not that its parts are, and those of a copy are.
-func flatCopy(v duckdb.Vector, rows int) duckdb.Vector {
-	t := duckdb.VectorGetColumnType(v)
-	defer duckdb.DestroyLogicalType(&t)
-	flat := duckdb.CreateVector(t, duckdb.IdxT(rows))
-	all := duckdb.CreateSelectionVector(duckdb.IdxT(rows))
-	defer duckdb.DestroySelectionVector(&all)
-	places := selectionData(all, rows)
-	for i := range places {
-		places[i] = uint32(i)
-	}
-	if !copyVector(v, flat, all, rows) {
-		duckdb.DestroyVector(&flat)
-		panic(ErrOutOfMemory)
-	}
-	return flat
-}
-
-func selectionData(s duckdb.SelectionVector, n int) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(duckdb.SelectionVectorGetDataPtr(s))), n)
-}

@@ -93,3 +93,20 @@ func TestFunctionResultsOfEveryLength(t *testing.T) {
 	expect(t, r, "SELECT count(*) FROM range(5000) WHERE "+r.Function(f, []string{"range", length})+
 		" IS NOT DISTINCT FROM [repeat(chr(CAST(97 + range % 26 AS INTEGER)), "+length+"), NULL, '!']", []types.Type{bigint}, "5000")
 }
+
+// DuckDB makes these with parts that are constants, or views of other vectors.
+func TestFunctionOfSlicedParts(t *testing.T) {
+	r := newRun(t, open(t, Options{}))
+	rows := types.ArrayOf(types.StructOf(types.Field{Type: bigint}, types.Field{Type: types.ArrayOf(text)}))
+	same := Function{Args: []types.Type{rows}, Result: rows, Eval: func(args []types.Value) (types.Value, error) { return args[0], nil }}
+	const row = "struct_pack(f0 := range, f1 := ['a constant that is long', CAST(range AS VARCHAR)])"
+	const three = "[" + row + ", NULL, struct_pack(f0 := CAST(7 AS BIGINT), f1 := ['b'])]"
+	for _, list := range []string{
+		three, three + "[range % 4:]", "list_reverse(" + three + ")", "list_filter(" + three + ", lambda v: v.f0 % 2 = 1)",
+		"list_transform(range(range % 3), lambda v: " + row + ")", "[" + three + "[range % 3 + 1]]", "([" + three + ", NULL])[range % 2 + 1]",
+		"CASE WHEN range % 3 = 0 THEN " + three + " END", "list_sort(" + three + ")", "flatten([" + three + ", " + three + "])",
+	} {
+		expect(t, r, "SELECT count(*) FROM (SELECT range AS n, "+list+" AS l FROM range(4100)) JOIN range(0, 8200, 2) ON n = range // 4 * 2 WHERE "+
+			r.Function(same, []string{"l"})+" IS NOT DISTINCT FROM l", []types.Type{bigint}, "4100")
+	}
+}

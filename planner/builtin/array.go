@@ -50,14 +50,14 @@ func init() {
 	define(Scalar, "array_length(anyarray, int4) int4", ofDimension(func(_, length int) int { return length }))
 	define(Scalar, "array_upper(anyarray, int4) int4", ofDimension(func(lower, length int) int { return lower + length - 1 }))
 	define(Scalar, "array_lower(anyarray, int4) int4", ofDimension(func(lower, _ int) int { return lower }))
-	define(Scalar, "array_ndims(anyarray) int4", ofDimensions(func(_ int, lengths []int) types.Value { return newCount(len(lengths)) }))
-	define(Scalar, "array_dims(anyarray) text", ofDimensions(func(lower int, lengths []int) types.Value {
-		text := make([]byte, 0, 32)
+	define(Scalar, "array_ndims(anyarray) int4", ofDimensions(func(_ *Call, _ int, lengths []int) types.Value { return newCount(len(lengths)) }))
+	define(Scalar, "array_dims(anyarray) text", ofDimensions(func(call *Call, lower int, lengths []int) types.Value {
+		text := call.scratch.Text()
 		for _, n := range lengths {
 			text = append(strconv.AppendInt(append(text, '['), int64(lower), 10), ':')
 			text = append(strconv.AppendInt(text, int64(lower+n-1), 10), ']')
 		}
-		return types.NewString(string(text))
+		return call.scratch.String(text)
 	}))
 	define(Scalar, "cardinality(anyarray) int4", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 		return newCount(len(flatten(call.Args[0], a[0]))), nil
@@ -125,12 +125,12 @@ func flatten(t types.Type, v types.Value) []types.Value {
 var errRagged = sqlerr.New(sqlerr.ArraySubscriptError, "the arrays inside the array differ in length, so only its first dimension has one").
 	WithHint("Use size(element_at(array, i)).")
 
-func ofDimensions(f func(lower int, lengths []int) types.Value) Eval {
+func ofDimensions(f func(call *Call, lower int, lengths []int) types.Value) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		if lengths, ragged := types.Shape(call.Args[0], args[0]); ragged {
 			return types.Null, errRagged
 		} else if lengths != nil {
-			return f(call.Args[0].LowerBound(), lengths), nil
+			return f(call, call.Args[0].LowerBound(), lengths), nil
 		}
 		return types.Null, nil
 	}
@@ -317,7 +317,11 @@ func arrayFill(env *Env, call *Call, args []types.Value) (types.Value, error) {
 		case count == 0:
 			return types.NewList(nil), nil
 		}
-		filled, t = types.NewList(slices.Repeat([]types.Value{filled}, int(length.Int()))), *t.Elem
+		list := call.scratch.NewList(int(length.Int()))
+		for i := range list.List() {
+			list.List()[i] = filled
+		}
+		filled, t = list, *t.Elem
 	}
 	if len(lengths) == 0 {
 		return types.NewList(nil), nil

@@ -27,7 +27,7 @@ var errLongEscape = sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape str
 
 func like(u unit, fold, want bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-		s, pattern := padded(call.Args[0], args[0].Str()), args[1].Str()
+		s, pattern := call.padded(args[0].Str()), args[1].Str()
 		if fold {
 			s = call.recase(s, strings.ToLower)
 			pattern, _ = prepared(call, pattern, func(pattern string) (string, error) { return call.recase(pattern, strings.ToLower), nil })

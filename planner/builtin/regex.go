@@ -108,7 +108,7 @@ func matchRegex(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	return types.NewBool(re.Match(padded(call.Args[0], args[0].Str())) != (symbol[0] == '!')), nil
+	return types.NewBool(re.Match(call.padded(args[0].Str())) != (symbol[0] == '!')), nil
 }
 
 func newSearch(call *Call, params []string, args []types.Value) (s search, err error) {

@@ -21,12 +21,13 @@ func init() {
 			return nil
 		}
 	}
-	for name, f := range map[string]func(string) string{"upper": strings.ToUpper, "lower": strings.ToLower, "initcap": initcap} {
+	for name, f := range map[string]func(string) string{"upper": strings.ToUpper, "lower": strings.ToLower} {
 		define(Scalar, name+"(text) text", func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 			return types.NewString(call.recase(args[0].Str(), f)), nil
 		}).Classifies = true
 	}
-	define(Scalar, "reverse(text) text", textEval(reverse))
+	define(Scalar, "initcap(text) text", initcap).Classifies = true
+	define(Scalar, "reverse(text) text", reverse)
 	for name, trim := range map[string]func(s, cutset string) string{"btrim": strings.Trim, "ltrim": strings.TrimLeft, "rtrim": strings.TrimRight} {
 		define(Scalar, name+"(text) text", textEval(func(s string) string { return trim(s, " ") }))
 		define(Scalar, name+"(text, text) text", total(func(a []types.Value) types.Value { return types.NewString(trim(a[0].Str(), a[1].Str())) }))
@@ -36,14 +37,16 @@ func init() {
 			define(Scalar, name+"("+t+", int4) "+t, pure(u.substring))
 			define(Scalar, name+"("+t+", int4, int4) "+t, pure(u.substring))
 		}
-		define(Scalar, "overlay("+t+", "+t+", int4) "+t, pure(u.overlay))
-		define(Scalar, "overlay("+t+", "+t+", int4, int4) "+t, pure(u.overlay))
+		define(Scalar, "overlay("+t+", "+t+", int4) "+t, u.overlay)
+		define(Scalar, "overlay("+t+", "+t+", int4, int4) "+t, u.overlay)
 		define(Scalar, "position("+t+", "+t+") int4", total(u.position))
 		define(Scalar, "octet_length("+t+") int4", octetLength)
 		define(Scalar, "bit_length("+t+") int4", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 			return call.integer(8*int64(len(a[0].Str())), true)
 		})
-		define(Operator, "||("+t+", "+t+") "+t, pure(func(a []types.Value) (types.Value, error) { return boundedString(a[0].Str() + a[1].Str()) }))
+		define(Operator, "||("+t+", "+t+") "+t, func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
+			return call.joined(a[0].Str(), a[1].Str())
+		})
 	}
 	define(Scalar, "octet_length(bpchar) int4", octetLength)
 	define(Scalar, "strpos(text, text) int4", total(runeUnit.position))
@@ -68,11 +71,11 @@ func init() {
 	startsWith := total(func(a []types.Value) types.Value { return types.NewBool(strings.HasPrefix(a[0].Str(), a[1].Str())) })
 	define(Scalar, "starts_with(text, text) bool", startsWith)
 	define(Operator, "^@(text, text) bool", startsWith)
-	define(Scalar, "repeat(text, int4) text", pure(repeat))
+	define(Scalar, "repeat(text, int4) text", repeat)
 	define(Scalar, "replace(text, text, text) text", pure(replace))
 	define(Scalar, "translate(text, text, text) text", total(translate))
 	define(Scalar, "split_part(text, text, int4) text", pure(splitPart))
-	define(Scalar, "chr(int4) text", pure(chr))
+	define(Scalar, "chr(int4) text", chr)
 	define(Scalar, "ascii(text) int4", total(func(a []types.Value) types.Value {
 		for _, r := range a[0].Str() {
 			return types.NewInt(int64(r))
@@ -80,8 +83,8 @@ func init() {
 		return types.NewInt(0)
 	}))
 	for _, params := range []string{"(text, text)", "(text, text, text)"} {
-		define(Scalar, "string_to_array"+params+" text[]", pure(stringToArray)).CalledOnNull = true
-		define(SetReturning, "string_to_table"+params+" text", pure(stringToArray)).CalledOnNull = true
+		define(Scalar, "string_to_array"+params+" text[]", stringToArray).CalledOnNull = true
+		define(SetReturning, "string_to_table"+params+" text", stringToArray).CalledOnNull = true
 	}
 }
 
@@ -96,16 +99,17 @@ func boundedString(s string) (types.Value, error) {
 	return types.NewString(s), nil
 }
 
-// padded returns a string with the trailing spaces that a char(n) has.
-func padded(t types.Type, s string) string {
-	if t.Kind != types.Char {
+// padded returns the first argument with the trailing spaces that a char(n) has.
+func (c *Call) padded(s string) string {
+	if c.Args[0].Kind != types.Char {
 		return s
 	}
-	return s + strings.Repeat(" ", max(int(t.Length)-utf8.RuneCountInString(s), 0))
+	missing := max(int(c.Args[0].Length)-utf8.RuneCountInString(s), 0)
+	return c.scratch.String(appendRepeated(append(c.scratch.Text(), s...), " ", missing)).Str()
 }
 
 func octetLength(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	return newCount(len(padded(call.Args[0], args[0].Str()))), nil
+	return newCount(len(call.padded(args[0].Str()))), nil
 }
 
 // unit is what positions in a string count.
@@ -144,7 +148,7 @@ func (u unit) substring(args []types.Value) (types.Value, error) {
 	return types.NewString(s[u.offset(s, skip):]), nil
 }
 
-func (u unit) overlay(args []types.Value) (types.Value, error) {
+func (u unit) overlay(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	s, placed, skip := args[0].Str(), args[1].Str(), args[2].Int()-1
 	if skip < 0 {
 		return types.Null, errNegativeLength
@@ -153,7 +157,7 @@ func (u unit) overlay(args []types.Value) (types.Value, error) {
 	if len(args) == 4 {
 		covered = args[3].Int()
 	}
-	return boundedString(s[:u.offset(s, skip)] + placed + s[u.offset(s, skip+covered):])
+	return call.joined(s[:u.offset(s, skip)], placed, s[u.offset(s, skip+covered):])
 }
 
 func (u unit) position(args []types.Value) types.Value {
@@ -181,25 +185,42 @@ func (c *Call) recase(s string, f func(string) string) string {
 	return string(out)
 }
 
-func initcap(s string) string {
-	inWord := false
-	return strings.Map(func(r rune) rune {
+func initcap(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+	out, inWord := call.scratch.Text(), false
+	for _, r := range args[0].Str() {
 		was := inWord
-		if inWord = unicode.IsLetter(r) || unicode.IsDigit(r); was {
-			return unicode.ToLower(r)
+		switch inWord = r >= utf8.RuneSelf && !call.ASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)); {
+		case r < utf8.RuneSelf && isLetter(byte(r)):
+			if r, inWord = r|0x20, true; !was {
+				r &^= 0x20
+			}
+		case r < utf8.RuneSelf || call.ASCII:
+			inWord = r >= '0' && r <= '9'
+		case was:
+			r = unicode.ToLower(r)
+		default:
+			r = unicode.ToUpper(r)
 		}
-		return unicode.ToUpper(r)
-	}, s)
+		out = utf8.AppendRune(out, r)
+	}
+	return call.text(out)
 }
 
-func reverse(s string) string {
-	runes := []rune(s)
-	slices.Reverse(runes)
-	return string(runes)
+func reverse(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+	s := args[0].Str()
+	out := slices.Grow(call.scratch.Text(), len(s))[:len(s)]
+	for i, r := range s {
+		if r < utf8.RuneSelf {
+			out[len(s)-1-i] = byte(r)
+		} else {
+			utf8.EncodeRune(out[len(s)-i-utf8.RuneLen(r):], r)
+		}
+	}
+	return call.text(out)
 }
 
 func pad(left bool) Eval {
-	return pure(func(args []types.Value) (types.Value, error) {
+	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		s, width, fill := args[0].Str(), args[1].Int(), " "
 		if len(args) == 3 {
 			fill = args[2].Str()
@@ -211,20 +232,32 @@ func pad(left bool) Eval {
 		if missing/fillCount*int64(len(fill)) > int64(maxStringBytes) {
 			return types.Null, errTooLong
 		}
-		padding := strings.Repeat(fill, int(missing/fillCount)) + fill[:runeUnit.offset(fill, missing%fillCount)]
+		before, after := s, ""
 		if left {
-			return types.NewString(padding + s), nil
+			before, after = "", s
 		}
-		return types.NewString(s + padding), nil
-	})
+		out := appendRepeated(append(call.scratch.Text(), before...), fill, int(missing/fillCount))
+		return call.scratch.String(append(append(out, fill[:runeUnit.offset(fill, missing%fillCount)]...), after...)), nil
+	}
 }
 
-func repeat(args []types.Value) (types.Value, error) {
+func repeat(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	s, n := args[0].Str(), max(args[1].Int(), 0)
 	if n*int64(len(s)) > int64(maxStringBytes) {
 		return types.Null, errTooLong
 	}
-	return types.NewString(strings.Repeat(s, int(n))), nil
+	return call.text(appendRepeated(call.scratch.Text(), s, int(n)))
+}
+
+func appendRepeated(out []byte, s string, n int) []byte {
+	start, size := len(out), n*len(s)
+	if size == 0 {
+		return out
+	}
+	for out = append(slices.Grow(out, size), s...); len(out) < start+size; {
+		out = append(out, out[start:min(len(out), 2*start+size-len(out))]...)
+	}
+	return out
 }
 
 func replace(args []types.Value) (types.Value, error) {
@@ -271,7 +304,7 @@ func splitPart(args []types.Value) (types.Value, error) {
 	return types.NewString(""), nil
 }
 
-func chr(args []types.Value) (types.Value, error) {
+func chr(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	switch n := args[0].Int(); {
 	case n < 0:
 		return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, "character number must be positive")
@@ -280,27 +313,33 @@ func chr(args []types.Value) (types.Value, error) {
 	case !utf8.ValidRune(rune(n)):
 		return types.Null, sqlerr.New(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", n)
 	default:
-		return types.NewString(string(rune(n))), nil
+		return call.text(utf8.AppendRune(call.scratch.Text(), rune(n)))
 	}
 }
 
 // stringToArray splits into characters at a NULL separator, and not at all at
 // an empty one.
-func stringToArray(args []types.Value) (types.Value, error) {
+func stringToArray(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	if args[0].IsNull() {
 		return types.Null, nil
 	}
-	s, parts := args[0].Str(), []string{}
-	if !args[1].IsNull() && args[1].Str() == "" && s != "" {
-		parts = []string{s}
-	} else if s != "" {
-		parts = strings.SplitN(s, args[1].Str(), maxListLength+1)
-	}
-	items := make([]types.Value, len(parts))
-	for i, part := range parts {
+	s, separator, items := args[0].Str(), args[1].Str(), call.scratch.Values()
+	for more := s != ""; more && len(items) <= maxListLength; {
+		var part string
+		switch {
+		case args[1].IsNull():
+			size := runeUnit.offset(s, 1)
+			part, s, more = s[:size], s[size:], size < len(s)
+		case separator == "":
+			part, more = s, false
+		default:
+			part, s, more = strings.Cut(s, separator)
+		}
 		if len(args) < 3 || args[2].IsNull() || args[2].Str() != part {
-			items[i] = types.NewString(part)
+			items = append(items, types.NewString(part))
+		} else {
+			items = append(items, types.Null)
 		}
 	}
-	return boundedList(items)
+	return call.list(items)
 }

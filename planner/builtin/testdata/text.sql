@@ -34,3 +34,6 @@ convert_to({'ñ'|'€'}, {'utf-8'|'LATIN1'|'win1252'})
 {'ÀB İß'|'xΣσς'|'K'|'a%b'::char(5)} {ILIKE|NOT ILIKE} {'àb%'|'%σσ_'|'k'|'%i_'|'A_B%'|'%B__'}
 parse_ident({'a.b'|'"a""b".C$1 '|' É . "x"'|'"a'|'"a""'|'""'|'1a'|'a..b'|'a b'}, {true|false})
 quote_ident({'select'|'null'|'end'|'current_user'|'int'|'int4'|'abort'|'null_p'|'ident'|'_a1'|'1a'|''})
+{initcap|reverse}({'éA bÇ1d-e_f'|'a€😀b'|'1a ZZ'})
+{repeat|lpad|rpad}({'é'|'abc'|''}, {0|1|2|5|8})
+string_to_array({'a,é,,'|','|''|'é😀'}, {','|''|NULL|',,'}{|, 'é'|, ''})
