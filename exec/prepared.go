@@ -243,14 +243,6 @@ func (p *Prepared) listedText() string {
 // preparedStatements are a session's, by name.
 type preparedStatements map[string]*Prepared
 
-// kindOf counts an EXECUTE as the statement that it runs.
-func (ps preparedStatements) kindOf(c *Command) Kind {
-	if execute, ok := c.Syntax.(*sql.Execute); ok && ps[execute.Name] != nil {
-		c = ps[execute.Name].Command
-	}
-	return c.entry.kind
-}
-
 // Statements lists them for pg_prepared_statements.
 func (ps preparedStatements) Statements() []syscat.PreparedStatement {
 	var all []syscat.PreparedStatement

@@ -149,6 +149,11 @@ func (s *systemScans) searchesBy(site *systemSite, condition plan.Expr) (searche
 		}
 	}
 	switch e := condition.(type) {
+	case *plan.Const:
+		// It has replaced the other conditions. No row passes it, so a search of any key for no value will do.
+		for column := range site.Columns {
+			add(syscat.Search{Column: column}, site.system.IsSearchedBy(column) && (e.Current().IsNull() || !e.Current().Bool()))
+		}
 	case *plan.InList:
 		add(try(e.Arg, e.List...))
 	case *plan.Subquery:

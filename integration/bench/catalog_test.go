@@ -28,6 +28,8 @@ func BenchmarkCatalog(b *testing.B) {
 		{"A table's columns and defaults, as JDBC asks for them", `SELECT count(a.attname) + count(d.adbin) FROM pg_class c
 			JOIN pg_attribute a ON a.attrelid = c.oid LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 			LEFT JOIN pg_description s ON s.objoid = c.oid WHERE c.relname LIKE 't_7' AND pg_table_is_visible(c.oid)`, 4},
+		{"A table's publications, as psql asks for them", `SELECT count(*) FROM pg_publication_namespace p
+			JOIN pg_class c ON c.relnamespace = p.pnnspid WHERE c.oid = 't_7'::regclass AND pg_relation_is_publishable('t_7')`, 0},
 	} {
 		ask := func(g gateway) func(int) time.Duration {
 			return func(turn int) time.Duration {
