@@ -25,6 +25,8 @@ type cursor struct {
 	// batch is the one last used, and start the number of rows before it.
 	batch types.Batch
 	start int64
+	// portions, unless it is nil, has the rest of a large batch of the result.
+	portions *stream.Spool
 
 	scroll bool
 	// kept has the computed rows but for the first skipped. It is nil unless
@@ -43,7 +45,7 @@ func (c *cursor) compute(ctx context.Context) error {
 	if c.ended {
 		return io.EOF
 	}
-	batch, err := c.result.Next(ctx)
+	batch, err := c.next(ctx)
 	c.ended = errors.Is(err, io.EOF)
 	if c.batch, c.start = batch, c.computed; err != nil {
 		return err
@@ -52,6 +54,25 @@ func (c *cursor) compute(ctx context.Context) error {
 		return c.kept.Add(batch)
 	}
 	return nil
+}
+
+// next returns the result's next rows. A cursor may lie idle with those that are not wanted yet, so they must not take much memory.
+func (c *cursor) next(ctx context.Context) (types.Batch, error) {
+	if c.portions != nil {
+		if batch, err := c.portions.Next(); !errors.Is(err, io.EOF) {
+			return batch, err
+		}
+		c.portions.Close()
+		c.portions = nil
+	}
+	batch, err := c.result.Next(ctx)
+	if err != nil || int64(batch.Rows) <= c.result.wanted || c.result.wanted == 0 || batch.Bytes() <= stream.PortionBytes {
+		return batch, err
+	}
+	if c.portions, err = stream.Portions(c.result.execution.session.gateway.tempDir, batch); err != nil {
+		return types.Batch{}, err
+	}
+	return c.portions.Next()
 }
 
 // load makes batch the one with the row that has that many before it.
@@ -111,6 +132,7 @@ func (c *cursor) drain(ctx context.Context, dir string) (err error) {
 		c.kept, c.skipped = new(stream.NewSpool(dir, cursorMemory)), c.start
 		err = c.kept.Add(c.batch)
 	}
+	c.result.wanted = 0
 	for err == nil {
 		err = c.compute(ctx)
 	}
@@ -126,6 +148,9 @@ func (c *cursor) release() {
 	}
 	if c.kept != nil {
 		c.kept.Close()
+	}
+	if c.portions != nil {
+		c.portions.Close()
 	}
 	c.batch = types.Batch{}
 }

@@ -165,7 +165,9 @@ func (e *Engine) acquire(place Place) (*database, *connection, error) {
 	last := len(db.idle) - 1
 	conn := db.idle[last]
 	db.idle = db.idle[:last]
-	db.users++
+	if db.users++; db.aside {
+		e.setCeiling()
+	}
 	e.limitSpill(db, conn)
 	e.limitMemory(db, conn, place.Extra)
 	return db, conn, nil
@@ -183,7 +185,10 @@ func (e *Engine) release(db *database, conn *connection, healthy bool) {
 	} else {
 		conn.close()
 	}
-	if db.users--; db.users == 0 && e.current[db.aside] != db {
+	if db.users--; db.aside {
+		e.setCeiling()
+	}
+	if db.users == 0 && e.current[db.aside] != db {
 		db.close()
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"acidgate/exec/admit"
 	"acidgate/exec/engine"
+	"acidgate/exec/quota"
 	"acidgate/exec/stream"
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
@@ -44,6 +45,8 @@ type Admission struct {
 	Watcher admit.Watcher
 	// TempDir takes the rows of a query that must yield.
 	TempDir string
+	// Values is what the query's functions hold for large values. A try gives it back, since a running query may wait for it.
+	Values *quota.Hold
 	// Alone has each query wait until it has the engine to itself.
 	Alone bool
 
@@ -140,6 +143,7 @@ func (f *flow) leave(reason error) {
 	f.try = nil
 	f.run.Suspend()
 	t.stop(nil)
+	f.runner.Values.Release()
 	t.ticket.Release()
 	if rows := t.digest.Rows(); rows > f.given {
 		f.given, f.sum = rows, t.digest.Sum()

@@ -4,9 +4,11 @@ package query
 // selective a condition is. A guess that is too high costs some concurrency, and one that is too low a second try.
 
 import (
+	"context"
 	"slices"
 
 	"acidgate/acid/catalog"
+	"acidgate/acid/table/scan"
 	"acidgate/exec/admit"
 	"acidgate/exec/engine"
 	"acidgate/exec/engine/dialect"
@@ -43,8 +45,8 @@ const (
 	stringBytes = 24
 	// A scan decodes up to scanRows at a time on each thread.
 	scanRows = 1 << 16
-	// A quick query handles no more than quickRows at any step, and has no more than quickTables hash tables.
-	quickRows, quickTables = 20_000, 3
+	// A quick query handles no more than quickRows at any step, scans no more than quickBytes, and has no more than quickTables hash tables.
+	quickRows, quickBytes, quickTables = 20_000, 16 << 20, 3
 	// A series counts as no more than longSeries rows of a table.
 	longSeries = 5_000_000
 	// maxGuess keeps products within an integer.
@@ -60,45 +62,103 @@ func (s shape) beside(other shape) shape {
 	return shape{s.rows, s.width + other.width, s.strings + other.strings}
 }
 
-func (s shape) with(t types.Type) shape {
+// with adds a column. If its values vary in size, they take that many bytes.
+func (s shape) with(t types.Type, bytes float64) shape {
 	switch {
 	case t.IsNested():
-		return s.beside(shape{width: 32, strings: 4 * stringBytes})
-	case t.IsString() || t.Kind == types.Bytea || t.Kind >= types.UUID:
-		return s.beside(shape{width: 16, strings: stringBytes})
+		return s.beside(shape{width: 32, strings: max(bytes, 4*stringBytes)})
+	case varies(t):
+		return s.beside(shape{width: 16, strings: max(bytes, stringBytes)})
 	case t.Kind == types.Numeric || t.Kind == types.Interval:
 		return s.beside(shape{width: 16})
 	}
 	return s.beside(shape{width: 8})
 }
 
-func shapeOf(rows float64, exprs ...plan.Expr) shape {
-	s := shape{rows: rows}
+func varies(t types.Type) bool { return t.IsString() || t.Kind == types.Bytea || t.Kind >= types.UUID }
+
+// shapeOf takes a value that varies in size to be as large as the largest column that it is made of.
+func (s *surveyor) shapeOf(rows float64, exprs ...plan.Expr) shape {
+	out := shape{rows: rows}
 	for _, e := range exprs {
-		s = s.with(e.Type())
+		var bytes float64
+		plan.Contains(e, func(e plan.Expr) bool {
+			if ref, ok := e.(*plan.Ref); ok && varies(ref.Type()) {
+				bytes = max(bytes, s.valueBytes[ref.Relation])
+			}
+			return false
+		})
+		out = out.with(e.Type(), bytes)
 	}
-	return s
+	return out
+}
+
+// perValue spreads the bytes of a row over those of its columns that vary in size.
+func perValue(rowBytes float64, columns []types.Field) float64 {
+	varying := 0.0
+	for _, c := range columns {
+		if varies(c.Type) {
+			varying++
+		}
+	}
+	return rowBytes / max(varying, 1)
+}
+
+// tables tells the sizes of what a query scans.
+type tables interface {
+	rows(*plan.Scan) float64
+	rowBytes(*plan.Scan) float64
+}
+
+// scanned is the tables of a runner. A scan that fails here will fail again when it is read.
+type scanned struct {
+	ctx    context.Context
+	runner *Runner
+	// keyed says that the direct executor has given up on the query, which so finds its rows by keys.
+	keyed bool
+}
+
+func (t scanned) rows(p *plan.Scan) float64 {
+	if !t.keyed && !p.ListsChanges() {
+		if source, err := t.runner.tableSource(p); err == nil {
+			return float64(source.Rows())
+		}
+	}
+	return unknownRows
+}
+
+func (t scanned) rowBytes(p *plan.Scan) (bytes float64) {
+	if !p.ListsChanges() {
+		if source, err := t.runner.tableSource(p); err == nil {
+			bytes, _ = source.scan.RowBytes(t.ctx)
+		}
+	}
+	return bytes
 }
 
 // surveyor adds up an outlook.
 type surveyor struct {
-	tableRows func(*plan.Scan) int64
-	threads   float64
-	// read has the columns that some expression reads, and ctes the rows of each CTE that has been met.
+	tables  tables
+	threads float64
+	// read has the columns that some expression reads, and ctes the shape of each CTE that has been met.
 	read map[*plan.Relation]map[int]bool
-	ctes map[*plan.CTE]float64
+	ctes map[*plan.CTE]shape
+	// valueBytes has the usual size of a relation's strings and lists.
+	valueBytes map[*plan.Relation]float64
 
 	slabbing                slabbing
 	fixed, spilling, hollow float64
 	// mostRows is the most at any step, and sourceRows those of all tables and series.
 	mostRows, sourceRows float64
+	scanBytes            float64
 	hashTables           int
 	// reorders says that the order of some rows is up to the engine.
 	reorders, readsTable, readsCatalog bool
 }
 
-func newSurveyor(q *plan.Query, tableRows func(*plan.Scan) int64, threads int) *surveyor {
-	s := &surveyor{tableRows: tableRows, threads: float64(threads), read: map[*plan.Relation]map[int]bool{}, ctes: map[*plan.CTE]float64{}, fixed: runBytes}
+func newSurveyor(q *plan.Query, tables tables, threads int) *surveyor {
+	s := &surveyor{tables: tables, threads: float64(threads), read: map[*plan.Relation]map[int]bool{}, fixed: runBytes}
+	s.ctes, s.valueBytes = map[*plan.CTE]shape{}, map[*plan.Relation]float64{}
 	s.slabbing = slabbing{blocks: map[plan.Expr]groupedBlock{}, uses: map[*plan.CTE]int{}}
 	plan.Visitor{Expr: func(e plan.Expr) bool {
 		if ref, ok := e.(*plan.Ref); ok {
@@ -112,18 +172,9 @@ func newSurveyor(q *plan.Query, tableRows func(*plan.Scan) int64, threads int) *
 	return s
 }
 
-func (r *Runner) outlookOf(q *plan.Query, anyOrder bool) outlook {
-	// The direct executor has given up on it, so it finds its rows by keys.
+func (r *Runner) outlookOf(ctx context.Context, q *plan.Query, anyOrder bool) outlook {
 	keyed := r.Choices != nil && slices.ContainsFunc(*r.Choices, func(c choice) bool { return c.query == q && c.direct != nil })
-	s := newSurveyor(q, func(scan *plan.Scan) int64 {
-		if !keyed && !scan.ListsChanges() {
-			// The printer reports an error.
-			if source, err := r.tableSource(scan); err == nil {
-				return source.Rows()
-			}
-		}
-		return unknownRows
-	}, r.Engine.Threads())
+	s := newSurveyor(q, scanned{ctx, r, keyed}, r.Engine.Threads())
 	s.slabbing.most = float64(r.Queue.Capacity() / 2)
 	s.query(q)
 	bounded := func(n float64) int64 { return int64(min(n, maxGuess)) }
@@ -134,7 +185,7 @@ func (r *Runner) outlookOf(q *plan.Query, anyOrder bool) outlook {
 	if s.readsCatalog && !s.readsTable && s.sourceRows <= quickRows {
 		o.need.Quick, o.need.Spilling = true, 0
 	} else {
-		o.need.Quick = s.mostRows <= quickRows && (keyed || s.hashTables <= quickTables)
+		o.need.Quick = s.mostRows <= quickRows && s.scanBytes <= quickBytes && (keyed || s.hashTables <= quickTables)
 	}
 	return o
 }
@@ -189,7 +240,7 @@ func (s *surveyor) query(q *plan.Query) (out shape) {
 	if sel.Grouped {
 		in.rows = s.groups(sel, in.rows)
 	}
-	out = shapeOf(s.expressions(in, q.Exprs()...), sel.Outputs...)
+	out = s.shapeOf(s.expressions(in, q.Exprs()...), sel.Outputs...)
 	s.mostRows = max(s.mostRows, out.rows)
 	s.vectors(2*vectorRows, out)
 	if sel.Distinct || len(sel.DistinctOn) > 0 {
@@ -218,16 +269,16 @@ func constantOr(e plan.Expr, otherwise float64) float64 {
 
 // groups returns how many a block may make of its rows.
 func (s *surveyor) groups(sel *plan.Select, rows float64) float64 {
-	keys := shapeOf(rows*float64(max(len(sel.GroupingSets), 1)), sel.GroupBy...)
+	keys := s.shapeOf(rows*float64(max(len(sel.GroupingSets), 1)), sel.GroupBy...)
 	if len(sel.GroupBy) == 0 {
 		keys.rows = 1
 	}
 	for _, e := range sel.Aggregates {
 		if a, ok := e.(*plan.Aggregate); ok && a.Distinct {
-			s.groupTable(shapeOf(rows, a.Operands...).beside(keys))
+			s.groupTable(s.shapeOf(rows, a.Operands...).beside(keys))
 		}
 	}
-	block := groupedBlock{rows, collected(sel, rows)}
+	block := groupedBlock{rows, s.collected(sel, rows)}
 	if dialect.MayUseSlabs(sel) {
 		s.slabbing.blocks[sel.Aggregates[0]] = block
 	}
@@ -243,11 +294,11 @@ func (s *surveyor) groups(sel *plan.Select, rows float64) float64 {
 }
 
 // collected returns the bytes that a block's aggregates take if they keep each of their values.
-func collected(sel *plan.Select, rows float64) (bytes float64) {
+func (s *surveyor) collected(sel *plan.Select, rows float64) (bytes float64) {
 	for _, e := range sel.Aggregates {
 		if a, ok := e.(*plan.Aggregate); ok && a.KeepsValues() {
 			kept := slices.DeleteFunc(plan.Operands(a), func(e plan.Expr) bool { _, constant := e.(*plan.Const); return constant })
-			bytes += 2 * shapeOf(rows, kept...).bytes()
+			bytes += 2 * s.shapeOf(rows, kept...).bytes()
 		}
 	}
 	return bytes
@@ -370,20 +421,22 @@ func (s *surveyor) from(from plan.From) shape {
 		return joined
 	}
 	rel := from.(*plan.Relation)
-	var out shape
+	var read []types.Type
 	for column := range s.read[rel] {
 		if column >= 0 && column < len(rel.Columns) {
-			out = out.with(rel.Columns[column].Type)
+			read = append(read, rel.Columns[column].Type)
 		}
 	}
+	var out shape
 	switch {
 	case rel.Scan != nil:
-		out.rows = s.scan(rel.Scan)
-		s.fixed += min(out.rows, scanRows) * (out.width + out.strings) * s.threadsFor(out.rows)
+		if out.rows = s.scan(rel.Scan); rel.Scan.Table != nil && slices.ContainsFunc(read, varies) {
+			out.strings = s.tables.rowBytes(rel.Scan)
+		}
 	case rel.Query != nil:
-		out.rows = s.query(rel.Query).rows
+		out = s.query(rel.Query)
 	case rel.CTE != nil:
-		out.rows = s.cte(rel.CTE)
+		out = s.cte(rel.CTE)
 	case rel.Functions != nil:
 		for _, call := range rel.Functions.Calls {
 			out.rows = max(out.rows, s.setRows(call))
@@ -392,16 +445,26 @@ func (s *surveyor) from(from plan.From) shape {
 		out.rows = float64(len(rel.Values))
 		s.expressions(shape{rows: 1}, slices.Concat(rel.Values...)...)
 	}
+	s.valueBytes[rel], out = perValue(out.strings, rel.Columns), shape{rows: out.rows}
+	for _, t := range read {
+		out = out.with(t, s.valueBytes[rel])
+	}
+	if rel.Scan != nil {
+		// The rows of a thread's chunk are held twice: as they were decoded, and as the engine passes them on.
+		chunk := min(min(out.rows, scanRows)*(out.width+out.strings), scan.ChunkBytes)
+		s.fixed += (chunk + min(vectorRows*out.strings, chunk)) * s.threadsFor(out.rows)
+		s.scanBytes += out.bytes()
+	}
 	s.mostRows = max(s.mostRows, out.rows)
 	return out
 }
 
-func (s *surveyor) cte(cte *plan.CTE) float64 {
+func (s *surveyor) cte(cte *plan.CTE) shape {
 	s.slabbing.uses[cte]++
 	if _, met := s.ctes[cte]; !met {
-		s.ctes[cte] = unknownRows // A recursive one meets itself.
+		s.ctes[cte] = shape{rows: unknownRows} // A recursive one meets itself.
 		rows := s.query(cte.Query)
-		s.ctes[cte] = rows.rows
+		s.ctes[cte] = rows
 		s.hold(rows)
 	}
 	return s.ctes[cte]
@@ -413,7 +476,7 @@ func (s *surveyor) scan(scan *plan.Scan) float64 {
 		s.fixed += runBytes
 		return s.query(scan.Fence).rows
 	case scan.Table != nil:
-		rows := float64(s.tableRows(scan))
+		rows := s.tables.rows(scan)
 		s.readsTable, s.sourceRows = true, s.sourceRows+rows
 		return min(rows, rowsByKey(scan))
 	case scan.Rows != nil:

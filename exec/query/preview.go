@@ -69,7 +69,7 @@ func selecting(e plan.Expr, from []plan.From, where plan.Expr) *plan.Query {
 func (r *Runner) preview(ctx context.Context, q *plan.Query, a *Analysis, use func(types.Batch) error) bool {
 	run := r.Engine.NewRun()
 	defer run.Close()
-	ready, err := r.print(run, q, nil, len(q.OrderBy) == 0, a)
+	ready, err := r.print(ctx, run, q, nil, len(q.OrderBy) == 0, a)
 	if err != nil {
 		return false
 	}

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"context"
+
 	"acidgate/exec/engine"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -21,8 +23,8 @@ type printed struct {
 }
 
 // print readies a query for a run. A query of no columns gets one boolean.
-func (r *Runner) print(run *engine.Run, q *plan.Query, input engine.Source, anyOrder bool, a *Analysis) (*printed, error) {
-	p := &printed{runner: r, query: q, input: input, analysis: a, run: run, columns: types.OfFields(q.Columns), outlook: r.outlookOf(q, anyOrder)}
+func (r *Runner) print(ctx context.Context, run *engine.Run, q *plan.Query, input engine.Source, anyOrder bool, a *Analysis) (*printed, error) {
+	p := &printed{runner: r, query: q, input: input, analysis: a, run: run, columns: types.OfFields(q.Columns), outlook: r.outlookOf(ctx, q, anyOrder)}
 	if len(p.columns) == 0 {
 		p.columns = []types.Type{types.Of(types.Bool)}
 	}

@@ -49,7 +49,7 @@ func (r *Runner) forEngine(ctx context.Context, q *plan.Query, input []types.Typ
 	}
 	run, source := r.Engine.NewRun(), &batchSource{columns: input}
 	r.run, r.usedEngine, r.system = run, true, &systemScans{query: q, session: r.Session}
-	ready, err := r.print(run, q, source, anyOrder, r.Analysis)
+	ready, err := r.print(ctx, run, q, source, anyOrder, r.Analysis)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,27 @@ type spooled struct {
 // NewSpool returns a spool that keeps room bytes in memory, and the rest in a file in dir.
 func NewSpool(dir string, room int64) Spool { return Spool{dir: dir, room: room} }
 
+// PortionBytes is about the size of a batch that Portions makes.
+const PortionBytes = 256 << 10
+
+// Portions returns a spool for a large batch whose rows are taken a few at a time. It keeps
+// the batch as it is, if there is shared memory for that. If not, it has it in a file, in small batches.
+func Portions(dir string, batch types.Batch) (*Spool, error) {
+	s, bytes := &Spool{dir: dir}, batch.Bytes()
+	if s.keep(bytes) {
+		s.entries, s.rows = []spooled{{memory: &batch, end: int64(batch.Rows)}}, int64(batch.Rows)
+		return s, nil
+	}
+	rows := int(max(int64(batch.Rows)*PortionBytes/bytes, 1))
+	for from := 0; from < batch.Rows; from += rows {
+		if err := s.Add(batch.Slice(from, min(from+rows, batch.Rows))); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
 // Add appends a batch.
 func (s *Spool) Add(batch types.Batch) error {
 	if batch.Rows == 0 {

@@ -239,7 +239,7 @@ func TestQueriesThatAreUnderestimatedRunAgainAlone(t *testing.T) {
 	const total = "SELECT length(string_agg(repeat('x', 1000 + 0 * id), '')) FROM t"
 	harness.Eventually(t, "a query to run out of memory", func() bool {
 		ask(t, s.Conn, "TRUNCATE lengths")
-		together(s, 8, func(client int, conn *pgconn.PgConn) {
+		s.together(8, func(client int, conn *pgconn.PgConn) {
 			if client%2 == 0 {
 				expect(t, conn, total, "30000000")
 			} else {

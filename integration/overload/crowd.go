@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -32,19 +31,6 @@ func labelBytes(rows int) (bytes int) {
 	return bytes
 }
 
-// together runs a function for each of some new connections, all at once.
-func together(s *Server, clients int, run func(client int, conn *pgconn.PgConn)) {
-	conns := make([]*pgconn.PgConn, clients)
-	for i := range conns {
-		conns[i] = s.Connect().PgConn()
-	}
-	var group sync.WaitGroup
-	for i, conn := range conns {
-		group.Go(func() { run(i, conn) })
-	}
-	group.Wait()
-}
-
 // selfJoin joins copies of a table by their ids, and adds up the lengths of all their labels.
 func selfJoin(table, kind string, copies int) string {
 	sums, from := []string{"sum(length(t0.label))"}, table+" t0"
@@ -58,7 +44,7 @@ func selfJoin(table, kind string, copies int) string {
 func crowdOfJoins(tb testing.TB, s *Server) {
 	fill(tb, s, "small", 1000)
 	want := strconv.Itoa(6 * labelBytes(1000))
-	together(s, 32, func(_ int, conn *pgconn.PgConn) {
+	s.together(32, func(_ int, conn *pgconn.PgConn) {
 		for range sized(10, 2) {
 			expect(tb, conn, selfJoin("small", "INNER", 6), want)
 		}
@@ -68,7 +54,7 @@ func crowdOfJoins(tb testing.TB, s *Server) {
 func crowdOfLargeQueries(tb testing.TB, s *Server) {
 	rows := sized(1_500_000, 50_000)
 	fill(tb, s, "large", rows)
-	together(s, 8, func(client int, conn *pgconn.PgConn) {
+	s.together(8, func(client int, conn *pgconn.PgConn) {
 		switch client % 4 {
 		case 0:
 			expect(tb, conn, selfJoin("large", "INNER", 2), strconv.Itoa(2*labelBytes(rows)))
@@ -83,14 +69,26 @@ func crowdOfLargeQueries(tb testing.TB, s *Server) {
 }
 
 func crowdOfWideRows(tb testing.TB, s *Server) {
-	rows := sized(5000, 300)
+	rows := sized(5000, 400)
 	ask(tb, s.Conn, fmt.Sprintf("CREATE TABLE wide AS SELECT n AS id, lpad(n::text, 30000, 'x') AS pad FROM generate_series(1, %d) n", rows))
+	var last *pgconn.PgConn
 	for range sized(60, 6) {
-		expect(tb, s.Connect().PgConn(), "BEGIN; DECLARE c CURSOR FOR SELECT pad FROM wide; FETCH 1 FROM c", strings.Repeat("x", 29999)+"1")
+		last = s.Connect().PgConn()
+		expect(tb, last, "BEGIN; DECLARE c CURSOR FOR SELECT pad FROM wide; MOVE 99 c; FETCH 1 FROM c", strings.Repeat("x", 29997)+"100")
 	}
-	together(s, sized(32, 4), func(_ int, conn *pgconn.PgConn) {
+	s.together(sized(32, 4), func(_ int, conn *pgconn.PgConn) {
 		expect(tb, conn, "SELECT count(*), sum(octet_length(pad)) FROM wide", fmt.Sprint(rows, "|", 30000*rows))
 	})
+	for id := 101; id < 300; id += 7 {
+		expect(tb, last, "FETCH 7 FROM c", strings.Join(padded(id, 7), "\n"))
+	}
+}
+
+func padded(first, n int) (values []string) {
+	for id := first; id < first+n; id++ {
+		values = append(values, strings.Repeat("x", 29997)+strconv.Itoa(id))
+	}
+	return values
 }
 
 // expectLabels checks that a result is the ids from first to last, each with its label.
