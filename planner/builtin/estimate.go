@@ -43,8 +43,6 @@ func (a wideInt) estimate() estimate {
 // estimate is for the value of a numeric.
 func (d decimal) estimate() estimate { return d.n.estimate().div(tenTo(d.scale).estimate()) }
 
-func (a estimate) neg() estimate { return estimate{-a.hi, -a.lo, a.slack} }
-
 func (a estimate) add(b estimate) estimate {
 	hi, lo := twoSum(a.hi, b.hi)
 	hi, lo = twoSum(hi, lo+(a.lo+b.lo))

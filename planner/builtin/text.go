@@ -92,13 +92,6 @@ func textEval(f func(string) string) Eval {
 	return total(func(a []types.Value) types.Value { return types.NewString(f(a[0].Str())) })
 }
 
-func boundedString(s string) (types.Value, error) {
-	if len(s) > maxStringBytes {
-		return types.Null, errTooLong
-	}
-	return types.NewString(s), nil
-}
-
 // padded returns the first argument with the trailing spaces that a char(n) has.
 func (c *Call) padded(s string) string {
 	if c.Args[0].Kind != types.Char {
