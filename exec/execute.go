@@ -11,7 +11,7 @@ import (
 func prepare(x *execution, s *sql.Prepare) (*Result, error) {
 	p := &Prepared{Text: s.Text(), Command: keepPlansOf(CommandOf(s.Statement)), fromSQL: true, weight: sql.Weigh(s.Text())}
 	// As in PostgreSQL, each EXECUTE counts for the PREPARE.
-	p.text = s.Text()
+	p.text, x.session.memory.ctx = s.Text(), x.ctx
 	for _, t := range s.Types {
 		p.Params = append(p.Params, planner.Unmodified(t))
 	}
