@@ -337,10 +337,10 @@ func (s *surveyor) expressions(over shape, exprs ...plan.Expr) float64 {
 
 func (s *surveyor) subquery(e *plan.Subquery, over shape) {
 	rows := s.query(e.Query)
-	switch {
-	case e.Kind == plan.ArraySubquery:
+	switch e.Kind {
+	case plan.ArraySubquery:
 		s.fixed += 2 * rows.bytes()
-	case e.Kind == plan.AnySubquery:
+	case plan.AnySubquery:
 		s.joinTable(rows)
 		s.expressions(over, e.Left)
 	}

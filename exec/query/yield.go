@@ -25,7 +25,8 @@ func (t *try) Yield() {
 	}
 	if f.outlook.steady {
 		defer time.AfterFunc(max(ticket.BusyTime(), leastSpoolTime), func() { t.stop(errSetAside) }).Stop()
-		for t.spoolBatch() >= 0 {
+		for rows := int64(0); rows >= 0; {
+			rows = t.spoolBatch()
 		}
 		return
 	}
