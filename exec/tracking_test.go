@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 
 // counter returns a function that counts a statement as a session of its own would, in one of two spellings.
 func counter(tb testing.TB, stats *syscat.StatementStats, texts [2]string) func() {
-	plans := planCache{byShape: map[string]*shapedText{}, shared: new(atomic.Int64)}
+	plans := planCache{byShape: map[string]*shapedText{}, budget: &planBudget{own: ownPlanBytes, shared: sharedPlanBytes}}
 	var commands []*Command
 	for _, text := range texts {
 		parsed, err := plans.parse(text, false)
