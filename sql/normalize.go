@@ -141,7 +141,8 @@ func eachPiece(text string, visit func(piece) bool) {
 	var unfinished error
 	defer catch(&unfinished)
 	f := constantFinder{lexer: lexer{text: text}}
-	for f.skipSpace(); f.at < len(text) && visit(f.next()); f.skipSpace() {
+	for f.skipSpace(); f.at < len(text) && visit(f.next()); {
+		f.skipSpace()
 	}
 }
 

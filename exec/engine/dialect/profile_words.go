@@ -149,9 +149,10 @@ func split(tokens []string, separator string) (parts [][]string) {
 func closing(tokens []string) int {
 	depth := 0
 	return slices.IndexFunc(tokens, func(t string) bool {
-		if t == "(" {
+		switch t {
+		case "(":
 			depth++
-		} else if t == ")" {
+		case ")":
 			depth--
 		}
 		return depth == 0
