@@ -80,6 +80,20 @@ type Reader interface {
 	Size() int64
 }
 
+type reopening struct{}
+
+// Reopening tells Open that the caller has just found the file to have that size, and checks all that it reads
+// against checksums. A store may then spare the request that opens it.
+func Reopening(ctx context.Context, size int64) context.Context {
+	return context.WithValue(ctx, reopening{}, size)
+}
+
+// ReopenedSize returns what Reopening was given.
+func ReopenedSize(ctx context.Context) (size int64, ok bool) {
+	size, ok = ctx.Value(reopening{}).(int64)
+	return size, ok
+}
+
 // Writer is a file that is being written. Until Close returns nil, the file
 // may be absent or partial. A Close that fails leaves no file, unless the store
 // cannot be reached to remove it.

@@ -72,6 +72,10 @@ func (s *store) find(ctx context.Context, action, name string, n int64) (o *obje
 }
 
 func (s *store) Open(ctx context.Context, name string) (storage.Reader, error) {
+	if size, ok := storage.ReopenedSize(ctx); ok && size > tailBytes {
+		_, err := s.key(name)
+		return &reader{ctx, s, name, &object{size: size}}, err
+	}
 	o, err := s.find(ctx, "open", name, tailBytes)
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func (s *store) Open(ctx context.Context, name string) (storage.Reader, error) {
 	return &reader{ctx, s, name, o}, nil
 }
 
-// reader reads the object that it opened, or fails: never parts of two.
+// reader reads the object that it opened, or fails: never parts of two. One that reopens a file leaves that to its caller.
 type reader struct {
 	ctx   context.Context
 	store *store
@@ -127,7 +131,7 @@ func (r *reader) fill(ctx context.Context, p []byte, offset int64) error {
 			return err
 		}
 		defer body.Close()
-		if info.ETag != r.etag {
+		if _, reopened := storage.ReopenedSize(r.ctx); info.ETag != r.etag && !reopened {
 			return errChanged
 		}
 		if whole := int64(len(p)) == r.size && info.Size == r.size; !whole && !strings.HasPrefix(header.Get("Content-Range"), "bytes "+span+"/") {

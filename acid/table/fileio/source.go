@@ -17,9 +17,11 @@ import (
 // Source is a file's bytes, for one goroutine and one piece of work. It opens
 // the file at the first read, so work that the cache serves opens nothing.
 type Source struct {
-	Ctx      context.Context
-	store    storage.Store
-	File     *manifest.File
+	Ctx   context.Context
+	store storage.Store
+	File  *manifest.File
+	// Again says that the caller has opened the file a moment ago.
+	Again    bool
 	open     storage.Reader
 	verified io.ReaderAt
 	// Lost gathers the losses of what has been decoded.
@@ -51,11 +53,17 @@ func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
 	return s.verified.ReadAt(p, offset)
 }
 
-func (s *Source) ensureOpen() (err error) {
+func (s *Source) ensureOpen() error {
 	if s.open == nil {
-		if s.open, err = s.store.Open(s.Ctx, s.File.Path); err != nil {
+		ctx := s.Ctx
+		if s.Again && len(s.File.Checksums) > 0 && !s.File.Streaming {
+			ctx = storage.Reopening(ctx, s.File.Size)
+		}
+		open, err := s.store.Open(ctx, s.File.Path)
+		if err != nil {
 			return err
 		}
+		s.open = open
 		s.verified = s.verifying(s.open)
 	}
 	if size := s.open.Size(); size < s.File.Size || size > s.File.Size && !s.File.Streaming {

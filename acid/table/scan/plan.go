@@ -57,6 +57,8 @@ func (s *stripe) open(src *fileio.Source) (_ format.Stripe, err error) {
 	defer s.mu.Unlock()
 	if s.opened == nil {
 		s.opened, err = s.footer.OpenStripe(src, s.number)
+	} else {
+		src.Again = true
 	}
 	return s.opened, err
 }
@@ -123,6 +125,13 @@ func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []datafile.Pred
 // withKeptStripe is for work that reads little, so that opening the stripe and loading its
 // indexes would be most of its cost. The cache keeps the stripe, with all that it has loaded.
 func (s *Scan) withKeptStripe(src *fileio.Source, st *stripe, work func(format.Stripe) error) (err error) {
+	if s.Cache == nil {
+		opened, err := st.open(src)
+		if err != nil {
+			return err
+		}
+		return work(opened)
+	}
 	key, size := cache.Key{File: st.key, Part: cache.StripePart, Stripe: st.number, Variant: st.footer.variant}, int64(-1)
 	opened, held := cache.Get[format.Stripe](s.Cache, key)
 	if held {
