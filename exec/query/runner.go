@@ -89,6 +89,9 @@ func printFor(run *engine.Run, q *plan.Query, env *builtin.Env, h dialect.Host, 
 	if !optimize || dialect.DefeatsOptimizer(q) {
 		run.SkipOptimizer()
 	}
+	if dialect.HasFewRows(q) {
+		run.ExpectFew()
+	}
 	return dialect.Print(q, env, h, legend)
 }
 

@@ -23,7 +23,7 @@ func (p *printer) printed(e plan.Expr, text string, t types.Type) native.Operand
 		o.Const = new(c.Value())
 	}
 	o.Volatile = plan.Contains(e, plan.IsVolatile)
-	o.Repeatable = !o.Volatile && len(o.SQL) <= longestRepeated
+	o.Repeatable = !o.Volatile && len(o.SQL) <= longestRepeated && (p.lifted[e] != "" || !plan.Contains(e, hasQuery))
 	return o
 }
 
