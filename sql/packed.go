@@ -94,7 +94,8 @@ func (k *packer) pack() (token, bool) {
 	k.skipSpace()
 	t, run, l := token{kind: tokPacked, start: k.at}, packedRun{kind: k.kind}, *k.lexer
 	for more := true; more; more = l.accept(",") {
-		literals, ok := 0, false
+		var literals int
+		var ok bool
 		if k.kind == valuesList {
 			ok = l.plainRow(func(plainLiteral) { literals++ })
 		} else if _, ok = l.plainLiteral(); ok {
