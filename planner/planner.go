@@ -131,13 +131,16 @@ func (b *binder) finish(s *plan.Statement) *plan.Statement {
 		s.Write.AnyOrder = (s.Write.Verb == "UPDATE" || s.Write.Verb == "DELETE") && !s.ReturnsRows && !s.Query.IsVolatile()
 	}
 	checkEffects(s)
-	s.Scans = b.appendScans(s.Scans, s.Query)
-	b.prune(s.Query)
-	b.fenceViews(s.Query)
+	queries := []*plan.Query{s.Query}
 	if w := s.Write; w != nil && w.Conflict != nil && w.Conflict.Update != nil {
-		s.Scans = b.appendScans(s.Scans, w.Conflict.Update.Query)
-		b.prune(w.Conflict.Update.Query)
-		b.fenceViews(w.Conflict.Update.Query)
+		queries = append(queries, w.Conflict.Update.Query)
+	}
+	for _, q := range queries {
+		s.Scans = b.appendScans(s.Scans, q)
+	}
+	b.prune(queries)
+	for _, q := range queries {
+		b.fenceViews(q)
 	}
 	b.checkSettingCalls(s)
 	return s

@@ -35,11 +35,14 @@ type readers struct {
 	asked [][]restriction
 }
 
-func (b *binder) prune(q *plan.Query) {
-	p := &pruner{binder: b, counting: true, queries: map[*plan.Query]*readers{}, scans: map[*plan.Scan]*readers{}}
-	p.query(q, nil)
-	p.counting = false
-	p.query(q, nil)
+// prune takes all the queries of a statement, since they may share those in WITH.
+func (b *binder) prune(queries []*plan.Query) {
+	p := &pruner{binder: b, queries: map[*plan.Query]*readers{}, scans: map[*plan.Scan]*readers{}}
+	for _, p.counting = range []bool{true, false} {
+		for _, q := range queries {
+			p.query(q, nil)
+		}
+	}
 }
 
 // arrive notes a reader of something. It reports whether to go on into it, and with what.
@@ -127,7 +130,9 @@ func leaders(q *plan.Query) []restriction {
 	} else if len(q.OrderBy) > 0 && isConst(q.Limit) && (q.Offset == nil || isConst(q.Offset)) && keepsApart(q, q.OrderBy[0].Expr) {
 		key = q.OrderBy[0]
 	}
-	if plan.ComparedColumn(key.Expr) == nil || slices.ContainsFunc(q.Exprs(), func(e plan.Expr) bool { return plan.Contains(e, plan.IsSetReturning) }) {
+	// A row that is skipped must not have been one that fails a cast.
+	if ref := plan.ComparedColumn(key.Expr); ref == nil || ref != key.Expr && !key.Expr.Type().HasRoomFor(ref.Type()) ||
+		slices.ContainsFunc(q.Exprs(), func(e plan.Expr) bool { return plan.Contains(e, plan.IsSetReturning) }) {
 		return nil
 	}
 	r := restriction{op: catalog.LessEqual, orNull: key.NullsFirst, source: plan.Leaders{Query: q, Key: key}}

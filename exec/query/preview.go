@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"acidgate/exec/stream"
-	"acidgate/planner/builtin"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -50,8 +49,9 @@ func repeatable(q *plan.Query) bool {
 			same = same && (part == q || part.Limit == nil && part.Offset == nil) && (part.Select == nil || len(part.Select.DistinctOn) == 0)
 		},
 		Expr: func(e plan.Expr) bool {
-			a, ok := e.(*plan.Aggregate)
-			same = same && !(ok && (a.Over != nil || a.Func.Class != builtin.Aggregate || a.Result.IsFloat() || !slices.Contains(orderless, a.Func.Name)))
+			if a, ok := e.(*plan.Aggregate); ok {
+				same = same && a.Over == nil && !a.Result.IsFloat() && slices.Contains(orderless, a.Func.Name)
+			}
 			return same
 		},
 	}.WalkQuery(q)

@@ -87,6 +87,19 @@ func TestPruningIsExplained(t *testing.T) {
 			}
 		}
 	}
+	for _, sql := range []string{
+		"CREATE TABLE totals (shop bigint PRIMARY KEY, n bigint)", "INSERT INTO totals VALUES (7, 0), (14, 0)",
+		// The two queries of an upsert share the one in WITH.
+		`WITH s AS (SELECT * FROM sales) INSERT INTO totals SELECT DISTINCT shop, 0 FROM s WHERE day = '2026-03-02' AND shop < 9
+			ON CONFLICT (shop) DO UPDATE SET n = (SELECT count(*) FROM s)`,
+		`WITH s AS (SELECT * FROM sales) INSERT INTO totals SELECT DISTINCT shop + 14, 0 FROM s WHERE shop IS NOT NULL
+			ON CONFLICT (shop) DO UPDATE SET n = (SELECT count(*) FROM s WHERE day = '2026-03-02' AND shop = 1)`,
+		"SELECT * FROM totals",
+		"SELECT min(id::smallint) FROM sales",
+		"SET TIME ZONE 'America/New_York'", "SELECT count(*) FROM sales WHERE day < timestamptz '2040-12-31 12:00'",
+	} {
+		p.agree(t, sql, leniency{})
+	}
 	for sql, want := range map[string]string{
 		"SELECT id FROM sales ORDER BY at DESC NULLS LAST LIMIT 20": "Files: 1 read",
 		"SELECT id FROM sales ORDER BY id LIMIT 20":                 "Row groups: 2 read, 1 skipped",

@@ -116,6 +116,10 @@ func expNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 
 // exponential returns ±e^x with at least that many places. A rough value of x decides how many more.
 func exponential(call *Call, x irrational, rough float64, minScale int, negative bool) (types.Value, error) {
+	if sure := x.slack < 1; !sure {
+		// Such an estimate cannot even tell whether the result is in range.
+		x.estimate = estimate{hi: x.precise().float(), slack: 1}
+	}
 	if x.hi > maxExponent {
 		return types.Null, errNumericOverflow
 	}

@@ -132,12 +132,14 @@ func format(env *Env, call *Call, args []types.Value) (types.Value, error) {
 		return types.Null, nil
 	}
 	f := formatter{env: env, call: call, args: args}
-	pieces, _ := prepared(call, args[0].Str(), parseFormat)
+	pieces, err := prepared(call, args[0].Str(), parseFormat)
+	if err != nil {
+		return types.Null, err
+	}
 	texts, size := make([]string, 0, 16), 0
 	for _, piece := range pieces {
 		text := piece.literal
 		if piece.specifier != nil {
-			var err error
 			if text, err = f.convert(piece.specifier); err != nil {
 				return types.Null, err
 			}
@@ -156,6 +158,9 @@ type formatPiece struct {
 }
 
 func parseFormat(rest string) (pieces []formatPiece, _ error) {
+	if strings.Count(rest, "%") > maxTemplateParts {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a format string can have at most %d percent signs", maxTemplateParts)
+	}
 	for {
 		before, after, found := strings.Cut(rest, "%")
 		if pieces = append(pieces, formatPiece{literal: before}); !found {

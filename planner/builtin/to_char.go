@@ -52,9 +52,14 @@ func cutKeyword(s string, keywords []string) (key string) {
 	return ""
 }
 
+// maxTemplateParts bounds the memory of a parsed template, which is some hundred bytes for each part.
+const maxTemplateParts = 32 << 10
+
 // parsePattern splits a template. Only those of dates and times have prefixes and suffixes.
-func parsePattern(s string, keywords []string, affixes bool) []patternItem {
-	var items []patternItem
+func parsePattern(s string, keywords []string, affixes bool) (items []patternItem, _ error) {
+	if len(s) > maxTemplateParts {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a template for formatting can have at most %d bytes", maxTemplateParts)
+	}
 	for quoted := false; s != ""; {
 		item := patternItem{quoted: quoted}
 		if !quoted && affixes {
@@ -88,7 +93,7 @@ func parsePattern(s string, keywords []string, affixes bool) []patternItem {
 		}
 		items = append(items, item)
 	}
-	return items
+	return items, nil
 }
 
 // inCaseOf returns a capitalised word in the case of a keyword.
@@ -224,7 +229,10 @@ type printedItem struct {
 }
 
 func parsePrintedItems(template string) ([]printedItem, error) {
-	parsed := parsePattern(template, timeKeywords, true)
+	parsed, err := parsePattern(template, timeKeywords, true)
+	if err != nil {
+		return nil, err
+	}
 	items := make([]printedItem, len(parsed))
 	for i, item := range parsed {
 		if item.key == "TZM" {
@@ -243,7 +251,10 @@ func timeToChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	if infinite != 0 || a[1].Str() == "" {
 		return types.Null, nil
 	}
-	items, _ := prepared(call, a[1].Str(), parsePrintedItems)
+	items, err := prepared(call, a[1].Str(), parsePrintedItems)
+	if err != nil {
+		return types.Null, err
+	}
 	out := call.scratch.Text()
 	for i := range items {
 		switch item := &items[i]; {

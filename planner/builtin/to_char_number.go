@@ -38,7 +38,11 @@ var numberConflicts = map[string]string{
 }
 
 func parseNumberPattern(text string) (numberPattern, error) {
-	p := numberPattern{items: parsePattern(text, numberKeywords, false), zeroFrom: math.MaxInt}
+	items, err := parsePattern(text, numberKeywords, false)
+	p := numberPattern{items: items, zeroFrom: math.MaxInt}
+	if err != nil {
+		return p, err
+	}
 	seen := map[string]*bool{"FM": &p.has.fill, ".": &p.has.point, "PR": &p.has.brackets, "S": &p.has.sign, "MI": &p.has.minus, "PL": &p.has.plus, "SG": &p.has.either}
 	for i, item := range p.items {
 		if item.key == "D" {

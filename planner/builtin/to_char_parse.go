@@ -104,7 +104,10 @@ type readItem struct {
 }
 
 func parseReadItems(template string) ([]readItem, error) {
-	parsed := parsePattern(template, timeKeywords, true)
+	parsed, err := parsePattern(template, timeKeywords, true)
+	if err != nil {
+		return nil, err
+	}
 	items := make([]readItem, len(parsed))
 	for i, item := range parsed {
 		if items[i].patternItem = item; item.key == "" {
@@ -323,7 +326,10 @@ func (r *patternReader) day() (days int64, ok bool) {
 
 func timeFromChar(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	r := patternReader{text: a[0].Str(), rest: a[0].Str()}
-	items, _ := prepared(call, a[1].Str(), parseReadItems)
+	items, err := prepared(call, a[1].Str(), parseReadItems)
+	if err != nil {
+		return types.Null, err
+	}
 	if err := r.read(items); err != nil {
 		return types.Null, err
 	}

@@ -44,10 +44,11 @@ func nearOurTime(v Value) bool { return max(v.Int(), -v.Int()) < 1<<57 }
 // localBound returns the earliest or the latest that a zone's clocks can show around an instant.
 // The order of local times differs from that of instants where the clocks are changed.
 func localBound(instant Value, earliest bool, zone *time.Location) Value {
-	const around = 48 * time.Hour
+	// No zone has kept an offset for less than a step.
+	const around, step = 48 * time.Hour, time.Hour
 	at := time.UnixMicro(instant.Int()).In(zone)
 	_, chosen := at.Zone()
-	for t := at.Add(-around); !t.IsZero() && t.Before(at.Add(around)); _, t = t.ZoneBounds() {
+	for t := at.Add(-around); zone != time.UTC && t.Before(at.Add(around)); t = t.Add(step) {
 		if _, offset := t.Zone(); offset < chosen == earliest {
 			chosen = offset
 		}

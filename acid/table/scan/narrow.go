@@ -102,10 +102,13 @@ func (k keptRows) run(ctx context.Context, p *pass, memory *arena.Arena) (Chunk,
 	return k.task.run(ctx, &only, memory)
 }
 
+var errTooManyKept = errors.New("too many rows pass")
+
 // Sift applies the row filters now, and returns a scan that remembers which rows have passed.
-// Its Rows counts those, and passes from Feed read no others.
+// Its Rows counts those, and passes from Feed read no others. If too many pass to remember, it returns s.
 func (s *Scan) Sift(ctx context.Context) (*Scan, error) {
-	var scanned atomic.Int64
+	const mostKept = 4 << 20
+	var scanned, kept atomic.Int64
 	n, r := *s, s.Feed(nil, &scanned)
 	type outcome struct {
 		task  task
@@ -131,9 +134,14 @@ func (s *Scan) Sift(ctx context.Context) (*Scan, error) {
 				}
 				o.task = keptRows{o.task, slices.Clone(chunk.Keep)}
 			}
+			if err == nil && kept.Add(int64(o.rows)) > mostKept {
+				return errTooManyKept
+			}
 			return err
 		})
-		if err != nil {
+		if errors.Is(err, errTooManyKept) {
+			return s, nil
+		} else if err != nil {
 			return nil, outdated(s.Table, err)
 		}
 		var next []outcome

@@ -49,8 +49,8 @@ func hasRoomForAnyResult(call *plan.Call) bool {
 		return false
 	}
 	if isExactArithmetic(call) {
-		// The type of such a result has all the digits that it can need, up to the most there are.
-		return call.Result.Precision < types.MaxDigits
+		// The type of such a result has all the digits that it can need, unless those are too many.
+		return call.Result.Precision < types.MaxDigits && (call.Func.Name != "*" || call.Result.Scale == call.Args[0].Scale+call.Args[1].Scale)
 	}
 	divisor, constant := call.Operands[1].(*plan.Const)
 	if !constant || call.Func.Name != "/" && call.Func.Name != "%" {

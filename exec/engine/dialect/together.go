@@ -30,6 +30,8 @@ func (p *printer) callTogether(outputs []plan.Expr, from, name string) string {
 	}
 	f.Result = types.StructOf(fields...)
 	f.Eval = func(args []types.Value) (_ types.Value, err error) {
+		// A function with an effect may keep its arguments, which point into DuckDB's vectors.
+		args = types.NewList(args).Clone().List()
 		results := make([]types.Value, len(calls))
 		for i, call := range calls {
 			own := args[:len(call.Args)]

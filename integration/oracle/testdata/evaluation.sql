@@ -136,3 +136,9 @@ SELECT k, (SELECT i FROM v WHERE k = 1), k IN (SELECT k + 1 FROM v WHERE k < 2) 
 SELECT k, (SELECT i FROM v WHERE k = 2), k IN (SELECT k + 1 FROM v WHERE k < 3) FROM v WHERE k < 4
 SELECT 1 IN (1, 2), 'y' IN ('y', 'z')
 SELECT 1 IN (3, 4), 'y' IN ('n', 'z')
+-- A product with too many places fails only for the rows that are needed.
+CREATE TABLE fine AS SELECT * FROM (VALUES (true, 1.5::numeric(20,12)), (false, 0.123456789012::numeric(20,12))) v (ok, a)
+SELECT (sum(a * a) FILTER (WHERE ok))::float8 FROM fine
+-- The arguments of set_config outlast their vectors.
+SELECT count(a), count(b) FROM (SELECT set_config('kept.k' || g, repeat('x', 40) || g, false) AS a, random() AS b FROM generate_series(1, 3) g) s
+SELECT current_setting('kept.k1'), current_setting('kept.k3')
