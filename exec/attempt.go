@@ -145,6 +145,7 @@ func (a *attempt) query(q *plan.Query) (stream.Batches, error) {
 
 // write runs a plan that has a Write, and returns how many rows it affected.
 func (a *attempt) write(p *plan.Statement) (int64, error) {
+	a.queries.Writes = true
 	if p.Write.Overwrite {
 		if err := a.checkOwnRows(p); err != nil {
 			return 0, err

@@ -210,7 +210,7 @@ func (e *explanation) describeScan(queries *query.Runner, scan *plan.Scan, step 
 
 func describeReads(of *catalog.Table, stats scan.Stats) (details []plan.Detail) {
 	tally := func(what string, t scan.Tally) {
-		details = append(details, plan.Tally(what, int64(t.Read), int64(t.Skipped)))
+		details = append(details, plan.Tally(what, t.Read, t.Skipped))
 	}
 	if of.PartitionColumns > 0 {
 		tally("Partitions", stats.Partitions)
@@ -220,11 +220,11 @@ func describeReads(of *catalog.Table, stats scan.Stats) (details []plan.Detail) 
 	}
 	tally("Files", stats.Files)
 	if stats.Indexes > 0 {
-		details = append(details, plan.Count("Indexes", int64(stats.Indexes)))
+		details = append(details, plan.Count("Indexes", stats.Indexes))
 	}
 	tally("Row groups", stats.RowGroups)
 	if stats.DeleteFiles > 0 {
-		details = append(details, plan.Count("Delete files", int64(stats.DeleteFiles)))
+		details = append(details, plan.Count("Delete files", stats.DeleteFiles))
 	}
 	return details
 }

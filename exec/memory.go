@@ -8,7 +8,7 @@ package exec
 // that has no room keeps only its text, and is parsed again for each execution.
 //
 // A third pool is for what a running statement needs for a while: large values, and the keys that it checks.
-// Its holders have their place on the engine, so they cannot be waiting for a statement that waits for them.
+// Its holders have their place on the engine, and idle ones yield to a wait for it. One that waits for a lock keeps its bytes.
 
 import (
 	"cmp"

@@ -49,6 +49,7 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	s.vars.login, s.vars.notices = &s.login, s.notices
 	s.plans = planCache{byShape: map[string]*shapedText{}, budget: &g.planBudget}
 	s.memory.init(g.pools, &s.activity)
+	s.memory.running.Waiting = g.queue.Starve
 	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir, memory: &s.memory}
 	s.block = block{warehouse: g.warehouse, login: &s.login, client: client, notices: s.notices, vars: &s.vars, portals: &s.portals}
 	s.activity = activity{

@@ -70,12 +70,19 @@ func Normalize(text string, limit int) string {
 var secretOption = regexp.MustCompile(`(?i)secret|password|access.?key|\bfs\.`)
 
 // BeforeSecrets returns the start of a statement that sets options, up to the name of the first that may be a secret.
-// The rest is as Redact gives it.
+// The rest is as Redact gives it, up to the first number that is a constant.
 func BeforeSecrets(text string) string {
 	text = Redact(text)
 	if found := secretOption.FindStringIndex(text); found != nil {
-		return text[:found[1]] + " ..."
+		text = text[:found[1]] + " ..."
 	}
+	eachPiece(text, func(p piece) bool {
+		number := p.isConstant && p.kind == tokNumber
+		if number {
+			text = text[:p.start] + "..."
+		}
+		return !number
+	})
 	return text
 }
 
@@ -131,7 +138,9 @@ type constantFinder struct {
 	cue     cue
 	inField bool
 	// lists has a bit for each depth of parentheses at which ORDER BY or GROUP BY is open.
-	lists       uint64
+	lists uint64
+	// queries has one for each depth below the first at which a query has begun.
+	queries     uint64
 	depth       uint
 	inModifiers bool
 }
@@ -141,8 +150,10 @@ func eachPiece(text string, visit func(piece) bool) {
 	var unfinished error
 	defer catch(&unfinished)
 	f := constantFinder{lexer: lexer{text: text}}
-	for f.skipSpace(); f.at < len(text) && visit(f.next()); {
-		f.skipSpace()
+	for f.skipSpace(); f.at < len(text); f.skipSpace() {
+		if !visit(f.next()) {
+			return
+		}
 	}
 }
 
@@ -201,6 +212,9 @@ func (f *constantFinder) take(p piece) {
 		}
 	}
 	f.cue, f.inField = cues[string(f.last[:f.length])], false
+	if f.inModifiers = f.inModifiers && (p.kind == tokNumber || f.follows(",")); f.follows("select") || f.follows("values") {
+		f.queries |= 1 << f.depth
+	}
 	switch {
 	case p.kind == tokOperator:
 		f.cue = beforeOperand
@@ -210,8 +224,8 @@ func (f *constantFinder) take(p piece) {
 		// PostgreSQL takes the field of EXTRACT for a string.
 		f.depth, f.inModifiers, f.inField = f.depth+1, before&takesModifiers != 0, afterExtract
 	case f.follows(")") || f.follows("]"):
-		f.lists, f.depth, f.inModifiers = f.lists&^(1<<f.depth), f.depth-1, false
-	case f.follows("by") && before&beforeList != 0:
+		f.lists, f.queries, f.depth = f.lists&^(1<<f.depth), f.queries&^(1<<f.depth), f.depth-1
+	case f.follows("by") && before&beforeList != 0 && (f.depth == 0 || f.queries>>f.depth&1 != 0):
 		f.lists |= 1 << f.depth
 	case f.cue&endsList != 0:
 		f.lists &^= 1 << f.depth

@@ -20,3 +20,20 @@ func FuzzNormalize(f *testing.F) {
 		}
 	})
 }
+
+func TestNoNumberIsKept(t *testing.T) {
+	for _, text := range []string{
+		"create view v as select * from t where b > 4111", "copy (select 4111) to stdout", "create table t (a numeric(9, 2) default 4111)",
+	} {
+		if kept := BeforeSecrets(text); strings.Contains(kept, "4111") || !strings.HasPrefix(text, strings.TrimSuffix(kept, "...")) {
+			t.Errorf("%s is kept as %s", text, kept)
+		}
+	}
+	for _, text := range []string{
+		"select second(timestamp '2020-01-01' + 4111 * interval '1s')", "select rank() over (order by a, 4111)", "select array_agg(a order by a, 4111)",
+	} {
+		if kept := Normalize(text, 1000); strings.Contains(kept, "4111") {
+			t.Errorf("%s is kept as %s", text, kept)
+		}
+	}
+}

@@ -12,11 +12,13 @@ import (
 
 func (c *conn) handleParse() error {
 	var msg pgproto3.Parse
-	if err := c.decodeStatement(&msg, &msg.Query); err != nil {
-		return err
-	}
+	// A message that is refused unread may have been for the unnamed statement, which then must not run again.
+	err := c.decodeStatement(&msg, &msg.Query)
 	if msg.Name == "" {
 		c.session.CloseStatement("")
+	}
+	if err != nil {
+		return err
 	}
 	if err := c.setText(msg.Query); err != nil {
 		return err

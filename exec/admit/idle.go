@@ -14,9 +14,26 @@ func (t *Ticket) isIdle() bool {
 	return pause >= patience || idle >= max(slowPatience, slowRatio*busy)
 }
 
+// Starve says that a statement waits for other memory than the engine's, which an idle query may hold.
+func (q *Queue) Starve() (ended func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.starved++
+	q.watch(&q.main)
+	q.watch(&q.side)
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.starved--
+	}
+}
+
+// wantsAll reports whether every idle query is to yield.
+func (q *Queue) wantsAll() bool { return q.pressed || q.starved > 0 }
+
 // watch makes room in a lane, and has it looked at again for as long as it lacks some.
 func (q *Queue) watch(l *lane) {
-	if overParked := q.dropParked(l); len(l.waiting) == 0 && !overParked && (!q.pressed || len(l.running) == 0) {
+	if overParked := q.dropParked(l); len(l.waiting) == 0 && !overParked && (!q.wantsAll() || len(l.running) == 0) {
 		return
 	}
 	q.askToYield(l)
@@ -45,7 +62,7 @@ func (q *Queue) askToYield(l *lane) {
 		}
 	}
 	for _, t := range l.running {
-		if (q.pressed || lacking > 0 && len(l.waiting) > 0) && t.state == running && t.isIdle() {
+		if (q.wantsAll() || lacking > 0 && len(l.waiting) > 0) && t.state == running && t.isIdle() {
 			t.state, lacking = yielding, lacking-t.grant
 			q.counts.Yields++
 			go t.Holder.Yield()

@@ -25,7 +25,7 @@ func (q *Queue) Relieve() {
 	for _, quick := range []bool{false, true} {
 		found := false
 		for _, t := range slices.Concat(q.main.running, q.main.parked, q.side.running, q.side.parked) {
-			if t.Quick == quick && t.idleSince.Load() == 0 {
+			if t.Quick == quick && (t.idleSince.Load() == 0 || t.state == yielding) {
 				found = true
 				t.Holder.Interrupt(true)
 			}

@@ -38,7 +38,9 @@ type Queue struct {
 	mu         sync.Mutex
 	main, side lane
 	pressed    bool
-	counts     Stats
+	// starved counts the calls of Starve that have not ended.
+	starved int
+	counts  Stats
 }
 
 // lane is some memory, with those that have it and those that wait for it.

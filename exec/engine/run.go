@@ -118,6 +118,15 @@ func (r *Run) Start(ctx context.Context, sql string, columns []types.Type) (*Row
 	if r.err != nil {
 		return nil, r.err
 	}
+	if r.planning != nil {
+		select {
+		case <-r.planning:
+			r.planning = nil
+			r.disconnect()
+		case <-ctx.Done():
+			return nil, sqlerr.From(context.Cause(ctx))
+		}
+	}
 	layouts, err := layoutsOf(columns...)
 	if err != nil {
 		return nil, err
@@ -145,7 +154,7 @@ func (rows *Rows) restart() error {
 // retry starts the query again, for as long as it fails where another pace may do better.
 func (rows *Rows) retry(failure error) error {
 	// A part starts again only with its whole.
-	for failure != nil && rows.run.whole == nil {
+	for failure != nil && rows.run.whole == nil && rows.run.planning == nil {
 		tighten, err := rows.run.pace.judge(failure)
 		if err != nil {
 			return err
@@ -306,8 +315,8 @@ func (rows *Rows) prepare() error {
 		select {
 		case <-planning:
 		case <-rows.ctx.Done():
-			rows.run.planning, rows.run.err = planning, rows.cause()
-			return rows.run.err
+			rows.run.planning = planning
+			return rows.cause()
 		}
 	}
 	if state != duckdb.StateSuccess {

@@ -49,6 +49,8 @@ type Admission struct {
 	Values *quota.Hold
 	// Alone has each query wait until it has the engine to itself.
 	Alone bool
+	// Writes says that the rows go to the sink, and not to a client that may leave them for later.
+	Writes bool
 
 	arrival admit.Arrival
 }
@@ -109,6 +111,10 @@ func (p *printed) start(ctx context.Context) (*flow, error) {
 // enter starts tries until one is under way, or the flow has ended.
 func (f *flow) enter() {
 	for r := f.runner; f.try == nil && f.end == nil; {
+		if f.ctx.Err() != nil {
+			f.end = sqlerr.From(context.Cause(f.ctx))
+			return
+		}
 		if f.given > 0 && f.outlook.volatile {
 			f.end = ErrCannotResume
 			return

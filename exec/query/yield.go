@@ -13,14 +13,14 @@ const (
 //
 // A steady query can start again at any time, so it spools only for as long as that would
 // take. Each try thus gets about twice as far as the last. Any other spools to its end, unless
-// it seems endless: then it is parked. So is one with effects, while there is room, because
-// they should not happen for rows that may never be wanted.
+// it seems endless: then it is parked. So is one with effects, which must not happen behind the
+// session's back. Only a write, which takes all the rows before its statement ends, may spool those.
 func (t *try) Yield() {
 	f := t.flow
 	f.mu.Lock()
 	ticket := t.ticket
 	f.mu.Unlock()
-	if f.outlook.effects && ticket.Park(false) {
+	if reads := !f.runner.Writes; f.outlook.effects && (ticket.Park(reads) || reads) {
 		return
 	}
 	if f.outlook.steady {

@@ -110,6 +110,14 @@ func (s *Spool) write(batch types.Batch) error {
 			return err
 		}
 	}
+	// Arrow's writer fails on some slices of nested arrays, and on no copy.
+	if slices.ContainsFunc(batch.Columns, func(column arrow.Array) bool { return len(column.Data().Children()) > 0 }) {
+		all := make([]int32, batch.Rows)
+		for i := range all {
+			all[i] = int32(i)
+		}
+		batch = batch.Take(all)
+	}
 	buffered := bufio.NewWriter(s.file)
 	writer := ipc.NewWriter(buffered, ipc.WithSchema(s.schema))
 	err := writer.Write(array.NewRecord(s.schema, batch.Columns, int64(batch.Rows)))

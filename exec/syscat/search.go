@@ -81,7 +81,7 @@ func (r *Relation) Search(env Env, s Search) (rows types.Batch, ok bool, err err
 		case v.IsNull():
 		case r.columns[s.Column].Type.IsString():
 			f.findName(v.Str())
-		case f.kind == usedKey && f.isSchema(oidOf(v)):
+		case f.kind == usedKey && (oidOf(v) == 0 || f.isSchema(oidOf(v))):
 			return rows, false, nil
 		default:
 			f.findOID(oidOf(v))

@@ -210,6 +210,26 @@ func TestACursorMakesRoomForItsOwnSession(t *testing.T) {
 	}
 }
 
+func TestAnIdleCursorDrawsNoValues(t *testing.T) {
+	s := startWatched(t)
+	fill(t, s, "t", 400_000)
+	ask(t, s.Conn, "CREATE SEQUENCE drawn; BEGIN; DECLARE c CURSOR FOR SELECT nextval('drawn'), id FROM (SELECT * FROM t ORDER BY label) sorted; FETCH 1 FROM c")
+	drawn, err := try(t, s.Conn, "SELECT nextval('drawn')")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, s.Conn, "SELECT one FROM "+greedy, "1")
+	expect(t, s.Conn, "SELECT currval('drawn')", drawn)
+}
+
+func TestAnIdleCursorGivesUpItsLargeValues(t *testing.T) {
+	s := startWatched(t)
+	fill(t, s, "t", 400_000)
+	const large = "length(repeat(left(label, 1), 40000000))"
+	ask(t, s.Conn, "BEGIN; DECLARE c CURSOR FOR SELECT id, CASE WHEN id = 1 THEN "+large+" END FROM t; FETCH 1 FROM c")
+	send(t, s.Connect().PgConn(), "SELECT "+large+" FROM t WHERE id = 1").expect(t, "40000000", "")
+}
+
 func TestCopyHoldsNoMemoryWhileItWaitsForItsClient(t *testing.T) {
 	s := Start(t)
 	ask(t, s.Conn, "CREATE TABLE t (id int, twice int DEFAULT 2 * random()::int, CHECK (id > 0))")

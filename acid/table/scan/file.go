@@ -65,8 +65,8 @@ type unitTask struct{ u unit }
 
 func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, parts []task, err error) {
 	u := t.u
-	err = fileio.WithSource(ctx, p.storeOf(u.File), u.File, func(src *fileio.Source) error {
-		keep, err := p.keep, error(nil)
+	err = fileio.WithSource(ctx, p.storeOf(u.File), u.File, func(src *fileio.Source) (err error) {
+		keep := p.keep
 		if keep == nil {
 			if keep, err = p.keptRows(src, u, memory); err != nil {
 				return err

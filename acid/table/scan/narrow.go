@@ -70,7 +70,10 @@ func (s *Scan) narrowed(more predicates, tests []rowFilter) (*Scan, error) {
 	n.predicates = predicates{slices.Concat(s.predicates.data, more.data), slices.Concat(s.predicates.partition, more.partition)}
 	n.stats, n.files, n.partitions, n.segments, n.rows = Stats{}, nil, nil, nil, s.memoryRows
 	err := n.chooseFiles(func(yield func(string, []*manifest.File) bool) {
-		for i := 0; i < len(s.partitions) && yield(s.partitions[i].name, s.partitions[i].files); i++ {
+		for _, p := range s.partitions {
+			if !yield(p.name, p.files) {
+				return
+			}
 		}
 	}, s.stats.Partitions.Skipped)
 	n.segments = append(n.segments, s.segments[len(s.files):]...)

@@ -34,3 +34,4 @@ SELECT count(*) FROM information_schema.table_constraints tc JOIN information_sc
 !SELECT count(*) FROM pg_depend WHERE refobjid = 'public'::regnamespace AND classid = 'pg_class'::regclass
 !SELECT c.relname FROM pg_class c, (SELECT 1) one LEFT JOIN pg_class x ON x.relname = 'absent' WHERE c.relname = coalesce(x.relname, 'orders') AND c.relname LIKE '%s'
 !SELECT c.relname, i.indrelid FROM pg_class c LEFT JOIN pg_index i ON false WHERE true AND c.relname LIKE '%items'
+!SELECT conname FROM pg_constraint WHERE confrelid = 0 AND conname LIKE 'line_items%key'
