@@ -23,6 +23,8 @@ import (
 const (
 	// previewRows is how many rows a statement must read for a preview to be worth its fixed cost.
 	previewRows = 32 << 10
+	// previewBytes is the same in bytes.
+	previewBytes = 16 << 20
 	// explainRows is the most that one step of narrowing reads for an EXPLAIN, which is to be quick.
 	explainRows = 1 << 20
 )
@@ -102,7 +104,7 @@ func (n *narrower) query(q *plan.Query) error {
 
 // follow takes a step that needs a preview, if that can pay.
 func (n *narrower) follow(t *tableSource, link plan.Link, step func(*tableSource, plan.Link) error) error {
-	if t.Rows() == 0 || n.largest < previewRows && !t.isPartitionedBy(link.Column) {
+	if t.Rows() == 0 || n.largest < previewRows && !t.isPartitionedBy(link.Column) && !n.sortsWideRows(t, link) {
 		return nil
 	}
 	// The preview may read this scan too, through WITH.
@@ -112,6 +114,16 @@ func (n *narrower) follow(t *tableSource, link plan.Link, step func(*tableSource
 		return err
 	}
 	return context.Cause(n.ctx)
+}
+
+// sortsWideRows reports whether a link can keep rows out of a sort that are few, but large.
+func (n *narrower) sortsWideRows(t *tableSource, link plan.Link) bool {
+	if _, sorts := link.Source.(plan.Leaders); !sorts {
+		return false
+	}
+	// A file that cannot be read fails the statement later.
+	bytes, _ := t.scan.RowBytes(n.ctx)
+	return bytes*float64(t.Rows()) >= previewBytes
 }
 
 // ready narrows a preview, and returns how many rows it is then to read.

@@ -75,7 +75,7 @@ func psqlDescribesTheGateway(t *testing.T, program string) {
 		`\l+`: {"hive|admin|UTF8|*|0 bytes|pg_default|"},
 		`\dn`: {"public|admin", "shop|admin", "sys|admin", "(3 rows)"},
 		`\du`: {"admin|Superuser, Create role, Create DB*"},
-		`\dx`: {"acidgate|1.0|*pg_catalog|ORC tables and the sys views", "(1 row)"},
+		`\dx`: {"acidgate|1.0|*pg_catalog|ORC tables and the sys views", "pg_stat_statements|1.10|*", "(2 rows)"},
 		`\dL`: {"(0 rows)"},
 		`\d+ shop.events`: {
 			"id|bigint||||plain|||", "tags|json||||extended|||", "small|smallint||||plain|||", "day|date||||plain|||In UTC",

@@ -117,6 +117,7 @@ func wideUpdate(tb testing.TB, s *Server) {
 	fillWide(tb, s.Conn, rows, width)
 	ask(tb, s.Conn, "UPDATE wide SET n = n + 1 WHERE id % 1000 <> n - 1")
 	expect(tb, s.Conn, "SELECT sum(n), sum(octet_length(body)), bool_and(left(body, 32) = md5(id::text)) FROM wide", fmt.Sprintf("%d|%d|t", rows, rows*width))
+	expect(tb, s.Conn, "SELECT sum(id), sum(octet_length(body)) FROM (SELECT * FROM wide ORDER BY id DESC LIMIT 5) last", fmt.Sprintf("%d|%d", 5*rows-10, 5*width))
 }
 
 func widenedWrites(tb testing.TB, s *Server) {
