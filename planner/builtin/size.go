@@ -35,7 +35,8 @@ func LimitValues(bytes int) {
 	if bytes < MaxValueBytes {
 		advice = " A higher memory.limit raises that."
 	}
-	maxStringBytes, maxListLength = bytes, bytes/valueBytes
+	// The other half is for what the items hold.
+	maxStringBytes, maxListLength = bytes, bytes/2/valueBytes
 	errTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").WithHint("A function makes a string of at most %d MiB.%s", bytes>>20, advice)
 	errTooManyItems = sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxListLength)
 	errTooManyItems.Hint = strings.TrimSpace(advice)

@@ -114,7 +114,7 @@ func (p *printer) series(f *plan.Functions) string {
 		step := append(operands, "1")[2]
 		outputs += ", CAST((CAST(" + name + ".c0 AS HUGEINT) - " + operands[0] + ") // " + step + " + 1 AS BIGINT)"
 	}
-	return "SELECT " + outputs + " FROM " + p.host.Series(bounds[0], bounds[1], bounds[2]) + " AS " + name
+	return "SELECT " + outputs + " FROM " + p.host.Series(bounds[0], bounds[1], bounds[2]) + " AS " + name + "(c0)"
 }
 
 func areConstants(exprs []plan.Expr) bool {
