@@ -101,6 +101,9 @@ func (c *Command) countedText() string {
 	if c.entry.public {
 		return c.text
 	}
+	if _, counts := c.Syntax.(*sql.Fetch); counts {
+		return sql.Redact(c.shown)
+	}
 	return sql.BeforeSecrets(c.shown)
 }
 

@@ -140,5 +140,5 @@ SELECT 1 IN (3, 4), 'y' IN ('n', 'z')
 CREATE TABLE fine AS SELECT * FROM (VALUES (true, 1.5::numeric(20,12)), (false, 0.123456789012::numeric(20,12))) v (ok, a)
 SELECT (sum(a * a) FILTER (WHERE ok))::float8 FROM fine
 -- The arguments of set_config outlast their vectors.
-SELECT set_config('kept.k' || g, repeat('x', 40) || g, false), random() < 2 FROM generate_series(1, 3) g
+SELECT set_config('kept.k1', repeat('x', 40) || g, false), set_config('kept.k3', repeat('y', 40) || g, false) FROM generate_series(1, 3) g
 SELECT current_setting('kept.k1'), current_setting('kept.k3')
