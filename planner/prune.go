@@ -163,7 +163,7 @@ func (p *pruner) joined(items []plan.From, conditions []plan.Expr, known []restr
 	var partly []plan.Expr
 	for i := 0; i < len(conditions) && !p.counting; i++ {
 		found, whole := p.restrictions(conditions[i])
-		if known = append(known, found...); !whole {
+		if known = append(known, found...); !whole || slices.ContainsFunc(found, restriction.onlySkips) {
 			partly = append(partly, conditions[i])
 		}
 	}

@@ -29,6 +29,12 @@ type restriction struct {
 // passesNull reports whether the NULL that an outer join puts in the place of a skipped row would pass.
 func (r restriction) passesNull() bool { return r.orNull || r.op == catalog.IsNull }
 
+// onlySkips reports whether a scan can skip files by the test, but has no quick way to apply it to each row.
+func (r restriction) onlySkips() bool {
+	t := r.relation.Columns[r.column].Type
+	return r.op == catalog.IsNull || t.Kind == types.Bool || t.IsFloat() || t.Kind == types.Char || t.IsString() && r.op != catalog.In
+}
+
 // at returns the restriction as a test of the column that e is, if e keeps enough of that column's order.
 func (r restriction) at(e plan.Expr) (_ restriction, ok bool) {
 	ref, isRef := e.(*plan.Ref)

@@ -33,7 +33,7 @@ func newStar(t *testing.T) pair {
 		n * 13 % 997 / 10.0, date '2026-03-01' + n / 1200 FROM generate_series(0, 35999) n`)
 	both(`DELETE FROM sales WHERE id % 11 = 0 AND id > 30000`)
 	both(`UPDATE sales SET qty = NULL, shop = 3000000000 WHERE id % 5000 = 1`)
-	both(`CREATE TABLE days AS SELECT date '2026-02-01' + n AS day, n % 7 AS weekday, 'day ' || n AS label FROM generate_series(0, 99) n`)
+	both(`CREATE TABLE days AS SELECT date '2026-02-01' + n AS day, n % 7 AS weekday, n % 7 = 3 AS off, 'day ' || n AS label FROM generate_series(0, 99) n`)
 	both(`CREATE TABLE shops AS SELECT nullif(n, 9)::smallint AS shop, n % 4 AS region, 'product-number-' || n * 3 AS sku, date '2026-03-01' + nullif(n % 40, 2) AS day
 		FROM generate_series(0, 59) n`)
 	both(`CREATE VIEW halves AS SELECT * FROM sales WHERE id % 2 = 0 UNION ALL SELECT * FROM sales WHERE id % 2 = 1`)
@@ -62,6 +62,8 @@ func TestPruningIsExplained(t *testing.T) {
 		{"SELECT count(*) FROM sales JOIN (SELECT min(day) AS day FROM sales) m USING (day)", "1 1"},
 		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE weekday = 3", "4"},
 		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE label LIKE 'day 4%'", "10"},
+		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE off", "4"},
+		{"SELECT count(*) FROM sales JOIN days USING (day) WHERE label > 'day 55'", "2"},
 		{"SELECT count(*) FROM days LEFT JOIN sales USING (day) WHERE label = 'day 30'", "1"},
 		{"SELECT count(*) FROM sales WHERE day IN (SELECT day FROM days WHERE weekday = 3)", "4"},
 		{"SELECT count(*) FROM sales s WHERE EXISTS (SELECT FROM days d WHERE d.day = s.day AND weekday = 3)", "4"},
