@@ -79,7 +79,7 @@ func (k *keyed) upsert(rows types.Batch) step {
 		for keys, row := set.Of(rows), 0; row < rows.Rows; row++ {
 			set.Add(keys, row)
 		}
-		found, err := st.FindKeys(ctx, k.table, []*scan.KeySet{set}, txn.UpdateTaken)
+		found, err := st.FindKeys(ctx, k.table, []*scan.KeySet{set}, nil, txn.UpdateTaken)
 		if err != nil || len(found[0].Slots) != rows.Rows {
 			return errors.Join(err, errors.New("some rows were not found"))
 		}

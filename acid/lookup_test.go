@@ -264,8 +264,8 @@ func (m *lookupModel) change(tx *txn.Txn, rows rankedRows, from, to int, update 
 			}
 		}
 		// The model's inserts claim no key, so this makes the transaction's own rows count.
-		m.ok(st.ClaimAllKeys(ctx, t))
-		found, err := st.FindKeys(ctx, t, []*scan.KeySet{set}, txn.UpdateTaken)
+		m.ok(st.ClaimAllKeys(ctx, t, nil))
+		found, err := st.FindKeys(ctx, t, []*scan.KeySet{set}, nil, txn.UpdateTaken)
 		m.ok(err)
 		var got []int
 		for i, slot := range found[0].Slots {

@@ -90,3 +90,6 @@ func (w *Warehouse) LastEvents(t *catalog.Table, n int) ([]meta.Event, error) {
 
 // LendCache has the cache stay that many bytes below its size, until the next call.
 func (w *Warehouse) LendCache(bytes int64) { w.instruments.cache.Lend(bytes) }
+
+// LockWaits returns which transactions wait for which.
+func (w *Warehouse) LockWaits() []lock.Edge { return w.txns.LockWaits() }

@@ -3,6 +3,7 @@ package exec
 import (
 	"time"
 
+	"acidgate/exec/quota"
 	"acidgate/exec/syscat"
 	"acidgate/sql/sqlerr"
 )
@@ -11,8 +12,9 @@ var idleStates = map[byte]string{'I': "idle", 'T': syscat.IdleInTransaction, 'E'
 
 // activity shows a session in pg_stat_activity, and ends it if it stays idle too long.
 type activity struct {
-	shown *syscat.ShownBackend
-	scope *scope
+	session quota.Session
+	shown   *syscat.ShownBackend
+	scope   *scope
 	// backend is what pg_stat_activity was last told.
 	backend syscat.Backend
 	idle    *time.Timer

@@ -8,7 +8,8 @@ package exec
 // that has no room keeps only its text, and is parsed again for each execution.
 //
 // A third pool is for what a running statement needs for a while: large values, and the keys that it checks.
-// Its holders have their place on the engine, and idle ones yield to a wait for it. One that waits for a lock keeps its bytes.
+// Idle queries yield to a wait for it. A holder of either pool may wait for a lock or for the engine, so the
+// pools are told who waits for whom, and end the deadlocks.
 
 import (
 	"cmp"
@@ -25,12 +26,13 @@ import (
 // pools are what all sessions share.
 type pools struct{ statements, kept, running *quota.Pool }
 
-func newPools(bytes int64) pools {
+func newPools(bytes int64, waits func() quota.Waits) pools {
 	bytes = cmp.Or(bytes, math.MaxInt64/4)
+	group := &quota.Group{Waits: waits}
 	return pools{
-		statements: quota.NewPool(bytes, "its text, parameters and plan", "Split the statement, send its rows with COPY"),
+		statements: group.NewPool(bytes, "its text, parameters and plan", "Split the statement, send its rows with COPY"),
 		kept:       quota.NewPool(bytes/2, "prepared statements and cursors", "Close some of them"),
-		running:    quota.NewPool(bytes, "large values and keys", "Use smaller values"),
+		running:    group.NewPool(bytes, "large values and keys", "Use smaller values"),
 	}
 }
 
@@ -47,7 +49,7 @@ type memory struct {
 
 func (m *memory) init(p pools, shown *activity) {
 	m.statements.Pool, m.kept.Pool, m.running.Pool, m.cycle.Account = p.statements, p.kept, p.running, &m.statements
-	m.ctx = context.Background()
+	m.statements.Session, m.running.Session, m.ctx = shown.session, shown.session, context.Background()
 	m.statements.Waiting = func() func() {
 		shown.AwaitsAdmission(true)
 		return func() { shown.AwaitsAdmission(false) }

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"acidgate/acid/catalog"
+	"acidgate/exec/quota"
 	"acidgate/exec/syscat"
 	"acidgate/sql/sqlerr"
 )
@@ -48,14 +49,15 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 	s.notices = notifier{client, scope}
 	s.vars.login, s.vars.notices = &s.login, s.notices
 	s.plans = planCache{byShape: map[string]*shapedText{}, budget: &g.planBudget}
-	s.memory.init(g.pools, &s.activity)
-	s.memory.running.Waiting = g.queue.Starve
 	s.portals = portals{byName: map[string]*Portal{}, tempDir: g.tempDir, memory: &s.memory}
 	s.block = block{warehouse: g.warehouse, login: &s.login, client: client, notices: s.notices, vars: &s.vars, portals: &s.portals}
 	s.activity = activity{
+		session: quota.Session(login.ProcessID),
 		scope:   scope,
 		backend: syscat.Backend{User: login.User, Role: login.Role, Host: login.Host, Started: time.Now(), Terminate: client.Terminate},
 	}
+	s.memory.init(g.pools, &s.activity)
+	s.memory.running.Waiting = g.queue.Starve
 	s.stopwatch = stopwatch{observer: g.observer, log: g.log, login: &s.login, scope: scope, backend: &s.activity.backend}
 	s.stopwatch.tracker.stats = g.executions
 	return s

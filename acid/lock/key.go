@@ -244,7 +244,7 @@ func (o *Owner) AwaitRows(ctx context.Context, rows Rows, wait Wait) error {
 	m := o.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.obtain(ctx, o.requestAtOnce(rows, false), Wait{Timeout: wait.Timeout})
+	return m.obtain(ctx, o.requestAtOnce(rows, false), Wait{Timeout: wait.Timeout, Begins: wait.Begins})
 }
 
 // requestAtOnce returns a request for rows that yields to no one.

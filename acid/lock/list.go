@@ -68,6 +68,21 @@ func (m *Manager) List() []Info {
 	return list
 }
 
+// Edge says that one transaction waits for another.
+type Edge struct{ Txn, For int64 }
+
+// Edges returns all the waits.
+func (m *Manager) Edges() (edges []Edge) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, w := range m.queue {
+		for o := range m.blockers(w) {
+			edges = append(edges, Edge{w.owner.txn, o.txn})
+		}
+	}
+	return edges
+}
+
 // blockedBy picks the oldest transaction among those that hold something in
 // w's way, or else among those that it yields to.
 func (m *Manager) blockedBy(w *waiter) (ID, int64) {

@@ -97,6 +97,8 @@ type Wait struct {
 	NoWait bool
 	// Timeout is lock_timeout.
 	Timeout time.Duration
+	// Begins, unless it is nil, is called each time that the owner starts to wait.
+	Begins func()
 }
 
 // Mark is a position in an owner's locks and claims. The zero Mark is the start.

@@ -150,7 +150,7 @@ func (m *Manager) obtain(ctx context.Context, request *waiter, wait Wait) error 
 	case wait.NoWait:
 		err = m.refusal(w)
 	case err == nil:
-		err = m.sleep(ctx, w, wait.Timeout)
+		err = m.sleep(ctx, w, wait)
 	}
 	if o.waiting == nil {
 		// A grant that raced with the end of the wait stands.
@@ -172,10 +172,10 @@ func (m *Manager) refusal(w *waiter) error {
 	return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on %s", m.contested(w).describe())
 }
 
-func (m *Manager) sleep(ctx context.Context, w *waiter, timeout time.Duration) error {
+func (m *Manager) sleep(ctx context.Context, w *waiter, wait Wait) error {
 	var expired, impatient <-chan time.Time
-	if timeout > 0 {
-		expired = time.After(timeout)
+	if wait.Timeout > 0 {
+		expired = time.After(wait.Timeout)
 	}
 	if w.owner.losses >= lossesBeforeGate {
 		impatient = time.After(gatePatience)
@@ -184,6 +184,9 @@ func (m *Manager) sleep(ctx context.Context, w *waiter, timeout time.Duration) e
 	defer func(start time.Time) { m.waited += time.Since(start) }(time.Now())
 	m.mu.Unlock()
 	defer m.mu.Lock()
+	if wait.Begins != nil {
+		wait.Begins()
+	}
 	for {
 		select {
 		case <-w.granted:

@@ -51,7 +51,28 @@ type Occupants struct {
 var ErrAffectedTwice = sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
 	WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 
-func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, all bool) (allFresh bool, r lock.Resource, err error) {
+// KeyRoom is the memory of some sets of keys, which a statement does without while it waits for another transaction.
+type KeyRoom interface {
+	// Vacate empties the sets. Restore fills them as they were, if they are empty.
+	Vacate()
+	Restore(context.Context) error
+}
+
+func (tx *Txn) waitWithout(room KeyRoom) lock.Wait {
+	if room == nil {
+		return lock.Wait{Timeout: tx.lockTimeout}
+	}
+	return lock.Wait{Timeout: tx.lockTimeout, Begins: room.Vacate}
+}
+
+func restore(ctx context.Context, room KeyRoom) error {
+	if room == nil {
+		return nil
+	}
+	return room.Restore(ctx)
+}
+
+func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, room KeyRoom, all bool) (allFresh bool, r lock.Resource, err error) {
 	if r, err = tx.checkLocked(t, lock.SharedWrite); err != nil {
 		return false, r, err
 	}
@@ -62,30 +83,33 @@ func (tx *Txn) claimKeys(ctx context.Context, t *catalog.Table, sets []*scan.Key
 			keys.Hashes = append(keys.Hashes, lock.KeyHash(hash))
 		}
 	}
-	fresh, err := tx.locks.ClaimKeys(ctx, keys, lock.Wait{Timeout: tx.lockTimeout})
+	fresh, err := tx.locks.ClaimKeys(ctx, keys, tx.waitWithout(room))
 	return fresh == len(keys.Hashes), r, err
 }
 
 // ClaimAllKeys keeps other transactions from adding any key to a locked table,
-// and waits for those that have added one of these.
-func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, sets ...*scan.KeySet) error {
+// and waits for those that have added one of these. room may be nil, and may be left vacant.
+func (st *Statement) ClaimAllKeys(ctx context.Context, t *catalog.Table, room KeyRoom, sets ...*scan.KeySet) error {
 	return st.tx.wait(ctx, func(ctx context.Context) error {
-		_, _, err := st.tx.claimKeys(ctx, t, sets, true)
+		_, _, err := st.tx.claimKeys(ctx, t, sets, room, true)
 		return err
 	})
 }
 
 // FindKeys claims the values in the sets, and returns who has them, set by set.
 // Unless the purpose is Verify, a row that the snapshot lacks is 40001 above
-// READ COMMITTED.
-func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, purpose Purpose) (found []Occupants, err error) {
+// READ COMMITTED. room may be nil.
+func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*scan.KeySet, room KeyRoom, purpose Purpose) (found []Occupants, err error) {
 	tx := st.tx
 	err = tx.wait(ctx, func(ctx context.Context) error {
 		// A look-up may index the transaction's own rows.
 		defer tx.account()
 		st.beforeKeys = tx.locks.Mark()
 		for {
-			fresh, resource, err := tx.claimKeys(ctx, t, sets, false)
+			fresh, resource, err := tx.claimKeys(ctx, t, sets, room, false)
+			if err == nil {
+				err = restore(ctx, room)
+			}
 			if err != nil {
 				return err
 			}
@@ -95,11 +119,14 @@ func (st *Statement) FindKeys(ctx context.Context, t *catalog.Table, sets []*sca
 				return err
 			}
 			tx.locks.ReleaseKeys(st.beforeKeys, nil)
-			if err := tx.locks.AwaitRows(ctx, rivals, lock.Wait{Timeout: tx.lockTimeout}); err != nil {
+			if err := tx.locks.AwaitRows(ctx, rivals, tx.waitWithout(room)); err != nil {
 				return err
 			}
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
+			}
+			if err := restore(ctx, room); err != nil {
+				return err
 			}
 		}
 	})

@@ -207,6 +207,9 @@ func (m *Manager) Transactions() []Info {
 	return infos
 }
 
+// LockWaits returns which transactions wait for which.
+func (m *Manager) LockWaits() []lock.Edge { return m.cfg.Locks.Edges() }
+
 // LockInfo is a row of SHOW LOCKS.
 type LockInfo struct {
 	lock.Info

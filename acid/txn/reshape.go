@@ -38,7 +38,7 @@ func (st *Statement) FollowColumns(ctx context.Context, old, t *catalog.Table) e
 	})
 	if err == nil && written && retypesKey(old, t) {
 		// A claim goes by a value's encoding, so those on the transaction's own rows no longer match.
-		err = st.ClaimAllKeys(ctx, t)
+		err = st.ClaimAllKeys(ctx, t, nil)
 	}
 	if err == nil && (written || stored) && t.Transactional && schema.LastWithoutOldValues(old, t) != nil {
 		// The files have only deleted rows, which would fit neither the column nor their buckets.

@@ -4,9 +4,9 @@
 // until that much is free. The main lane is for all. A quick query goes to the side lane,
 // which has memory of its own, when the main one is busy.
 //
-// A query that is admitted never waits for one that is not. It may wait for its client or for
-// a lock, but it is then idle, and an idle query is asked to yield as soon as others wait.
-// So admission closes no cycle of waits.
+// A query that is admitted may wait for its client or for a lock, but it is then idle, and an idle
+// query is asked to yield as soon as others wait. So those close no cycle of waits. A query may also
+// wait for a pool of package quota, which learns of the cycles from Queue.Waits.
 package admit
 
 import (
@@ -148,6 +148,26 @@ func (q *Queue) advance(l *lane) {
 		close(t.admitted)
 	}
 	q.watch(l)
+}
+
+// Waits tells, for each lane, the watchers of the queries that wait, and of those that they wait for.
+// An idle query is not among those until it is asked to yield.
+func (q *Queue) Waits(tell func(waiting, busy []Watcher)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, l := range []*lane{&q.main, &q.side} {
+		var queued, busy []Watcher
+		for _, t := range slices.Concat(l.waiting, l.running) {
+			switch {
+			case t.Watcher == nil:
+			case t.state == waiting:
+				queued = append(queued, t.Watcher)
+			case t.state == yielding || t.idleSince.Load() == 0:
+				busy = append(busy, t.Watcher)
+			}
+		}
+		tell(queued, busy)
+	}
 }
 
 // Stats is what a Queue holds now, and has done since it was made.

@@ -29,7 +29,7 @@ func (a Auditor) Any(ctx context.Context, t *catalog.Table, condition string) (b
 // CheckUnique returns 23505 if two rows are equal in a key.
 func (a Auditor) CheckUnique(ctx context.Context, t *catalog.Table, key *catalog.Key) error {
 	// Rows that the transaction wrote before there was a key have no claims of their own.
-	if err := a.Statement.ClaimAllKeys(ctx, t); err != nil {
+	if err := a.Statement.ClaimAllKeys(ctx, t, nil); err != nil {
 		return err
 	}
 	duplicate, err := a.findDuplicate(ctx, t, key, nil)
@@ -79,7 +79,7 @@ func (a Auditor) findDuplicate(ctx context.Context, t *catalog.Table, key *catal
 		// Another transaction may be deleting one of the rows, and this waits for it.
 		set := scan.NewKeySet(t, key)
 		set.Add(duplicate, 0)
-		found, err := a.Statement.FindKeys(ctx, t, []*scan.KeySet{set}, txn.Verify)
+		found, err := a.Statement.FindKeys(ctx, t, []*scan.KeySet{set}, nil, txn.Verify)
 		if err != nil || len(found[0].Slots) > 1 || set.Hashes()[0] == previous {
 			return duplicate, err
 		}

@@ -6,7 +6,6 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
-	"acidgate/exec/quota"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
 )
@@ -16,15 +15,6 @@ const (
 	maxHeldKeys     = 1 << 17
 	maxHeldKeyBytes = 16 << 20
 )
-
-// reserveKeys waits for the memory to look up some keys, which take so many bytes in their columns.
-func (w *Writer) reserveKeys(ctx context.Context, hold *quota.Hold, keys, bytes int64) error {
-	const perKey = 256
-	if hold.Account = w.Memory; w.Memory == nil {
-		return nil
-	}
-	return hold.AtLeast(ctx, min(perKey*keys+2*bytes, w.Memory.Pool.Size()/2))
-}
 
 // verifier checks that the rows which a statement writes leave keys unique.
 //
@@ -64,8 +54,8 @@ func (v *verifier) add(ctx context.Context, rows types.Batch) error {
 }
 
 // fillSets puts the held keys in the sets, where they take far more memory.
-func (v *verifier) fillSets(ctx context.Context, hold *quota.Hold) error {
-	if err := v.writer.reserveKeys(ctx, hold, v.keys, v.bytes); err != nil {
+func (v *verifier) fillSets(ctx context.Context, room *keyRoom) error {
+	if err := room.reserve(ctx, v.writer.Memory, v.keys, v.bytes); err != nil {
 		return err
 	}
 	for i, set := range v.sets {
@@ -81,16 +71,16 @@ func (v *verifier) fillSets(ctx context.Context, hold *quota.Hold) error {
 }
 
 func (v *verifier) overflow(ctx context.Context) error {
-	var hold quota.Hold
-	defer hold.Release()
-	if err := v.fillSets(ctx, &hold); err != nil {
+	room := &v.writer.verifying
+	defer room.release()
+	if err := v.fillSets(ctx, room); err != nil {
 		return err
 	}
 	// A load need not go on to its end to learn of a repeat among these.
 	if err := v.firstDuplicate(make([]txn.Occupants, len(v.sets))); err != nil {
 		return err
 	}
-	err := v.writer.Statement.ClaimAllKeys(ctx, v.table, v.sets...)
+	err := v.writer.Statement.ClaimAllKeys(ctx, v.table, room.around(v.sets, v.held), v.sets...)
 	for i, set := range v.sets {
 		set.Forget()
 		v.held[i], v.slots[i] = nil, v.slots[i][:0]
@@ -125,12 +115,12 @@ func (v *verifier) finish(ctx context.Context) error {
 	if v.keys == 0 {
 		return nil
 	}
-	var hold quota.Hold
-	defer hold.Release()
-	if err := v.fillSets(ctx, &hold); err != nil {
+	room := &v.writer.verifying
+	defer room.release()
+	if err := v.fillSets(ctx, room); err != nil {
 		return err
 	}
-	found, err := w.Statement.FindKeys(ctx, t, v.sets, txn.Verify)
+	found, err := w.Statement.FindKeys(ctx, t, v.sets, room.around(v.sets, v.held), txn.Verify)
 	if err != nil {
 		return err
 	}

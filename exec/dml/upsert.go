@@ -8,7 +8,6 @@ import (
 
 	"acidgate/acid/table/scan"
 	"acidgate/acid/txn"
-	"acidgate/exec/quota"
 	"acidgate/exec/stream"
 	"acidgate/planner/plan"
 	"acidgate/sql/types"
@@ -48,28 +47,37 @@ func (u *upsert) takeQuery(p *plan.Statement) error {
 	all := stream.NewSpool(u.writer.TempDir, stream.ResultMemory)
 	defer all.Close()
 	proposed, err := u.writer.start(u.ctx, p)
+	var rows, bytes int64
 	if err == nil {
-		err = proposed.Each(all.Add)
+		err = proposed.Each(func(batch types.Batch) error {
+			rows, bytes = rows+int64(batch.Rows), bytes+batch.Bytes()
+			return all.Add(batch)
+		})
 	}
 	if err != nil {
 		return err
 	}
 	u.writer.Executor.End()
-	return u.take(all.Next)
+	return u.take(all.Next, rows, bytes)
 }
 
-func (u *upsert) take(proposed stream.Batches) error {
+// take writes the proposed rows, of which it is told the number and the bytes. A round has its memory before its rows are read.
+func (u *upsert) take(proposed stream.Batches, rowsLeft, bytesLeft int64) error {
+	defer u.writer.proposing.release()
+	reserve := func(rows, bytes int64) error {
+		return u.writer.proposing.reserve(u.ctx, u.writer.Memory, rows*int64(len(u.Conflict.Arbiters)), bytes)
+	}
 	var round []types.Batch
 	var rows, bytes int64
 	writeRounds := func() error {
 		if len(round) == 0 {
 			return nil
 		}
-		var hold quota.Hold
-		defer hold.Release()
-		if err := u.writer.reserveKeys(u.ctx, &hold, rows*int64(len(u.Conflict.Arbiters)), bytes); err != nil {
+		defer u.writer.proposing.release()
+		if err := reserve(rows, bytes); err != nil {
 			return err
 		}
+		rowsLeft, bytesLeft = rowsLeft-rows, bytesLeft-bytes
 		batch, err := types.ConcatBatches(round)
 		for round, rows, bytes = nil, 0, 0; err == nil && batch.Rows > 0; {
 			batch, err = u.round(batch)
@@ -80,6 +88,12 @@ func (u *upsert) take(proposed stream.Batches) error {
 		// As in PostgreSQL, a proposed row must be valid even if it is not inserted.
 		if err := u.checkRows(batch); err != nil {
 			return err
+		}
+		if len(round) == 0 {
+			share := min(1, maxProposedRows/float64(rowsLeft), maxProposedBytes/float64(max(bytesLeft, 1)))
+			if err := reserve(int64(share*float64(rowsLeft)), int64(share*float64(bytesLeft))); err != nil {
+				return err
+			}
 		}
 		round, rows, bytes = append(round, batch), rows+int64(batch.Rows), bytes+batch.Bytes()
 		if rows < maxProposedRows && bytes < maxProposedBytes {
@@ -98,23 +112,28 @@ func (u *upsert) take(proposed stream.Batches) error {
 func (u *upsert) round(batch types.Batch) (rest types.Batch, err error) {
 	sets, slots := make([]*scan.KeySet, len(u.Conflict.Arbiters)), make([][]int32, len(u.Conflict.Arbiters))
 	whole, end := batch, min(batch.Rows, cmp.Or(u.most, batch.Rows))
+	var added [][]types.Batch
 	for i, key := range u.Conflict.Arbiters {
 		sets[i] = scan.NewKeySet(u.Table, key)
 		keys := sets[i].Of(batch.ColumnRange(u.Row, len(u.Table.Columns)))
 		for row := 0; row < end; row++ {
-			slot, added := sets[i].Add(keys, row)
-			if slots[i] = append(slots[i], slot); u.updating != nil && slot != scan.NoSlot && !added {
+			slot, isNew := sets[i].Add(keys, row)
+			if slots[i] = append(slots[i], slot); u.updating != nil && slot != scan.NoSlot && !isNew {
 				end = row
 			}
 		}
+		if u.writer.proposing.isLarge() {
+			added = append(added, []types.Batch{keys.Slice(0, len(slots[i]))})
+		}
 	}
+	room := u.writer.proposing.around(sets, added)
 	if end < batch.Rows {
 		batch, rest = batch.Slice(0, end), batch.Slice(end, batch.Rows)
 	}
 	if u.updating == nil {
-		return rest, u.skipTaken(batch, sets, slots)
+		return rest, u.skipTaken(batch, sets, slots, room)
 	}
-	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.UpdateTaken)
+	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, room, txn.UpdateTaken)
 	if errors.Is(err, txn.ErrTooManyRows) {
 		u.most = max(batch.Rows/4, 1)
 		return whole, nil
@@ -137,8 +156,8 @@ func occupancy(set *scan.KeySet, found txn.Occupants) []int {
 	return taken
 }
 
-func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32) error {
-	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, txn.SkipTaken)
+func (u *upsert) skipTaken(batch types.Batch, sets []*scan.KeySet, slots [][]int32, room txn.KeyRoom) error {
+	found, err := u.writer.Statement.FindKeys(u.ctx, u.Table, sets, room, txn.SkipTaken)
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,8 @@ type Writer struct {
 
 	// verifier has the keys that were written and are yet to be checked.
 	verifier verifier
+	// verifying is the memory of that check, and proposing that of an upsert's round.
+	verifying, proposing keyRoom
 }
 
 // Write runs a plan that has a Write, and returns how many rows it affected.

@@ -3,10 +3,9 @@
 // A request waits until there is room, in order of arrival, and one that can never fit is
 // refused at once. Those who hold some bytes and need more go first. They could wait for one
 // another for ever, so one of them at a time may overdraw the pool. No one holds more than
-// the pool's size, so all together never hold more than twice that.
+// the pool's size, so all together never hold more than twice that, but to end a deadlock; see Group.
 //
-// A holder may be waiting for a lock, or for its client. So a request fails once no bytes
-// have come back for a long time.
+// A holder may be waiting for its client. So a request fails once no bytes have come back for a long time.
 package quota
 
 import (
@@ -32,8 +31,11 @@ type Pool struct {
 	// purpose completes "the memory for", and advice says how to need less.
 	purpose, advice string
 
-	mu   sync.Mutex
-	used int64
+	// The group's mutex guards the rest.
+	group *Group
+	used  int64
+	// holders are the accounts that have bytes from Take.
+	holders []*Account
 	// queue has the requests of accounts that hold something, and then the others.
 	queue      []*request
 	overdrawer *Account
@@ -45,12 +47,21 @@ type request struct {
 	account *Account
 	bytes   int64
 	more    bool
-	granted chan struct{}
+	// refusal is nil if the request was granted, once answered is closed.
+	answered chan struct{}
+	refusal  error
 }
 
-// NewPool returns a pool. Its errors name what the bytes are for, and give the advice.
+// NewPool returns a pool whose holders wait for nothing else.
 func NewPool(size int64, purpose, advice string) *Pool {
-	return &Pool{size: size, purpose: purpose, advice: advice}
+	return new(Group).NewPool(size, purpose, advice)
+}
+
+// NewPool adds a pool, before any is in use. Its errors name what the bytes are for, and give the advice.
+func (g *Group) NewPool(size int64, purpose, advice string) *Pool {
+	p := &Pool{size: size, purpose: purpose, advice: advice, group: g}
+	g.pools = append(g.pools, p)
+	return p
 }
 
 // Size returns the bytes that it has.
@@ -58,11 +69,13 @@ func (p *Pool) Size() int64 { return p.size }
 
 // Account is what one session holds of a pool.
 type Account struct {
-	Pool *Pool
+	Pool    *Pool
+	Session Session
 	// Waiting, unless it is nil, is called when a wait begins, and what it returns when that ends.
 	Waiting func() (ended func())
-	// held is guarded by the pool's mutex.
-	held int64
+	// The group's mutex guards held, and inReserve, which says that the account ends a deadlock.
+	held      int64
+	inReserve bool
 }
 
 func megabytes(bytes int64) int64 { return (bytes + 1<<20 - 1) >> 20 }
@@ -79,18 +92,23 @@ func (p *Pool) full() error {
 	return p.hinted(sqlerr.New(sqlerr.OutOfMemory, "out of memory for %s", p.purpose).WithDetail("All sessions together have %d MB for that.", p.size>>20))
 }
 
+func (p *Pool) deadlocked() error {
+	return p.hinted(sqlerr.New(sqlerr.OutOfMemory, "out of memory for %s", p.purpose).
+		WithDetail("All of it is held by statements that wait for this transaction."))
+}
+
 // HasSpare reports whether half of the pool would stay free if so many more bytes were taken.
 func (p *Pool) HasSpare(bytes int64) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
 	return p.used+bytes <= p.size/2
 }
 
 // TakeNow takes bytes if they are free, and never waits.
 func (a *Account) TakeNow(bytes int64) error {
 	p := a.Pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
 	switch {
 	case bytes > p.size:
 		return p.tooLarge(bytes)
@@ -104,40 +122,45 @@ func (a *Account) TakeNow(bytes int64) error {
 // Take takes bytes, after waiting for them. It fails with 54000, 53200 or the cause of the context's end.
 func (a *Account) Take(ctx context.Context, bytes int64) error {
 	p := a.Pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
 	if a.held+bytes > p.size {
 		return p.tooLarge(a.held + bytes)
 	}
-	r, place := &request{account: a, bytes: bytes, more: a.held > 0, granted: make(chan struct{})}, len(p.queue)
+	r, place := &request{account: a, bytes: bytes, more: a.held > 0, answered: make(chan struct{})}, len(p.queue)
+	if a.inReserve && p.reserveHasRoom(r) {
+		p.answer(r, nil)
+		return nil
+	}
 	for r.more && place > 0 && (!p.queue[place-1].more || p.overdrawer == a) {
 		place--
 	}
 	p.queue = slices.Insert(p.queue, place, r)
 	var err error
 	for p.serve(); err == nil && slices.Contains(p.queue, r); {
+		p.group.watch()
 		returns := p.returns
 		if err = p.sleep(ctx, r); err == nil && p.returns == returns {
 			err = p.full()
 		}
 	}
 	if place = slices.Index(p.queue, r); place < 0 {
-		return nil
+		return r.refusal
 	}
 	p.queue = slices.Delete(p.queue, place, place+1)
 	p.serve()
 	return err
 }
 
-// sleep lets go of the mutex until the request is granted, the context ends or patience does.
+// sleep lets go of the mutex until the request is answered, the context ends or patience does.
 func (p *Pool) sleep(ctx context.Context, r *request) error {
-	p.mu.Unlock()
-	defer p.mu.Lock()
+	p.group.mu.Unlock()
+	defer p.group.mu.Lock()
 	if r.account.Waiting != nil {
 		defer r.account.Waiting()()
 	}
 	select {
-	case <-r.granted:
+	case <-r.answered:
 	case <-time.After(patience):
 	case <-ctx.Done():
 	}
@@ -154,10 +177,20 @@ func (p *Pool) serve() {
 			}
 			p.overdrawer = r.account
 		}
-		p.used, r.account.held = p.used+r.bytes, r.account.held+r.bytes
-		p.queue = slices.Delete(p.queue, 0, 1)
-		close(r.granted)
+		p.answer(r, nil)
 	}
+}
+
+// answer grants a request, unless there is a refusal.
+func (p *Pool) answer(r *request, refusal error) {
+	if a := r.account; refusal == nil {
+		if a.held == 0 {
+			p.holders = append(p.holders, a)
+		}
+		p.used, a.held = p.used+r.bytes, a.held+r.bytes
+	}
+	p.queue, r.refusal = slices.DeleteFunc(p.queue, func(other *request) bool { return other == r }), refusal
+	close(r.answered)
 }
 
 // Give returns bytes that were taken.
@@ -166,16 +199,19 @@ func (a *Account) Give(bytes int64) {
 		return
 	}
 	p := a.Pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
 	p.used, a.held, p.returns = p.used-bytes, a.held-bytes, p.returns+1
-	if p.used <= p.size {
+	if a.held == 0 {
+		p.holders, a.inReserve = slices.DeleteFunc(p.holders, func(other *Account) bool { return other == a }), false
+	}
+	if p.used <= p.size || p.overdrawer == a && a.held == 0 {
 		p.overdrawer = nil
 	}
 	p.serve()
 }
 
-// Hold is the bytes of one piece of work, which only grow until it ends. It is safe for concurrent use.
+// Hold is the bytes of one piece of work. It is safe for concurrent use.
 // Without an Account it grants everything.
 type Hold struct {
 	Account *Account
@@ -200,6 +236,18 @@ func (h *Hold) AtLeast(ctx context.Context, bytes int64) error {
 		h.bytes.Add(more)
 	}
 	return err
+}
+
+// AtMost gives back what the hold has beyond so many bytes, or all if those are Free.
+func (h *Hold) AtMost(bytes int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if bytes <= Free {
+		bytes = 0
+	}
+	if h.Bytes() > bytes {
+		h.Account.Give(h.bytes.Swap(bytes) - bytes)
+	}
 }
 
 // Bytes returns how much is held.
