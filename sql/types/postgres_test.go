@@ -3,6 +3,8 @@ package types
 import (
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
@@ -95,6 +97,25 @@ func outcome(t Type, v Value, err error) string {
 		return "NULL"
 	default:
 		return string(AppendText(nil, t, v, zone))
+	}
+}
+
+func TestLargeFloatsPrintAsInPostgres(t *testing.T) {
+	o, r := connect(t), rand.New(rand.NewPCG(1, 1))
+	for name, size := range map[string]int{"float4": 32, "float8": 64} {
+		texts := []string{"53671088", "1e23", "-1e23"}
+		for power := 20; power < 4*size-1; power++ {
+			texts = append(texts, strconv.FormatFloat(math.Ldexp(1, power), 'e', -1, 64))
+		}
+		for range 20_000 {
+			texts = append(texts, fmt.Sprintf("%de%d", r.Int64N(1<<(1+r.IntN(size-4))), r.IntN(size/2-2)))
+		}
+		typ, list := typeNamed(t, name), "{"+strings.Join(texts, ",")+"}"
+		for i, want := range strings.Split(o.ask("SELECT array_to_string($1::"+name+"[], ' ')", 0, list), " ") {
+			if v, err := ParseText(typ, texts[i], nil); outcome(typ, v, err) != want {
+				t.Errorf("%s %s: got %s, want %s", name, texts[i], outcome(typ, v, err), want)
+			}
+		}
 	}
 }
 

@@ -2,7 +2,7 @@ package types
 
 import (
 	"bytes"
-	"math"
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +19,8 @@ func alias(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) 
 // AppendText appends the text form of a value that is not NULL.
 func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	switch t.Kind {
+	case Text:
+		return append(dst, v.Str()...)
 	case Bool:
 		if v.Bool() {
 			return append(dst, 't')
@@ -37,12 +39,7 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		}
 		return dst
 	case Bytea:
-		const digits = "0123456789abcdef"
-		dst = append(dst, '\\', 'x')
-		for i := range len(v.Str()) {
-			dst = append(dst, digits[v.Str()[i]>>4], digits[v.Str()[i]&15])
-		}
-		return dst
+		return hex.AppendEncode(append(dst, '\\', 'x'), unsafe.Slice(unsafe.StringData(v.Str()), len(v.Str())))
 	case Date:
 		return datetime.AppendDate(dst, v.Int())
 	case Time:
@@ -72,24 +69,6 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return appendRecord(dst, t.Fields, v.List(), zone)
 	}
 	return append(dst, v.Str()...)
-}
-
-func appendFloat(dst []byte, k Kind, f float64) []byte {
-	size, plainBelow := 64, 1e15
-	if k == Float4 {
-		size, plainBelow = 32, 1e6
-	}
-	switch abs := math.Abs(f); {
-	case math.IsNaN(f):
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case abs >= plainBelow, abs != 0 && abs < 1e-4 && (k == Float8 || float32(abs) < 1e-4):
-		return strconv.AppendFloat(dst, f, 'e', -1, size)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, size)
 }
 
 // needsQuotes has the bytes that an element of an array cannot have without them.
