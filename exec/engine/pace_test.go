@@ -46,7 +46,7 @@ func TestSeriesReachesTheEndsOfBigint(t *testing.T) {
 	} {
 		var got []int64
 		run := e.NewRun()
-		eachBatch(t, run, "FROM "+run.Series(bounds[0], bounds[1], bounds[2]), types.Of(types.Int8), func(batch types.Batch) {
+		eachBatch(t, run, "FROM "+run.Series(types.Int8, bounds[0], bounds[1], bounds[2]), types.Of(types.Int8), func(batch types.Batch) {
 			got = append(got, batch.Columns[0].(*array.Int64).Int64Values()...)
 		})
 		if run.Close(); !slices.Equal(got, want) {
@@ -70,7 +70,7 @@ func TestWideRowsComeFewAtATime(t *testing.T) {
 			calls++
 			return types.NewString(strings.Repeat("x", width+int(args[0].Int()))), nil
 		}}, []string{"c0"})
-		eachBatch(t, run, "SELECT "+wide+" FROM "+run.Series(0, 2*rows-1, 1)+" WHERE c0 % 2 = 0", text, func(batch types.Batch) {
+		eachBatch(t, run, "SELECT "+wide+" FROM "+run.Series(types.Int8, 0, 2*rows-1, 1)+" WHERE c0 % 2 = 0", text, func(batch types.Batch) {
 			for row := range batch.Rows {
 				if len(types.ValueAt(text, batch.Columns[0], row).Str()) != width+2*given {
 					t.Fatalf("row %d is out of place", given)
@@ -95,7 +95,7 @@ func TestCeilingCountsWhatDuckDBTakesAndGivesBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	run, most := e.NewRun(), before
-	sql := "SELECT string_agg(repeat('x', 10000 + c0), '' ORDER BY c0) FROM " + run.Series(1, 1000, 1) + " GROUP BY c0 % 3 UNION ALL SELECT 'x' FROM range(100000)"
+	sql := "SELECT string_agg(repeat('x', 10000 + c0), '' ORDER BY c0) FROM " + run.Series(types.Int8, 1, 1000, 1) + " GROUP BY c0 % 3 UNION ALL SELECT 'x' FROM range(100000)"
 	eachBatch(t, run, sql, types.Of(types.Text), func(types.Batch) { most = max(most, allocated()) })
 	run.Close()
 	if e.Close(); most < before+3<<20 || allocated() != before {

@@ -11,10 +11,10 @@ import (
 	"acidgate/sql/types"
 )
 
-// Series returns the SQL of an item of FROM that counts from start to stop, in a bigint named c0.
+// Series returns the SQL of an item of FROM that counts from start to stop, in an integer or a bigint named c0.
 // Unlike DuckDB's own, it keeps the run's pace. The step must not be 0.
-func (r *Run) Series(start, stop, step int64) string {
-	s := series{next: start, step: step, ended: step > 0 && stop < start || step < 0 && stop > start}
+func (r *Run) Series(kind types.Kind, start, stop, step int64) string {
+	s := series{kind: kind, next: start, step: step, ended: step > 0 && stop < start || step < 0 && stop > start}
 	if step > 0 {
 		s.steps = uint64(stop-start) / uint64(step)
 	} else {
@@ -27,15 +27,16 @@ func (r *Run) Series(start, stop, step int64) string {
 
 // series is a Source, and a copy of it is a pass. One thread reads that.
 type series struct {
+	kind       types.Kind
 	next, step int64
 	// steps is how many values follow next, unless the series has ended.
 	steps  uint64
 	ended  bool
 	wanted bool
-	values []int64
+	values []byte
 }
 
-func (series) Columns() []types.Type { return []types.Type{types.Of(types.Int8)} }
+func (s series) Columns() []types.Type { return []types.Type{types.Of(s.kind)} }
 
 func (s series) Rows() int64 {
 	if s.ended {
@@ -57,14 +58,24 @@ func (s *series) Next(ctx context.Context) (Chunk, error) {
 	s.ended, s.steps = s.steps < uint64(batch.Rows), s.steps-uint64(batch.Rows)
 	if s.wanted {
 		if s.values == nil {
-			s.values = make([]int64, batch.Rows)
+			s.values = make([]byte, batch.Rows*arrow.Int64SizeBytes)
 		}
-		values, next, step := s.values[:batch.Rows], s.next, s.step
-		for i := range values {
-			values[i], next = next, next+step
+		if s.kind == types.Int4 {
+			countUp(valuesOf[int32](s.values)[:batch.Rows], int32(s.next), int32(s.step))
+		} else {
+			countUp(valuesOf[int64](s.values)[:batch.Rows], s.next, s.step)
 		}
-		data := array.NewData(arrow.PrimitiveTypes.Int64, batch.Rows, []*memory.Buffer{nil, memory.NewBufferBytes(bytesOf(values))}, nil, 0, 0)
-		s.next, batch.Columns = next, []arrow.Array{array.MakeFromData(data)}
+		data := array.NewData(types.Of(s.kind).Arrow(), batch.Rows, []*memory.Buffer{nil, memory.NewBufferBytes(s.values)}, nil, 0, 0)
+		s.next, batch.Columns = s.next+int64(batch.Rows)*s.step, []arrow.Array{array.MakeFromData(data)}
 	}
 	return Chunk{Batch: batch}, ctx.Err()
+}
+
+func countUp[T int32 | int64](values []T, next, step T) {
+	for ; len(values) >= 4; values, next = values[4:], next+4*step {
+		values[0], values[1], values[2], values[3] = next, next+step, next+2*step, next+3*step
+	}
+	for i := range values {
+		values[i] = next + T(i)*step
+	}
 }

@@ -37,7 +37,13 @@ func (p *printer) from(from plan.From) string {
 // derived returns the query of a relation that is computed.
 func (p *printer) derived(rel *plan.Relation) string {
 	switch {
+	case p.keyed != nil && p.keyed.original == rel.Query:
+		return p.whole(p.keyed.query)
 	case rel.Query != nil:
+		if k := withOuterKeys(rel.Query); k != nil {
+			row, name := p.keyRow(k, nil, p.needed), p.newName("t")
+			return "SELECT " + name + ".* FROM " + row + ", (" + p.whole(k.query) + ") AS " + name
+		}
 		return p.whole(rel.Query)
 	case rel.Functions != nil:
 		return p.functions(rel.Functions)
@@ -114,7 +120,7 @@ func (p *printer) series(f *plan.Functions) string {
 		step := append(operands, "1")[2]
 		outputs += ", CAST((CAST(" + name + ".c0 AS HUGEINT) - " + operands[0] + ") // " + step + " + 1 AS BIGINT)"
 	}
-	return "SELECT " + outputs + " FROM " + p.host.Series(bounds[0], bounds[1], bounds[2]) + " AS " + name + "(c0)"
+	return "SELECT " + outputs + " FROM " + p.host.Series(call.Result.Kind, bounds[0], bounds[1], bounds[2]) + " AS " + name + "(c0)"
 }
 
 func areConstants(exprs []plan.Expr) bool {

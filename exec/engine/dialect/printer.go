@@ -23,8 +23,8 @@ type Host interface {
 	// Scan returns a table function whose columns are c0, c1 and so on. It is
 	// asked once for each scan, but the query may open the scan many times.
 	Scan(*plan.Scan) (string, error)
-	// Series returns an item of FROM that counts, in a bigint named c0.
-	Series(start, stop, step int64) string
+	// Series returns an item of FROM that counts, in an integer or a bigint named c0.
+	Series(kind types.Kind, start, stop, step int64) string
 	// Digits returns how many digits are enough for the values of a table's numeric column.
 	Digits(scan *plan.Scan, column int) int
 	// Known returns the expressions whose values have been computed already.
@@ -70,6 +70,8 @@ type printer struct {
 	subqueries int
 	// needed, unless it is nil, holds for the outer rows that need the subquery that is being printed.
 	needed plan.Expr
+	// keyed, unless it is nil, is the innermost subquery around what is being printed whose keys are computed outside it.
+	keyed *keyed
 	// lifted has the text for each expression that is known, or that the inner block of a stage has computed.
 	lifted map[plan.Expr]string
 	// unchecked are the subqueries that such a block is to give with the count of their rows.

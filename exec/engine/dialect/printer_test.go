@@ -28,7 +28,7 @@ func (host) Scan(s *plan.Scan) (string, error) {
 
 func (host) Known() map[plan.Expr]types.Value { return nil }
 
-func (host) Series(start, stop, step int64) string {
+func (host) Series(_ types.Kind, start, stop, step int64) string {
 	return fmt.Sprintf("series(%d, %d, %d)", start, stop, step)
 }
 

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 
 	"acidgate/exec/engine/native"
@@ -44,16 +45,39 @@ func (p *printer) subquery(e *plan.Subquery) string {
 			WithHint("Call the function without a subquery."))
 	}
 	counts := e.Kind == plan.ScalarSubquery && (guarded || p.unchecked[e]) && !hasOneRow(e.Query)
+	needed := p.neededIf(e.Query)
 	var text string
-	if needed := p.neededIf(e.Query); needed != nil && mayShareRuns(e, needed) {
-		text = p.flagged(e, needed, counts)
+	if k := withOuterKeys(innermost(e.Query)); k != nil && mayShareRuns(e, cmp.Or[plan.Expr](needed, plan.Bool(true))) {
+		text = p.byKeys(e, k, needed, counts)
 	} else {
-		text = p.subqueryIf(e, p.optional(e.Left), needed, counts)
+		text = p.guarded(e, needed, counts)
 	}
 	if counts && !p.unchecked[e] {
 		return onlyRow(text)
 	}
 	return text
+}
+
+// guarded prints a subquery whose value matters only if needed holds, or is nil.
+func (p *printer) guarded(e *plan.Subquery, needed plan.Expr, counts bool) string {
+	if needed != nil && mayShareRuns(e, needed) {
+		return p.flagged(e, needed, counts)
+	}
+	return p.subqueryIf(e, p.optional(e.Left), needed, counts)
+}
+
+// byKeys is guarded for a subquery whose keys are computed around it.
+func (p *printer) byKeys(e *plan.Subquery, k *keyed, needed plan.Expr, counts bool) string {
+	inner := *e
+	if e.Left != nil {
+		inner.Left = k.add(e.Left)
+	}
+	row, around := p.keyRow(k, e.Left, needed), p.keyed
+	defer func() { p.keyed = around }()
+	if p.keyed = k; k.original == e.Query {
+		inner.Query = k.query
+	}
+	return "(SELECT " + p.guarded(&inner, needed, counts) + " FROM " + row + ")"
 }
 
 // subqueryIf prints a subquery that reads rows only if needed holds, or is nil. If counts is set, the
