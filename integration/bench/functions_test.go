@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"acidgate/integration/functions"
 )
 
@@ -67,6 +69,25 @@ func reportRaces(b *testing.B, work, other string, races []race, mean, each targ
 	}
 }
 
+// runRace gives two systems turns, and takes the medians. It stops after one or three if the gateway is clearly ahead, and otherwise after five.
+func runRace(name string, ours, theirs func(int) time.Duration) (r race) {
+	var times [2][]time.Duration
+	for _, stage := range []struct {
+		turns int
+		clear float64
+	}{{1, 0.7}, {3, 0.9}, {5, 0}} {
+		for turn := len(times[0]); turn < stage.turns; turn++ {
+			times[0], times[1] = append(times[0], ours(turn)), append(times[1], theirs(turn))
+		}
+		slices.Sort(times[0])
+		slices.Sort(times[1])
+		if r = (race{name, times[0][stage.turns/2], times[1][stage.turns/2]}); r.ratio() < stage.clear {
+			break
+		}
+	}
+	return r
+}
+
 // BenchmarkFunctions times each overload and each cast over a million rows.
 func BenchmarkFunctions(b *testing.B) {
 	tables, err := functions.Tables()
@@ -79,33 +100,38 @@ func BenchmarkFunctions(b *testing.B) {
 		if len(cases) == 0 {
 			continue
 		}
-		for _, statement := range table.Create(count) {
-			g.ask(b, statement)
-			postgres.ask(b, statement)
+		var loads errgroup.Group
+		for server, last := range map[*client][]string{g.client: nil, postgres: {"VACUUM ANALYZE args"}} {
+			loads.Go(func() error {
+				for _, statement := range append(table.Create(count), last...) {
+					if _, err := server.conn.Exec(b.Context(), statement).ReadAll(); err != nil {
+						return fmt.Errorf("%s: %s: %w", server, statement, err)
+					}
+				}
+				return nil
+			})
 		}
-		postgres.ask(b, "VACUUM ANALYZE args")
+		must(b, loads.Wait())
 		for _, c := range cases {
 			if err := functions.Compare(b.Context(), g.conn, postgres.conn, c.Checked); err != nil {
 				b.Errorf("%s: %v", c.Name, err)
 				continue
 			}
 			ours, theirs := &recorder{system: g}, &recorder{system: postgres}
-			watches := []func(int) time.Duration{stopwatch(b, ours, c.Timed, g.cpuTime), stopwatch(b, theirs, c.Timed, postgresCPU)}
-			times := inTurns(1, watches...)
-			if times[0] > times[1]*3/4 {
-				// Only a close race is worth more turns.
-				times = inTurns(3, watches...)
-			}
+			result := runRace(c.Name, stopwatch(b, ours, c.Timed, g.cpuTime), stopwatch(b, theirs, c.Timed, postgresCPU))
 			if err := compare(ours.last, theirs.last, false); err != nil {
 				b.Errorf("%s: %s: %v", c.Name, c.Timed, err)
 			}
-			races = append(races, race{c.Name, times[0], times[1]})
+			races = append(races, result)
 		}
 	}
 	if len(races) == 0 {
 		return
 	}
 	reportRaces(b, "functions and casts over "+grouped(count)+" rows", postgres.name, races, target{}, target{atMost: 1})
+	if slower := slices.IndexFunc(append(races, race{theirs: 1}), func(r race) bool { return r.ratio() <= 1 }); slower > 0 {
+		reportRaces(b, "of those that are slower", postgres.name, races[:slower], target{}, target{})
+	}
 	fmt.Println("milliseconds of the gateway and of PostgreSQL, the worst ratios first")
 	for i, r := range races {
 		if i < 30 || r.ratio() > 0.8 || testing.Verbose() {
