@@ -49,6 +49,9 @@ type function struct {
 	idle   []*caller
 }
 
+// rowsPerCheck is how many rows a function computes before it looks whether the run has been stopped.
+const rowsPerCheck = 8
+
 // caller is what one thread needs to call a function.
 type caller struct {
 	eval    Eval
@@ -148,7 +151,7 @@ func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) 
 	out.limit, out.excess = f.run.pace.resultLimit(rows)
 	ctx := f.run.rows.ctx
 	for row := range rows {
-		if ctx.Err() != nil {
+		if row%rowsPerCheck == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if nested {

@@ -146,12 +146,7 @@ func (a *argument) at(i int) types.Value {
 	case int64Cell:
 		return types.NewInt(*cellAt[int64](a.data, i))
 	case stringCell:
-		view := cellAt[stringView](a.data, i)
-		n, start := uint32(view.head), (*byte)(unsafe.Add(unsafe.Pointer(view), 4))
-		if n > maxInlineString {
-			start = *(**byte)(unsafe.Pointer(&view.tail))
-		}
-		return types.NewString(unsafe.String(start, n))
+		return a.stringAt(i)
 	case int32Cell:
 		return types.NewInt(int64(*cellAt[int32](a.data, i)))
 	case int16Cell:
@@ -166,6 +161,15 @@ func (a *argument) at(i int) types.Value {
 		return types.NewInterval(*cellAt[types.Span](a.data, i))
 	}
 	return a.partsAt(i)
+}
+
+func (a *argument) stringAt(i int) types.Value {
+	view := cellAt[stringView](a.data, i)
+	n, start := uint32(view.head), (*byte)(unsafe.Add(unsafe.Pointer(view), 4))
+	if n > maxInlineString {
+		start = *(**byte)(unsafe.Pointer(&view.tail))
+	}
+	return types.NewString(unsafe.String(start, n))
 }
 
 func (a *argument) unscaledAt(i int) decimal128.Num {
@@ -191,10 +195,17 @@ func (a *argument) partsAt(i int) types.Value {
 		parts = parts[0].parts
 	}
 	v := a.lists.NewList(count * len(parts))
+	values := v.List()
 	for p := range parts {
-		values := v.List()
+		// Most lists are of strings, none of which is NULL.
+		part := &parts[p]
+		plain := part.cell == stringCell && part.valid == nil && first >= 0 && first+count <= part.size
 		for j := range count {
-			values[j*len(parts)+p] = parts[p].at(first + j)
+			if plain {
+				values[j*len(parts)+p] = part.stringAt(first + j)
+			} else {
+				values[j*len(parts)+p] = part.at(first + j)
+			}
 		}
 	}
 	return v

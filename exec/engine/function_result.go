@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"math"
 	"strings"
 	"sync"
 	"unsafe"
@@ -102,19 +101,19 @@ func (c *resultColumn) add(v types.Value, all *results) error {
 		return nil
 	}
 	c.rows++
-	switch order := binary.LittleEndian; c.cell {
+	switch c.cell {
 	case int64Cell:
-		c.data = order.AppendUint64(c.data, uint64(v.Int()))
+		addCell(c, v.Int())
 	case stringCell:
 		return c.addString(v.Str(), all)
 	case int32Cell:
-		c.data = order.AppendUint32(c.data, uint32(v.Int()))
+		addCell(c, int32(v.Int()))
 	case int16Cell:
-		c.data = order.AppendUint16(c.data, uint16(v.Int()))
+		addCell(c, int16(v.Int()))
 	case int8Cell:
-		c.data = append(c.data, byte(v.Int()))
+		addCell(c, int8(v.Int()))
 	case float32Cell:
-		c.data = order.AppendUint32(c.data, math.Float32bits(float32(v.Float())))
+		addCell(c, float32(v.Float()))
 	case decimalCell:
 		n, err := types.ToUnscaled(c.t, v)
 		c.addWords(n.LowBits(), uint64(n.HighBits()))
@@ -129,8 +128,34 @@ func (c *resultColumn) add(v types.Value, all *results) error {
 	return nil
 }
 
+func addCell[T int8 | int16 | int32 | int64 | float32](c *resultColumn, cell T) {
+	*(*T)(c.extend(int(unsafe.Sizeof(cell)))) = cell
+}
+
 func (c *resultColumn) addWords(first, second uint64) {
-	c.data = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(c.data, first), second)
+	words := (*[2]uint64)(c.extend(16))
+	words[0], words[1] = first, second
+}
+
+// extend returns that many more bytes of data, for the caller to set.
+func (c *resultColumn) extend(bytes int) unsafe.Pointer {
+	at := len(c.data)
+	if at+bytes > cap(c.data) {
+		c.data = append(c.data, make([]byte, bytes)...)
+	}
+	c.data = c.data[:at+bytes]
+	return unsafe.Pointer(&c.data[at])
+}
+
+// shortWord returns the bytes of a string of at most eight, without the call that a copy would take.
+func shortWord(s string) uint64 {
+	switch b, n := unsafe.Slice(unsafe.StringData(s), len(s)), uint(len(s)); {
+	case n >= 4:
+		return uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63)
+	case n > 0:
+		return uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)) | uint64(b[n-1])<<(8*(n-1))
+	}
+	return 0
 }
 
 func (c *resultColumn) addNull() {
@@ -152,9 +177,13 @@ func (c *resultColumn) addString(s string, all *results) error {
 	if c.trims {
 		s = strings.TrimRight(s, " ")
 	}
+	if len(s) < 4 {
+		c.addWords(shortWord(s)<<32|uint64(len(s)), 0)
+		return nil
+	}
+	head := uint64(binary.LittleEndian.Uint32(unsafe.Slice(unsafe.StringData(s), 4)))<<32 | uint64(len(s))
 	if len(s) <= maxInlineString {
-		c.addWords(uint64(len(s)), 0)
-		copy(c.data[len(c.data)-maxInlineString:], s)
+		c.addWords(head, shortWord(s[4:]))
 		return nil
 	}
 	if err := all.count(len(s)); err != nil {
@@ -168,8 +197,7 @@ func (c *resultColumn) addString(s string, all *results) error {
 	}
 	offset := len(c.blocks[last])
 	c.blocks[last] = append(c.blocks[last], s...)
-	prefix := binary.LittleEndian.Uint32(c.blocks[last][offset:])
-	c.addWords(uint64(prefix)<<32|uint64(len(s)), uint64(last)<<32|uint64(offset))
+	c.addWords(head, uint64(last)<<32|uint64(offset))
 	return nil
 }
 
@@ -181,6 +209,7 @@ func (c *resultColumn) addParts(values []types.Value, all *results) error {
 	switch c.cell {
 	case listCell:
 		c.addWords(uint64(parts[0].rows), uint64(len(values)))
+		return parts[0].addAll(values, all)
 	case mapCell:
 		entries := &parts[0]
 		c.addWords(uint64(entries.rows), uint64(len(values)/2))
@@ -200,6 +229,18 @@ func (c *resultColumn) addParts(values []types.Value, all *results) error {
 		}
 	}
 	return nil
+}
+
+func (c *resultColumn) addAll(values []types.Value, all *results) (err error) {
+	for i := 0; i < len(values) && err == nil; i++ {
+		if v := values[i]; c.cell != stringCell || v.IsNull() {
+			err = c.add(v, all)
+		} else {
+			c.rows++
+			err = c.addString(v.Str(), all)
+		}
+	}
+	return err
 }
 
 // write fills a vector that has room for the rows, and no NULL yet.

@@ -174,8 +174,11 @@ func withoutNulls(values []types.Value) []types.Value {
 }
 
 func joinRows(args []types.Value) (types.Value, error) {
-	var joined []byte
-	started := false
+	size := 0
+	for i, v := range args[0].List() {
+		size += len(v.Str()) + len(args[1].List()[i].Str())
+	}
+	joined, started := make([]byte, 0, size), false
 	for i, v := range args[0].List() {
 		if v.IsNull() {
 			continue
@@ -188,7 +191,7 @@ func joinRows(args []types.Value) (types.Value, error) {
 	if !started {
 		return types.Null, nil
 	}
-	return types.NewString(string(joined)), nil
+	return (*types.Scratch)(nil).String(joined), nil
 }
 
 // The Eval of an ordered-set aggregate takes its direct arguments as they are,

@@ -60,7 +60,7 @@ func init() {
 		return call.scratch.String(text)
 	}))
 	define(Scalar, "cardinality(anyarray) int4", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-		return newCount(len(flatten(call.Args[0], a[0]))), nil
+		return newCount(len(flatten(&call.Args[0], a[0]))), nil
 	})
 	define(Scalar, "array_to_string(anyarray, text) text", arrayToString)
 	define(Scalar, "array_to_string(anyarray, text, text) text", arrayToString).CalledOnNull = true
@@ -83,8 +83,8 @@ func init() {
 		return types.NewList(a[0].List()[min(max(a[1].Int()-1, 0), to):to])
 	}))
 	define(SetReturning, "unnest(anyarray) anyelement", func(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-		return types.NewList(flatten(call.Args[0], a[0])), nil
-	}).ReturnsFor = func(args []types.Type) types.Type { return leafType(args[0]) }
+		return types.NewList(flatten(&call.Args[0], a[0])), nil
+	}).ReturnsFor = func(args []types.Type) types.Type { return *leafType(&args[0]) }
 	define(SetReturning, "generate_subscripts(anyarray, int4) int4", generateSubscripts)
 	define(SetReturning, "generate_subscripts(anyarray, int4, bool) int4", generateSubscripts)
 }
@@ -103,21 +103,21 @@ func boundedList(items []types.Value) (types.Value, error) {
 	return types.NewList(items), nil
 }
 
-func leafType(t types.Type) types.Type {
+func leafType(t *types.Type) *types.Type {
 	for t.Kind == types.Array {
-		t = *t.Elem
+		t = t.Elem
 	}
 	return t
 }
 
 // flatten returns the elements of an array of any number of dimensions.
-func flatten(t types.Type, v types.Value) []types.Value {
+func flatten(t *types.Type, v types.Value) []types.Value {
 	if t.Elem.Kind != types.Array {
 		return v.List()
 	}
 	var all []types.Value
 	for _, inner := range v.List() {
-		all = append(all, flatten(*t.Elem, inner)...)
+		all = append(all, flatten(t.Elem, inner)...)
 	}
 	return all
 }
@@ -190,9 +190,9 @@ func catArrays(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 // the other's elements. It holds no NULL.
 func containment(outer int, all bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-		leaf := leafType(call.Args[0])
-		order := func(a, b types.Value) int { return types.Compare(leaf, a, b) }
-		held, wanted := flatten(call.Args[outer], args[outer]), flatten(call.Args[1-outer], args[1-outer])
+		leaf := leafType(&call.Args[0])
+		order := func(a, b types.Value) int { return types.Compare(*leaf, a, b) }
+		held, wanted := flatten(&call.Args[outer], args[outer]), flatten(&call.Args[1-outer], args[1-outer])
 		// Sorting pays only if both are long.
 		sorted := min(len(held), len(wanted)) > 8
 		if sorted {
@@ -204,7 +204,7 @@ func containment(outer int, all bool) Eval {
 			if !v.IsNull() && sorted {
 				_, found = slices.BinarySearchFunc(held, v, order)
 			} else if !v.IsNull() {
-				found = slices.ContainsFunc(held, func(h types.Value) bool { return notDistinct(&leaf, h, v) })
+				found = slices.ContainsFunc(held, func(h types.Value) bool { return notDistinct(leaf, h, v) })
 			}
 			if found != all {
 				return types.NewBool(found), nil
@@ -261,13 +261,13 @@ func arrayToString(env *Env, call *Call, args []types.Value) (types.Value, error
 		return types.Null, nil
 	}
 	joined := call.scratch.Text()
-	leaf, separator := leafType(call.Args[0]), ""
-	for _, v := range flatten(call.Args[0], args[0]) {
+	leaf, separator := leafType(&call.Args[0]), ""
+	for _, v := range flatten(&call.Args[0], args[0]) {
 		switch {
 		case len(joined) > maxStringBytes:
 			return types.Null, errTooLong
 		case !v.IsNull():
-			joined = types.AppendText(append(joined, separator...), leaf, v, env.Zone)
+			joined = types.AppendText(append(joined, separator...), *leaf, v, env.Zone)
 		case len(args) == 3 && !args[2].IsNull():
 			joined = append(append(joined, separator...), args[2].Str()...)
 		default:

@@ -24,8 +24,8 @@ const raggedHint = "Hive's array() and collect_list() make arrays whose arrays m
 
 func isEmpty(v types.Value) bool { return len(v.List()) == 0 }
 
-func needRectangle(t types.Type, v types.Value, code sqlerr.Code, message string) (types.Value, error) {
-	if _, ragged := types.Shape(t, v); ragged {
+func needRectangle(t *types.Type, v types.Value, code sqlerr.Code, message string) (types.Value, error) {
+	if types.IsRagged(t, v) {
 		return types.Null, sqlerr.New(code, "%s", message).WithHint(raggedHint)
 	}
 	return v, nil
@@ -36,7 +36,7 @@ func stacked(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 	if !slices.ContainsFunc(a[0].List(), func(v types.Value) bool { return !isEmpty(v) }) {
 		return types.NewList(nil), nil
 	}
-	return needRectangle(call.Result, a[0], sqlerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions")
+	return needRectangle(&call.Result, a[0], sqlerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions")
 }
 
 // accumulated is array_agg, or ARRAY(query).
@@ -44,11 +44,11 @@ func accumulated(_ *Env, call *Call, a []types.Value) (types.Value, error) {
 	if slices.ContainsFunc(a[0].List(), types.Value.IsNull) {
 		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "cannot accumulate null arrays").WithHint(raggedHint)
 	}
-	return needRectangle(call.Result, a[0], sqlerr.ArraySubscriptError, "cannot accumulate arrays that are empty or of different dimensionality")
+	return needRectangle(&call.Result, a[0], sqlerr.ArraySubscriptError, "cannot accumulate arrays that are empty or of different dimensionality")
 }
 
 func rectangularLiteral(_ *Env, call *Call, a []types.Value) (types.Value, error) {
-	return needRectangle(call.Result, a[0], sqlerr.InvalidTextRepresentation, "malformed array literal: its arrays must have matching dimensions")
+	return needRectangle(&call.Result, a[0], sqlerr.InvalidTextRepresentation, "malformed array literal: its arrays must have matching dimensions")
 }
 
 // concatenating is || or array_cat, which on arrays of arrays ignores an empty operand and keeps to rectangles.
@@ -69,7 +69,7 @@ func concatenating(join Eval) Eval {
 		if err != nil {
 			return types.Null, err
 		}
-		return needRectangle(call.Result, joined, sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays")
+		return needRectangle(&call.Result, joined, sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays")
 	}
 }
 

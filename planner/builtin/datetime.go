@@ -125,12 +125,15 @@ func addSpan(stamp int64, s types.Span, sign int64, zone *time.Location) (int64,
 			continue
 		}
 		days, micros := datetime.FloorDiv(datetime.ToLocal(stamp, zone), datetime.Day)
-		c := datetime.CivilOf(days)
-		years, month := datetime.FloorDiv(int64(c.Month-1)+sign*int64(step.Months), 12)
-		c.Year, c.Month = c.Year+int(years), int(month)+1
-		c.Day = min(c.Day, datetime.DaysInMonth(c.Year, c.Month))
+		if step.Months != 0 {
+			c := datetime.CivilOf(days)
+			years, month := datetime.FloorDiv(int64(c.Month-1)+sign*int64(step.Months), 12)
+			c.Year, c.Month = c.Year+int(years), int(month)+1
+			c.Day = min(c.Day, datetime.DaysInMonth(c.Year, c.Month))
+			days = c.Days()
+		}
 		var err error
-		if stamp, err = localStamp(c.Days()+sign*int64(step.Days), micros, zone); err != nil {
+		if stamp, err = localStamp(days+sign*int64(step.Days), micros, zone); err != nil {
 			return 0, err
 		}
 	}

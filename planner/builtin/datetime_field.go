@@ -168,6 +168,10 @@ func extractField(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	if asFloat && t.Kind == types.Date {
 		has = types.Timestamp
 	}
+	if n := a[1].Int(); name == "epoch" && (t.Kind == types.Timestamp || t.Kind == types.TimestampTZ) && datetime.Finite(n) {
+		// A timestamp is held as that, so it needs no calendar.
+		return call.field(decimal{wideOf(n), unit.scale})
+	}
 	f, infinite := fieldsOf(env, t, a[1])
 	if infinite != 0 && has == types.Timestamp && unit.of == "z" {
 		return types.Null, nil
@@ -200,7 +204,11 @@ func extractField(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	default:
 		d = decimal{wideOf(unit.read(f)), unit.scale}
 	}
-	if asFloat {
+	return call.field(d)
+}
+
+func (c *Call) field(d decimal) (types.Value, error) {
+	if c.Result.Kind == types.Float8 {
 		return types.NumericToFloat(d.value(), types.Float8)
 	}
 	return d.value(), nil

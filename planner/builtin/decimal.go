@@ -55,17 +55,20 @@ func wholeDecimal(i int64) decimal { return decimal{wideOf(i), 0} }
 // digits counts the digits of n, of which zero has none.
 func (d decimal) digits() int {
 	if d.n.isInt64() {
-		size := uint64(max(d.n.int64(), -d.n.int64()))
-		// 1233/4096 is just under log10(2).
-		n := bits.Len64(size) * 1233 >> 12
-		if size >= powersOfTen[n].lo {
-			n++
-		}
-		return n
+		return wordDigits(uint64(max(d.n.int64(), -d.n.int64())))
 	}
 	size := d.n.abs()
 	n := size.bitLen() * 30102 / 100000
 	for !size.less(tenTo(n)) {
+		n++
+	}
+	return n
+}
+
+func wordDigits(size uint64) int {
+	// 1233/4096 is just under log10(2).
+	n := bits.Len64(size) * 1233 >> 12
+	if size >= powersOfTen[n].lo {
 		n++
 	}
 	return n
@@ -131,20 +134,20 @@ func (d decimal) wholeQuotient(e decimal) decimal { return decimal{d.aligned(e, 
 // leading returns the position and value of the first digit in base 10,000,
 // from which PostgreSQL estimates the size of a result.
 func (d decimal) leading() (weight int, digit int64) {
-	digits := d.digits()
-	if digits == 0 {
+	if !d.n.isInt64() {
+		weight = (d.digits() - d.scale - 1) >> 2
+		return weight, d.abs().truncate(-4 * weight).n.int64()
+	}
+	size := uint64(max(d.n.int64(), -d.n.int64()))
+	if size == 0 {
 		return 0, 0
 	}
-	weight = (digits - d.scale - 1) >> 2
-	switch shift := d.scale + 4*weight; {
-	case digits > types.MaxNarrowDigits:
-		digit = d.truncate(-4 * weight).n.int64()
-	case shift > 0:
-		digit = d.n.int64() / powersOfTen[shift].int64()
-	default:
-		digit = d.n.int64() * powersOfTen[-shift].int64()
+	weight = (wordDigits(size) - d.scale - 1) >> 2
+	shift := d.scale + 4*weight
+	if shift > 0 {
+		return weight, int64(size / powersOfTen[shift].lo)
 	}
-	return weight, max(digit, -digit)
+	return weight, int64(size * powersOfTen[-shift].lo)
 }
 
 // divisionScale is the scale that PostgreSQL gives d ÷ e.
@@ -179,6 +182,15 @@ func (c *Call) inexact(scale int, at func(scale int) decimal) (types.Value, erro
 
 // exact returns d as the call's result, or 22003 if it does not fit.
 func (c *Call) exact(d decimal) (types.Value, error) {
+	if t := &c.Result; d.n.large == nil && d.n.hi == 0 && d.scale >= 0 && d.scale <= int(t.Scale) && t.Precision > 0 &&
+		wordDigits(d.n.lo)-d.scale <= int(t.Precision-t.Scale) {
+		return d.value(), nil
+	}
+	return c.fitted(d)
+}
+
+// fitted is exact for any number.
+func (c *Call) fitted(d decimal) (types.Value, error) {
 	if d.scale < 0 {
 		d = d.round(0)
 	}

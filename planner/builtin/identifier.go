@@ -9,8 +9,8 @@ import (
 )
 
 func init() {
-	define(Scalar, "parse_ident(text) text[]", pure(parseIdent))
-	define(Scalar, "parse_ident(text, bool) text[]", pure(parseIdent))
+	define(Scalar, "parse_ident(text) text[]", parseIdent)
+	define(Scalar, "parse_ident(text, bool) text[]", parseIdent)
 	define(Scalar, "$byte(name, int4) char", pure(byteOfName))
 }
 
@@ -20,11 +20,10 @@ func byteOfName(args []types.Value) (types.Value, error) {
 	if i < 0 || i >= int64(types.Of(types.Name).Size()) {
 		return types.Null, nil
 	}
-	var c int8
-	if i < int64(len(name)) {
-		c = int8(name[i])
+	if i >= int64(len(name)) {
+		return types.NewByte(0), nil
 	}
-	return types.Cast(types.NewInt(int64(c)), types.Of(types.Int4), types.Of(types.Byte), true, nil)
+	return types.NewByte(name[i]), nil
 }
 
 // cutName returns the quoted or bare identifier that s starts with, or "", and what follows the space after it.
@@ -49,9 +48,9 @@ func cutName(s string) (name, rest string) {
 }
 
 // parseIdent splits a qualified name. Unless it is strict, other text may follow.
-func parseIdent(args []types.Value) (types.Value, error) {
+func parseIdent(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 	strict, rest := len(args) == 1 || args[1].Bool(), args[0].Str()
-	var names []types.Value
+	names := call.scratch.Values()
 	for {
 		name, after := cutName(rest)
 		if name == "" {
@@ -63,7 +62,7 @@ func parseIdent(args []types.Value) (types.Value, error) {
 			continue
 		}
 		if rest == "" || !strict {
-			return types.NewList(names), nil
+			return call.scratch.List(names), nil
 		}
 		break
 	}

@@ -18,8 +18,9 @@ func onJSON(f jsonEval) Eval {
 			if err := jsontree.CheckEscapes(a[0].Str()); err != nil {
 				return types.Null, err
 			}
+			return f(call, jsontree.TextOf(a[0].Str()), a[1:])
 		}
-		return f(call, jsontree.TextOf(a[0].Str()), a[1:])
+		return f(call, jsontree.Text(a[0].Str()), a[1:])
 	}
 }
 
@@ -75,12 +76,15 @@ func init() {
 }
 
 func jsonHas(doc jsontree.Text, key string) bool {
-	for p := doc.Parts(); doc.Kind() == jsontree.Array && p.Next(); {
-		if p.Value.Is(key) {
+	if doc.Kind() == jsontree.Object {
+		return !doc.PlaceOfKey(key).IsEmpty()
+	}
+	for p := doc.Parts(); p.Next(); {
+		if p.Value().Is(key) {
 			return true
 		}
 	}
-	return doc.Is(key) || doc.Member(key, true) != ""
+	return doc.Is(key)
 }
 
 // jsonPart returns part of a document as json, jsonb or text. It is NULL for a part that is not there.
@@ -128,7 +132,7 @@ func jsonElements(call *Call, doc jsontree.Text, _ []types.Value) (types.Value, 
 	}
 	rows := call.scratch.Values()
 	for p := doc.Parts(); p.Next(); {
-		rows = append(rows, jsonPart(call.Result.Kind, p.Value))
+		rows = append(rows, jsonPart(call.Result.Kind, p.Value()))
 	}
 	return call.scratch.List(rows), nil
 }
@@ -140,9 +144,9 @@ func jsonMembers(call *Call, doc jsontree.Text, _ []types.Value) (types.Value, e
 	}
 	rows := call.scratch.NewList(doc.Len())
 	for i, p := 0, doc.Parts(); p.Next(); i++ {
-		row := types.NewString(p.Key.Unquoted())
+		row := types.NewString(p.Key().Unquoted())
 		if call.Result.Kind == types.Struct {
-			row = call.scratch.List(append(call.scratch.Values(), row, jsonPart(call.Result.Fields[1].Type.Kind, p.Value)))
+			row = call.scratch.List(append(call.scratch.Values(), row, jsonPart(call.Result.Fields[1].Type.Kind, p.Value())))
 		}
 		rows.List()[i] = row
 	}

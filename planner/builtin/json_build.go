@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/sql/types/jsontree"
@@ -10,13 +12,13 @@ func init() {
 	for _, j := range []string{"json", "jsonb"} {
 		define(Scalar, "to_"+j+"(anyelement) "+j, toJSON)
 		define(Scalar, j+"_build_array(any...) "+j, func(env *Env, call *Call, a []types.Value) (types.Value, error) {
-			return buildJSONArray(env, call, a, ", ", func(i int) types.Type { return call.Args[i] })
+			return buildJSONArray(env, call, a, ", ")
 		}).CalledOnNull = true
 		define(Scalar, j+"_build_object(any...) "+j, func(env *Env, call *Call, a []types.Value) (types.Value, error) {
 			if len(a)%2 != 0 {
 				return jsonMisuse("argument list must have even number of elements")
 			}
-			return buildJSONObject(env, call, a, "", func(i int) types.Type { return call.Args[i] })
+			return buildJSONObject(env, call, a, a[min(1, len(a)):], 2, call.Args)
 		}).CalledOnNull = true
 		define(Scalar, j+"_object(text[]) "+j, jsonFromTexts)
 		define(Scalar, j+"_object(text[], text[]) "+j, jsonFromTexts)
@@ -25,10 +27,10 @@ func init() {
 			if call.Args[0].IsNested() {
 				comma = ", \n "
 			}
-			return buildJSONArray(env, call, a[0].List(), comma, func(int) types.Type { return call.Args[0] })
+			return buildJSONArray(env, call, a[0].List(), comma)
 		}).CalledOnNull = true
 		define(Aggregate, j+"_object_agg(any, any) "+j, func(env *Env, call *Call, a []types.Value) (types.Value, error) {
-			return buildJSONObject(env, call, alternate(a[0].List(), a[1].List()), " ", func(i int) types.Type { return call.Args[i%2] })
+			return buildJSONObject(env, call, a[0].List(), a[1].List(), 1, call.Args)
 		}).CalledOnNull = true
 	}
 	for _, name := range []string{"row_to_json(record", "array_to_json(anyarray"} {
@@ -37,40 +39,50 @@ func init() {
 	}
 }
 
-// builtJSON returns text as the call's result, which may be jsonb.
-func builtJSON(call *Call, text []byte) (types.Value, error) {
-	v, err := call.text(text)
-	switch {
-	case err != nil:
-		return types.Null, err
-	case call.Result.Kind == types.JSONB:
-		text, err = jsontree.AppendCanonical(call.scratch.Text(), v.Str())
-		return call.scratch.String(text), err
-	case len(text) > 2*jsontree.MaxDepth:
-		// Its parts are valid, but together they may be too deep.
-		return v, jsontree.Check(v.Str())
+// writesCanonically reports whether to_json writes the values of each type as jsonb does.
+func writesCanonically(all []types.Type) bool {
+	for i := range all {
+		if t := &all[i]; t.Kind == types.JSON || t.IsFloat() || t.IsNested() {
+			return false
+		}
 	}
-	return v, nil
+	return true
+}
+
+// builtJSON returns text as the call's result, which may be jsonb. If it is, the text has its layout, and values of those types.
+func builtJSON(call *Call, text []byte, parts []types.Type) (types.Value, error) {
+	if call.Result.Kind == types.JSON || text[0] != '{' && writesCanonically(parts) {
+		return call.editedJSON(text)
+	}
+	v, err := call.text(text)
+	if err != nil {
+		return types.Null, err
+	} else if writesCanonically(parts) {
+		return call.editedJSON(jsontree.AppendOrdered(call.scratch.Text(), jsontree.Text(v.Str())))
+	}
+	text, err = jsontree.AppendCanonical(call.scratch.Text(), v.Str())
+	return call.scratch.String(text), err
 }
 
 // toJSON starts a line for each part of its value if a second argument asks for that.
 func toJSON(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	text := types.AppendJSON(call.scratch.Text(), call.Args[0], a[0], env.Zone)
 	if len(a) == 1 || !a[1].Bool() {
-		return builtJSON(call, text)
+		return builtJSON(call, text, call.Args)
 	}
 	doc := jsontree.Text(call.scratch.String(text).Str())
 	out, separator := append(call.scratch.Text(), doc[0]), ""
 	for p := doc.Parts(); p.Next(); separator = ",\n " {
-		if out = append(out, separator...); p.Key != "" {
-			out = append(append(out, p.Key...), ':')
+		if out = append(out, separator...); p.Key() != "" {
+			out = append(append(out, p.Key()...), ':')
 		}
-		out = append(out, p.Value...)
+		out = append(out, p.Value()...)
 	}
-	return builtJSON(call, append(out, doc[len(doc)-1]))
+	return builtJSON(call, append(out, doc[len(doc)-1]), call.Args)
 }
 
-func buildJSONArray(env *Env, call *Call, values []types.Value, comma string, typeAt func(int) types.Type) (types.Value, error) {
+// buildJSONArray takes the arguments of a call, or the values of an aggregate's only one.
+func buildJSONArray(env *Env, call *Call, values []types.Value, comma string) (types.Value, error) {
 	text := append(call.scratch.Text(), '[')
 	for i, v := range values {
 		if i > 0 && v.IsNull() {
@@ -78,48 +90,51 @@ func buildJSONArray(env *Env, call *Call, values []types.Value, comma string, ty
 		} else if i > 0 {
 			text = append(text, comma...)
 		}
-		text = types.AppendJSON(text, typeAt(i), v, env.Zone)
+		text = types.AppendJSON(text, call.Args[min(i, len(call.Args)-1)], v, env.Zone)
 	}
-	return builtJSON(call, append(text, ']'))
+	return builtJSON(call, append(text, ']'), call.Args)
 }
 
-func buildJSONObject(env *Env, call *Call, pairs []types.Value, margin string, typeAt func(int) types.Type) (types.Value, error) {
-	text := append(append(call.scratch.Text(), '{'), margin...)
-	for i := 0; i < len(pairs); i += 2 {
-		switch key := typeAt(i); {
-		case pairs[i].IsNull() && (call.Func.Class == Aggregate && call.Result.Kind == types.JSONB || call.Func.Variadic):
+// buildJSONObject takes each stride-th of the keys and values. Their types come in pairs, of which the last is that of all further members.
+func buildJSONObject(env *Env, call *Call, keys, values []types.Value, stride int, pairs []types.Type) (types.Value, error) {
+	colon, margin := " : ", ""
+	if call.Result.Kind == types.JSONB {
+		colon = ": "
+	} else if call.Func.Class == Aggregate {
+		margin = " "
+	}
+	const usualMemberBytes = 24
+	text := append(append(slices.Grow(call.scratch.Text(), len(keys)/stride*usualMemberBytes), '{'), margin...)
+	for i, pair := 0, pairs; i < len(keys); i += stride {
+		switch key := &pair[0]; {
+		case keys[i].IsNull() && (call.Func.Class == Aggregate && call.Result.Kind == types.JSONB || call.Func.Variadic):
 			return jsonMisuse("null value not allowed for object key")
-		case pairs[i].IsNull():
+		case keys[i].IsNull():
 			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "null value not allowed for object key")
 		case key.IsNested() || key.Kind == types.JSON || key.Kind == types.JSONB:
 			return jsonMisuse("key value must be scalar, not array, composite, or json")
 		case i > 0:
 			text = append(text, ", "...)
 		}
-		text = append(types.AppendJSONKey(text, typeAt(i), pairs[i], env.Zone), " : "...)
-		text = types.AppendJSON(text, typeAt(i+1), pairs[i+1], env.Zone)
+		text = append(types.AppendJSONKey(text, pair[0], keys[i], env.Zone), colon...)
+		if text = types.AppendJSON(text, pair[1], values[i], env.Zone); len(pair) > 2 {
+			pair = pair[2:]
+		}
 	}
-	return builtJSON(call, append(append(text, margin...), '}'))
+	return builtJSON(call, append(append(text, margin...), '}'), pairs)
 }
 
-func alternate(keys, values []types.Value) []types.Value {
-	pairs := make([]types.Value, 0, 2*len(keys))
-	for i, key := range keys {
-		pairs = append(pairs, key, values[i])
-	}
-	return pairs
-}
+var textPair = []types.Type{types.Of(types.Text), types.Of(types.Text)}
 
 func jsonFromTexts(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	pairs := a[0].List()
-	if len(a) == 2 {
-		if len(pairs) != len(a[1].List()) {
-			return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "mismatched array dimensions")
-		}
-		pairs = alternate(pairs, a[1].List())
-	}
-	if len(pairs)%2 != 0 {
+	switch keys := a[0].List(); {
+	case len(a) == 2 && len(keys) != len(a[1].List()):
+		return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "mismatched array dimensions")
+	case len(a) == 2:
+		return buildJSONObject(env, call, keys, a[1].List(), 1, textPair)
+	case len(keys)%2 != 0:
 		return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "array must have even number of elements")
+	default:
+		return buildJSONObject(env, call, keys, keys[min(1, len(keys)):], 2, textPair)
 	}
-	return buildJSONObject(env, call, pairs, "", func(int) types.Type { return types.Of(types.Text) })
 }

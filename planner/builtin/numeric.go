@@ -120,18 +120,21 @@ func factorial(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 }
 
 func widthBucketNumeric(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	x, low, high, count := decimalOf(args[0]), decimalOf(args[1]), decimalOf(args[2]), args[3].Int()
-	if err := checkBuckets(count, low.cmp(high) == 0); err != nil {
+	operand, lower, upper, count := decimalOf(args[0]), decimalOf(args[1]), decimalOf(args[2]), args[3].Int()
+	scale := max(operand.scale, lower.scale, upper.scale)
+	low := lower.round(scale).n
+	offset, width := operand.round(scale).n.sub(low), upper.round(scale).n.sub(low)
+	if err := checkBuckets(count, width.sign() == 0); err != nil {
 		return types.Null, err
 	}
-	if low.cmp(high) > 0 {
-		x, low, high = x.neg(), low.neg(), high.neg()
+	if width.sign() < 0 {
+		offset, width = offset.neg(), width.neg()
 	}
 	switch {
-	case x.cmp(low) < 0:
+	case offset.sign() < 0:
 		return types.NewInt(0), nil
-	case x.cmp(high) >= 0:
+	case !offset.less(width):
 		return call.integer(count+1, true)
 	}
-	return types.NewInt(x.sub(low).mul(wholeDecimal(count)).wholeQuotient(high.sub(low)).n.int64() + 1), nil
+	return types.NewInt(offset.mul(wideOf(count)).quo(width).int64() + 1), nil
 }

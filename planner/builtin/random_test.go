@@ -23,6 +23,7 @@ func TestRandomNumerics(t *testing.T) {
 			"power("+number(12)+", "+oneOf(r, "", "-")+number(3)+")", "power("+number(8)+", "+fmt.Sprint(r.IntN(9)-2)+")",
 			"power("+oneOf(r, "100.0", "1000.0", "0.01", "10.0")+", "+oneOf(r, "0.5", "1.5", "2.5")+")",
 			signed+" / "+number(50), signed+" * "+number(30), signed+" % "+number(10), "floor("+signed+")",
+			"width_bucket("+signed+", "+oneOf(r, "", "-")+number(40)+", "+number(40)+", "+fmt.Sprint(r.IntN(1000))+")",
 			"("+signed+")::"+oneOf(r, "float4::float8", "float8"))
 	})
 }
@@ -55,7 +56,9 @@ func TestRandomJSON(t *testing.T) {
 		return oneOf(r, doc+"::"+j+oneOf(r, " -> ", " ->> ")+oneOf(r, key, index), doc+"::"+j+oneOf(r, " #> ", " #>> ")+path,
 			doc+"::jsonb"+oneOf(r, " @> ", " <@ ", " < ", " = ", " || ")+other, doc+"::jsonb"+oneOf(r, " ? ", " - ")+key,
 			j+oneOf(r, "_each", "_each_text", "_object_keys", "_array_elements", "_array_elements_text", "_array_length", "_typeof")+"("+doc+"::"+j+")",
-			oneOf(r, "jsonb_set", "jsonb_insert")+"("+doc+"::jsonb, "+path+", "+other+")")
+			oneOf(r, "jsonb_set", "jsonb_insert")+"("+doc+"::jsonb, "+path+", "+other+oneOf(r, "", ", true", ", false")+")",
+			doc+"::jsonb"+oneOf(r, " || "+other, " #- "+path, " - "+path, " - ("+index+")"), j+"_strip_nulls("+doc+"::"+j+")",
+			"jsonb_build_object("+key+", "+other+", 'a', "+doc+"::"+j+", 1, "+oneOf(r, "1.50", "1e20::float8", "NULL", key)+")")
 	})
 }
 

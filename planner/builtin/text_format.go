@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -32,12 +31,7 @@ func outputText(env *Env, call *Call, place int, v types.Value) string {
 }
 
 func concatenateCasts(env *Env, call *Call, args []types.Value) (types.Value, error) {
-	left, leftErr := types.Cast(args[0], call.Args[0], call.Result, true, env.Zone)
-	right, rightErr := types.Cast(args[1], call.Args[1], call.Result, true, env.Zone)
-	if err := cmp.Or(leftErr, rightErr); err != nil {
-		return types.Null, err
-	}
-	return call.joined(left.Str(), right.Str())
+	return call.joined(call.scratch.CastToText(args[0], &call.Args[0], env.Zone), call.scratch.CastToText(args[1], &call.Args[1], env.Zone))
 }
 
 // concatFrom joins the arguments from first on. One before them is the separator.
@@ -108,11 +102,8 @@ func quoteNullable(env *Env, call *Call, args []types.Value) (types.Value, error
 	if args[0].IsNull() {
 		return types.NewString("NULL"), nil
 	}
-	text, err := types.Cast(args[0], call.Args[0], call.Result, true, env.Zone)
-	if err != nil {
-		return types.Null, err
-	}
-	return call.text(appendLiteral(call.scratch.Text(), text.Str()))
+	text := call.scratch.CastToText(args[0], &call.Args[0], env.Zone)
+	return call.text(appendLiteral(call.scratch.Text(), text))
 }
 
 // specifier is what follows % in a format: position, flags, a width or the

@@ -156,7 +156,7 @@ func ParseBinary(t Type, data []byte) (Value, error) {
 	case RegClass, RegType, RegProc, RegNamespace, RegRole:
 		return referenceTo(order.Uint32(data)), nil
 	case Byte:
-		return byteValue(data[0]), nil
+		return NewByte(data[0]), nil
 	case Int8, Float8:
 		return NewInt(int64(order.Uint64(data))), nil
 	case Float4:

@@ -23,7 +23,8 @@ func Cast(v Value, from, to Type, explicit bool, zone *time.Location) (Value, er
 type route uint8
 
 const (
-	toString route = iota
+	toText route = iota
+	toString
 	toMoment
 	fromPadded
 	fromString
@@ -41,6 +42,8 @@ const (
 
 func routeOf(from, to *Type) route {
 	switch {
+	case to.Kind == Text:
+		return toText
 	case to.IsString():
 		return toString
 	case to.IsMoment() && from.IsString():
@@ -83,6 +86,8 @@ type conversion struct {
 func (c *conversion) apply(v Value) (Value, error) {
 	from, to, zone := &c.from, &c.to, c.clock.Zone
 	switch c.route {
+	case toText:
+		return NewString(castToString(c.scratch, v, from, to, zone)), nil
 	case toString:
 		return to.stringValue(castToString(c.scratch, v, from, to, zone), c.explicit)
 	case toMoment:
@@ -111,6 +116,13 @@ func (c *conversion) apply(v Value) (Value, error) {
 		return c.scratch.parseText(to, c.scratch.String(AppendJSON(c.scratch.Text(), *from, v, zone)).Str(), zone)
 	}
 	return Null, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name())
+}
+
+var textType = Of(Text)
+
+// CastToText is Cast to text, which cannot fail, for a string that may lie in the scratch memory.
+func (s *Scratch) CastToText(v Value, from *Type, zone *time.Location) string {
+	return castToString(s, v, from, &textType, zone)
 }
 
 func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location) string {
@@ -273,12 +285,15 @@ func castNumeric(v Value, mayRound bool, to *Type) (Value, error) {
 func NumericToFloat(v Value, k Kind) (Value, error) {
 	// Where a float holds both the digits and the power of ten, its division rounds just once.
 	if small := v.hi == v.lo>>63 && v.scale >= 0; small && k == Float8 && max(v.lo, ^v.lo) < 1<<53 && v.scale <= 22 {
-		return NewFloat(float64(v.lo) / math.Pow10(int(v.scale))), nil
+		return NewFloat(float64(v.lo) / exactTens[v.scale]), nil
 	} else if small && k == Float4 && max(v.lo, ^v.lo) < 1<<24 && v.scale <= 10 {
 		return NewFloat(float64(float32(v.lo) / float32(math.Pow10(int(v.scale))))), nil
 	}
 	return parseFloat(k, alias(appendNumeric(make([]byte, 0, MaxDigits+3), v)))
 }
+
+// exactTens are the powers of ten that a double holds exactly.
+var exactTens = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
 
 // The significant digits that a numeric takes from a float.
 const doubleDigits, realDigits = 15, 6
@@ -326,12 +341,12 @@ func roundedFloat(f float64, digits int) (_ Value, ok bool) {
 	if scale < 1 || scale > 22 {
 		return Null, false
 	}
-	if size*math.Pow10(scale) >= math.Pow10(digits) {
+	if size*exactTens[scale] >= exactTens[digits] {
 		scale--
 	}
 	// The power of ten is exact, so the product is exactly scaled + lost.
-	scaled := float64(size * math.Pow10(scale))
-	lost, whole := math.FMA(size, math.Pow10(scale), -scaled), math.RoundToEven(scaled)
+	scaled := float64(size * exactTens[scale])
+	lost, whole := math.FMA(size, exactTens[scale], -scaled), math.RoundToEven(scaled)
 	if half := scaled - whole; math.Abs(half) == 0.5 && half*lost > 0 {
 		whole += 2 * half
 	}

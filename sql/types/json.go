@@ -16,6 +16,8 @@ func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	switch {
 	case v.IsNull():
 		return append(dst, "null"...)
+	case t.Kind == Text:
+		return jsontree.AppendString(dst, v.Str())
 	case t.Kind == Bool:
 		return strconv.AppendBool(dst, v.Bool())
 	case t.Kind == JSON, t.Kind == JSONB, t.IsInteger(), t.Kind == Numeric,
@@ -53,6 +55,8 @@ func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	switch t.Kind {
 	case Text, Varchar:
 		return jsontree.AppendString(dst, v.Str())
+	case Int2, Int4, Int8:
+		return append(strconv.AppendInt(append(dst, '"'), v.Int(), 10), '"')
 	case Bool:
 		dst = strconv.AppendBool(dst, v.Bool())
 	case Timestamp:

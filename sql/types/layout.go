@@ -2,6 +2,7 @@ package types
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -105,6 +106,12 @@ func FromUnscaled(t *Type, unscaled decimal128.Num) Value {
 
 // ToUnscaled undoes FromUnscaled. It brings a numeric to the scale of t as an assignment does.
 func ToUnscaled(t *Type, v Value) (decimal128.Num, error) {
+	if zeros := int(t.Scale) - int(v.scale); v.hi == 0 && zeros >= 0 && zeros <= wordDigits && t.Precision > 0 {
+		// Most often one multiplication does it.
+		if hi, lo := bits.Mul64(uint64(v.lo), powersOfTen[zeros].lo); (magnitude{hi, lo}).fits(int(t.Precision)) {
+			return decimal128.New(int64(hi), lo), nil
+		}
+	}
 	n, exact, ok := numberOf(v).rescale(int(t.Scale))
 	if exact && ok && t.Precision > 0 && n.fits(int(t.Precision)) {
 		return n.signed(n.negative), nil

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"acidgate/sql/sqlerr"
 )
@@ -120,30 +119,25 @@ func parseOID(k Kind, text string) (Value, error) {
 func parseByte(text string) Value {
 	if len(text) == 4 && text[0] == '\\' {
 		if n, err := strconv.ParseUint(text[1:], 8, 8); err == nil {
-			return byteValue(byte(n))
+			return NewByte(byte(n))
 		}
 	}
 	if text == "" {
-		return byteValue(0)
+		return NewByte(0)
 	}
-	return byteValue(text[0])
+	return NewByte(text[0])
 }
 
 // byteValue keeps a byte as the code point of that number, which sorts alike.
-func byteValue(c byte) Value {
-	if c == 0 {
-		return NewString("")
-	}
-	return NewString(byteTexts()[c])
-}
+// NewByte returns a "char".
+func NewByte(c byte) Value { return NewString(byteTexts[c]) }
 
-var byteTexts = sync.OnceValue(func() *[256]string {
-	var texts [256]string
-	for c := range texts {
+var byteTexts = func() (texts [256]string) {
+	for c := 1; c < len(texts); c++ {
 		texts[c] = string(rune(c))
 	}
-	return &texts
-})
+	return texts
+}()
 
 func (v Value) byte() byte {
 	for _, r := range v.Str() {
@@ -203,6 +197,6 @@ func castByte(v Value, to Type) (Value, error) {
 	case n < math.MinInt8 || n > math.MaxInt8:
 		return Null, intOutOfRange(Byte)
 	default:
-		return byteValue(byte(n)), nil
+		return NewByte(byte(n)), nil
 	}
 }

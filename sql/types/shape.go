@@ -16,16 +16,29 @@ func Shape(t Type, v Value) (lengths []int, ragged bool) {
 	if len(v.List()) == 0 {
 		return nil, false
 	}
-	if t.Elem.Kind == Array {
-		for i, part := range v.List() {
-			inner, innerRagged := Shape(*t.Elem, part)
-			if innerRagged || inner == nil || i > 0 && !slices.Equal(inner, lengths) {
-				return []int{len(v.List())}, true
-			}
-			lengths = inner
+	if IsRagged(&t, v) {
+		return []int{len(v.List())}, true
+	}
+	for level := &t; level.Kind == Array; level, v = level.Elem, v.List()[0] {
+		lengths = append(lengths, len(v.List()))
+	}
+	return lengths, false
+}
+
+// IsRagged is the second result of Shape.
+func IsRagged(t *Type, v Value) bool { return len(v.List()) > 0 && !shapedLike(t, v.List(), v.List()) }
+
+// shapedLike reports whether an array and all those in it are as long as a model and its first ones, and not empty.
+func shapedLike(t *Type, items, model []Value) bool {
+	if len(items) != len(model) || len(items) == 0 {
+		return false
+	}
+	for i := 0; t.Elem.Kind == Array && i < len(items); i++ {
+		if !shapedLike(t.Elem, items[i].List(), model[0].List()) {
+			return false
 		}
 	}
-	return append([]int{len(v.List())}, lengths...), false
+	return true
 }
 
 // unfolded returns an array of arrays as a struct that has PostgreSQL's order: first all its elements,
@@ -83,10 +96,8 @@ func holdsRagged(t Type, v Value) bool {
 	if t.Kind != Array && t.Kind != Struct {
 		return false
 	}
-	if t.IsArrayOfArrays() {
-		if _, ragged := Shape(t, v); ragged {
-			return true
-		}
+	if t.IsArrayOfArrays() && IsRagged(&t, v) {
+		return true
 	}
 	for i, part := range v.List() {
 		if holdsRagged(t.part(i), part) {

@@ -2,12 +2,14 @@ package datetime
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-var unitSpellings = map[string]string{}
+// These have the name and the length of a unit, by each of its spellings.
+var unitSpellings, spelledLengths = map[string]string{}, map[string]length{}
 
 func init() {
 	for _, line := range []string{
@@ -20,6 +22,9 @@ func init() {
 		words := strings.Fields(line)
 		for _, word := range words {
 			unitSpellings[word] = words[0]
+			if unit, ok := unitLengths[words[0]]; ok {
+				spelledLengths[word] = unit
+			}
 		}
 	}
 }
@@ -41,11 +46,33 @@ var unitLengths = map[string]length{
 	"millennium": {months: 12000},
 }
 
+// unitSet has a bit for each unit.
+type unitSet uint64
+
+// set returns the set of one unit. No two lengths of a kind have the same number of bits.
+func (l length) set() unitSet {
+	switch {
+	case l.micros != 0:
+		return 1 << bits.Len64(uint64(l.micros))
+	case l.days != 0:
+		return 1 << 36 << bits.Len64(uint64(l.days))
+	}
+	return 1 << 40 << bits.Len64(uint64(l.months))
+}
+
+var (
+	fractionUnits = length{micros: 1000}.set() | length{micros: 1}.set()
+	clockUnits    = length{micros: Hour}.set() | length{micros: Minute}.set() | length{micros: Second}.set() | fractionUnits
+)
+
 // addUnits adds whole+fraction units. The fraction spills into smaller parts.
 func (s *Sum) addUnits(whole int64, fraction float64, unit length) {
 	s.AddMonths(whole, unit.months)
 	s.AddDays(whole, unit.days)
 	s.AddMicros(whole, unit.micros)
+	if fraction == 0 {
+		return
+	}
 	micros := fraction * float64(unit.micros)
 	switch {
 	case unit.months > 1:
@@ -85,27 +112,27 @@ func (s *Sum) addWords(text string, fields Fields) fault {
 	if f != noFault {
 		return f
 	}
-	seen := make([]length, 0, 16)
+	var seen unitSet
 	unit, ago := fields.least(), false
 	for _, t := range slices.Backward(tokens) {
-		given := make([]length, 0, 5)
+		var given unitSet
 		switch {
 		case t.text == "ago":
 			ago, unit = true, length{}
 		case t.kind == wordToken:
 			var ok bool
-			if unit, ok = unitLengths[Unit(t.text)]; !ok {
+			if unit, ok = spelledLengths[t.text]; !ok {
 				return badSyntax
 			}
-		case strings.Contains(t.text, ":"):
+		case t.kind == clockToken, t.kind != numberToken && strings.Contains(t.text, ":"):
 			f = s.addClock(t.text, fields == MinuteField|SecondField)
-			given = append(given, length{micros: Hour}, length{micros: Minute}, length{micros: Second}, length{micros: 1000}, length{micros: 1})
-			unit = length{days: 1}
+			given, unit = clockUnits, length{days: 1}
 		default:
 			unit, f = s.addNumber(t.text, unit)
-			given = append(given, unit)
-			if _, fraction, _ := strings.Cut(t.text, "."); unit.micros == Second && strings.Trim(fraction, "0") != "" {
-				given = append(given, length{micros: 1000}, length{micros: 1})
+			if given = unit.set(); unit.micros == Second {
+				if _, fraction, _ := strings.Cut(t.text, "."); strings.Trim(fraction, "0") != "" {
+					given |= fractionUnits
+				}
 			}
 			if unit.micros == Hour {
 				unit = length{days: 1}
@@ -114,12 +141,12 @@ func (s *Sum) addWords(text string, fields Fields) fault {
 		if f != noFault {
 			return f
 		}
-		if slices.ContainsFunc(given, func(l length) bool { return slices.Contains(seen, l) }) {
+		if seen&given != 0 {
 			return badSyntax
 		}
-		seen = append(seen, given...)
+		seen |= given
 	}
-	if len(seen) == 0 {
+	if seen == 0 {
 		return badSyntax
 	}
 	if ago {

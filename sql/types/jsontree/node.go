@@ -1,12 +1,8 @@
-// Package jsontree reads JSON into a tree, to check, change and print it. It searches, orders
+// Package jsontree reads JSON into a tree, to check and print it. It searches, changes, orders
 // and compares documents in their text, as PostgreSQL's jsonb does. Numbers keep all their digits.
 package jsontree
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Kind is the type of a JSON value. Kinds are in jsonb's order.
 type Kind uint8
@@ -29,8 +25,6 @@ func (k Kind) String() string {
 // Node is a JSON value. The zero Node is null.
 type Node struct {
 	Kind Kind
-	// verbatim says that only Source tells what is in the node, and that it is canonical.
-	verbatim bool
 	// Key is the node's name in the object that holds it.
 	Key string
 	// Text is a string's characters, a number's digits, "true" or "false".
@@ -58,14 +52,19 @@ func (n Node) Index(key string) int {
 
 func compareKeys(a, b string) int {
 	if len(a) != len(b) {
-		return cmp.Compare(len(a), len(b))
+		return len(a) - len(b)
 	}
-	return strings.Compare(a, b)
+	for i := range len(a) {
+		if a[i] != b[i] {
+			return int(a[i]) - int(b[i])
+		}
+	}
+	return 0
 }
 
-// NewObject returns the jsonb object of the members, which it reorders in
+// newObject returns the jsonb object of the members, which it reorders in
 // place. The last member with a key wins.
-func NewObject(members []Node) Node {
+func newObject(members []Node) Node {
 	inOrder := true
 	for i := 1; inOrder && i < len(members); i++ {
 		inOrder = compareKeys(members[i-1].Key, members[i].Key) < 0
@@ -81,32 +80,4 @@ func NewObject(members []Node) Node {
 		}
 	}
 	return Node{Kind: Object, Elems: kept}
-}
-
-// Verbatim returns a node for a canonical text that has no Elems, and prints as that text.
-func Verbatim(t Text) Node {
-	n := Node{Kind: t.Kind(), verbatim: true, Source: string(t)}
-	if n.Kind == String {
-		n.Text = t.Unquoted()
-	}
-	return n
-}
-
-// Open gives a Verbatim node its Elems, which are Verbatim themselves. So a change reads only what lies on its path.
-func (a *Arena) Open(n *Node) {
-	if !n.verbatim || n.IsScalar() {
-		return
-	}
-	for p := Text(n.Source).Parts(); p.Next(); {
-		if a.open = append(a.open, Verbatim(p.Value)); p.Key != "" {
-			a.open[len(a.open)-1].Key = p.Key.Unquoted()
-		}
-	}
-	n.Elems, n.verbatim = a.close(0), false
-}
-
-// Concat returns the nodes of two lists in one.
-func (a *Arena) Concat(first, second []Node) []Node {
-	a.open = append(append(a.open, first...), second...)
-	return a.close(0)
 }

@@ -83,6 +83,14 @@ func Check(text string) error {
 	return err
 }
 
+// CheckDepth is Check for a text that can be wrong only in how deeply it is nested.
+func CheckDepth(text string) error {
+	if len(text) <= 2*MaxDepth || strings.Count(text, "[")+strings.Count(text, "{") <= MaxDepth {
+		return nil
+	}
+	return Check(text)
+}
+
 // CheckEscapes returns the error, if any, of reading the strings in a json value.
 func CheckEscapes(text string) (err error) {
 	if strings.Contains(text, `\u`) {
@@ -209,7 +217,7 @@ func (p *parser) container(kind Kind, closer byte, depth int) (elems []Node, err
 		return nil, nil
 	}
 	if elems = p.arena.close(len(p.arena.open) - count); kind == Object && p.mode == canonical {
-		return NewObject(elems).Elems, nil
+		return newObject(elems).Elems, nil
 	}
 	return elems, nil
 }

@@ -50,9 +50,6 @@ func (l Layout) Append(dst []byte, n *Node) []byte {
 }
 
 func (l Layout) append(dst []byte, n *Node, depth int) []byte {
-	if n.verbatim {
-		return append(dst, n.Source...)
-	}
 	brackets := "[]"
 	switch n.Kind {
 	case Null:

@@ -35,6 +35,12 @@ func AppendSortKey(dst []byte, t Text) []byte {
 			if open, i = append(open, len(dst)-4), i+1; s[i] == c+2 {
 				dst[len(dst)-1] = 0
 			}
+		case '"':
+			if end := skipPlain(s, i+1); s[end] == '"' {
+				dst, i = append(append(append(dst, byte(String)+1), s[i+1:end]...), 0), end+1
+				continue
+			}
+			fallthrough
 		default:
 			end := skipValue(s, i)
 			dst, i = appendScalarKey(dst, t[i:end]), end
@@ -55,10 +61,13 @@ func appendScalarKey(dst []byte, t Text) []byte {
 // appendNumberKey inverts the bytes of a negative number, which reverses their order.
 func appendNumberKey(dst []byte, text string) []byte {
 	digits, negative := strings.CutPrefix(text, "-")
-	whole, fraction, _ := strings.Cut(digits, ".")
+	whole, fraction := cutDigits(digits)
+	if fraction != "" {
+		fraction = strings.TrimRight(fraction[1:], "0")
+	}
 	start := len(dst)
 	dst = binary.BigEndian.AppendUint32(append(dst, 0x80), uint32(len(whole)))
-	dst = append(append(append(dst, whole...), strings.TrimRight(fraction, "0")...), 0)
+	dst = append(append(append(dst, whole...), fraction...), 0)
 	for i := start; negative && i < len(dst); i++ {
 		dst[i] = ^dst[i]
 	}

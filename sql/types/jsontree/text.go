@@ -61,6 +61,14 @@ func skipSpace(s string, i int) int {
 	return i
 }
 
+// skipPlain returns the offset of the next quote or backslash.
+func skipPlain(s string, i int) int {
+	for s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
+}
+
 // skipString returns the offset after the string that starts at i.
 func skipString(s string, i int) int {
 	for i++; s[i] != '"'; i++ {
@@ -92,19 +100,21 @@ func skipValue(s string, i int) int {
 			i++
 		}
 	}
-	for i < len(s) && s[i] > ' ' && s[i] != ',' && s[i]|0x20 != '}' {
+	for i < len(s) && !endsBare[s[i]] {
 		i++
 	}
 	return i
 }
 
+// endsBare has the bytes that can follow a number, true, false or null.
+var endsBare = [256]bool{',': true, ']': true, '}': true, ' ': true, '\t': true, '\n': true, '\r': true}
+
 // Parts steps through the elements of an array or the members of an object. A scalar has none.
 type Parts struct {
-	// Key is a string, and set only for an object.
-	Key, Value Text
-	whole      string
-	// at is the offset of the opening bracket, or that after the last value.
-	at int
+	whole string
+	// place is that of the present part, whose key ends at keyEnd.
+	place  Place
+	keyEnd int
 }
 
 // Parts returns the place before the first part.
@@ -113,37 +123,60 @@ func (t Text) Parts() Parts { return Parts{whole: string(t)} }
 // Next turns to the next part, if there is one.
 func (p *Parts) Next() bool {
 	s := p.whole
-	i := skipSpace(s, p.at)
+	i := skipSpace(s, p.place.End)
 	if s[i] != ',' && s[i]|0x20 != '{' {
 		return false
 	}
 	if i = skipSpace(s, i+1); s[i]|0x20 == '}' {
 		return false
 	}
-	if s[0] == '{' {
-		end := skipString(s, i)
-		p.Key, i = Text(s[i:end]), skipSpace(s, skipSpace(s, end)+1)
+	if p.place.Start, p.keyEnd = i, i; s[0] == '{' {
+		p.keyEnd = skipString(s, i)
+		i = skipSpace(s, skipSpace(s, p.keyEnd)+1)
 	}
-	p.at = skipValue(s, i)
-	p.Value = Text(s[i:p.at])
+	p.place.Value, p.place.End = i, skipValue(s, i)
 	return true
 }
 
-// Len counts the parts.
+// Key returns the string that names the part, or "" in an array.
+func (p *Parts) Key() Text { return Text(p.whole[p.place.Start:p.keyEnd]) }
+
+// Value returns the part without its key.
+func (p *Parts) Value() Text { return Text(p.whole[p.place.Value:p.place.End]) }
+
+func (p *Parts) text() string { return p.whole[p.place.Start:p.place.End] }
+
+// Len counts the parts of an array or an object.
 func (t Text) Len() (n int) {
-	for p := t.Parts(); p.Next(); {
-		n++
+	s := string(t)
+	if skipSpace(s, 1) == len(s)-1 {
+		return 0
 	}
-	return n
+	for i := 1; i < len(s); {
+		switch c := s[i]; {
+		case c == '"':
+			i = skipString(s, i)
+		case c|0x20 == '{':
+			i = skipValue(s, i)
+		case c == ',':
+			n, i = n+1, i+1
+		default:
+			i++
+		}
+	}
+	return n + 1
 }
 
-// Member returns the value of an object's last member with that key, or "". If the keys are unique, it looks no further than that.
-func (t Text) Member(key string, unique bool) (found Text) {
-	for p := t.Parts(); t[0] == '{' && p.Next(); {
-		if p.Key.Is(key) {
-			if found = p.Value; unique {
-				break
-			}
+// Member returns the value of an object's last member with that key, or "". A canonical text is searched more quickly.
+func (t Text) Member(key string, canonical bool) (found Text) {
+	if t[0] != '{' {
+		return ""
+	} else if canonical {
+		return t.At(t.PlaceOfKey(key))
+	}
+	for p := t.Parts(); p.Next(); {
+		if p.Key().Is(key) {
+			found = p.Value()
 		}
 	}
 	return found
@@ -151,15 +184,10 @@ func (t Text) Member(key string, unique bool) (found Text) {
 
 // Element returns an element of an array, or "". It counts from 0, and a negative index from the end.
 func (t Text) Element(i int) Text {
-	if i < 0 {
-		i += t.Len()
+	if t[0] != '[' {
+		return ""
 	}
-	for p := t.Parts(); t[0] == '[' && p.Next(); i-- {
-		if i == 0 {
-			return p.Value
-		}
-	}
-	return ""
+	return t.At(t.PlaceOfElement(i))
 }
 
 // Contains is jsonb's a @> b, for canonical texts.
@@ -177,18 +205,18 @@ func contains(a, b Text) bool {
 	have := a.Parts()
 	for want := b.Parts(); want.Next(); {
 		if a[0] == '[' {
-			if !holds(a, want.Value) {
+			if !holds(a, want.Value()) {
 				return false
 			}
 			continue
 		}
 		// Both objects have their keys in one order.
-		for have.Key != want.Key {
+		for have.Key() != want.Key() {
 			if !have.Next() {
 				return false
 			}
 		}
-		if !contains(have.Value, want.Value) {
+		if !contains(have.Value(), want.Value()) {
 			return false
 		}
 	}
@@ -198,7 +226,7 @@ func contains(a, b Text) bool {
 // holds reports whether some element of an array contains a value.
 func holds(array, wanted Text) bool {
 	for p := array.Parts(); p.Next(); {
-		if contains(p.Value, wanted) {
+		if contains(p.Value(), wanted) {
 			return true
 		}
 	}
