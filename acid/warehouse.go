@@ -28,6 +28,7 @@ import (
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
 	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/manifest"
 	"acidgate/acid/tabledir"
 	"acidgate/acid/txn"
@@ -41,7 +42,8 @@ const (
 	maxBufferBytes       = 128 << 20
 	defaultTxnTimeout    = 300 * time.Second
 	// defaultFlushDelay leaves a flush time to end within a second of the commit.
-	defaultFlushDelay = 800 * time.Millisecond
+	defaultFlushDelay    = 800 * time.Millisecond
+	defaultPrefetchBytes = 64 << 20
 	// planningTime is how long a metastore client may take from looking a table up to locking it.
 	planningTime = 30 * time.Second
 )
@@ -51,6 +53,8 @@ type Options struct {
 	Logger *zap.Logger
 	// CacheBytes bounds the cache of decoded data; 0 turns it off.
 	CacheBytes int64
+	// PrefetchBytes bounds what all scans fetch from remote stores before they need it. The default is 64 MB.
+	PrefetchBytes int64
 	// WriteSetBytes is the memory past which a transaction spills its inserts.
 	// All transactions together hold about twice as much. The default is 64 MB.
 	WriteSetBytes int64
@@ -149,7 +153,7 @@ func Open(dir string, opts Options) (*Warehouse, error) {
 	cache, writeSetBytes := cache.New(opts.CacheBytes), cmp.Or(max(opts.WriteSetBytes, 0), defaultWriteSetBytes)
 	w.instruments.locks, w.instruments.cache = locks, cache
 	w.txns = txn.NewManager(txn.Config{
-		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Now: opts.Now,
+		Meta: w.meta, Locks: locks, Dirs: w.dirs, Cache: cache, Ahead: fileio.NewAllowance(cmp.Or(opts.PrefetchBytes, defaultPrefetchBytes)), Now: opts.Now,
 		WriteSetBytes: writeSetBytes, Counters: w.counters, Defaults: opts.TableDefaults, BurstCommits: opts.BurstCommits,
 		AfterCommit: func(ctx context.Context, e *state.Effect) []*sqlerr.Error { return w.compactor.AfterCommit(ctx, e) },
 		Aborted:     func(id catalog.ID, partitions []string) { w.compactor.Registry().Aborted(id, partitions) },

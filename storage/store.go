@@ -82,7 +82,7 @@ type Reader interface {
 
 type reopening struct{}
 
-// Reopening tells Open that the caller has just found the file to have that size, and checks all that it reads
+// Reopening tells Open that the caller has found the file to have that size, and checks all that it reads
 // against checksums. A store may then spare the request that opens it.
 func Reopening(ctx context.Context, size int64) context.Context {
 	return context.WithValue(ctx, reopening{}, size)

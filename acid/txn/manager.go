@@ -29,6 +29,7 @@ import (
 	"acidgate/acid/sequence"
 	"acidgate/acid/state"
 	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/scan"
 	"acidgate/acid/tabledir"
 	"acidgate/sql/sqlerr"
@@ -43,6 +44,7 @@ type Config struct {
 	Locks    *lock.Manager
 	Dirs     *tabledir.Registry
 	Cache    *cache.Cache
+	Ahead    *fileio.Allowance
 	Counters *sequence.Counters
 	Now      func() time.Time
 	// WriteSetBytes is the memory past which a transaction spills its inserts.

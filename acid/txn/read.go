@@ -145,7 +145,7 @@ func (tx *Txn) scan(s *state.State, view tableView, t *catalog.Table, filters []
 	if err != nil {
 		return nil, err
 	}
-	spec := scan.Spec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Memtable: data.Buffer, Valid: data.Valid, WriteSet: view.rows, Filters: filters}
+	spec := scan.Spec{Table: t, Store: store, Cache: tx.m.cfg.Cache, Ahead: tx.m.cfg.Ahead, Memtable: data.Buffer, Valid: data.Valid, WriteSet: view.rows, Filters: filters}
 	partitions := onlyPartitions(data.Partitions, namedPartitions(t, filters))
 	spec.SkippedPartitions = data.Partitions.Len() - partitions.Len()
 	spec.Partitions = func(yield func(string, []*manifest.File) bool) {

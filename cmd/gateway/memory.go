@@ -52,6 +52,9 @@ func (b budget) keyClaims() int64 { return b.total / 4 }
 
 func (b budget) readAhead() int64 { return b.total / 16 }
 
+// prefetch is for what scans fetch from remote stores before they need it.
+func (b budget) prefetch() int64 { return b.total / 16 }
+
 // largestValue is the most that a function may make of one string or list.
 func (b budget) largestValue() int { return int(min(b.total/8, builtin.MaxValueBytes)) }
 

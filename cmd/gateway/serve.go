@@ -74,7 +74,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 		log.Warn("could not close the data directory to other accounts", zap.Error(err), zap.String("hint", "Make the server's account its owner."))
 	}
 	warehouse, err := acid.Open(f.data, acid.Options{
-		Logger: log, CacheBytes: memory.cache, WriteSetBytes: memory.writeSets, KeyClaimBytes: memory.keyClaims(), TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
+		Logger: log, CacheBytes: memory.cache, PrefetchBytes: memory.prefetch(), WriteSetBytes: memory.writeSets, KeyClaimBytes: memory.keyClaims(), TxnTimeout: s.txnTimeout, Compaction: &s.compaction,
 		StoreSettings: s.stores, TableDefaults: s.tableDefaults, SecretKey: f.secretKey, AcceptDataLoss: f.acceptDataLoss,
 	})
 	if err != nil {

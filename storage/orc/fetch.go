@@ -15,6 +15,14 @@ type extent struct{ start, end int64 }
 
 func (e extent) empty() bool { return e.end <= e.start }
 
+func rangesOf(extents []extent) []datafile.Range {
+	ranges := make([]datafile.Range, len(extents))
+	for i, e := range extents {
+		ranges[i] = datafile.Range{Start: e.start, End: e.end}
+	}
+	return ranges
+}
+
 // maxReadGap is the most unwanted bytes that are read to save a request.
 const maxReadGap = 32 << 10
 
@@ -44,11 +52,7 @@ func (p *prefetch) load(r io.ReaderAt, wanted []extent) (err error) {
 		size += e.end - e.start
 	}
 	if file, ok := r.(datafile.Gatherer); ok {
-		ranges := make([]datafile.Range, len(p.extents))
-		for i, e := range p.extents {
-			ranges[i] = datafile.Range{Start: e.start, End: e.end}
-		}
-		if r, err = file.Gather(ranges); err != nil {
+		if r, err = file.Gather(rangesOf(p.extents)); err != nil {
 			return err
 		}
 	}

@@ -47,23 +47,18 @@ type Selection struct {
 // the stripe was opened from.
 func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error) {
 	f := s.footer
-	if selection.First < 0 || selection.First > selection.End || selection.End > s.info.Groups {
-		return nil, fmt.Errorf("orc: no row groups [%d, %d) among %d", selection.First, selection.End, s.info.Groups)
-	}
-	if _, all := f.GroupRows(s.number, selection.First, selection.End); selection.Skip < 0 || selection.Rows < 0 || int64(selection.Skip+selection.Rows) > all {
-		return nil, fmt.Errorf("orc: no %d rows after %d among %d", selection.Rows, selection.Skip, all)
-	}
-	for _, id := range selection.Columns {
-		if !f.selectable(id) {
-			return nil, fmt.Errorf("orc: column %d does not exist, or is within a list, map or union", id)
-		}
+	if err := s.check(selection); err != nil {
+		return nil, err
 	}
 	d := decoders.Get().(*decoder)
 	defer d.release()
 	d.stripe, d.exact, d.memory = s, selection.ExactTimestamps, selection.Memory
 	d.calendar, d.lost = cmp.Or(f.origin.calendar, selection.Calendar, f.origin.usual), 0
 	d.stream.file, d.stream.framing = r, f.framing
-	first, err := d.prepare(selection)
+	first, wanted, err := d.prepare(selection)
+	if err == nil {
+		err = d.fetched.load(r, wanted)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +87,35 @@ func (s *Stripe) Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
 		*selection.Lost |= d.lost
 	}
 	return arrays, nil
+}
+
+// Ranges returns the bytes that Read is likely to need for some columns of the row groups [first, end).
+func (s *Stripe) Ranges(r io.ReaderAt, columns []int, first, end int) ([]datafile.Range, error) {
+	selection := Selection{First: first, End: end, Columns: columns}
+	if err := s.check(selection); err != nil {
+		return nil, err
+	}
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	d.stripe, d.stream.file = s, r
+	_, wanted, err := d.prepare(selection)
+	return rangesOf(wanted), err
+}
+
+func (s *Stripe) check(selection Selection) error {
+	f := s.footer
+	if selection.First < 0 || selection.First > selection.End || selection.End > s.info.Groups {
+		return fmt.Errorf("orc: no row groups [%d, %d) among %d", selection.First, selection.End, s.info.Groups)
+	}
+	if _, all := f.GroupRows(s.number, selection.First, selection.End); selection.Skip < 0 || selection.Rows < 0 || int64(selection.Skip+selection.Rows) > all {
+		return fmt.Errorf("orc: no %d rows after %d among %d", selection.Rows, selection.Skip, all)
+	}
+	for _, id := range selection.Columns {
+		if !f.selectable(id) {
+			return fmt.Errorf("orc: column %d does not exist, or is within a list, map or union", id)
+		}
+	}
+	return nil
 }
 
 // decoder is the state of one Read. It decodes one stream at a time, each from
@@ -128,9 +152,9 @@ func (d *decoder) release() {
 	decoders.Put(d)
 }
 
-// prepare fetches the selection's bytes, and returns the row group at which
+// prepare returns the selection's bytes, and the row group at which
 // decoding starts: the first of the stripe, if there is no index to seek by.
-func (d *decoder) prepare(selection Selection) (first int, err error) {
+func (d *decoder) prepare(selection Selection) (first int, _ []extent, err error) {
 	s := d.stripe
 	d.columns = resize(d.columns, len(s.columns))
 	var ids []int
@@ -151,11 +175,11 @@ func (d *decoder) prepare(selection Selection) (first int, err error) {
 		}
 	}
 	if selection.First == selection.End {
-		return selection.First, d.fetched.load(d.stream.file, nil)
+		return selection.First, nil, nil
 	}
 	if selection.End-selection.First < s.info.Groups {
 		if err := s.loadIndexes(d.stream.file, ids); err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 	}
 	first = selection.First
@@ -164,10 +188,7 @@ func (d *decoder) prepare(selection Selection) (first int, err error) {
 		first = 0
 		wanted, _, err = d.seek(ids, 0, s.info.Groups)
 	}
-	if err != nil {
-		return 0, err
-	}
-	return first, d.fetched.load(d.stream.file, wanted)
+	return first, wanted, err
 }
 
 func (d *decoder) seek(ids []int, first, end int) (wanted []extent, ok bool, err error) {

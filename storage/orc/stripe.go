@@ -3,6 +3,7 @@ package orc
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -19,7 +20,9 @@ type Stripe struct {
 	zone    string
 	columns []stripeColumn
 
-	indexMu sync.Mutex // guards the columns' index
+	indexMu sync.Mutex // guards the columns' index, and indexes
+	// indexes has all of them as they are stored, if they are small.
+	indexes *prefetch
 	// loaded is the memory of the indexes, dictionaries and chunk sizes.
 	loaded atomic.Int64
 }
@@ -174,8 +177,8 @@ func (s *Stripe) loadIndexes(r io.ReaderAt, columns []int) error {
 			wanted = append(wanted, c.streams[streamRowIndex])
 		}
 	}
-	var fetched prefetch
-	if err := fetched.load(r, wanted); err != nil {
+	fetched, err := s.fetchIndexes(r, wanted)
+	if err != nil {
 		return err
 	}
 	for _, id := range columns {
@@ -194,6 +197,24 @@ func (s *Stripe) loadIndexes(r io.ReaderAt, columns []int) error {
 		s.loaded.Add(int64(len(b) + perEntry*len(c.index)))
 	}
 	return nil
+}
+
+// smallIndexes is the size up to which a stripe's indexes are read all at once, so that later columns need no read.
+const smallIndexes = 64 << 10
+
+func (s *Stripe) fetchIndexes(r io.ReaderAt, wanted []extent) (*prefetch, error) {
+	all, fetched := extent{s.info.offset, s.info.offset + s.info.indexLength}, new(prefetch)
+	if len(wanted) == 0 || s.info.indexLength > smallIndexes || slices.ContainsFunc(wanted, func(e extent) bool { return e.end > all.end }) {
+		return fetched, fetched.load(r, wanted)
+	}
+	if s.indexes == nil {
+		if err := fetched.load(r, []extent{all}); err != nil {
+			return nil, err
+		}
+		s.indexes = fetched
+		s.loaded.Add(s.info.indexLength)
+	}
+	return s.indexes, nil
 }
 
 // parseIndex returns no entries unless there is one for each row group.

@@ -126,6 +126,16 @@ func Get[T any](c *Cache, key Key) (value T, ok bool) {
 	return entry.value.(T), true
 }
 
+// Has reports whether something is held under a key, which does not count as a use.
+func (c *Cache) Has(key Key) bool {
+	if c == nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key] != nil
+}
+
 // Load returns what is held under a key, or else loads it and keeps it.
 func Load[T any](c *Cache, key Key, load func() (value T, bytes int64, err error)) (T, error) {
 	if value, ok := Get[T](c, key); ok {

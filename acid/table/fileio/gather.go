@@ -1,7 +1,9 @@
 package fileio
 
 import (
+	"cmp"
 	"io"
+	"slices"
 	"sort"
 	"strings"
 
@@ -14,55 +16,129 @@ import (
 // parallelRanges is how many parts of one file are asked for at once.
 const parallelRanges = 8
 
-// Gather fetches ranges of a remote file all at once. Each is widened to whole
-// checksum blocks, which would otherwise cost two more requests at its ends.
+// IsRemote reports whether each read of a store is a request that has to be waited for.
+func IsRemote(store storage.Store) bool {
+	return !strings.HasPrefix(store.URI(""), storage.LocalScheme+":")
+}
+
+// Gather fetches ranges of a remote file all at once.
 func (s *Source) Gather(ranges []datafile.Range) (io.ReaderAt, error) {
-	if len(ranges) == 0 || strings.HasPrefix(s.store.URI(""), storage.LocalScheme+":") {
+	if len(ranges) == 0 || !IsRemote(s.store) {
 		return s, nil
 	}
-	if err := s.ensureOpen(); err != nil {
+	missing, err := s.missing(ranges, 0)
+	if err != nil {
 		return nil, err
 	}
-	held, block := &gathered{}, int64(1)
+	fetched := make(pieces, len(missing))
+	for i, r := range missing {
+		fetched[i] = piece{r.Start, make([]byte, r.End-r.Start)}
+	}
+	return s.verifying(overlay{s, append(slices.Clip(s.held), fetched)}), s.fill(fetched)
+}
+
+// missing returns the requests for what is not held of some ranges, with gaps of up to so many bytes bridged.
+// Each range is widened to whole checksum blocks, which would otherwise cost two more requests at its ends.
+func (s *Source) missing(ranges []datafile.Range, gap int64) (requests []datafile.Range, _ error) {
+	block := int64(1)
 	if len(s.File.Checksums) > 0 {
 		block = checksumBlock
 	}
-	for _, r := range ranges {
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b datafile.Range) int { return cmp.Compare(a.Start, b.Start) }) {
 		if r.Start < 0 || r.End > s.File.Size {
 			return nil, io.ErrUnexpectedEOF
 		}
-		r = datafile.Range{Start: r.Start / block * block, End: min((r.End+block-1)/block*block, s.File.Size)}
-		if last := len(held.ranges) - 1; last >= 0 && r.Start <= held.ranges[last].End {
-			held.ranges[last].End = r.End
-		} else {
-			held.ranges = append(held.ranges, r)
+		if r.Start >= r.End {
+			continue
 		}
+		for at, end := r.Start/block*block, min((r.End+block-1)/block*block, s.File.Size); at < end; {
+			data, until := s.held.at(at, end)
+			switch last := len(requests) - 1; {
+			case data != nil:
+			case last >= 0 && at <= requests[last].End+gap:
+				requests[last].End = max(requests[last].End, until)
+			default:
+				requests = append(requests, datafile.Range{Start: at, End: until})
+			}
+			at = until
+		}
+	}
+	return requests, nil
+}
+
+// fill reads pieces side by side.
+func (s *Source) fill(wanted pieces) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	if err := s.ensureOpen(); err != nil {
+		return err
 	}
 	var g errgroup.Group
 	g.SetLimit(parallelRanges)
-	for _, r := range held.ranges {
-		data := make([]byte, r.End-r.Start)
-		held.data = append(held.data, data)
+	for _, p := range wanted {
 		g.Go(func() error {
-			if n, err := s.open.ReadAt(data, r.Start); n < len(data) {
+			if n, err := s.open.ReadAt(p.data, p.start); n < len(p.data) {
 				return err
 			}
 			return nil
 		})
 	}
-	return s.verifying(held), g.Wait()
+	return g.Wait()
 }
 
-// gathered holds ranges of a file, sorted and apart, and reads within any one.
-type gathered struct {
-	ranges []datafile.Range
-	data   [][]byte
+// piece is some bytes of a file, not yet verified.
+type piece struct {
+	start int64
+	data  []byte
 }
 
-func (g *gathered) ReadAt(p []byte, offset int64) (int, error) {
-	i := sort.Search(len(g.ranges), func(i int) bool { return g.ranges[i].End >= offset+int64(len(p)) })
-	if i == len(g.ranges) || g.ranges[i].Start > offset {
-		return 0, io.ErrUnexpectedEOF
+func (p piece) end() int64 { return p.start + int64(len(p.data)) }
+
+// pieces are sorted and apart.
+type pieces []piece
+
+// layers may overlap.
+type layers []pieces
+
+// at looks at the bytes from start up to end. It returns the first of them and where they end or,
+// if those are not held, nil and where the gap ends.
+func (l layers) at(start, end int64) (data []byte, until int64) {
+	until = end
+	for _, all := range l {
+		switch i := sort.Search(len(all), func(i int) bool { return all[i].end() > start }); {
+		case i == len(all):
+		case all[i].start > start:
+			until = min(until, all[i].start)
+		default:
+			until = min(end, all[i].end())
+			return all[i].data[start-all[i].start : until-all[i].start], until
+		}
 	}
-	return copy(p, g.data[i][offset-g.ranges[i].Start:]), nil
+	return nil, until
+}
+
+// overlay reads a file from pieces, and the rest from its store.
+type overlay struct {
+	source *Source
+	held   layers
+}
+
+func (o overlay) ReadAt(p []byte, offset int64) (done int, _ error) {
+	for done < len(p) {
+		at := offset + int64(done)
+		data, until := o.held.at(at, offset+int64(len(p)))
+		if data != nil {
+			done += copy(p[done:], data)
+			continue
+		}
+		if err := o.source.ensureOpen(); err != nil {
+			return done, err
+		}
+		n, err := o.source.open.ReadAt(p[done:until-offset], at)
+		if done += n; int64(n) < until-at {
+			return done, err
+		}
+	}
+	return done, nil
 }

@@ -20,10 +20,12 @@ type Source struct {
 	Ctx   context.Context
 	store storage.Store
 	File  *manifest.File
-	// Again says that the caller has opened the file a moment ago.
-	Again    bool
+	// Known says that the caller has the file's footer, and so has seen its size.
+	Known    bool
 	open     storage.Reader
 	verified io.ReaderAt
+	// held is what has been fetched ahead.
+	held layers
 	// Lost gathers the losses of what has been decoded.
 	Lost datafile.Loss
 }
@@ -47,16 +49,26 @@ func WithSource(ctx context.Context, store storage.Store, f *manifest.File, work
 
 // ReadAt reads bytes that have passed their checksums, if the entry has any.
 func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.ensureOpen(); err != nil {
-		return 0, err
+	if s.verified == nil {
+		s.verified = s.verifying(unverified{s})
 	}
 	return s.verified.ReadAt(p, offset)
 }
 
+// unverified reads a file from what its Source holds at the time.
+type unverified struct{ *Source }
+
+func (u unverified) ReadAt(p []byte, offset int64) (int, error) {
+	return overlay{u.Source, u.held}.ReadAt(p, offset)
+}
+
+// Opened reports whether anything has been asked of the store.
+func (s *Source) Opened() bool { return s.open != nil }
+
 func (s *Source) ensureOpen() error {
 	if s.open == nil {
 		ctx := s.Ctx
-		if s.Again && len(s.File.Checksums) > 0 && !s.File.Streaming {
+		if s.Known && len(s.File.Checksums) > 0 && !s.File.Streaming {
 			ctx = storage.Reopening(ctx, s.File.Size)
 		}
 		open, err := s.store.Open(ctx, s.File.Path)
@@ -64,7 +76,6 @@ func (s *Source) ensureOpen() error {
 			return err
 		}
 		s.open = open
-		s.verified = s.verifying(s.open)
 	}
 	if size := s.open.Size(); size < s.File.Size || size > s.File.Size && !s.File.Streaming {
 		return fmt.Errorf("it has %d bytes, and should have %d", size, s.File.Size)

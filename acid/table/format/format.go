@@ -111,6 +111,8 @@ type Stripe interface {
 	MatchGroups(r io.ReaderAt, predicates []datafile.Predicate) ([]bool, error)
 	// Read returns an array for each selected column, in the layout of its Field's Type.
 	Read(r io.ReaderAt, selection Selection) ([]arrow.Array, error)
+	// Ranges returns, in any order, the bytes that Read is likely to need for some columns of the row groups [first, end).
+	Ranges(r io.ReaderAt, columns []int, first, end int) ([]datafile.Range, error)
 	// Audit reports whether no predicate would rule out one of the values that a column
 	// has in the row groups [first, end). Integers among them may have been widened.
 	Audit(r io.ReaderAt, column, first, end int, values arrow.Array) (bool, error)

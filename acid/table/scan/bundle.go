@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -117,40 +118,31 @@ type bundleReader struct {
 	key    cache.FileKey
 }
 
-// eachUnit visits all the rows of the bundle, whatever the filters.
-func (r *bundleReader) eachUnit(visit func(*fileio.Source, unit) error) error {
-	unfiltered := &Scan{Spec: r.Spec}
-	for _, f := range r.bundle {
-		if err := r.ctx.Err(); err != nil {
-			return err
-		}
-		units, err := unfiltered.plan(r.ctx, f, &Tally{})
-		if err != nil {
-			return err
-		}
-		err = fileio.WithSource(r.ctx, r.storeOf(f.File), f.File, func(src *fileio.Source) (err error) {
-			for i := 0; i < len(units) && err == nil; i++ {
-				err = visit(src, units[i])
-			}
+// ofEachUnit returns what work gives for each unit of a bundle, in their order and whatever the filters.
+func ofEachUnit[T any](r *bundleReader, work func(*fileio.Source, unit) (T, error)) ([]T, error) {
+	unfiltered, ofFiles := &Scan{Spec: r.Spec}, make([][]T, len(r.bundle))
+	err := r.eachFile(r.ctx, len(r.bundle), func(i int) error {
+		return unfiltered.eachUnit(r.ctx, r.bundle[i], func(src *fileio.Source, u unit) error {
+			result, err := work(src, u)
+			ofFiles[i] = append(ofFiles[i], result)
 			return err
 		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	})
+	return slices.Concat(ofFiles...), err
 }
 
 func (r *bundleReader) keptRows(rows int, memory *arena.Arena) ([]uint32, error) {
 	compute := func(memory *arena.Arena) ([]uint32, error) {
 		all, at := manifest.RowMask{Rows: rows}, 0
-		err := r.eachUnit(func(src *fileio.Source, u unit) error {
-			mask, err := r.droppedRows(src, u)
+		masks, err := ofEachUnit(r, r.droppedRows)
+		if err != nil {
+			return nil, err
+		}
+		for _, mask := range masks {
 			all.DropAll(mask, at)
 			at += mask.Rows
-			return err
-		})
-		return all.KeepIn(memory), err
+		}
+		return all.KeepIn(memory), nil
 	}
 	if r.deletesInMemory() || slices.ContainsFunc(r.bundle, func(f *scanFile) bool { return !r.Valid.HasAll(f.File) }) {
 		return compute(memory)
@@ -199,20 +191,23 @@ func (r *bundleReader) columns(columns []int, _ []uint32) (out []arrow.Array, er
 
 // pieces returns the arrays of each column.
 func (r *bundleReader) pieces(columns []int) ([][]arrow.Array, error) {
-	pieces, bytes := make([][]arrow.Array, len(columns)), int64(0)
-	err := r.eachUnit(func(src *fileio.Source, u unit) error {
-		if bytes > unitBytes {
-			return nil
+	var bytes atomic.Int64
+	ofUnits, err := ofEachUnit(r, func(src *fileio.Source, u unit) ([]arrow.Array, error) {
+		if bytes.Load() > unitBytes {
+			return nil, nil
 		}
 		values, err := r.Scan.columns(src, u, columns)
+		bytes.Add(types.Batch{Columns: values}.Bytes())
+		return values, err
+	})
+	if err == nil && bytes.Load() > unitBytes {
+		err = errBundleTooWide
+	}
+	pieces := make([][]arrow.Array, len(columns))
+	for _, values := range ofUnits {
 		for i, v := range values {
 			pieces[i] = append(pieces[i], v)
 		}
-		bytes += types.Batch{Columns: values}.Bytes()
-		return err
-	})
-	if err == nil && bytes > unitBytes {
-		err = errBundleTooWide
 	}
 	return pieces, err
 }

@@ -79,6 +79,9 @@ func (s *Scan) pooledColumns(src *fileio.Source, u unit, columns []int, only []u
 			}
 		}
 	}
+	if err := u.prefetch(src, kept, pooled); err != nil {
+		return nil, err
+	}
 	if err := s.decode(src, u, kept, format.Selection{}); err != nil {
 		return nil, err
 	}
@@ -136,6 +139,13 @@ func (s *Scan) cachedColumn(u unit, key cache.Key) arrow.Array {
 	blockStart, _ := u.rows(u.block)
 	first, n := u.rows(u.groups)
 	return array.NewSlice(values, first-blockStart, first-blockStart+int64(n))
+}
+
+// isCached reports whether cachedColumn would find a column.
+func (s *Scan) isCached(u unit, key cache.Key) bool {
+	block := key
+	block.From, block.To = u.block.first, u.block.end
+	return s.Cache.Has(key) || s.Cache.Has(block)
 }
 
 // storedColumn returns the format's number of a column that has to be decoded.

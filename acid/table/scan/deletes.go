@@ -162,13 +162,21 @@ func (l *loadedDeletions) reaching(ctx context.Context, s *Scan, f *scanFile, fr
 	if set.files == nil {
 		set.files = make([]*manifest.Deletions, len(f.deletes.files))
 	}
+	var unread []int
 	for i := from; i < len(set.files); i++ {
 		if set.files[i] == nil && f.deletes.files[i].MaxWriteID >= f.MinWriteID {
-			if set.files[i], err = s.readDeletes(ctx, f.deletes.files[i]); err != nil {
-				return nil, err
-			}
+			unread = append(unread, i)
 		}
-		if d := set.files[i]; d != nil && d.Reach(f.File) {
+	}
+	err = s.eachFile(ctx, len(unread), func(i int) (err error) {
+		set.files[unread[i]], err = s.readDeletes(ctx, f.deletes.files[unread[i]])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range set.files[from:] {
+		if d != nil && d.Reach(f.File) {
 			reaching = append(reaching, d)
 		}
 	}
@@ -195,20 +203,8 @@ func (s *Scan) uncached() *Scan {
 func (s *Scan) readDeletes(ctx context.Context, f *manifest.File) (*manifest.Deletions, error) {
 	return cache.LoadOnce(ctx, s.Cache, deletesKey(s.Table, f, s.Valid), func() (*manifest.Deletions, int64, error) {
 		// Only the row ids are worth keeping.
-		uncached := s.uncached()
-		units, err := uncached.plan(ctx, &scanFile{File: f}, &Tally{})
-		if err != nil {
-			return nil, 0, err
-		}
-		rows := manifest.NewDeletions(f.Partition)
-		err = fileio.WithSource(ctx, s.Store, f, func(src *fileio.Source) error {
-			for _, u := range units {
-				if err := uncached.collectEvents(src, u, rows); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		uncached, rows := s.uncached(), manifest.NewDeletions(f.Partition)
+		err := uncached.eachUnit(ctx, &scanFile{File: f}, func(src *fileio.Source, u unit) error { return uncached.collectEvents(src, u, rows) })
 		if err != nil {
 			return nil, 0, err
 		}

@@ -25,13 +25,14 @@ import (
 // It adds to scanned the rows that it has read, with those that fail the filters.
 func (s *Scan) Feed(columns []int, scanned *atomic.Int64) *Reader {
 	f := newFeed(columns, s.rowFilters, scanned)
-	r := s.Open(f.columns)
-	r.pass.feed = f
+	var tasks []task
 	if s.sifted != nil {
-		r.segments = slices.Clone(s.sifted.tasks)
-	} else if s.Cache != nil {
-		r.segments = bundled(r.segments)
+		tasks = slices.Clone(s.sifted.tasks)
+	} else if tasks = tasksOf(s.segments); s.Cache != nil {
+		tasks = bundled(tasks)
 	}
+	r := s.open(tasks, f.columns)
+	r.pass.feed = f
 	return r
 }
 

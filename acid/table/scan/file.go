@@ -53,7 +53,7 @@ func (f *scanFile) digits(s *Scan, column int) (int, bool) { return f.Digits(&s.
 func (f *scanFile) shape(*Scan) catalog.Shape { return f.Shape }
 
 func (f *scanFile) run(ctx context.Context, p *pass, _ *arena.Arena) (Chunk, []task, error) {
-	units, err := p.plan(ctx, f, &Tally{})
+	units, err := p.units(ctx, f)
 	tasks := make([]task, len(units))
 	for i := range units {
 		tasks[i] = unitTask{units[i]}
@@ -65,6 +65,7 @@ type unitTask struct{ u unit }
 
 func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk Chunk, parts []task, err error) {
 	u := t.u
+	defer u.begin()()
 	err = fileio.WithSource(ctx, p.storeOf(u.File), u.File, func(src *fileio.Source) (err error) {
 		keep := p.keep
 		if keep == nil {
@@ -73,7 +74,7 @@ func (t unitTask) run(ctx context.Context, p *pass, memory *arena.Arena) (chunk 
 			}
 		}
 		for _, part := range p.slicesOf(u, p.columns) {
-			parts = append(parts, sliceTask{u, part, part.keep(keep)})
+			parts = append(parts, sliceTask{unit{stripe: u.stripe, groups: u.groups, block: u.block}, part, part.keep(keep)})
 		}
 		if parts != nil {
 			return nil

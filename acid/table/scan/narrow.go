@@ -6,20 +6,15 @@ package scan
 // a scan that leaves out more, and leaves the old one as it is.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"acidgate/acid/catalog"
 	"acidgate/acid/table/manifest"
-	"acidgate/sql/sqlerr"
 	"acidgate/sql/types"
 	"acidgate/storage/arena"
 )
@@ -172,41 +167,6 @@ func (s *Scan) Sifted() int64 {
 		return 0
 	}
 	return s.sifted.dropped
-}
-
-// inParallel does n jobs, on as many goroutines as their rows are worth.
-func inParallel(ctx context.Context, n int, rows int64, job func(i int, memory *arena.Arena) error) error {
-	var taken atomic.Int64
-	work := func() (err error) {
-		memory := PooledChunk{memory: arenas.Get().(*arena.Arena)}
-		defer memory.Release()
-		for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-			memory.memory.Reset()
-			if err = ctx.Err(); err == nil {
-				err = job(i, memory.memory)
-			}
-			if err != nil {
-				taken.Store(int64(n))
-				return err
-			}
-		}
-		return nil
-	}
-	var helpers errgroup.Group
-	for range min(n, runtime.GOMAXPROCS(0), int(rows/unitRows)+1) - 1 {
-		helpers.Go(func() (err error) {
-			defer recovered(&err)
-			return work()
-		})
-	}
-	return cmp.Or(work(), helpers.Wait())
-}
-
-// recovered keeps a panic on a goroutine of the scan's own from ending the process.
-func recovered(err *error) {
-	if p := recover(); p != nil {
-		*err = sqlerr.New(sqlerr.InternalError, "internal error: %v", p)
-	}
 }
 
 // Collect adds the values that a column has in the scan's rows.

@@ -40,7 +40,7 @@ const maxCombinations = 4096
 func (s *Scan) Numbering(ctx context.Context, columns []int, most int64) (*Numbering, error) {
 	const perNumber, leastRoom, mostInMemory = 64, 4 << 20, 16 << 10
 	var rows, bytes, all atomic.Int64
-	err := inParallel(ctx, len(s.files), s.rows, func(i int, _ *arena.Arena) error {
+	err := s.eachFile(ctx, len(s.files), func(i int) error {
 		f := &s.files[i]
 		all.Add(f.Rows)
 		return fileio.WithSource(ctx, s.storeOf(f.File), f.File, func(src *fileio.Source) error {

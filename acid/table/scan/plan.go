@@ -36,6 +36,9 @@ func groupsPerBlock(f *format.Footer) int {
 type unit struct {
 	*stripe
 	groups, block span
+	// stretch is set in a pass that reads ahead, and place is then the unit's in it.
+	stretch *stretch
+	place   int
 }
 
 // span is the row groups from first up to end.
@@ -53,12 +56,11 @@ type stripe struct {
 }
 
 func (s *stripe) open(src *fileio.Source) (_ format.Stripe, err error) {
+	src.Known = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.opened == nil {
 		s.opened, err = s.footer.OpenStripe(src, s.number)
-	} else {
-		src.Again = true
 	}
 	return s.opened, err
 }
@@ -71,38 +73,54 @@ func (s *stripe) rows(groups span) (first int64, n int) {
 // plan returns the units of a file that can hold a wanted row.
 func (s *Scan) plan(ctx context.Context, f *scanFile, groups *Tally) (units []unit, err error) {
 	err = fileio.WithSource(ctx, s.storeOf(f.File), f.File, func(src *fileio.Source) error {
-		key := cache.FileKeyOf(s.Table.ID, f.File)
-		footer, err := s.footer(src, key)
-		if err != nil {
-			return err
-		}
-		var tests []datafile.Predicate
-		if f.Kind != manifest.DeleteDelta {
-			tests = s.predicates.forFile(f.File, footer)
-		}
-		perBlock := groupsPerBlock(footer.Footer)
-		for i, info := range footer.Stripes {
-			if info.Rows == 0 {
-				continue
-			}
-			st := &stripe{scanFile: f, key: key, footer: footer, number: i}
-			wanted, err := s.matchGroups(src, st, tests)
-			if err != nil {
-				return err
-			}
-			for g := range info.Groups {
-				switch start := g - g%perBlock; {
-				case !groups.count(wanted == nil || wanted[g]):
-				case g > start && (wanted == nil || wanted[g-1]):
-					units[len(units)-1].groups.end++
-				default:
-					units = append(units, unit{st, span{g, g + 1}, span{start, min(start+perBlock, info.Groups)}})
-				}
-			}
-		}
-		return nil
+		units, err = s.planFrom(src, f, groups)
+		return err
 	})
 	return units, err
+}
+
+// eachUnit visits the units that plan returns, and opens the file once at most.
+func (s *Scan) eachUnit(ctx context.Context, f *scanFile, visit func(*fileio.Source, unit) error) error {
+	return fileio.WithSource(ctx, s.storeOf(f.File), f.File, func(src *fileio.Source) error {
+		units, err := s.planFrom(src, f, &Tally{})
+		for i := 0; i < len(units) && err == nil; i++ {
+			err = visit(src, units[i])
+		}
+		return err
+	})
+}
+
+func (s *Scan) planFrom(src *fileio.Source, f *scanFile, groups *Tally) (units []unit, _ error) {
+	key := cache.FileKeyOf(s.Table.ID, f.File)
+	footer, err := s.footer(src, key)
+	if err != nil {
+		return nil, err
+	}
+	var tests []datafile.Predicate
+	if f.Kind != manifest.DeleteDelta {
+		tests = s.predicates.forFile(f.File, footer)
+	}
+	perBlock := groupsPerBlock(footer.Footer)
+	for i, info := range footer.Stripes {
+		if info.Rows == 0 {
+			continue
+		}
+		st := &stripe{scanFile: f, key: key, footer: footer, number: i}
+		wanted, err := s.matchGroups(src, st, tests)
+		if err != nil {
+			return nil, err
+		}
+		for g := range info.Groups {
+			switch start := g - g%perBlock; {
+			case !groups.count(wanted == nil || wanted[g]):
+			case g > start && (wanted == nil || wanted[g-1]):
+				units[len(units)-1].groups.end++
+			default:
+				units = append(units, unit{stripe: st, groups: span{g, g + 1}, block: span{start, min(start+perBlock, info.Groups)}})
+			}
+		}
+	}
+	return units, nil
 }
 
 // matchGroups says which row groups of a stripe may pass; nil means all.
@@ -132,6 +150,7 @@ func (s *Scan) withKeptStripe(src *fileio.Source, st *stripe, work func(format.S
 		}
 		return work(opened)
 	}
+	src.Known = true
 	key, size := cache.Key{File: st.key, Part: cache.StripePart, Stripe: st.number, Variant: st.footer.variant}, int64(-1)
 	opened, held := cache.Get[format.Stripe](s.Cache, key)
 	if held {

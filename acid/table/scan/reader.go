@@ -28,13 +28,19 @@ type Reader struct {
 
 // Open starts a pass that returns those columns: places in the table's
 // Columns, or hidden ones. With none, chunks only count rows.
-func (s *Scan) Open(columns []int) *Reader { return s.open(s.segments, columns) }
+func (s *Scan) Open(columns []int) *Reader { return s.open(tasksOf(s.segments), columns) }
 
-func (s *Scan) open(segments []segment, columns []int) *Reader {
-	r := &Reader{pass: pass{Scan: s, columns: columns}, segments: make([]task, len(segments))}
+func tasksOf(segments []segment) []task {
+	tasks := make([]task, len(segments))
 	for i, seg := range segments {
-		r.segments[i] = seg
+		tasks[i] = seg
 	}
+	return tasks
+}
+
+// open takes the slice of tasks over.
+func (s *Scan) open(tasks []task, columns []int) *Reader {
+	r := &Reader{pass: pass{Scan: s, columns: columns, ahead: s.newReadAhead(tasks)}, segments: tasks}
 	r.split.L = &r.mu
 	return r
 }

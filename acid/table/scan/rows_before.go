@@ -12,7 +12,7 @@ import (
 // HasRowsBefore reports whether a row of the scan was written with an older shape.
 func (s *Scan) HasRowsBefore(ctx context.Context, shape catalog.Shape) (bool, error) {
 	older := slices.DeleteFunc(slices.Clone(s.segments), func(seg segment) bool { return seg.shape(s) >= shape })
-	_, err := s.open(older, nil).Next(ctx)
+	_, err := s.open(tasksOf(older), nil).Next(ctx)
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"acidgate/acid/catalog"
 	"acidgate/acid/memtable"
 	"acidgate/acid/table/cache"
+	"acidgate/acid/table/fileio"
 	"acidgate/acid/table/hive"
 	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
@@ -27,6 +28,8 @@ type Spec struct {
 	Table *catalog.Table
 	Store storage.Store
 	Cache *cache.Cache
+	// Ahead is what a remote store may be read ahead by. With nil, it is not.
+	Ahead *fileio.Allowance
 	// Partitions yields the committed files of the snapshot, by partition. It
 	// may be nil, and is run once, by New.
 	Partitions iter.Seq2[string, []*manifest.File]
@@ -63,6 +66,8 @@ type Scan struct {
 	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
 	deletedProvisional *roaring64.Bitmap
 	deletions          *loadedDeletions
+	// footers stands in for a cache that is off, since each step of a statement needs them.
+	footers *cache.Cache
 	// rows estimates all the rows, and memoryRows counts those that lie in no file.
 	rows, memoryRows int64
 	// partitions are those that are not skipped.
@@ -70,6 +75,8 @@ type Scan struct {
 	// stats counts what New decided.
 	stats Stats
 }
+
+const ownFooterBytes = 1 << 20
 
 type partition struct {
 	name  string
@@ -143,6 +150,9 @@ func New(spec Spec) (*Scan, error) {
 	}
 	s := &Scan{Spec: spec, predicates: newPredicates(spec.Table, spec.Filters), typeNames: typeNamesOf(spec.Table)}
 	s.rowFilters, s.deletions = rowFilters(s.predicates.data), new(loadedDeletions)
+	if s.Cache == nil {
+		s.footers = cache.New(ownFooterBytes)
+	}
 	if err := s.chooseFiles(s.visibleFiles(), int64(spec.SkippedPartitions)); err != nil {
 		return nil, err
 	}

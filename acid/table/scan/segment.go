@@ -42,6 +42,8 @@ type pass struct {
 	feed *feed
 	// keep, unless it is nil, has the rows that count of the one task that the pass is for.
 	keep []uint32
+	// ahead is nil unless the files are remote.
+	ahead *readAhead
 }
 
 // columnReader reads columns of some rows. With only, the other rows may have any value.

@@ -156,6 +156,8 @@ func (d *memoryDecoder) OpenStripe(_ io.ReaderAt, number int) (format.Stripe, er
 	return memoryStripe{d, number}, nil
 }
 
+func (*memoryDecoder) Ranges(io.ReaderAt, []int, int, int) ([]datafile.Range, error) { return nil, nil }
+
 func (*memoryDecoder) IndexedEntries(int) int { return 0 }
 
 func (d *memoryDecoder) MemorySize() int64 { return d.footer.MemoryBytes }
