@@ -18,7 +18,7 @@ import (
 const (
 	// tailBytes come with the request that opens a file. They are all of a
 	// small delta, and the footer of most other files.
-	tailBytes = 64 << 10
+	tailBytes = 128 << 10
 	// rangeBytes is the most that one request reads.
 	rangeBytes = 4 << 20
 )

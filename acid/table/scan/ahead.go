@@ -15,6 +15,7 @@ import (
 
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
+	"acidgate/acid/table/format"
 	"acidgate/storage"
 	"acidgate/storage/datafile"
 )
@@ -332,7 +333,11 @@ func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use 
 		if next.end <= place {
 			return nil
 		}
-		ranges, err := st.ranges(src, next)
+		var ranges []datafile.Range
+		err := st.units[0].use(src, func(opened format.Stripe) (err error) {
+			ranges, err = st.ranges(src, opened, next)
+			return err
+		})
 		if err == nil {
 			next.Held, err = src.Hold(ranges, most, s.Ahead)
 		}
@@ -350,12 +355,8 @@ func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use 
 }
 
 // ranges returns the bytes that a fetch is to have.
-func (st *stretch) ranges(src *fileio.Source, f fetch) (all []datafile.Range, _ error) {
+func (st *stretch) ranges(src *fileio.Source, opened format.Stripe, f fetch) (all []datafile.Range, _ error) {
 	units := st.units[f.first:f.end]
-	opened, err := units[0].open(src)
-	if err != nil {
-		return nil, err
-	}
 	ids := make([]int, len(f.columns))
 	for i, c := range f.columns {
 		ids[i], _ = st.ahead.scan.storedColumn(units[0], c)

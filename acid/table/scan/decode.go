@@ -98,11 +98,7 @@ func (s *Scan) decode(src *fileio.Source, u unit, wanted []wantedColumn, selecti
 	if len(wanted) == 0 {
 		return nil
 	}
-	opened, err := u.open(src)
-	if err != nil {
-		return err
-	}
-	return s.decodeFrom(opened, src, u, wanted, selection)
+	return u.use(src, func(opened format.Stripe) error { return s.decodeFrom(opened, src, u, wanted, selection) })
 }
 
 // decodeFrom completes the selection with the unit and the columns, and reads that.

@@ -42,7 +42,7 @@ func (s *Scan) footer(src *fileio.Source, key cache.FileKey) (*footer, error) {
 		return nil, err
 	}
 	variant := fileFormat.Variant(s.Table)
-	return cache.Load(cmp.Or(s.Cache, s.footers), cache.Key{File: key, Part: cache.FooterPart, Variant: variant}, func() (*footer, int64, error) {
+	return cache.Load(cmp.Or(s.Cache, s.metadata), cache.Key{File: key, Part: cache.FooterPart, Variant: variant}, func() (*footer, int64, error) {
 		parsed, err := fileFormat.ReadFooter(s.Table, src, src.File.Size)
 		if err != nil {
 			return nil, 0, err

@@ -49,7 +49,7 @@ func (s *Scan) Numbering(ctx context.Context, columns []int, most int64) (*Numbe
 			for number := 0; err == nil && number < len(footer.Stripes); number++ {
 				distinct, combinations := footer.Stripes[number].Rows, int64(0)
 				if f.Rows > maxBundledFileRows {
-					combinations, err = s.combinations(src, &stripe{scanFile: f, key: key, footer: footer, number: number}, columns)
+					combinations, err = s.combinations(src, &stripe{scanFile: f, key: key, footer: footer, number: number, shared: s.metadata}, columns)
 				}
 				if combinations > 0 {
 					distinct = min(distinct, combinations)

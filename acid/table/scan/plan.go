@@ -51,6 +51,9 @@ type stripe struct {
 	footer *footer
 	number int
 
+	// shared is the scan's stand-in for a cache, or nil.
+	shared *cache.Cache
+
 	mu     sync.Mutex
 	opened format.Stripe
 }
@@ -60,9 +63,32 @@ func (s *stripe) open(src *fileio.Source) (_ format.Stripe, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.opened == nil {
-		s.opened, err = s.footer.OpenStripe(src, s.number)
+		s.opened, err = cache.Load(s.shared, s.cacheKey(), func() (format.Stripe, int64, error) {
+			opened, err := s.footer.OpenStripe(src, s.number)
+			if err != nil {
+				return nil, 0, err
+			}
+			return opened, opened.MemorySize(), nil
+		})
 	}
 	return s.opened, err
+}
+
+// use opens the stripe for some work, and then counts what that has loaded.
+func (s *stripe) use(src *fileio.Source, work func(format.Stripe) error) error {
+	opened, err := s.open(src)
+	if err != nil {
+		return err
+	}
+	size := opened.MemorySize()
+	if err = work(opened); opened.MemorySize() != size {
+		s.shared.Put(s.cacheKey(), opened, opened.MemorySize())
+	}
+	return err
+}
+
+func (s *stripe) cacheKey() cache.Key {
+	return cache.Key{File: s.key, Part: cache.StripePart, Stripe: s.number, Variant: s.footer.variant}
 }
 
 // rows returns where row groups start in the file, and how many rows they have.
@@ -105,7 +131,7 @@ func (s *Scan) planFrom(src *fileio.Source, f *scanFile, groups *Tally) (units [
 		if info.Rows == 0 {
 			continue
 		}
-		st := &stripe{scanFile: f, key: key, footer: footer, number: i}
+		st := &stripe{scanFile: f, key: key, footer: footer, number: i, shared: s.metadata}
 		wanted, err := s.matchGroups(src, st, tests)
 		if err != nil {
 			return nil, err
@@ -144,14 +170,10 @@ func (s *Scan) matchGroups(src *fileio.Source, st *stripe, tests []datafile.Pred
 // indexes would be most of its cost. The cache keeps the stripe, with all that it has loaded.
 func (s *Scan) withKeptStripe(src *fileio.Source, st *stripe, work func(format.Stripe) error) (err error) {
 	if s.Cache == nil {
-		opened, err := st.open(src)
-		if err != nil {
-			return err
-		}
-		return work(opened)
+		return st.use(src, work)
 	}
 	src.Known = true
-	key, size := cache.Key{File: st.key, Part: cache.StripePart, Stripe: st.number, Variant: st.footer.variant}, int64(-1)
+	key, size := st.cacheKey(), int64(-1)
 	opened, held := cache.Get[format.Stripe](s.Cache, key)
 	if held {
 		size = opened.MemorySize()

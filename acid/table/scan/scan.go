@@ -66,8 +66,8 @@ type Scan struct {
 	// deletedProvisional is the numbers of the deleted rows in the write set's batches.
 	deletedProvisional *roaring64.Bitmap
 	deletions          *loadedDeletions
-	// footers stands in for a cache that is off, since each step of a statement needs them.
-	footers *cache.Cache
+	// metadata keeps footers and stripes in place of a cache that is off, since each step of a statement needs them.
+	metadata *cache.Cache
 	// rows estimates all the rows, and memoryRows counts those that lie in no file.
 	rows, memoryRows int64
 	// partitions are those that are not skipped.
@@ -76,7 +76,7 @@ type Scan struct {
 	stats Stats
 }
 
-const ownFooterBytes = 1 << 20
+const metadataBytes = 4 << 20
 
 type partition struct {
 	name  string
@@ -151,7 +151,7 @@ func New(spec Spec) (*Scan, error) {
 	s := &Scan{Spec: spec, predicates: newPredicates(spec.Table, spec.Filters), typeNames: typeNamesOf(spec.Table)}
 	s.rowFilters, s.deletions = rowFilters(s.predicates.data), new(loadedDeletions)
 	if s.Cache == nil {
-		s.footers = cache.New(ownFooterBytes)
+		s.metadata = cache.New(metadataBytes)
 	}
 	if err := s.chooseFiles(s.visibleFiles(), int64(spec.SkippedPartitions)); err != nil {
 		return nil, err
