@@ -25,6 +25,6 @@ type Range struct{ Start, End int64 }
 
 // Gatherer is a file that gains from being told of several reads at once.
 type Gatherer interface {
-	// Gather takes ranges that are sorted and apart, and returns what to read them from.
+	// Gather takes ranges that are sorted and apart, and returns what to read them from until the next call.
 	Gather(ranges []Range) (io.ReaderAt, error)
 }

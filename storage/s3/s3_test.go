@@ -201,6 +201,18 @@ func testServer(t *testing.T, server *peer.S3) {
 		must(t, storage.RemoveAll(t.Context(), s, ""))
 		same(t, slices.DeleteFunc(server.Objects(bucket), func(key string) bool { return !strings.HasPrefix(key, "marks") }))
 	})
+	t.Run("a file that is opened again", func(t *testing.T) {
+		s, data := openAt(t, server, "/again"), storetest.Noise(tailBytes+10)
+		r, err := s.Open(storage.Reopening(t.Context(), int64(len(data))), "a")
+		must(t, err)
+		_, err = r.ReadAt(make([]byte, 5), 0)
+		fails(t, err, storage.ErrNotFound, "s3a://lake/again/a")
+		must(t, storage.WriteFile(t.Context(), s, "a", data))
+		got := make([]byte, 20)
+		if _, err = r.ReadAt(got, tailBytes-10); err != nil || !slices.Equal(got, data[tailBytes-10:]) {
+			t.Errorf("read %v (%v)", got, err)
+		}
+	})
 	t.Run("a replaced file", func(t *testing.T) {
 		s := openAt(t, server, "/replaced")
 		must(t, storage.WriteFile(t.Context(), s, "a", storetest.Noise(tailBytes+10)))

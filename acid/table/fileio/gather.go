@@ -26,6 +26,7 @@ func (s *Source) Gather(ranges []datafile.Range) (io.ReaderAt, error) {
 	if len(ranges) == 0 || !IsRemote(s.store) {
 		return s, nil
 	}
+	s.held.gathered = nil
 	missing, err := s.missing(ranges, 0)
 	if err != nil {
 		return nil, err
@@ -34,7 +35,11 @@ func (s *Source) Gather(ranges []datafile.Range) (io.ReaderAt, error) {
 	for i, r := range missing {
 		fetched[i] = piece{r.Start, make([]byte, r.End-r.Start)}
 	}
-	return s.verifying(overlay{s, append(slices.Clip(s.held), fetched)}), s.fill(fetched)
+	if err := s.fill(fetched); err != nil {
+		return nil, err
+	}
+	s.held.gathered = fetched
+	return s, nil
 }
 
 // missing returns the requests for what is not held of some ranges, with gaps of up to so many bytes bridged.
@@ -98,14 +103,22 @@ func (p piece) end() int64 { return p.start + int64(len(p.data)) }
 // pieces are sorted and apart.
 type pieces []piece
 
-// layers may overlap.
-type layers []pieces
+// layers are what a Source has in memory. They may overlap.
+type layers struct {
+	// gathered is from the last Gather, and ahead from Use.
+	gathered pieces
+	ahead    []pieces
+}
 
 // at looks at the bytes from start up to end. It returns the first of them and where they end or,
 // if those are not held, nil and where the gap ends.
-func (l layers) at(start, end int64) (data []byte, until int64) {
+func (l *layers) at(start, end int64) (data []byte, until int64) {
 	until = end
-	for _, all := range l {
+	for layer := -1; layer < len(l.ahead); layer++ {
+		all := l.gathered
+		if layer >= 0 {
+			all = l.ahead[layer]
+		}
 		switch i := sort.Search(len(all), func(i int) bool { return all[i].end() > start }); {
 		case i == len(all):
 		case all[i].start > start:
@@ -118,16 +131,13 @@ func (l layers) at(start, end int64) (data []byte, until int64) {
 	return nil, until
 }
 
-// overlay reads a file from pieces, and the rest from its store.
-type overlay struct {
-	source *Source
-	held   layers
-}
+// unverified reads a file from what its Source has in memory, and the rest from its store.
+type unverified struct{ source *Source }
 
-func (o overlay) ReadAt(p []byte, offset int64) (done int, _ error) {
+func (o unverified) ReadAt(p []byte, offset int64) (done int, _ error) {
 	for done < len(p) {
 		at := offset + int64(done)
-		data, until := o.held.at(at, offset+int64(len(p)))
+		data, until := o.source.held.at(at, offset+int64(len(p)))
 		if data != nil {
 			done += copy(p[done:], data)
 			continue

@@ -46,8 +46,7 @@ func (s *Source) Hold(ranges []datafile.Range, most int64, from *Allowance) (*He
 	missing, err := s.missing(ranges, requestBytes)
 	h, size := new(Held), int64(0)
 	for _, r := range missing {
-		_, capacity := bufferClass(r.End - r.Start)
-		h.Bytes, size = h.Bytes+r.End-r.Start, size+capacity
+		h.Bytes, size = h.Bytes+r.End-r.Start, size+1<<bufferClass(r.End-r.Start)
 	}
 	if err != nil || h.Bytes > min(most, from.share) || !from.free.TryAcquire(size) {
 		return nil, err
@@ -80,8 +79,7 @@ func (h *Held) take() (taken pieces) {
 // Release frees the memory for other fetches. No Source that uses it may read any more.
 func (h *Held) Release() {
 	for _, p := range h.take() {
-		class, _ := bufferClass(int64(cap(p.data)))
-		buffers[class].Put(&p.data)
+		buffers[bufferClass(int64(len(p.data)))].Put(&p.data)
 	}
 	h.end()
 }
@@ -91,23 +89,18 @@ func (s *Source) Use(h *Held) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.pieces) > 0 {
-		s.held = append(s.held, h.pieces)
+		s.held.ahead = append(s.held.ahead, h.pieces)
 	}
 }
 
-// buffers has a pool for each class of size, of which there are four to a power of two.
-var buffers [4 * 64]sync.Pool
+// buffers has a pool for each power of two.
+var buffers [64]sync.Pool
 
-func bufferClass(n int64) (class int, capacity int64) {
-	shift := max(bits.Len64(uint64(n-1)), 14) - 3
-	steps := max((n-1)>>shift, 4)
-	return 4*shift + int(steps) - 4, (steps + 1) << shift
-}
+func bufferClass(n int64) int { return bits.Len64(uint64(n - 1)) }
 
 func takeBuffer(n int64) []byte {
-	class, capacity := bufferClass(n)
-	if b, ok := buffers[class].Get().(*[]byte); ok {
+	if b, ok := buffers[bufferClass(n)].Get().(*[]byte); ok {
 		return (*b)[:n]
 	}
-	return make([]byte, n, capacity)
+	return make([]byte, n, 1<<bufferClass(n))
 }

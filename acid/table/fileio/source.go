@@ -24,8 +24,7 @@ type Source struct {
 	Known    bool
 	open     storage.Reader
 	verified io.ReaderAt
-	// held is what has been fetched ahead.
-	held layers
+	held     layers
 	// Lost gathers the losses of what has been decoded.
 	Lost datafile.Loss
 }
@@ -53,13 +52,6 @@ func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
 		s.verified = s.verifying(unverified{s})
 	}
 	return s.verified.ReadAt(p, offset)
-}
-
-// unverified reads a file from what its Source holds at the time.
-type unverified struct{ *Source }
-
-func (u unverified) ReadAt(p []byte, offset int64) (int, error) {
-	return overlay{u.Source, u.held}.ReadAt(p, offset)
 }
 
 // Opened reports whether anything has been asked of the store.

@@ -15,9 +15,7 @@ import (
 
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
-	"acidgate/acid/table/format"
 	"acidgate/storage"
-	"acidgate/storage/datafile"
 )
 
 const (
@@ -39,8 +37,9 @@ type readAhead struct {
 	next   int
 	// coming are stretches of planned files that have not been taken up.
 	coming []*stretch
-	// early counts the files and stretches that have been taken up and that the pass has not reached.
-	early int
+	// reached counts the files and units that the pass has come to, and early the files and stretches that
+	// have been taken up before it has.
+	reached, early int
 	// units counts those begun, and needs says when each column was last needed from the store.
 	units int
 	needs map[int]need
@@ -63,27 +62,6 @@ type aheadFile struct {
 	planning sync.Mutex
 	planned  bool
 	units    []unit
-}
-
-// stretch is the units of one stripe that a pass reads.
-type stretch struct {
-	ahead *readAhead
-	store storage.Store
-	units []unit
-	// taken and early are guarded by the readAhead.
-	taken, early bool
-
-	// mu is held during a fetch.
-	mu      sync.Mutex
-	done    []bool
-	fetches []fetch
-}
-
-// fetch has some columns of the units from first up to end.
-type fetch struct {
-	*fileio.Held
-	columns    []int
-	first, end int
 }
 
 // newReadAhead returns one for a pass over some tasks, and gives the units among them their stretches.
@@ -173,14 +151,15 @@ func (a *readAhead) reach(taken, early *bool) {
 	if *early {
 		a.early--
 	}
-	*taken, *early = true, false
+	a.reached, *taken, *early = a.reached+1, true, false
 }
 
-// advance starts on what comes next, in the background. Errors are left for the pass to meet.
+// advance starts on what comes next, in the background, once the pass is beyond its first file and unit.
+// Errors are left for the pass to meet.
 func (a *readAhead) advance(ctx context.Context) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for a.early < min(filesAhead, 1+a.units/2+a.next/2) && a.held <= mostFetchBytes {
+	for a.early < min(filesAhead, a.reached-2) && a.held <= mostFetchBytes {
 		var st *stretch
 		var file *aheadFile
 		switch {
@@ -239,21 +218,6 @@ func (u unit) begin() (end func()) {
 	return func() { st.finish(u.place) }
 }
 
-// finish releases the fetches that no unit needs any more.
-func (st *stretch) finish(place int) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	st.done[place] = true
-	st.fetches = slices.DeleteFunc(st.fetches, func(f fetch) bool {
-		spent := !slices.Contains(st.done[f.first:f.end], false)
-		if spent {
-			f.Release()
-			st.ahead.count(0, -f.Bytes)
-		}
-		return spent
-	})
-}
-
 // count adds to the bytes, and returns how many the next fetch may have.
 func (a *readAhead) count(fetched, held int64) (most int64) {
 	a.mu.Lock()
@@ -282,95 +246,4 @@ func (u unit) prefetch(src *fileio.Source, kept, pooled []wantedColumn) error {
 	}
 	a.advance(src.Ctx)
 	return nil
-}
-
-// fetch gets those of some columns that no fetch has for a unit, for as many units as there is room for.
-// With use, src then reads from all that there is for the unit.
-func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use bool) error {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.done[place] {
-		return nil
-	}
-	for _, f := range st.fetches {
-		if f.first <= place && place < f.end {
-			for _, c := range f.columns {
-				delete(needs, c)
-			}
-			if use {
-				src.Use(f.Held)
-			}
-		}
-	}
-	s := st.ahead.scan
-	lacks := func(u unit, c int) bool {
-		key := s.unitColumnKey(u, c)
-		key.Part = needs[c].part
-		_, stored := s.storedColumn(u, c)
-		return stored && !s.isCached(u, key)
-	}
-	next := fetch{first: place, end: place + 1}
-	for c := range needs {
-		if lacks(st.units[place], c) {
-			next.columns = append(next.columns, c)
-		}
-	}
-	if next.columns == nil {
-		return nil
-	}
-	wants := func(i int) bool {
-		return !st.done[i] && lacks(st.units[i], next.columns[0]) &&
-			!slices.ContainsFunc(st.fetches, func(f fetch) bool { return f.first <= i && i < f.end && slices.Contains(f.columns, next.columns[0]) })
-	}
-	// An earlier unit may be at work on another core.
-	for next.first > 0 && wants(next.first-1) {
-		next.first--
-	}
-	for next.end < len(st.units) && wants(next.end) {
-		next.end++
-	}
-	for most := st.ahead.count(0, 0); ; next.first, next.end = place, place+(next.end-place)/2 {
-		if next.end <= place {
-			return nil
-		}
-		var ranges []datafile.Range
-		err := st.units[0].use(src, func(opened format.Stripe) (err error) {
-			ranges, err = st.ranges(src, opened, next)
-			return err
-		})
-		if err == nil {
-			next.Held, err = src.Hold(ranges, most, s.Ahead)
-		}
-		if err != nil {
-			return err
-		} else if next.Held != nil {
-			break
-		}
-	}
-	st.ahead.count(next.Bytes, next.Bytes)
-	if st.fetches = append(st.fetches, next); use {
-		src.Use(next.Held)
-	}
-	return nil
-}
-
-// ranges returns the bytes that a fetch is to have.
-func (st *stretch) ranges(src *fileio.Source, opened format.Stripe, f fetch) (all []datafile.Range, _ error) {
-	units := st.units[f.first:f.end]
-	ids := make([]int, len(f.columns))
-	for i, c := range f.columns {
-		ids[i], _ = st.ahead.scan.storedColumn(units[0], c)
-	}
-	for len(units) > 0 {
-		groups := units[0].groups
-		for units = units[1:]; len(units) > 0 && units[0].groups.first == groups.end; units = units[1:] {
-			groups.end = units[0].groups.end
-		}
-		ranges, err := opened.Ranges(src, ids, groups.first, groups.end)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, ranges...)
-	}
-	return all, nil
 }

@@ -61,6 +61,10 @@ func (v *Values) Add(chunk Chunk, column int) {
 		}
 	}
 	if !isText(v.t) {
+		if n := chunk.Count(); cap(v.codes)-len(v.codes) < n {
+			// Growing by a quarter, as append does, would copy each key four times.
+			v.codes = slices.Grow(v.codes, max(n, len(v.codes)))
+		}
 		v.codes = integersOf(values).appendTo(v.codes, rows)
 		return
 	}

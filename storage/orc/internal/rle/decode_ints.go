@@ -183,12 +183,14 @@ func decodePatched(in *Input, dst []int64, width int) error {
 	if err := in.unpack(dst, width, false); err != nil {
 		return err
 	}
-	var patches [31]int64
-	if err := in.unpack(patches[:count], roundWidth(patchWidth+gapWidth), false); err != nil {
+	entryWidth := roundWidth(patchWidth + gapWidth)
+	patches, err := in.Take(packedSize(count, entryWidth))
+	if err != nil {
 		return err
 	}
 	at := uint64(0)
-	for _, p := range patches[:count] {
+	for i := range count {
+		p := unpackOne(patches, uint(i), uint(entryWidth), false)
 		if at += uint64(p) >> patchWidth; at >= uint64(len(dst)) {
 			return ErrMalformed
 		}

@@ -61,6 +61,16 @@ func (in *Input) PickVarints(places []uint32, dst []int64) (fit bool, _ error) {
 func (in *Input) skipVarints(n int) error {
 	for n > 0 {
 		buf := in.Buf
+		for ; n > 16 && len(buf) >= 32; buf = buf[32:] {
+			const ones = continued >> 7
+			words := binary.LittleEndian
+			more := words.Uint64(buf)>>7&ones + words.Uint64(buf[8:])>>7&ones + words.Uint64(buf[16:])>>7&ones + words.Uint64(buf[24:])>>7&ones
+			count := 32 - int(more*ones>>56)
+			if count >= n {
+				break
+			}
+			n -= count
+		}
 		for ; len(buf) >= 8; buf = buf[8:] {
 			ends := ^binary.LittleEndian.Uint64(buf) & continued
 			if count := int(ends >> 7 * 0x0101010101010101 >> 56); count < n {
