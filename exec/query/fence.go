@@ -64,7 +64,7 @@ func (h fenceHost) Known() map[plan.Expr]types.Value { return h.known }
 
 func (h fenceHost) Digits(scan *plan.Scan, column int) int {
 	if source, ok := h.sources[scan].(*tableSource); ok {
-		return source.scan.Digits(column)
+		return source.digits(column)
 	}
 	return 0
 }

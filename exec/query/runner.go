@@ -141,5 +141,5 @@ func (h host) Digits(scan *plan.Scan, column int) int {
 	if err != nil {
 		return 0 // Scan reports it.
 	}
-	return source.scan.Digits(column)
+	return source.digits(column)
 }

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -32,6 +33,23 @@ type tableSource struct {
 	delivered atomic.Int64
 	// codes are on offer after the plan's columns.
 	codes []code
+	// knownDigits has what digits has returned, by digitsKey.
+	knownDigits sync.Map
+}
+
+type digitsKey struct {
+	scan   *scan.Scan
+	column int
+}
+
+// digits is the scan's Digits, which looks at each file.
+func (s *tableSource) digits(column int) int {
+	digits, known := s.knownDigits.Load(digitsKey{s.scan, column})
+	if !known {
+		digits = s.scan.Digits(column)
+		s.knownDigits.Store(digitsKey{s.scan, column}, digits)
+	}
+	return digits.(int)
 }
 
 func (r *Runner) tableSource(p *plan.Scan) (*tableSource, error) {

@@ -31,11 +31,15 @@ func Int64(values []int64) arrow.Array {
 	return Fixed(arrow.PrimitiveTypes.Int64, arrow.Int64Traits.CastToBytes(values), len(values))
 }
 
-// String returns an array of one string.
-func String(s string) arrow.Array {
-	offsets := arrow.Int32Traits.CastToBytes([]int32{0, int32(len(s))})
-	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsets), memory.NewBufferBytes([]byte(s))}
-	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, 1, buffers, nil, 0, 0))
+// String returns an array of some strings.
+func String(all ...string) arrow.Array {
+	offsets, data := make([]int32, 1, len(all)+1), []byte{}
+	for _, s := range all {
+		data = append(data, s...)
+		offsets = append(offsets, int32(len(data)))
+	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(offsets)), memory.NewBufferBytes(data)}
+	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, len(all), buffers, nil, 0, 0))
 }
 
 // Fixed returns an array of n values of a fixed width, which shares the data.

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -13,13 +12,14 @@ import (
 // Digits returns how many digits a numeric column's values in the file have at
 // most, at the column's scale, if the file has a range that tells.
 func (f *File) Digits(c *catalog.Column) (digits int, known bool) {
-	order := OrderName(c.Type)
-	i := slices.IndexFunc(f.Ranges, func(r Range) bool { return r.Column == c.ID && r.Order == order })
-	if i < 0 || f.Ranges[i].OnlyNulls {
-		return 0, i >= 0
+	r := f.RangeOf(c.ID)
+	if r == nil || r.Order != OrderName(c.Type) {
+		return 0, false
+	} else if r.OnlyNulls {
+		return 0, true
 	}
 	digits = max(int(c.Type.Scale), 1)
-	for _, key := range [][]byte{f.Ranges[i].Min, f.Ranges[i].Max} {
+	for _, key := range [][]byte{r.Min, r.Max} {
 		n := decimal128.New(int64(binary.BigEndian.Uint64(key)^1<<63), binary.BigEndian.Uint64(key[8:]))
 		for digits < int(c.Type.Precision) && !n.FitsInPrecision(int32(digits)) {
 			digits++

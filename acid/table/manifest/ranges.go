@@ -33,6 +33,20 @@ type Range struct {
 	OnlyNulls bool
 }
 
+// RangeOf returns a column's range, or nil.
+func (f *File) RangeOf(id catalog.ColumnID) *Range {
+	// Most tables number their columns from 1, and give each a range.
+	if i := int(id) - 1; i >= 0 && i < len(f.Ranges) && f.Ranges[i].Column == id {
+		return &f.Ranges[i]
+	}
+	for i := range f.Ranges {
+		if f.Ranges[i].Column == id {
+			return &f.Ranges[i]
+		}
+	}
+	return nil
+}
+
 // NewRanges returns the ranges of no rows, for the columns that get one.
 func NewRanges(t *catalog.Table) (ranges []Range) {
 	for _, c := range t.DataColumns() {

@@ -178,7 +178,9 @@ func (r *bundleReader) columns(columns []int, _ []uint32) (out []arrow.Array, er
 			if err != nil {
 				return nil, 0, err
 			}
-			values = shrink(values)
+			if values = shrink(values); c >= 0 && r.Table.Columns[c].Type.IsString() {
+				values = indexed(values)
+			}
 			arrays.Share(values)
 			return values, arrays.RetainedBytes(values.Data()), nil
 		})

@@ -79,10 +79,10 @@ func (s *Scan) byRange(column int, descending bool) ([]*scanFile, error) {
 				continue
 			}
 			first[f] = manifest.AppendSortKey(nil, &c.Type, values[level])
-		} else if at := slices.IndexFunc(f.Ranges, func(r manifest.Range) bool { return r.Column == c.ID }); at < 0 || f.Ranges[at].OnlyNulls {
+		} else if r := f.RangeOf(c.ID); r == nil || r.OnlyNulls {
 			continue
-		} else if first[f] = f.Ranges[at].Min; descending {
-			first[f] = f.Ranges[at].Max
+		} else if first[f] = r.Min; descending {
+			first[f] = r.Max
 		}
 		files = append(files, f)
 	}

@@ -129,10 +129,8 @@ func (ps predicates) admitFile(f *manifest.File) bool {
 		if f.Shape < p.column.Since && !p.admitsInitial() {
 			return false
 		}
-		for j := range f.Ranges {
-			if r := &f.Ranges[j]; r.Column == p.column.ID && r.Order == p.order && !p.admits(inAnyCalendar(f, r)) {
-				return false
-			}
+		if r := f.RangeOf(p.column.ID); r != nil && r.Order == p.order && !p.admits(inAnyCalendar(f, r)) {
+			return false
 		}
 	}
 	return true

@@ -1,9 +1,13 @@
 package scan
 
 import (
+	"math"
+
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"acidgate/acid/internal/arrays"
 )
 
 // shrink returns an Int64 array as the narrowest integers that hold its values,
@@ -40,4 +44,33 @@ func shrunk[T integer](values []int64) []T {
 		out[i] = T(v)
 	}
 	return out
+}
+
+// indexed returns an array of few distinct strings as a Dictionary with Uint8 indices, and any other as it is.
+func indexed(values arrow.Array) arrow.Array {
+	texts, ok := values.(*array.String)
+	if !ok || texts.Data().Offset() != 0 || texts.NullN() == texts.Len() {
+		return values
+	}
+	var entries []string
+	places, indices := map[string]byte{}, make([]byte, texts.Len())
+	for row := range indices {
+		if texts.IsNull(row) {
+			continue
+		}
+		place, known := places[texts.Value(row)]
+		if !known {
+			if len(entries) > math.MaxUint8 {
+				return values
+			}
+			place, entries = byte(len(entries)), append(entries, texts.Value(row))
+			places[texts.Value(row)] = place
+		}
+		indices[row] = place
+	}
+	layout := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: texts.DataType()}
+	buffers := []*memory.Buffer{texts.Data().Buffers()[0], memory.NewBufferBytes(indices)}
+	data := array.NewData(layout, texts.Len(), buffers, nil, texts.NullN(), 0)
+	data.SetDictionary(arrays.String(entries...).Data())
+	return array.MakeFromData(data)
 }
