@@ -49,15 +49,22 @@ type function struct {
 	idle   []*caller
 }
 
-// rowsPerCheck is how many rows a function computes before it looks whether the run has been stopped.
-const rowsPerCheck = 8
+// A function's arguments are read for a run of rows at once, column by column. A run has at
+// most that many rows, and unless it has only one, about that many values, those in lists included.
+const runRows, runValues = 16, 256
 
 // caller is what one thread needs to call a function.
 type caller struct {
-	eval    Eval
+	eval Eval
+	// args has the arguments of each row of a run, one row after another.
 	args    []types.Value
 	columns []argument
 	lists   types.Scratch
+}
+
+// rowsInRun returns the length of a run, given the most values that a row has in its lists.
+func (f *function) rowsInRun(items int64) int {
+	return int(min(max(runValues/(int64(len(f.Args))+items+1), 1), runRows))
 }
 
 // Function returns the SQL that applies f to operands, one for each of f.Args.
@@ -116,7 +123,7 @@ func (f *function) takeCaller() (c *caller) {
 	if c != nil {
 		return c
 	}
-	c = &caller{eval: f.Eval, args: slices.Clone(f.constants)}
+	c = &caller{eval: f.Eval, args: slices.Repeat(f.constants, f.rowsInRun(0))}
 	if f.NewEval != nil {
 		c.eval = f.NewEval()
 	}
@@ -127,8 +134,10 @@ func (f *function) takeCaller() (c *caller) {
 }
 
 func (f *function) returnCaller(c *caller) {
-	for _, i := range f.varying {
-		c.args[i] = types.Null
+	for _, place := range f.varying {
+		for i := place; i < len(c.args); i += len(f.Args) {
+			c.args[i] = types.Null
+		}
 	}
 	f.idleMu.Lock()
 	defer f.idleMu.Unlock()
@@ -138,45 +147,64 @@ func (f *function) returnCaller(c *caller) {
 func (f *function) call(input duckdb.DataChunk, rows int, output duckdb.Vector) error {
 	c := f.takeCaller()
 	defer f.returnCaller(c)
-	nested := false
+	var items int64
 	for i := range c.columns {
 		// DuckDB has flattened the vector, and all its parts.
 		c.columns[i].open(duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1)), rows)
-		if nested = nested || len(c.columns[i].parts) > 0; c.columns[i].mostItems()*int64(unsafe.Sizeof(types.Null)) > f.run.pace.resultBytes {
+		most := c.columns[i].mostItems()
+		if items += most; most*int64(unsafe.Sizeof(types.Null)) > f.run.pace.resultBytes {
 			return errArgumentTooLarge
 		}
 	}
 	out := takeResults(&f.Result, f.result)
 	defer out.release()
 	out.limit, out.excess = f.run.pace.resultLimit(rows)
-	ctx := f.run.rows.ctx
-	for row := range rows {
-		if row%rowsPerCheck == 0 && ctx.Err() != nil {
+	for first, step, ctx := 0, f.rowsInRun(items), f.run.rows.ctx; first < rows; first += step {
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if nested {
-			c.lists.Reset()
-		}
-		null := false
+		c.lists.Reset()
+		count, nulls := min(step, rows-first), false
 		for i, place := range f.varying {
-			v := c.columns[i].at(row)
-			c.args[place], null = v, null || v.IsNull()
+			nulls = c.columns[i].read(c.args[place:], len(f.Args), first, count) || nulls
 		}
-		var (
-			v   types.Value
-			err error
-		)
-		if !null || f.CalledOnNull {
-			if v, err = c.eval(c.args); err != nil {
-				return err
-			}
-		}
-		if err := out.add(v); err != nil {
-			f.run.pace.note(&f.gauge, int64(out.bytes), row+1)
+		if err := f.compute(c, count, nulls && !f.CalledOnNull, out); err != nil {
 			return err
 		}
 	}
 	f.run.pace.note(&f.gauge, int64(out.bytes), rows)
 	out.write(output)
 	return nil
+}
+
+// compute adds the results of a run. If skipsNulls is set, a row with a NULL argument is not computed.
+func (f *function) compute(c *caller, rows int, skipsNulls bool, out *results) error {
+	for rest, width := c.args, len(f.Args); rows > 0; rest, rows = rest[width:], rows-1 {
+		args := rest[:width:width]
+		if skipsNulls && hasNull(args) {
+			out.addNull()
+			continue
+		}
+		v, err := c.eval(args)
+		if err != nil {
+			return err
+		}
+		if out.cell == int64Cell && !v.IsNull() {
+			out.rows++
+			addCell(&out.resultColumn, v.Int())
+		} else if err := out.add(v); err != nil {
+			f.run.pace.note(&f.gauge, int64(out.bytes), max(out.rows, 1))
+			return err
+		}
+	}
+	return nil
+}
+
+func hasNull(args []types.Value) bool {
+	for i := range args {
+		if args[i].IsNull() {
+			return true
+		}
+	}
+	return false
 }

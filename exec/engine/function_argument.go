@@ -70,7 +70,7 @@ type argument struct {
 	width int
 	t     *types.Type
 	parts []argument
-	// lists holds the arrays, maps and structs of the present row.
+	// lists holds the arrays, maps and structs of the present run of rows.
 	lists *types.Scratch
 
 	data  unsafe.Pointer
@@ -116,7 +116,7 @@ func (a *argument) mostItems() (most int64) {
 	}
 	var longest int64
 	for i := range a.size {
-		if a.valid == nil || bit(a.valid, i) != 0 {
+		if !a.isNull(i) {
 			longest = max(longest, int64(cellAt[listView](a.data, i).length))
 		}
 	}
@@ -135,32 +135,39 @@ func cellAt[T any](data unsafe.Pointer, i int) *T {
 	return (*T)(unsafe.Add(data, i*int(unsafe.Sizeof(zero))))
 }
 
-func (a *argument) at(i int) types.Value {
-	if uint(i) >= uint(a.size) {
+func (a *argument) isNull(i int) bool { return a.valid != nil && bit(a.valid, i) == 0 }
+
+// read puts count values, from the first on, in each stride-th place of dst. It reports whether any is NULL.
+func (a *argument) read(dst []types.Value, stride, first, count int) (nulls bool) {
+	if count > 0 && (first < 0 || first+count > a.size) {
 		panic("a list reaches beyond its vector")
 	}
-	if a.valid != nil && bit(a.valid, i) == 0 {
-		return types.Null
+	cell, data := a.cell, a.data
+	for i, at := first, 0; i < first+count; i, at = i+1, at+stride {
+		switch {
+		case a.isNull(i):
+			dst[at], nulls = types.Null, true
+		case cell == stringCell:
+			dst[at] = a.stringAt(i)
+		case cell == int64Cell:
+			dst[at] = types.NewInt(*cellAt[int64](data, i))
+		case cell == int32Cell:
+			dst[at] = types.NewInt(int64(*cellAt[int32](data, i)))
+		case cell == decimalCell:
+			dst[at] = types.FromUnscaled(a.t, a.unscaledAt(i))
+		case cell == intervalCell:
+			dst[at] = types.NewInterval(*cellAt[types.Span](data, i))
+		case cell == int16Cell:
+			dst[at] = types.NewInt(int64(*cellAt[int16](data, i)))
+		case cell == int8Cell:
+			dst[at] = types.NewInt(int64(*cellAt[int8](data, i)))
+		case cell == float32Cell:
+			dst[at] = types.NewFloat(float64(*cellAt[float32](data, i)))
+		default:
+			dst[at] = a.partsAt(i)
+		}
 	}
-	switch a.cell {
-	case int64Cell:
-		return types.NewInt(*cellAt[int64](a.data, i))
-	case stringCell:
-		return a.stringAt(i)
-	case int32Cell:
-		return types.NewInt(int64(*cellAt[int32](a.data, i)))
-	case int16Cell:
-		return types.NewInt(int64(*cellAt[int16](a.data, i)))
-	case int8Cell:
-		return types.NewInt(int64(*cellAt[int8](a.data, i)))
-	case float32Cell:
-		return types.NewFloat(float64(*cellAt[float32](a.data, i)))
-	case decimalCell:
-		return types.FromUnscaled(a.t, a.unscaledAt(i))
-	case intervalCell:
-		return types.NewInterval(*cellAt[types.Span](a.data, i))
-	}
-	return a.partsAt(i)
+	return nulls
 }
 
 func (a *argument) stringAt(i int) types.Value {
@@ -195,18 +202,8 @@ func (a *argument) partsAt(i int) types.Value {
 		parts = parts[0].parts
 	}
 	v := a.lists.NewList(count * len(parts))
-	values := v.List()
-	for p := range parts {
-		// Most lists are of strings, none of which is NULL.
-		part := &parts[p]
-		plain := part.cell == stringCell && part.valid == nil && first >= 0 && first+count <= part.size
-		for j := range count {
-			if plain {
-				values[j*len(parts)+p] = part.stringAt(first + j)
-			} else {
-				values[j*len(parts)+p] = part.at(first + j)
-			}
-		}
+	for p := 0; count > 0 && p < len(parts); p++ {
+		parts[p].read(v.List()[p:], len(parts), first, count)
 	}
 	return v
 }

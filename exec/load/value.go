@@ -130,7 +130,7 @@ func (c *column) nested(t types.Type, v cell) (types.Value, error) {
 		if err != nil {
 			return parts, err
 		}
-		v.text = string(types.AppendJSON(nil, loose, parts, nil))
+		v.text = string(loose.AppendJSON(nil, parts, nil))
 	}
 	tree, err := jsontree.Parse(v.text)
 	if err != nil || tree.IsScalar() || (tree.Kind == jsontree.Array) != (t.Kind == types.Array) {

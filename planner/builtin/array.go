@@ -176,7 +176,12 @@ func generateSubscripts(_ *Env, call *Call, args []types.Value) (types.Value, er
 }
 
 func (c *Call) concat(a, b []types.Value) (types.Value, error) {
-	return c.list(append(append(slices.Grow(c.scratch.Values(), len(a)+len(b)), a...), b...))
+	if len(a)+len(b) > maxListLength {
+		return types.Null, errTooManyItems
+	}
+	joined := c.scratch.NewList(len(a) + len(b))
+	copy(joined.List()[copy(joined.List(), a):], b)
+	return joined, nil
 }
 
 func catArrays(_ *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -191,7 +196,7 @@ func catArrays(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 func containment(outer int, all bool) Eval {
 	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		leaf := leafType(&call.Args[0])
-		order := func(a, b types.Value) int { return types.Compare(*leaf, a, b) }
+		order := func(a, b types.Value) int { return leaf.Compare(a, b) }
 		held, wanted := flatten(&call.Args[outer], args[outer]), flatten(&call.Args[1-outer], args[1-outer])
 		// Sorting pays only if both are long.
 		sorted := min(len(held), len(wanted)) > 8
@@ -267,7 +272,7 @@ func arrayToString(env *Env, call *Call, args []types.Value) (types.Value, error
 		case len(joined) > maxStringBytes:
 			return types.Null, errTooLong
 		case !v.IsNull():
-			joined = types.AppendText(append(joined, separator...), *leaf, v, env.Zone)
+			joined = leaf.AppendText(append(joined, separator...), v, env.Zone)
 		case len(args) == 3 && !args[2].IsNull():
 			joined = append(append(joined, separator...), args[2].Str()...)
 		default:

@@ -54,7 +54,7 @@ func rectangularLiteral(_ *Env, call *Call, a []types.Value) (types.Value, error
 // concatenating is || or array_cat, which on arrays of arrays ignores an empty operand and keeps to rectangles.
 func concatenating(join Eval) Eval {
 	return func(env *Env, call *Call, a []types.Value) (types.Value, error) {
-		if !call.Result.IsArrayOfArrays() {
+		if call.Result.Elem.Kind != types.Array {
 			return join(env, call, a)
 		}
 		if i := slices.Index(call.Func.Params, "anycompatible"); i >= 0 && isEmpty(a[i]) {

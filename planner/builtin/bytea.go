@@ -163,7 +163,7 @@ func trimBytes(left, right bool) Eval {
 
 // accessBits reads a bit or a byte, or with a third argument replaces it.
 func accessBits(width int64) Eval {
-	return pure(func(args []types.Value) (types.Value, error) {
+	return func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		s, index := args[0].Str(), args[1].Int()
 		if count := int64(len(s)) * 8 / width; index < 0 || index >= count {
 			return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", index, count-1)
@@ -175,8 +175,8 @@ func accessBits(width int64) Eval {
 		if width == 1 && args[2].Int()&^1 != 0 {
 			return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, "new bit must be 0 or 1")
 		}
-		data := []byte(s)
+		data := append(call.scratch.Text(), s...)
 		data[at] = data[at]&^(mask<<shift) | byte(args[2].Int())<<shift
-		return types.NewString(string(data)), nil
-	})
+		return call.scratch.String(data), nil
+	}
 }

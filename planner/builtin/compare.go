@@ -31,7 +31,7 @@ var errNoEquality = sqlerr.New(sqlerr.UndefinedFunction, "could not identify an 
 func init() {
 	for symbol, holds := range comparisons {
 		eval := func(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-			order := types.Compare(call.Args[0], args[0], args[1])
+			order := call.Args[0].Compare(args[0], args[1])
 			if order == 0 && len(args[0].List()) > 0 {
 				order = call.Args[0].LowerBound() - call.Args[1].LowerBound()
 			}
@@ -98,5 +98,5 @@ func notDistinct(t *types.Type, a, b types.Value) bool {
 	} else if t.Kind == types.Text {
 		return a.Str() == b.Str()
 	}
-	return types.Compare(*t, a, b) == 0
+	return t.Compare(a, b) == 0
 }

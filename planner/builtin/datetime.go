@@ -56,18 +56,8 @@ func init() {
 	define(Operator, "-(interval) interval", pure(func(a []types.Value) (types.Value, error) {
 		return combineSpans(types.Span{}, a[0].Interval(), -1)
 	}))
-	times := pure(func(a []types.Value) (types.Value, error) {
-		s, factor := a[0].Interval(), a[1].Float()
-		if n := int64(factor); float64(n) == factor && math.Abs(factor)*(math.Abs(float64(s.Micros))+1) < 1<<52 {
-			// Nothing spills, and floats would be exact.
-			if months, days := int64(s.Months)*n, int64(s.Days)*n; max(n, -n, months, -months, days, -days) <= math.MaxInt32 {
-				return types.NewInterval(types.Span{Months: int32(months), Days: int32(days), Micros: s.Micros * n}), nil
-			}
-		}
-		return scaleSpan(s, func(x float64) float64 { return x * factor })
-	})
-	define(Operator, "*(interval, float8) interval", times)
-	define(Operator, "*(float8, interval) interval", commuted(times))
+	define(Operator, "*(interval, float8) interval", pure(func(a []types.Value) (types.Value, error) { return multiplySpan(a[0].Interval(), a[1].Float()) }))
+	define(Operator, "*(float8, interval) interval", pure(func(a []types.Value) (types.Value, error) { return multiplySpan(a[1].Interval(), a[0].Float()) }))
 	define(Operator, "/(interval, float8) interval", pure(func(a []types.Value) (types.Value, error) {
 		if a[1].Float() == 0 {
 			return types.Null, errDivisionByZero
@@ -81,7 +71,9 @@ func init() {
 
 func commuted(eval Eval) Eval {
 	return func(env *Env, call *Call, a []types.Value) (types.Value, error) {
-		return eval(env, call, call.scratch.List(append(call.scratch.Values(), a[1], a[0])).List())
+		swapped := call.scratch.NewList(2).List()
+		swapped[0], swapped[1] = a[1], a[0]
+		return eval(env, call, swapped)
 	}
 }
 
@@ -171,6 +163,16 @@ func subtractStamps(a []types.Value) (types.Value, error) {
 	v, err := combineSpans(types.Span{Micros: a[0].Int()}, types.Span{Micros: a[1].Int()}, -1)
 	micros := v.Interval().Micros
 	return types.NewInterval(types.Span{Days: int32(micros / datetime.Day), Micros: micros % datetime.Day}), err
+}
+
+func multiplySpan(s types.Span, factor float64) (types.Value, error) {
+	if n := int64(factor); float64(n) == factor && math.Abs(factor)*(math.Abs(float64(s.Micros))+1) < 1<<52 {
+		// Nothing spills, and floats would be exact.
+		if months, days := int64(s.Months)*n, int64(s.Days)*n; max(n, -n, months, -months, days, -days) <= math.MaxInt32 {
+			return types.NewInterval(types.Span{Months: int32(months), Days: int32(days), Micros: s.Micros * n}), nil
+		}
+	}
+	return scaleSpan(s, func(x float64) float64 { return x * factor })
 }
 
 // scaleSpan scales each part, and spills fractions of months and days into the smaller parts.

@@ -115,16 +115,22 @@ func makeStamp(env *Env, call *Call, a []types.Value) (types.Value, error) {
 }
 
 func makeInterval(given []types.Value) (types.Value, error) {
-	var a [7]types.Value
-	copy(a[:], given)
-	micros := math.RoundToEven(a[6].Float() * 1e6)
+	var a [6]int64
+	var micros float64
+	for i := range given {
+		if i < len(a) {
+			a[i] = given[i].Int()
+		} else {
+			micros = math.RoundToEven(given[i].Float() * 1e6)
+		}
+	}
 	if math.IsNaN(micros) || math.Abs(micros) >= math.MaxInt64 {
 		return types.Null, datetime.OutOfRange("interval")
 	}
 	var sum datetime.Sum
-	sum.AddMonths(12*a[0].Int()+a[1].Int(), 1)
-	sum.AddDays(7*a[2].Int()+a[3].Int(), 1)
-	sum.AddMicros(60*a[4].Int()+a[5].Int(), datetime.Minute)
+	sum.AddMonths(12*a[0]+a[1], 1)
+	sum.AddDays(7*a[2]+a[3], 1)
+	sum.AddMicros(60*a[4]+a[5], datetime.Minute)
 	sum.AddMicros(int64(micros), 1)
 	return spanResult(sum)
 }

@@ -195,9 +195,16 @@ func withoutNegativeZero(x float64) float64 {
 	return x
 }
 
+func withinTurn(degrees float64) float64 {
+	if math.Abs(degrees) < 360 {
+		return degrees
+	}
+	return math.Mod(degrees, 360)
+}
+
 // sinDegrees is exact at the multiples of 30 degrees where the sine is rational.
 func sinDegrees(x float64) float64 {
-	x = math.Mod(x, 360)
+	x = withinTurn(x)
 	switch {
 	case x < 0:
 		return -sinDegrees(-x)
@@ -212,7 +219,7 @@ func sinDegrees(x float64) float64 {
 }
 
 func cosDegrees(x float64) float64 {
-	x = math.Abs(math.Mod(x, 360))
+	x = math.Abs(withinTurn(x))
 	return sinDegrees(90 - min(x, 360-x))
 }
 

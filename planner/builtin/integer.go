@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 
 	"acidgate/sql/sqlerr"
@@ -42,8 +43,8 @@ func init() {
 		define(Operator, "<<("+t+", int4) "+t, shift(func(a, n int64) int64 { return a << n }))
 		define(Operator, ">>("+t+", int4) "+t, shift(func(a, n int64) int64 { return a >> n }))
 		if t != "int2" {
-			define(Scalar, "gcd"+binary, viaWideInts(wideInt.gcd))
-			define(Scalar, "lcm"+binary, viaWideInts(wideInt.lcm))
+			define(Scalar, "gcd"+binary, integerEval(gcdOfInts))
+			define(Scalar, "lcm"+binary, integerEval(lcmOfInts))
 		}
 	}
 	for t, mask := range map[string]uint64{"int4": math.MaxUint32, "int8": math.MaxUint64} {
@@ -119,9 +120,13 @@ func shift(op func(a, n int64) int64) Eval {
 	}
 }
 
-func viaWideInts(op func(a, b wideInt) wideInt) Eval {
-	return integerEval(func(a, b int64) (int64, bool) {
-		z := op(wideOf(a), wideOf(b))
-		return z.int64(), z.isInt64()
-	})
+func gcdOfInts(a, b int64) (int64, bool) {
+	gcd := gcdOfWords(uint64(max(a, -a)), uint64(max(b, -b)))
+	return int64(gcd), gcd <= math.MaxInt64
+}
+
+func lcmOfInts(a, b int64) (int64, bool) {
+	x, y := uint64(max(a, -a)), uint64(max(b, -b))
+	over, lcm := bits.Mul64(x/max(gcdOfWords(x, y), 1), y)
+	return int64(lcm), over == 0 && lcm <= math.MaxInt64
 }

@@ -66,7 +66,7 @@ func builtJSON(call *Call, text []byte, parts []types.Type) (types.Value, error)
 
 // toJSON starts a line for each part of its value if a second argument asks for that.
 func toJSON(env *Env, call *Call, a []types.Value) (types.Value, error) {
-	text := types.AppendJSON(call.scratch.Text(), call.Args[0], a[0], env.Zone)
+	text := call.Args[0].AppendJSON(call.scratch.Text(), a[0], env.Zone)
 	if len(a) == 1 || !a[1].Bool() {
 		return builtJSON(call, text, call.Args)
 	}
@@ -90,7 +90,7 @@ func buildJSONArray(env *Env, call *Call, values []types.Value, comma string) (t
 		} else if i > 0 {
 			text = append(text, comma...)
 		}
-		text = types.AppendJSON(text, call.Args[min(i, len(call.Args)-1)], v, env.Zone)
+		text = call.Args[min(i, len(call.Args)-1)].AppendJSON(text, v, env.Zone)
 	}
 	return builtJSON(call, append(text, ']'), call.Args)
 }
@@ -116,8 +116,8 @@ func buildJSONObject(env *Env, call *Call, keys, values []types.Value, stride in
 		case i > 0:
 			text = append(text, ", "...)
 		}
-		text = append(types.AppendJSONKey(text, pair[0], keys[i], env.Zone), colon...)
-		if text = types.AppendJSON(text, pair[1], values[i], env.Zone); len(pair) > 2 {
+		text = append(pair[0].AppendJSONKey(text, keys[i], env.Zone), colon...)
+		if text = pair[1].AppendJSON(text, values[i], env.Zone); len(pair) > 2 {
 			pair = pair[2:]
 		}
 	}

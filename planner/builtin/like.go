@@ -111,14 +111,17 @@ func similarToRegex(_ *Env, call *Call, args []types.Value) (types.Value, error)
 	if len(args) == 2 {
 		escape = args[1].Str()
 	}
-	if utf8.RuneCountInString(escape) > 1 {
+	escapeRune, size := utf8.DecodeRuneInString(escape)
+	if escape == "" {
+		escapeRune = -1
+	} else if size < len(escape) {
 		return types.Null, errLongEscape
 	}
 	separators := []string{"){1,1}?(", "){1,1}(?:"}
 	out, escaped, depth, classStart := append(call.scratch.Text(), "^(?:"...), false, 0, 0
 	pattern := args[0].Str()
 	for i, r := range pattern {
-		if r < utf8.RuneSelf && !escaped && similarOutside[r] == "" && r != '[' && r != ']' && (escape == "" || pattern[i] != escape[0]) {
+		if r < utf8.RuneSelf && !escaped && similarOutside[r] == "" && r != '[' && r != ']' && r != escapeRune {
 			out = append(out, byte(r))
 			continue
 		}
@@ -130,8 +133,8 @@ func similarToRegex(_ *Env, call *Call, args []types.Value) (types.Value, error)
 			}
 			c, separators, escaped = separators[0], separators[1:], false
 		case escaped:
-			c, escaped = `\`+c, false
-		case c == escape:
+			out, escaped = append(out, '\\'), false
+		case r == escapeRune:
 			c, escaped = "", true
 		case c == "[":
 			if depth++; depth == 1 {

@@ -37,8 +37,8 @@ func init() {
 	}))
 	define(Scalar, "pg_sleep(float8) void", sleep).MarkEffect()
 	define(Scalar, "gen_random_uuid() uuid", total(randomUUID)).Volatile = true
-	define(Scalar, "pg_size_pretty(int8) text", total(func(a []types.Value) types.Value { return prettySize(wholeDecimal(a[0].Int())) }))
-	define(Scalar, "pg_size_pretty(numeric) text", total(func(a []types.Value) types.Value { return prettySize(decimalOf(a[0])) }))
+	define(Scalar, "pg_size_pretty(int8) text", prettySize)
+	define(Scalar, "pg_size_pretty(numeric) text", prettySize)
 	define(Scalar, "num_nonnulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(countValues(a)) })).CalledOnNull = true
 	define(Scalar, "num_nulls(any, any...) int4", total(func(a []types.Value) types.Value { return newCount(len(a) - countValues(a)) })).CalledOnNull = true
 }
@@ -99,7 +99,11 @@ func countValues(values []types.Value) (n int) {
 }
 
 // prettySize takes the first unit in which the size is below 10,240.
-func prettySize(size decimal) types.Value {
+func prettySize(_ *Env, call *Call, args []types.Value) (types.Value, error) {
+	size := decimalOf(args[0])
+	if call.Args[0].Kind != types.Numeric {
+		size = wholeDecimal(args[0].Int())
+	}
 	limit, shown, unit := wholeDecimal(10240), size, "bytes"
 	for i, larger := range []string{"kB", "MB", "GB", "TB", "PB"} {
 		if shown.abs().cmp(limit) < 0 {
@@ -107,5 +111,5 @@ func prettySize(size decimal) types.Value {
 		}
 		shown, unit = size.div(wholeDecimal(1<<(10*(i+1))), 0), larger
 	}
-	return types.NewString(string(types.AppendText(nil, types.Of(types.Numeric), shown.value(), nil)) + " " + unit)
+	return call.text(append(append(types.AppendText(call.scratch.Text(), types.Of(types.Numeric), shown.value(), nil), ' '), unit...))
 }

@@ -27,7 +27,7 @@ func init() {
 
 // outputText is the value of an argument as a client would see it.
 func outputText(env *Env, call *Call, place int, v types.Value) string {
-	return call.scratch.String(types.AppendText(call.scratch.Text(), call.Args[place], v, env.Zone)).Str()
+	return call.scratch.String(call.Args[place].AppendText(call.scratch.Text(), v, env.Zone)).Str()
 }
 
 func concatenateCasts(env *Env, call *Call, args []types.Value) (types.Value, error) {
@@ -46,7 +46,7 @@ func concatFrom(first int) Eval {
 			if args[i].IsNull() {
 				continue
 			}
-			joined = types.AppendText(append(joined, separator...), call.Args[i], args[i], env.Zone)
+			joined = call.Args[i].AppendText(append(joined, separator...), args[i], env.Zone)
 			if first > 0 {
 				separator = args[0].Str()
 			}
@@ -222,6 +222,9 @@ func (f *formatter) convert(parts []string) (string, error) {
 		text = "NULL"
 	case kind == "L":
 		text = f.call.scratch.String(appendLiteral(f.call.scratch.Text(), text)).Str()
+	}
+	if width == 0 {
+		return text, nil
 	}
 	padding := strings.Repeat(" ", max(max(width, -width)-int(runeUnit.count(text)), 0))
 	if width < 0 || flags != "" {

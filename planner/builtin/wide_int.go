@@ -252,11 +252,22 @@ func (a wideInt) gcd(b wideInt) wideInt {
 		}
 		a, b = b, a.rem(b)
 	}
-	x, y := a.lo, b.lo
-	for y != 0 {
-		x, y = y, x%y
+	return wideInt{lo: gcdOfWords(a.lo, b.lo)}
+}
+
+// gcdOfWords divides once, and then only shifts and subtracts.
+func gcdOfWords(x, y uint64) uint64 {
+	if x, y = max(x, y), min(x, y); y == 0 {
+		return x
 	}
-	return wideInt{lo: x}
+	if x %= y; x == 0 {
+		return y
+	}
+	twos := bits.TrailingZeros64(x | y)
+	for x >>= bits.TrailingZeros64(x); y != 0; x, y = min(x, y), max(x, y)-min(x, y) {
+		y >>= bits.TrailingZeros64(y) & 63
+	}
+	return x << twos
 }
 
 func (a wideInt) lcm(b wideInt) wideInt {

@@ -48,7 +48,7 @@ func Cast(session *builtin.Env, e *plan.Cast, v types.Value) (types.Value, error
 }
 
 // Caster is Cast for many values, as types.Caster is.
-func Caster(session *builtin.Env, e *plan.Cast) func(types.Value) (types.Value, error) {
+func Caster(session *builtin.Env, e *plan.Cast) func(args []types.Value) (types.Value, error) {
 	return types.Caster(e.Arg.Type(), target(e), e.Explicit, session.Zone, session.TransactionStart)
 }
 

@@ -28,8 +28,10 @@ const (
 	toMoment
 	fromPadded
 	fromString
+	fromStringToParts
 	byParts
-	betweenNumbers
+	fromFloat
+	fromExactNumber
 	noRoute
 	betweenTimes
 	asItIs
@@ -50,12 +52,16 @@ func routeOf(from, to *Type) route {
 		return toMoment
 	case from.Kind == Char:
 		return fromPadded
+	case (from.IsString() || from.Kind == Unknown) && to.IsNested():
+		return fromStringToParts
 	case from.IsString() || from.Kind == Unknown:
 		return fromString
 	case from.IsNested() && from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
 		return byParts
+	case from.IsFloat() && to.IsNumber():
+		return fromFloat
 	case from.IsNumber() && to.IsNumber():
-		return betweenNumbers
+		return fromExactNumber
 	case !CanCast(*from, *to, Explicit):
 		return noRoute
 	case from.Kind >= Date && from.Kind <= Interval:
@@ -93,13 +99,17 @@ func (c *conversion) apply(v Value) (Value, error) {
 	case toMoment:
 		return to.parseMoment(v.Str(), c.clock)
 	case fromPadded:
-		return c.castFromString(c.scratch.String(AppendText(c.scratch.Text(), *from, v, zone)).Str())
+		return c.castFromString(c.scratch.String(from.AppendText(c.scratch.Text(), v, zone)).Str())
 	case fromString:
+		return c.scratch.parseText(to, v.Str(), zone)
+	case fromStringToParts:
 		return c.castFromString(v.Str())
 	case byParts:
 		return c.castParts(v)
-	case betweenNumbers:
-		return castNumber(v, from, to)
+	case fromFloat:
+		return castFloat(v.Float(), from.Kind, to)
+	case fromExactNumber:
+		return castExactNumber(v, from, to)
 	case betweenTimes:
 		return castTime(v, from.Kind, to, zone)
 	case asItIs:
@@ -113,7 +123,7 @@ func (c *conversion) apply(v Value) (Value, error) {
 	case fromJSONScalar:
 		return castJSONScalar(jsontree.Text(v.Str()), to)
 	case throughJSON:
-		return c.scratch.parseText(to, c.scratch.String(AppendJSON(c.scratch.Text(), *from, v, zone)).Str(), zone)
+		return c.scratch.parseText(to, c.scratch.String(from.AppendJSON(c.scratch.Text(), v, zone)).Str(), zone)
 	}
 	return Null, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from.Name(), to.Name())
 }
@@ -127,16 +137,16 @@ func (s *Scratch) CastToText(v Value, from *Type, zone *time.Location) string {
 
 func castToString(scratch *Scratch, v Value, from, to *Type, zone *time.Location) string {
 	switch {
-	case from.KeepsSpaces() && to.Kind != Char:
+	case from.Spaces == SpacesKept && to.Kind != Char:
 		return trimSpaces(v.Str())
 	case from.Kind == Char && to.Spaces != SpacesDropped:
 		// A char(n) is padded.
-	case from.IsString() || from.Kind == Unknown:
+	case from.Kind >= Text && from.Kind <= Name, from.Kind == Unknown:
 		return v.Str()
 	case from.Kind == Bool && to.Kind != Name:
 		return strconv.FormatBool(v.Bool())
 	}
-	return scratch.String(AppendText(scratch.Text(), *from, v, zone)).Str()
+	return scratch.String(from.AppendText(scratch.Text(), v, zone)).Str()
 }
 
 func (c *conversion) castFromString(text string) (Value, error) {
@@ -244,10 +254,8 @@ func fitInt(k Kind, i int64) (Value, error) {
 	return NewInt(i), nil
 }
 
-func castNumber(v Value, from, to *Type) (Value, error) {
+func castExactNumber(v Value, from, to *Type) (Value, error) {
 	switch {
-	case from.IsFloat():
-		return castFloat(v.Float(), from.Kind, to)
 	case from.Kind == Numeric:
 		return castNumeric(v, from.Inexact, to)
 	case to.Kind == Numeric:
@@ -262,7 +270,7 @@ func castNumber(v Value, from, to *Type) (Value, error) {
 
 func castNumeric(v Value, mayRound bool, to *Type) (Value, error) {
 	switch {
-	case to.isUnsized():
+	case to.Kind == Numeric && to.Precision == 0:
 		return v, nil
 	case to.Kind == Numeric:
 		n, err := to.fitNumber(numberOf(v), mayRound)
@@ -270,7 +278,7 @@ func castNumeric(v Value, mayRound bool, to *Type) (Value, error) {
 			return Null, err
 		}
 		return to.shown(n), nil
-	case to.IsFloat():
+	case to.Kind == Float4, to.Kind == Float8:
 		return NumericToFloat(v, to.Kind)
 	}
 	n, _, _ := numberOf(v).rescale(0)

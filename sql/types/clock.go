@@ -31,16 +31,20 @@ func CastAt(v Value, from, to Type, explicit bool, zone *time.Location, now time
 	return c.apply(v)
 }
 
-// Caster returns CastAt for values that are not NULL, one after another. A result is valid until the next call.
-func Caster(from, to Type, explicit bool, zone *time.Location, now time.Time) func(Value) (Value, error) {
+// Caster returns CastAt as a function of one argument, which is not NULL, for one row after another. A result
+// is valid until the next call. It is to go into a column, so a numeric keeps the zeros that it would not show.
+func Caster(from, to Type, explicit bool, zone *time.Location, now time.Time) func(args []Value) (Value, error) {
+	if to.Kind == Numeric {
+		to.MinScale = to.Scale
+	}
 	c := &conversion{from, to, routeOf(&from, &to), explicit, datetime.Clock{Zone: zone, Now: now}, new(Scratch)}
-	return func(v Value) (Value, error) {
+	return func(args []Value) (Value, error) {
 		c.scratch.Reset()
-		return c.apply(v)
+		return c.apply(args[0])
 	}
 }
 
-func (t Type) parseMoment(text string, clock datetime.Clock) (Value, error) {
+func (t *Type) parseMoment(text string, clock datetime.Clock) (Value, error) {
 	switch t.Kind {
 	case Date:
 		return intValue(datetime.ParseDate(text, clock))

@@ -9,7 +9,10 @@ import (
 
 // Compare orders two values that are not NULL as PostgreSQL does under the C
 // collation. Inside an array, a map or a struct, NULL is the greatest.
-func Compare(t Type, a, b Value) int {
+func Compare(t Type, a, b Value) int { return t.Compare(a, b) }
+
+// Compare is the function of that name, for code that runs for each row.
+func (t *Type) Compare(a, b Value) int {
 	switch t.Kind {
 	case Bool, Int1, Int2, Int4, Int8, Date, Time, Timestamp, TimestampTZ, OID, XID:
 		return cmp.Compare(a.lo, b.lo)
@@ -28,19 +31,20 @@ func Compare(t Type, a, b Value) int {
 		}
 		return jsontree.Compare(jsontree.Text(a.Str()), jsontree.Text(b.Str()))
 	case Array, Map, Struct:
-		if t.IsArrayOfArrays() {
-			return Compare(unfoldedType(t), unfolded(t, a), unfolded(t, b))
-		}
-		return compareLists(t, a.List(), b.List())
+		return compareNested(t, a, b)
 	}
 	return strings.Compare(a.Str(), b.Str())
 }
 
-func compareLists(t Type, a, b []Value) int {
+func compareNested(t *Type, left, right Value) int {
+	if t.Kind == Array && t.Elem.Kind == Array {
+		return Compare(unfoldedType(*t), unfolded(*t, left), unfolded(*t, right))
+	}
+	a, b := left.List(), right.List()
 	for i := range min(len(a), len(b)) {
 		switch x, y := a[i], b[i]; {
 		case !x.IsNull() && !y.IsNull():
-			if c := Compare(t.part(i), x, y); c != 0 {
+			if c := t.partType(i).Compare(x, y); c != 0 {
 				return c
 			}
 		case !x.IsNull():
@@ -58,7 +62,7 @@ func Extreme(t Type, values []Value, greatest bool) (best int) {
 		if values[best].IsNull() {
 			best = i
 		} else if !v.IsNull() {
-			if order := Compare(t, v, values[best]); order != 0 && order > 0 == greatest {
+			if order := t.Compare(v, values[best]); order != 0 && order > 0 == greatest {
 				best = i
 			}
 		}
@@ -79,7 +83,7 @@ func (d Direction) Compare(t *Type, a, b *Value) int {
 	case a.IsNull(), b.IsNull():
 		return 1
 	case d.Descending:
-		return Compare(*t, *b, *a)
+		return t.Compare(*b, *a)
 	}
-	return Compare(*t, *a, *b)
+	return t.Compare(*a, *b)
 }

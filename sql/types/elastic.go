@@ -292,4 +292,4 @@ func (b *Builder) makeRoom(v Value) error {
 }
 
 // Trimmed returns a numeric without the trailing zeros of its fraction.
-func Trimmed(v Value) Value { return Type{}.shown(numberOf(v)) }
+func Trimmed(v Value) Value { return new(Type).shown(numberOf(v)) }

@@ -12,7 +12,7 @@ import (
 )
 
 // AppendJSON appends a value as to_json writes it. A map is an object.
-func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
+func (t *Type) AppendJSON(dst []byte, v Value, zone *time.Location) []byte {
 	switch {
 	case v.IsNull():
 		return append(dst, "null"...)
@@ -22,9 +22,9 @@ func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return strconv.AppendBool(dst, v.Bool())
 	case t.Kind == JSON, t.Kind == JSONB, t.IsInteger(), t.Kind == Numeric,
 		t.IsFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
-		return AppendText(dst, t, v, zone)
+		return t.AppendText(dst, v, zone)
 	case !t.IsNested():
-		return AppendJSONKey(dst, t, v, zone)
+		return t.AppendJSONKey(dst, v, zone)
 	}
 	brackets := "{}"
 	if t.Kind == Array {
@@ -41,16 +41,16 @@ func AppendJSON(dst []byte, t Type, v Value, zone *time.Location) []byte {
 			dst = append(jsontree.AppendString(dst, t.Fields[i].Name), ':')
 		}
 		if t.Kind == Map && i%2 == 0 {
-			dst = AppendJSONKey(dst, *t.Key, part, zone)
+			dst = t.Key.AppendJSONKey(dst, part, zone)
 		} else {
-			dst = AppendJSON(dst, t.part(i), part, zone)
+			dst = t.partType(i).AppendJSON(dst, part, zone)
 		}
 	}
 	return append(dst, brackets[1])
 }
 
 // AppendJSONKey appends a value that is not NULL as a JSON string.
-func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
+func (t *Type) AppendJSONKey(dst []byte, v Value, zone *time.Location) []byte {
 	start := len(dst)
 	switch t.Kind {
 	case Text, Varchar:
@@ -64,7 +64,7 @@ func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case TimestampTZ:
 		dst = datetime.AppendTimestampTZ(dst, v.Int(), zone, datetime.XSD)
 	default:
-		dst = AppendText(dst, t, v, zone)
+		dst = t.AppendText(dst, v, zone)
 	}
 	end := len(dst)
 	dst = jsontree.AppendString(dst, alias(dst[start:end]))
@@ -72,14 +72,16 @@ func AppendJSONKey(dst []byte, t Type, v Value, zone *time.Location) []byte {
 }
 
 // part returns the type of the ith value in the list of an array, map or struct.
-func (t Type) part(i int) Type {
+func (t Type) part(i int) Type { return *t.partType(i) }
+
+func (t *Type) partType(i int) *Type {
 	switch {
 	case t.Kind == Struct:
-		return t.Fields[i].Type
+		return &t.Fields[i].Type
 	case t.Kind == Map && i%2 == 0:
-		return *t.Key
+		return t.Key
 	}
-	return *t.Elem
+	return t.Elem
 }
 
 // parseObject reads a map or a struct from JSON.

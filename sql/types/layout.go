@@ -2,7 +2,6 @@ package types
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -97,26 +96,17 @@ func ValueAt(t Type, arr arrow.Array, i int) Value {
 
 // FromUnscaled returns the numeric that a column of type t holds as those digits.
 func FromUnscaled(t *Type, unscaled decimal128.Num) Value {
-	v := NewDecimal(unscaled, int(t.Scale))
 	if t.MinScale == t.Scale {
-		return v
+		return NewDecimal(unscaled, int(t.Scale))
 	}
-	return t.shown(numberOf(v))
+	m, negative := magnitudeOf(unscaled)
+	return t.shown(number{m, negative, int(t.Scale)})
 }
 
 // ToUnscaled undoes FromUnscaled. It brings a numeric to the scale of t as an assignment does.
 func ToUnscaled(t *Type, v Value) (decimal128.Num, error) {
-	if zeros := int(t.Scale) - int(v.scale); v.hi == 0 && zeros >= 0 && zeros <= wordDigits && t.Precision > 0 {
-		// Most often one multiplication does it.
-		if hi, lo := bits.Mul64(uint64(v.lo), powersOfTen[zeros].lo); (magnitude{hi, lo}).fits(int(t.Precision)) {
-			return decimal128.New(int64(hi), lo), nil
-		}
-	}
-	n, exact, ok := numberOf(v).rescale(int(t.Scale))
-	if exact && ok && t.Precision > 0 && n.fits(int(t.Precision)) {
-		return n.signed(n.negative), nil
-	}
-	return n.signed(n.negative), t.checkFit(n, exact, ok, false)
+	n, err := t.fitNumber(numberOf(v), false)
+	return n.signed(n.negative), err
 }
 
 func partsAt(t Type, arr arrow.Array, i int) []Value {

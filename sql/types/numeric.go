@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math/bits"
 	"strconv"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
@@ -44,7 +45,7 @@ func tooManyDigits() error {
 }
 
 // digitLimit is the most digits that a sized numeric type holds.
-func (t Type) digitLimit() int {
+func (t *Type) digitLimit() int {
 	if t.Precision == 0 {
 		return MaxNarrowDigits
 	}
@@ -53,7 +54,7 @@ func (t Type) digitLimit() int {
 
 // checkFit judges a number that was brought to t's scale. Only a declared type
 // rounds by itself; any other needs the caller's leave.
-func (t Type) checkFit(n number, exact, ok, mayRound bool) error {
+func (t *Type) checkFit(n number, exact, ok, mayRound bool) error {
 	if !ok || !n.fits(t.digitLimit()) {
 		bound := "1"
 		if whole := t.digitLimit() - int(t.Scale); whole > 0 {
@@ -70,13 +71,22 @@ func (t Type) checkFit(n number, exact, ok, mayRound bool) error {
 }
 
 // fitNumber brings n to the scale of t.
-func (t Type) fitNumber(n number, mayRound bool) (number, error) {
+func (t *Type) fitNumber(n number, mayRound bool) (number, error) {
+	if zeros := int(t.Scale) - n.scale; n.hi == 0 && zeros >= 0 && zeros <= wordDigits {
+		// Most often one multiplication does it.
+		if hi, lo := bits.Mul64(n.lo, powersOfTen[zeros].lo); (magnitude{hi, lo}).fits(t.digitLimit()) {
+			return number{magnitude{hi, lo}, n.negative, int(t.Scale)}, nil
+		}
+	}
 	n, exact, ok := n.rescale(int(t.Scale))
+	if exact && ok && n.fits(t.digitLimit()) {
+		return n, nil
+	}
 	return n, t.checkFit(n, exact, ok, mayRound)
 }
 
 // shown returns a number at t's scale with the fraction digits that t shows.
-func (t Type) shown(n number) Value {
+func (t *Type) shown(n number) Value {
 	least := int(t.MinScale)
 	if t.Quotient {
 		least = max(least, n.quotientScale())

@@ -234,7 +234,7 @@ func TestRecordsAndQuotientsMatchPostgres(t *testing.T) {
 			wire := o.ask("SELECT $1::pair", 1, text)
 			back, err := ParseBinary(pair, []byte(wire))
 			if string(AppendBinary(nil, pair, v)) != wire || outcome(pair, back, err) != want ||
-				string(AppendJSON(nil, pair, v, nil)) != o.ask("SELECT to_json($1::pair)", 0, text) {
+				string(pair.AppendJSON(nil, v, nil)) != o.ask("SELECT to_json($1::pair)", 0, text) {
 				t.Errorf("%s: the binary or JSON form differs", text)
 			}
 		}

@@ -51,9 +51,9 @@ func HasTrailingSpaces(t Type, v Value) bool {
 
 func trimSpaces(s string) string { return strings.TrimRight(s, " ") }
 
-func (t Type) charValue(s string) (Value, error) {
+func (t *Type) charValue(s string) (Value, error) {
 	switch trimmed := trimSpaces(s); {
-	case t.KeepsSpaces():
+	case t.Spaces == SpacesKept:
 		return NewString(s), nil
 	case t.Spaces == SpacesRefused && trimmed != s:
 		return Null, sqlerr.New(sqlerr.FeatureNotSupported, "a bpchar column without a length cannot keep trailing spaces").

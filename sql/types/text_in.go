@@ -116,7 +116,7 @@ func intValue(i int64, err error) (Value, error) {
 const postgresEpoch = 10957
 
 // timeValue rounds a time or a timestamp to t's precision.
-func (t Type) timeValue(micros int64, err error) (Value, error) {
+func (t *Type) timeValue(micros int64, err error) (Value, error) {
 	if err != nil || !t.Declared || !datetime.Finite(micros) {
 		return intValue(micros, err)
 	}
@@ -128,7 +128,7 @@ func (t Type) timeValue(micros int64, err error) (Value, error) {
 	return NewInt(origin + datetime.RoundMicros(micros-origin, int(t.Precision))), nil
 }
 
-func (t Type) intervalValue(s Span) Value {
+func (t *Type) intervalValue(s Span) Value {
 	if s = s.Restrict(datetime.Fields(t.Length)); t.Declared && t.Precision >= 0 {
 		s.Micros = datetime.RoundMicros(s.Micros, int(t.Precision))
 	}
@@ -136,7 +136,7 @@ func (t Type) intervalValue(s Span) Value {
 }
 
 // stringValue applies t's length. Only an explicit cast may cut more than spaces.
-func (t Type) stringValue(s string, explicit bool) (Value, error) {
+func (t *Type) stringValue(s string, explicit bool) (Value, error) {
 	if t.Kind == Name && len(s) > maxNameBytes {
 		end := maxNameBytes
 		for end > 0 && !utf8.RuneStart(s[end]) {

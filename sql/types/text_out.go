@@ -18,6 +18,11 @@ func alias(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) 
 
 // AppendText appends the text form of a value that is not NULL.
 func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
+	return t.AppendText(dst, v, zone)
+}
+
+// AppendText is the function of that name, for code that runs for each row: a copy of a Type costs as much as printing a number.
+func (t *Type) AppendText(dst []byte, v Value, zone *time.Location) []byte {
 	switch t.Kind {
 	case Text:
 		return append(dst, v.Str()...)
@@ -62,9 +67,9 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		if t.FromZero && len(v.List()) > 0 {
 			dst = append(strconv.AppendInt(append(dst, "[0:"...), int64(len(v.List())-1), 10), "]="...)
 		}
-		return appendArray(dst, *t.Elem, v.List(), zone)
+		return appendArray(dst, t.Elem, v.List(), zone)
 	case Map:
-		return AppendJSON(dst, t, v, zone)
+		return t.AppendJSON(dst, v, zone)
 	case Struct:
 		return appendRecord(dst, t.Fields, v.List(), zone)
 	}
@@ -74,7 +79,7 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 // needsQuotes has the bytes that an element of an array cannot have without them.
 var needsQuotes = [256]bool{'{': true, '}': true, ',': true, '"': true, '\\': true, ' ': true, '\t': true, '\n': true, '\r': true, '\v': true, '\f': true}
 
-func appendArray(dst []byte, elem Type, elems []Value, zone *time.Location) []byte {
+func appendArray(dst []byte, elem *Type, elems []Value, zone *time.Location) []byte {
 	dst = append(dst, '{')
 	for i, v := range elems {
 		if i > 0 {
@@ -85,7 +90,7 @@ func appendArray(dst []byte, elem Type, elems []Value, zone *time.Location) []by
 			continue
 		}
 		start := len(dst)
-		dst = AppendText(dst, elem, v, zone)
+		dst = elem.AppendText(dst, v, zone)
 		if text := dst[start:]; elem.Kind != Array &&
 			(len(text) == 0 || slices.ContainsFunc(text, func(c byte) bool { return needsQuotes[c] }) || len(text) == 4 && strings.EqualFold(alias(text), "null")) {
 			dst = quoteTail(dst, start, '\\')
@@ -104,7 +109,7 @@ func appendRecord(dst []byte, fields []Field, values []Value, zone *time.Locatio
 			continue
 		}
 		start := len(dst)
-		dst = AppendText(dst, fields[i].Type, v, zone)
+		dst = fields[i].Type.AppendText(dst, v, zone)
 		if text := dst[start:]; len(text) == 0 || bytes.ContainsAny(text, "(),\"\\ \t\n\r\v\f") {
 			dst = quoteTail(dst, start, '"')
 		}

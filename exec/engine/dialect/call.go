@@ -104,9 +104,6 @@ func (p *printer) cast(e *plan.Cast) string {
 	}
 	return p.host.Function(engine.Function{
 		Args: []types.Type{operand.Type}, Result: e.T,
-		NewEval: func() engine.Eval {
-			cast := eval.Caster(p.env, e)
-			return func(args []types.Value) (types.Value, error) { return cast(args[0]) }
-		},
+		NewEval: func() engine.Eval { return eval.Caster(p.env, e) },
 	}, []string{operand.SQL})
 }

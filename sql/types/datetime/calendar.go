@@ -61,11 +61,12 @@ func (c Civil) Days() int64 {
 
 // CivilOf undoes Civil.Days.
 func CivilOf(days int64) Civil {
-	era, d := FloorDiv(days+719468, 146097)
+	era, rest := FloorDiv(days+719468, 146097)
+	d := uint32(rest)
 	y := (d - d/1460 + d/36524 - d/146096) / 365
 	d -= 365*y + y/4 - y/100
 	m := (5*d + 2) / 153
-	c := Civil{Year: int(era*400 + y), Month: int(m) + 3, Day: int(d-(153*m+2)/5) + 1}
+	c := Civil{Year: int(era*400) + int(y), Month: int(m) + 3, Day: int(d-(153*m+2)/5) + 1}
 	if c.Month > 12 {
 		c.Year, c.Month = c.Year+1, c.Month-12
 	}

@@ -20,7 +20,7 @@ func appendTwo(dst []byte, n int64) []byte {
 	if n > 99 {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	return append(dst, byte('0'+n/10), byte('0'+n%10))
+	return append(dst, '0'+byte(n)/10, '0'+byte(n)%10)
 }
 
 func appendInfinity(dst []byte, sign int64) []byte {
@@ -36,9 +36,8 @@ func appendDay(dst []byte, days int64) (_ []byte, era string) {
 	if c.Year <= 0 {
 		c.Year, era = 1-c.Year, " BC"
 	}
-	dst = appendTwo(appendTwo(dst, int64(c.Year/100)), int64(c.Year%100))
-	dst = appendTwo(append(dst, '-'), int64(c.Month))
-	return appendTwo(append(dst, '-'), int64(c.Day)), era
+	year, month, day := byte(c.Year%100), byte(c.Month), byte(c.Day)
+	return append(appendTwo(dst, int64(c.Year/100)), '0'+year/10, '0'+year%10, '-', '0'+month/10, '0'+month%10, '-', '0'+day/10, '0'+day%10), era
 }
 
 // AppendDate appends a date in DateStyle ISO.
@@ -56,9 +55,8 @@ func AppendTime(dst []byte, micros int64) []byte {
 	if micros < 0 {
 		hours, rest = -hours, -rest
 	}
-	dst = appendTwo(dst, hours)
-	dst = appendTwo(append(dst, ':'), rest/Minute)
-	dst = appendTwo(append(dst, ':'), rest/Second%60)
+	minute, second := byte(rest/Minute), byte(rest/Second%60)
+	dst = append(appendTwo(dst, hours), ':', '0'+minute/10, '0'+minute%10, ':', '0'+second/10, '0'+second%10)
 	if rest %= Second; rest != 0 {
 		dst = append(dst, '.')
 		for unit := Second / 10; rest != 0; unit /= 10 {

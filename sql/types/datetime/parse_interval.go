@@ -67,9 +67,14 @@ var (
 
 // addUnits adds whole+fraction units. The fraction spills into smaller parts.
 func (s *Sum) addUnits(whole int64, fraction float64, unit length) {
-	s.AddMonths(whole, unit.months)
-	s.AddDays(whole, unit.days)
-	s.AddMicros(whole, unit.micros)
+	switch {
+	case unit.months != 0:
+		s.AddMonths(whole, unit.months)
+	case unit.days != 0:
+		s.AddDays(whole, unit.days)
+	default:
+		s.AddMicros(whole, unit.micros)
+	}
 	if fraction == 0 {
 		return
 	}
@@ -174,9 +179,9 @@ func (s *Sum) addClock(text string, minutesFirst bool) fault {
 // addNumber adds a number of units, or years-months, and returns the unit that it used.
 func (s *Sum) addNumber(text string, unit length) (length, fault) {
 	sign, digits := cutSign(text)
-	n := skip(digits, 0, isDigit)
-	var whole int64
-	if n > 0 {
+	whole, n, fits := leadingNumber(digits)
+	if whole *= sign; !fits {
+		// The least number fits only with its sign.
 		var err error
 		if whole, err = strconv.ParseInt(text[:len(text)-len(digits)+n], 10, 64); err != nil {
 			return unit, badField

@@ -71,7 +71,10 @@ func skip(s string, i int, while func(byte) bool) int {
 }
 
 func skipDigitsOr(s string, i int, others string) int {
-	return skip(s, i, func(c byte) bool { return isDigit(c) || strings.IndexByte(others, c) >= 0 })
+	for i < len(s) && (isDigit(s[i]) || s[i] == others[0] || strings.IndexByte(others, s[i]) >= 0) {
+		i++
+	}
+	return i
 }
 
 func at(s string, i int) byte {
@@ -151,6 +154,18 @@ func scanLetters(s string) (tokenKind, int) {
 	return wordToken, n
 }
 
+// leadingNumber reads the digits that s starts with, if there are any, and counts them.
+func leadingNumber(s string) (number int64, digits int, fits bool) {
+	for ; digits < len(s) && isDigit(s[digits]); digits++ {
+		number = number*10 + int64(s[digits]-'0')
+	}
+	if digits <= 18 {
+		return number, digits, true
+	}
+	number, err := strconv.ParseInt(s[:digits], 10, 64)
+	return number, digits, err == nil
+}
+
 // fractionOf reads "" or a point and digits.
 func fractionOf(s string) (float64, fault) {
 	if s == "" || s == "." {
@@ -175,12 +190,9 @@ func parseClock(s string, minutesFirst bool) (clock, fault) {
 	var parts [3]int64
 	count := 0
 	for {
-		n := skip(s, 0, isDigit)
-		if n > 0 {
-			var err error
-			if parts[count], err = strconv.ParseInt(s[:n], 10, 64); err != nil {
-				return clock{}, badField
-			}
+		number, n, fits := leadingNumber(s)
+		if parts[count] = number; !fits {
+			return clock{}, badField
 		}
 		if count, s = count+1, s[n:]; count == len(parts) || at(s, 0) != ':' {
 			break
