@@ -76,6 +76,7 @@ func psqlDescribesTheGateway(t *testing.T, program string) {
 		`\dn`: {"public|admin", "shop|admin", "sys|admin", "(3 rows)"},
 		`\du`: {"admin|Superuser, Create role, Create DB*"},
 		`\dx`: {"acidgate|1.0|*pg_catalog|ORC tables and the sys views", "pg_stat_statements|1.10|*", "(2 rows)"},
+		`\dx+ acidgate`: {"access method orc", "schema sys", "view sys.locks"},
 		`\dL`: {"(0 rows)"},
 		`\d+ shop.events`: {
 			"id|bigint||||plain|||", "tags|json||||extended|||", "small|smallint||||plain|||", "day|date||||plain|||In UTC",

@@ -8,6 +8,8 @@ SELECT attname, attndims FROM pg_attribute WHERE attrelid = 'shop.kinds'::regcla
 SELECT adrelid::regclass, adnum, pg_get_expr(adbin, adrelid), pg_get_expr(adbin, adrelid, true) FROM pg_attrdef ORDER BY adnum
 SELECT conname, connamespace::regnamespace, contype, convalidated, conrelid::regclass, confrelid, confupdtype, conkey, confkey, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid IN MINE ORDER BY conname
 SELECT objoid::regclass, classoid::regclass, objsubid, description FROM pg_description WHERE objoid IN MINE ORDER BY objoid, objsubid
+SELECT pg_describe_object('pg_class'::regclass, oid, 0), pg_describe_object('pg_class'::regclass, oid, 1), pg_describe_object('pg_class'::regclass, oid, 999), pg_describe_object('pg_namespace'::regclass, relnamespace, 0) FROM pg_class WHERE oid IN MINE AND relkind <> 'S' ORDER BY relname
+SELECT pg_describe_object('pg_class'::regclass, 1, 0), pg_describe_object(0, 0, 0), pg_describe_object('pg_am'::regclass, 403, 0)
 SELECT rulename, ev_class::regclass, ev_type, ev_enabled, is_instead FROM pg_rewrite WHERE ev_class IN MINE ORDER BY ev_class
 SELECT DISTINCT r.ev_class::regclass, d.refobjid::regclass, d.deptype FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid AND d.classid = 'pg_rewrite'::regclass WHERE r.ev_class IN MINE AND (d.refobjid <> r.ev_class OR d.deptype = 'i') ORDER BY 1, 2
 SELECT classid::regclass, refobjsubid FROM pg_depend WHERE refobjid = 'orders'::regclass AND deptype = 'a' ORDER BY 1, 2
