@@ -65,6 +65,10 @@ func TestExplainShowsWhatRan(t *testing.T) {
 		}
 	}
 
+	if text := strings.Join(ask(t, conn, "EXPLAIN ANALYZE SELECT count(*) FROM orders GROUP BY ROLLUP (customer, id % 2)"), "\n"); strings.Contains(text, "outer rows") {
+		t.Errorf("a query without a subquery has outer rows:\n%s", text)
+	}
+
 	// The time of a function goes to the step that calls it, and to those above.
 	for _, direct := range []string{"on", "off"} {
 		ask(t, conn, "SET enable_direct_executor = "+direct)

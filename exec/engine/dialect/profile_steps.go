@@ -14,15 +14,15 @@ import (
 // Steps returns the operators that ran q as steps in the user's words. An operator that only filters
 // becomes a detail of the step beneath it, and so does one that only picks columns.
 func (l *Legend) Steps(x *plan.Explainer, q *plan.Query, root *engine.Operator) *plan.Step {
-	r := &profileReader{wording: newWording(l, x, q), ctes: map[string]string{}}
+	r := &profileReader{wording: newWording(l, x, q), ctes: map[string]string{}, made: map[string]int{}}
 	return r.read(root).Step
 }
 
 type profileReader struct {
 	*wording
-	// ctes has the name of each CTE by DuckDB's number. made counts those that DuckDB has made of subqueries.
+	// ctes has the name of each CTE by DuckDB's number. made counts those of each kind that DuckDB has made itself.
 	ctes map[string]string
-	made int
+	made map[string]int
 	// computed are the expressions that some step has shown as its work.
 	computed []plan.Expr
 }
@@ -157,14 +157,21 @@ func titleOf(keyword string) string {
 	return strings.Join(each(strings.Split(keyword, "_"), plan.Capitalized), " ")
 }
 
+// madeCTEs has how the name of a CTE of DuckDB's own begins, and what such a one holds.
+var madeCTEs = [][2]string{{"__duckdb_delim", "outer rows"}, {"__grouping_sets_input", "rows to group"}, {"__grouping_sets", "groups"}}
+
 func (r *profileReader) cteName(generated string) string {
 	for cte, name := range r.legend.ctes {
 		if name == generated {
 			return cte.Name
 		}
 	}
-	r.made++
-	return "outer rows " + strconv.Itoa(r.made)
+	kind := "shared rows"
+	if i := slices.IndexFunc(madeCTEs, func(made [2]string) bool { return strings.HasPrefix(generated, made[0]) }); i >= 0 {
+		kind = madeCTEs[i][1]
+	}
+	r.made[kind]++
+	return kind + " " + strconv.Itoa(r.made[kind])
 }
 
 func (r *profileReader) scan(op *engine.Operator) read {
