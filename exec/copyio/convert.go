@@ -59,7 +59,12 @@ func (l *layout) convert(b *block) {
 		b.batch.Rows--
 	}
 	for i, builder := range b.converter.builders {
-		b.batch.Columns[i] = builder.FinishCopy()
+		// The memory of a long line is too much to keep for the next block.
+		if len(b.data) > 4*blockBytes {
+			b.batch.Columns[i] = builder.Finish()
+		} else {
+			b.batch.Columns[i] = builder.FinishCopy()
+		}
 	}
 }
 

@@ -183,7 +183,10 @@ func (r *Reader) cutRecords(b *block, eof bool) error {
 			if len(b.data)-at >= r.maxLineBytes {
 				return located(r.tooLong(), r.layout.where(r.line+1))
 			}
-			r.rest = append(r.rest[:0], b.data[at:]...)
+			// A block without a record goes on growing, and needs no copy of itself.
+			if r.rest = r.rest[:0]; len(b.records) > 0 {
+				r.rest = append(r.rest, b.data[at:]...)
+			}
 			return nil
 		}
 		r.line += int64(1 + c.breaks)

@@ -141,6 +141,10 @@ func (s *streamReader) more(have []byte, need int) ([]byte, error) {
 		if err := s.fetch(size); err != nil || len(s.raw) < size {
 			return s.buffer, err
 		}
+		// A long read grows the buffer in few steps. A damaged file may ask for far more than it has.
+		if held := len(s.buffer); held > 0 && cap(s.buffer)-held < s.framing.blockSize {
+			s.buffer = slices.Grow(s.buffer, min(need-held, 15*held)+s.framing.blockSize)
+		}
 		buffer, err := s.framing.expandChunk(s.buffer, s.raw[:size])
 		if err != nil {
 			return nil, err
