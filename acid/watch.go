@@ -91,5 +91,11 @@ func (w *Warehouse) LastEvents(t *catalog.Table, n int) ([]meta.Event, error) {
 // LendCache has the cache stay that many bytes below its size, until the next call.
 func (w *Warehouse) LendCache(bytes int64) { w.instruments.cache.Lend(bytes) }
 
+// CachedBytes returns how much the cache holds.
+func (w *Warehouse) CachedBytes() int64 { return w.instruments.cache.Stats().Bytes }
+
+// UncommittedBytes returns the memory of all write sets and claims on keys.
+func (w *Warehouse) UncommittedBytes() int64 { return w.txns.UncommittedBytes() }
+
 // LockWaits returns which transactions wait for which.
 func (w *Warehouse) LockWaits() []lock.Edge { return w.txns.LockWaits() }

@@ -43,13 +43,15 @@ type attempt struct {
 	// held has the rows that the client may not see before the attempt has succeeded.
 	held stream.Spool
 	// values is the memory of the large values that functions make.
-	values quota.Hold
+	values    quota.Hold
+	narrowing query.NarrowingMemory
 	// repeatable says that the client has neither seen nor sent a row, however far the query has got.
 	repeatable bool
 }
 
 func (a *attempt) end() {
 	a.queries.End()
+	a.narrowing.Release()
 	a.held.Close()
 	a.values.Release()
 	if a.ready != nil {

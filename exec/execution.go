@@ -213,8 +213,12 @@ func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 	a.values.Account, a.binding.functions.Memory, s.memory.ctx = &s.memory.running, &a.values, x.ctx
 	a.queries = query.Runner{
 		Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors,
-		Admission: query.Admission{Queue: s.gateway.queue, Watcher: &s.activity, TempDir: s.gateway.tempDir, Values: &a.values, Alone: x.crowdedOut},
+		Admission: query.Admission{
+			Queue: s.gateway.queue, Watcher: &s.activity, TempDir: s.gateway.tempDir,
+			Values: &a.values, Draws: &a.binding.sequences, Alone: x.crowdedOut,
+		},
 	}
+	a.narrowing.Account, a.queries.Narrowing = &s.memory.narrowing, &a.narrowing
 	a.writer = dml.Writer{Statement: x.statement, Planner: a.env, Executor: &a.queries, Returned: &a.held, TempDir: s.gateway.tempDir, Memory: &s.memory.running}
 	return a
 }

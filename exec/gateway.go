@@ -107,7 +107,7 @@ func NewGateway(warehouse *acid.Warehouse, options Options) (*Gateway, error) {
 	g.executions = syscat.NewStatementStats()
 	g.observer = cmp.Or[Observer](options.Observer, unobserved{})
 	limits := cmp.Or(options.Limits, DefaultLimits)
-	g.pools = newPools(options.StatementBytes, g.waits)
+	g.pools = g.newPools(options.StatementBytes)
 	g.planBudget.init(options.StatementBytes, limits.Connections)
 	g.seats, g.adminPasswordFixed = seats{limits: limits, byRole: map[catalog.RoleID]int{}}, options.AdminPasswordFixed
 	g.defaults = g.defaults.Showing("max_connections", strconv.Itoa(limits.Connections)).

@@ -9,7 +9,8 @@ package exec
 //
 // A third pool is for what a running statement needs for a while: large values, and the keys that it checks.
 // Idle queries yield to a wait for it. A holder of either pool may wait for a lock or for the engine, so the
-// pools are told who waits for whom, and end the deadlocks.
+// pools are told who waits for whom, and end the deadlocks. The two also share a ceiling, which is
+// lower by all that sessions keep for longer and no one can wait for.
 
 import (
 	"cmp"
@@ -19,26 +20,30 @@ import (
 	"strings"
 
 	"acidgate/exec/quota"
+	"acidgate/exec/stream"
 	"acidgate/sql"
 	"acidgate/sql/types"
 )
 
 // pools are what all sessions share.
-type pools struct{ statements, kept, running *quota.Pool }
+type pools struct{ statements, kept, running, narrowing *quota.Pool }
 
-func newPools(bytes int64, waits func() quota.Waits) pools {
+func (g *Gateway) newPools(bytes int64) pools {
 	bytes = cmp.Or(bytes, math.MaxInt64/4)
-	group := &quota.Group{Waits: waits}
+	group := &quota.Group{Waits: g.waits, Room: func() int64 {
+		return 2*bytes - g.pools.kept.Used() - g.pools.narrowing.Used() - stream.SharedBytes() - g.warehouse.UncommittedBytes()
+	}}
 	return pools{
 		statements: group.NewPool(bytes, "its text, parameters and plan", "Split the statement, send its rows with COPY"),
 		kept:       quota.NewPool(bytes/2, "prepared statements and cursors", "Close some of them"),
 		running:    group.NewPool(bytes, "large values and keys", "Use smaller values"),
+		narrowing:  quota.NewPool(bytes/4, "narrowing", "Filter less"),
 	}
 }
 
 // memory is what a session has of the pools.
 type memory struct {
-	statements, kept, running quota.Account
+	statements, kept, running, narrowing quota.Account
 	// cycle is for the messages since the last Sync.
 	cycle quota.Hold
 	// parsed is the Parsed weight of the last text, to which a plan's comes on top.
@@ -49,6 +54,7 @@ type memory struct {
 
 func (m *memory) init(p pools, shown *activity) {
 	m.statements.Pool, m.kept.Pool, m.running.Pool, m.cycle.Account = p.statements, p.kept, p.running, &m.statements
+	m.narrowing.Pool = p.narrowing
 	m.statements.Session, m.running.Session, m.ctx = shown.session, shown.session, context.Background()
 	m.statements.Waiting = func() func() {
 		shown.AwaitsAdmission(true)

@@ -207,3 +207,6 @@ func signal(c chan struct{}) {
 	default:
 	}
 }
+
+// Squeeze has clients share up to that many bytes less for what they send ahead, until the next call. They keep a quarter.
+func (s *Server) Squeeze(bytes int64) { s.readAhead.Withhold(min(bytes, s.readAhead.Size()/4*3)) }

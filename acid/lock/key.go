@@ -143,6 +143,13 @@ func (m *Manager) hasRoom(o *Owner, keys int) bool {
 	return len(o.keys)+keys <= fewKeys || m.KeyBytes == 0 || int64(m.keys.packed.count+keys)*packedKeyBytes <= m.KeyBytes
 }
 
+// ClaimBytes returns the memory of the claims that count towards KeyBytes.
+func (m *Manager) ClaimBytes() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return int64(m.keys.packed.count) * packedKeyBytes
+}
+
 // holder returns who has a key, singly or among all, or nil.
 func (h *keyHolders) holder(c keyClaim) *Owner {
 	if c.all {

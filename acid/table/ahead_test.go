@@ -146,7 +146,7 @@ func TestReadingAheadChangesNoAnswer(t *testing.T) {
 		spec.Cache = caches[trial%len(caches)]
 		s := must(scan.New(spec))
 		if trial%2 == 1 {
-			s = must(s.Sift(t.Context()))
+			s = must(s.Sift(t.Context(), 1<<20))
 		}
 		if got, want := must(sumWhere(t.Context(), s, summed, tested, low, high)), modelSum(summed, tested, low, high); got != want {
 			t.Errorf("trial %d: column %d adds up to %d, want %d", trial, summed, got, want)

@@ -209,6 +209,9 @@ func (m *Manager) Transactions() []Info {
 	return infos
 }
 
+// UncommittedBytes returns the memory of all write sets and claims on keys.
+func (m *Manager) UncommittedBytes() int64 { return m.buffered.Load() + m.cfg.Locks.ClaimBytes() }
+
 // LockWaits returns which transactions wait for which.
 func (m *Manager) LockWaits() []lock.Edge { return m.cfg.Locks.Edges() }
 

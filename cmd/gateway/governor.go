@@ -7,6 +7,10 @@ package main
 //  2. Past 1.1 times the limit, Go's heap and the cache in it give way to what lies outside them.
 //  3. Past 1.125 times, the engine's queries take turns, and idle ones give up their memory.
 //  4. Past 1.2 times, if the engine is the cause, its queries are stopped. Each may try again alone.
+//
+// It also watches what Go's heap holds beside the cache, since statements, transactions and cursors
+// may together take more than their share. Then the cache shrinks by as much, and the engine by up to a half.
+// Held rows go to files sooner, and what clients send ahead stays in their sockets.
 
 import (
 	"os"
@@ -17,6 +21,8 @@ import (
 	"acidgate/acid"
 	"acidgate/exec/admit"
 	"acidgate/exec/engine"
+	"acidgate/exec/stream"
+	"acidgate/wire"
 )
 
 const (
@@ -39,6 +45,31 @@ func currentUsage() usage {
 	return usage{resident, resident - int64(samples[0].Value.Uint64()-samples[1].Value.Uint64())}
 }
 
+// heapGauge tells how much of Go's heap is in use and not the cache's, as of the last collection.
+type heapGauge struct {
+	cycles uint64
+	bytes  int64
+}
+
+func (g *heapGauge) read(warehouse *acid.Warehouse) int64 {
+	samples := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(samples); samples[0].Value.Uint64() != g.cycles {
+		g.cycles, g.bytes = samples[0].Value.Uint64(), int64(samples[1].Value.Uint64())-warehouse.CachedBytes()
+	}
+	return g.bytes
+}
+
+// shares is by how much the governor has changed the budget.
+type shares struct {
+	// lent is what Go's heap gives up for what lies outside it, and overflow what the heap needs beyond its room beside the cache.
+	lent, overflow int64
+}
+
+// overflow leaves the collector some room to work in.
+func (b budget) overflow(inUse int64) int64 {
+	return max(inUse+b.total/16-(b.heap-b.cache)+lendingStep-1, 0) / lendingStep * lendingStep
+}
+
 // loan returns how much of its share Go's heap must give up. The program itself, which takes atRest, is not held against a small limit.
 func (b budget) loan(now, atRest usage) int64 {
 	excess := now.outside - max(b.total/10*11-b.heap, atRest.outside+b.engine)
@@ -56,13 +87,15 @@ func (b budget) isOverrun(now, atRest usage) bool {
 }
 
 // govern runs the governor until stop is called. It does nothing where resident memory cannot be told.
-func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func()) {
+func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue, server *wire.Server) (stop func()) {
 	atRest, stopped := currentUsage(), make(chan struct{})
 	if atRest.resident == 0 {
 		return func() {}
 	}
 	go func() {
-		var lent, afterTrim int64
+		var afterTrim int64
+		var changed shares
+		var heap heapGauge
 		var trimmed time.Time
 		var pressed bool
 		for now := atRest; ; {
@@ -78,14 +111,17 @@ func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func(
 				now = currentUsage()
 				afterTrim, trimmed = now.resident, time.Now()
 			}
+			wanted := shares{b.loan(now, atRest), b.overflow(heap.read(warehouse))}
 			// Until the limit is near, Go is not using what it would lend.
-			if loan := b.loan(now, atRest); loan < lent || loan > lent && now.resident > b.total {
-				b.lend(loan, warehouse)
-				if loan > lent {
+			if now.resident <= b.total {
+				wanted.lent = min(wanted.lent, changed.lent)
+			}
+			if wanted != changed {
+				if b.apply(wanted, warehouse, queue, server); wanted.lent > changed.lent {
 					debug.FreeOSMemory()
 					now = currentUsage()
 				}
-				lent = loan
+				changed = wanted
 			}
 			if b.isPressed(now, atRest) != pressed {
 				pressed = !pressed
@@ -99,9 +135,16 @@ func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue) (stop func(
 	return func() { close(stopped) }
 }
 
-func (b budget) lend(bytes int64, warehouse *acid.Warehouse) {
-	warehouse.LendCache(bytes)
-	b.limitHeap(bytes)
+func (b budget) apply(s shares, warehouse *acid.Warehouse, queue *admit.Queue, server *wire.Server) {
+	warehouse.LendCache(s.lent + s.overflow)
+	queue.Squeeze(min(s.overflow, b.engine/2))
+	stream.Squeeze(s.overflow)
+	server.Squeeze(s.overflow)
+	// A limit below what is in use would only keep the collector running.
+	if s.overflow > 0 {
+		s.lent = min(s.lent, b.cache-s.overflow)
+	}
+	b.limitHeap(s.lent)
 }
 
 // limitHeap sets Go's soft limit, unless the environment has.

@@ -90,7 +90,7 @@ func serve(ctx context.Context, f serveFlags, stdout io.Writer) (err error) {
 	}
 	defer duck.Close()
 	queue := admit.New(admit.Options{Capacity: memory.engine, Spare: memory.spare(), Threads: duck.Threads()})
-	defer govern(memory, warehouse, queue)()
+	defer govern(memory, warehouse, queue, server)()
 	gateway, err := exec.NewGateway(warehouse, exec.Options{
 		Logger: log, Engine: duck, Queue: queue, TempDir: temp, Defaults: s.forSessions(), Limits: s.limits, AdminPasswordFixed: f.password != "",
 		Observer: observer, StatementBytes: memory.statements(),

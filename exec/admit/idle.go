@@ -1,6 +1,9 @@
 package admit
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// patience is how long a query may be idle at a stretch while others wait.
@@ -50,14 +53,14 @@ func (q *Queue) watch(l *lane) {
 
 // askToYield asks as many idle queries as would make room for all that wait, or under pressure all.
 func (q *Queue) askToYield(l *lane) {
-	lacking := l.taken() - l.capacity
+	lacking := l.taken() - l.capacity + l.squeezed
 	for _, t := range l.waiting {
 		if lacking += t.grant; lacking >= l.used {
 			break
 		}
 	}
 	for _, t := range l.running {
-		if t.state == yielding {
+		if t.isLeaving() {
 			lacking -= t.grant
 		}
 	}
@@ -75,14 +78,12 @@ func (q *Queue) dropParked(l *lane) bool {
 	if len(l.parked) < 2 {
 		return false
 	}
-	older, excess := l.parked[:len(l.parked)-1], -l.parkingRoom()
+	older := slices.Clone(l.parked[:len(l.parked)-1])
+	excess := l.usedByParked - l.parked[len(older)].grant - l.parkingRoom()
 	for _, t := range older {
-		if t.state == parked {
-			excess += t.grant
-		}
-	}
-	for _, t := range older {
-		if _, _, pause := t.times(); excess > 0 && t.state == parked && pause >= patience {
+		if _, _, pause := t.times(); excess > 0 && pause >= patience {
+			l.parked, l.usedByParked = without(l.parked, t), l.usedByParked-t.grant
+			l.running, l.used = append(l.running, t), l.used+t.grant
 			t.state, excess = dropping, excess-t.grant
 			go t.Holder.Drop()
 		}

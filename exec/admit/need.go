@@ -57,7 +57,7 @@ func (t *Ticket) NextStep(overLimit bool) (Step, bool) {
 	switch {
 	case t.Step == Shared && t.Quick && !overLimit:
 		return aloneAside, true
-	case t.Step < Alone && (t.crowded || t.Aside()):
+	case t.Step < Alone && (t.crowded || t.Aside() || t.squeezed > 0):
 		return Alone, true
 	case overLimit:
 		return 0, false

@@ -17,6 +17,15 @@ func (q *Queue) SetPressed(pressed bool) {
 	q.advance(&q.side)
 }
 
+// Squeeze takes that many bytes from the main lane, until the next call, since the rest of the process has more
+// than its share. Only a query that has run out of memory gets them back.
+func (q *Queue) Squeeze(bytes int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.main.squeezed = bytes
+	q.advance(&q.main)
+}
+
 // Relieve stops the queries that are computing, because the process is over its limit.
 func (q *Queue) Relieve() {
 	q.mu.Lock()
@@ -25,7 +34,7 @@ func (q *Queue) Relieve() {
 	for _, quick := range []bool{false, true} {
 		found := false
 		for _, t := range slices.Concat(q.main.running, q.main.parked, q.side.running, q.side.parked) {
-			if t.Quick == quick && (t.idleSince.Load() == 0 || t.state == yielding) {
+			if t.Quick == quick && (t.idleSince.Load() == 0 || t.isLeaving()) {
 				found = true
 				t.Holder.Interrupt(true)
 			}

@@ -45,7 +45,8 @@ type Queue struct {
 
 // lane is some memory, with those that have it and those that wait for it.
 type lane struct {
-	capacity int64
+	// squeezed is the part of the capacity that is not to be had at present.
+	capacity, squeezed int64
 	// running and parked are in the order in which they became so, and waiting in the order of arrival.
 	running, parked, waiting []*Ticket
 	// used and usedByParked add up the grants of running and of parked.
@@ -132,7 +133,7 @@ func (l *lane) taken() int64 { return l.used + min(l.usedByParked, l.parkingRoom
 func (l *lane) parkingRoom() int64 { return l.capacity / 4 }
 
 func (q *Queue) fits(l *lane, grant int64) bool {
-	return len(l.running) == 0 || l.taken()+grant <= l.capacity && (!q.pressed || l != &q.main)
+	return len(l.running) == 0 || l.taken()+grant <= l.capacity-l.squeezed && (!q.pressed || l != &q.main)
 }
 
 // advance admits those at the head of a lane for which there is room.
@@ -143,6 +144,9 @@ func (q *Queue) advance(l *lane) {
 		if t.crowded = len(l.running) > 0; t.crowded {
 			// Any later one became crowded when it was admitted.
 			l.running[0].crowded = true
+		}
+		if t.Step == Shared {
+			t.squeezed = l.squeezed
 		}
 		t.state, t.began, l.running, l.used = running, now(), append(l.running, t), l.used+t.grant
 		close(t.admitted)
@@ -162,7 +166,7 @@ func (q *Queue) Waits(tell func(waiting, busy []Watcher)) {
 			case t.Watcher == nil:
 			case t.state == waiting:
 				queued = append(queued, t.Watcher)
-			case t.state == yielding || t.idleSince.Load() == 0:
+			case t.isLeaving() || t.idleSince.Load() == 0:
 				busy = append(busy, t.Watcher)
 			}
 		}

@@ -156,6 +156,10 @@ func TestTheOldestParkedQueryIsDropped(t *testing.T) {
 		if sleep(time.Second); !all[0].dropped || all[1].dropped || all[2].dropped {
 			t.Error(all[0].dropped, all[1].dropped, all[2].dropped)
 		}
+		waiter := []*query{arrive(Need{}, Alone)}
+		expectAdmitted(t, waiter, false)
+		all[0].ticket.Release()
+		expectAdmitted(t, waiter, true)
 	})
 }
 
@@ -183,5 +187,40 @@ func TestReliefSparesIdleAndQuickQueries(t *testing.T) {
 		if queue.Relieve(); !busy.interrupted || idle.interrupted || quick.interrupted {
 			t.Error(busy.interrupted, idle.interrupted, quick.interrupted)
 		}
+	})
+}
+
+func TestReliefStopsAQueryThatIsSpooling(t *testing.T) {
+	inBubble(t, func(t *testing.T, arrive func(Need, Step) *query, queue *Queue) {
+		spooling := arrive(Need{Fixed: 1}, Shared)
+		spooling.ticket.Idle()
+		waiter := arrive(Need{}, Alone)
+		defer waiter.cancel()
+		sleep(time.Second)
+		if queue.Relieve(); !spooling.yielded || !spooling.interrupted {
+			t.Error(spooling.yielded, spooling.interrupted)
+		}
+		spooling.ticket.Release()
+		sleep(time.Second)
+	})
+}
+
+func TestASqueezeLastsUntilAQueryRunsOutOfMemory(t *testing.T) {
+	inBubble(t, func(t *testing.T, arrive func(Need, Step) *query, queue *Queue) {
+		queue.Squeeze(400)
+		all := []*query{arrive(Need{Fixed: 400}, Shared), arrive(Need{Fixed: 400}, Shared)}
+		expectAdmitted(t, all, true, false)
+		step, again := all[0].ticket.NextStep(false)
+		if extra := all[0].ticket.Extra(); extra != -400 || step != Alone || !again {
+			t.Error(extra, step, again)
+		}
+		queue.Squeeze(0)
+		expectAdmitted(t, all, true, true)
+		all[0].ticket.Release()
+		all[1].ticket.Release()
+		if queue.Squeeze(400); arrive(Need{Fixed: 400}, step).ticket.Extra() != 0 {
+			t.Error("the second try was squeezed too")
+		}
+		sleep(time.Second)
 	})
 }

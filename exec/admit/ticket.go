@@ -11,7 +11,7 @@ type Holder interface {
 	// Yield is called on a goroutine of its own, when the query is idle and others wait.
 	// It must lead to the ticket's Release or Park, whatever the query's reader does.
 	Yield()
-	// Drop is Yield for a parked query, which must now Release.
+	// Drop is Yield for a parked query, which must now Release. Others wait until it has.
 	Drop()
 	// Interrupt makes the query fail as if it were out of memory. Without force it does so
 	// only if another try would be sure to go on where this one is. It must not block.
@@ -27,7 +27,7 @@ const (
 	yielding
 	// parked has its memory still, but no longer keeps others waiting.
 	parked
-	// dropping is parked, once Drop has been called.
+	// dropping is running again, once Drop has been called.
 	dropping
 	released
 )
@@ -41,6 +41,8 @@ type Ticket struct {
 	grant    int64
 	admitted chan struct{}
 	began    time.Duration
+	// squeezed is what the lane lacked when the query was admitted, if it is to do without that.
+	squeezed int64
 
 	// idleSince is 0 while the query is busy, and idled adds up the idle times that have ended.
 	idleSince, idled atomic.Int64
@@ -59,8 +61,8 @@ func now() time.Duration { return time.Since(epoch) }
 // Aside reports whether the query is to run in the side lane.
 func (t *Ticket) Aside() bool { return t.lane == &t.queue.side }
 
-// Extra returns by how many bytes the query may exceed its lane's capacity.
-func (t *Ticket) Extra() int64 { return t.queue.extra(t.Need, t.Step) }
+// Extra returns by how many bytes the query may exceed its lane's capacity. It is negative if the query must stay below that.
+func (t *Ticket) Extra() int64 { return t.queue.extra(t.Need, t.Step) - t.squeezed }
 
 // Idle says that the query's reader is at other work, or waits.
 func (t *Ticket) Idle() { t.idleSince.Store(int64(now())) }
@@ -82,6 +84,9 @@ func (t *Ticket) times() (busy, idle, pause time.Duration) {
 	return at - t.began - idle, idle, pause
 }
 
+// isLeaving reports whether the query has been asked to make room, and may be at work on that. Queue.mu must be held.
+func (t *Ticket) isLeaving() bool { return t.state == yielding || t.state == dropping }
+
 // BusyTime returns how long the query has computed.
 func (t *Ticket) BusyTime() time.Duration {
 	busy, _, _ := t.times()
@@ -96,9 +101,9 @@ func (t *Ticket) Release() {
 	switch t.state {
 	case waiting:
 		l.waiting = without(l.waiting, t)
-	case running, yielding:
+	case running, yielding, dropping:
 		l.running, l.used = without(l.running, t), l.used-t.grant
-	case parked, dropping:
+	case parked:
 		l.parked, l.usedByParked = without(l.parked, t), l.usedByParked-t.grant
 	}
 	t.state = released
@@ -123,11 +128,4 @@ func (t *Ticket) Park(force bool) bool {
 func without(tickets []*Ticket, t *Ticket) []*Ticket {
 	i := slices.Index(tickets, t)
 	return slices.Delete(tickets, i, i+1)
-}
-
-// IsParked reports whether Park has succeeded, and the ticket has not been released.
-func (t *Ticket) IsParked() bool {
-	t.queue.mu.Lock()
-	defer t.queue.mu.Unlock()
-	return t.state == parked || t.state == dropping
 }

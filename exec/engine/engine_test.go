@@ -219,6 +219,22 @@ func TestCancelDoesNotWaitForPlanning(t *testing.T) {
 	expect(t, newRun(t, e), "SELECT 1", []types.Type{integer}, "1")
 }
 
+func TestARunThatWasStoppedWhilePlanningStartsAgain(t *testing.T) {
+	r, resume := newRun(t, open(t, Options{})), make(chan struct{})
+	ctx, cancel := context.WithCancel(t.Context())
+	sql := "SELECT " + r.Function(Function{Result: bigint, Eval: func([]types.Value) (types.Value, error) {
+		cancel()
+		<-resume
+		return types.NewInt(7), nil
+	}}, nil) + strings.Repeat(" ", quicklyPlanned)
+	if _, err := collect(ctx, r, sql, bigint); !sqlerr.Is(err, sqlerr.QueryCanceled) {
+		t.Errorf("got %v", err)
+	}
+	r.Suspend()
+	close(resume)
+	expect(t, r, sql, []types.Type{bigint}, "7")
+}
+
 func TestMemoryLimit(t *testing.T) {
 	const sort = "SELECT count(*) FROM (SELECT md5(range::VARCHAR) || repeat('x', 100) s FROM range(600000) ORDER BY s OFFSET 1)"
 	_, err := collect(t.Context(), newRun(t, open(t, Options{MemoryLimit: 64 << 20, Threads: 1})), sort, bigint)

@@ -31,7 +31,7 @@ func Trim() { C.trim() }
 type Place struct {
 	// Aside picks the side database.
 	Aside bool
-	// Extra raises the database's limit until its next run starts. It is for a run that has the database to itself.
+	// Extra changes the database's limit until its next run starts. Only a run that has the database to itself may raise it.
 	Extra int64
 }
 

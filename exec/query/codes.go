@@ -89,7 +89,7 @@ func (n *narrower) offerCodesOf(sel *plan.Select, rel *plan.Relation, grouped in
 		if err != nil {
 			return err
 		}
-		if numbering != nil {
+		if numbering != nil && n.Narrowing.take(numbering.Bytes) {
 			source.codes = append(source.codes, code{dialect.Code{Keys: keys, Value: numbering.Value}, numbering})
 		}
 	}

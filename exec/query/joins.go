@@ -18,8 +18,8 @@ import (
 // The engine gets few rows that join nothing, and true row counts by which to order the joins.
 
 const (
-	// maxKeys bounds the memory that the keys of one scan take.
-	maxKeys = 2 << 20
+	// maxKeys bounds the keys that one scan gives, and maxSifted the rows that it remembers.
+	maxKeys, maxSifted = 2 << 20, 4 << 20
 	// smallScan is so many rows that reading them twice does not matter.
 	smallScan = 128 << 10
 )
@@ -33,6 +33,8 @@ type joinedScan struct {
 	news bool
 	// narrowed says that it lacks a good part of its table, and previewed that its residue has been dealt with.
 	narrowed, previewed bool
+	// siftBytes is the memory of the rows that its last sift has listed.
+	siftBytes int64
 }
 
 type taker struct {
@@ -103,18 +105,28 @@ func (n *narrower) tell(s *joinedScan) error {
 			return err
 		}
 	}
-	keys := map[int]*scan.Values{}
+	return n.giveKeys(s)
+}
+
+func (n *narrower) giveKeys(s *joinedScan) error {
+	keys, collected := map[int]*scan.Values{}, int64(0)
+	defer func() { n.Narrowing.give(collected) }()
 	for _, t := range s.takers {
 		if !t.gains(s) {
 			continue
 		}
 		if keys[t.from] == nil {
-			if keys[t.from] = scan.NewValues(s.plan.Columns[t.from].Type); keys[t.from] == nil {
+			values, bytes := scan.NewValues(s.plan.Columns[t.from].Type), scan.ValuesBytes(s.Rows())
+			if values == nil || !n.Narrowing.take(bytes) {
 				continue
 			}
-			if err := s.scan.Collect(n.ctx, t.from, keys[t.from]); err != nil {
+			keys[t.from], collected = values, collected+bytes
+			if err := s.scan.Collect(n.ctx, t.from, values); err != nil {
 				return err
 			}
+		}
+		if !n.Narrowing.take(keys[t.from].FilterBytes()) {
+			continue
 		}
 		narrowed, err := t.scan.scan.Among(t.column, keys[t.from], false)
 		if err != nil {
@@ -143,13 +155,20 @@ func (t *taker) gains(from *joinedScan) bool {
 }
 
 func (n *narrower) sift(s *joinedScan) error {
-	if before := s.Rows(); s.scan.Filtered() {
-		sifted, err := s.scan.Sift(n.ctx)
-		if err != nil {
-			return err
-		}
-		s.scan, s.narrowed = sifted, s.narrowed || sifted.Rows() < before*3/4
+	before := s.Rows()
+	most := min(before, maxSifted)
+	// It decodes rows too.
+	bytes := most*scan.SiftedRowBytes + 16*min(before, smallScan)
+	if !s.scan.Filtered() || !n.Narrowing.take(bytes) {
+		return nil
 	}
+	sifted, err := s.scan.Sift(n.ctx, most)
+	if err != nil || sifted == s.scan {
+		n.Narrowing.give(bytes)
+		return err
+	}
+	n.Narrowing.give(bytes + s.siftBytes - sifted.Rows()*scan.SiftedRowBytes)
+	s.scan, s.siftBytes, s.narrowed = sifted, sifted.Rows()*scan.SiftedRowBytes, s.narrowed || sifted.Rows() < before*3/4
 	return nil
 }
 
@@ -158,12 +177,19 @@ var errTooMany = errors.New("too many keys")
 // among narrows a scan to the rows whose column has a value that a preview gives.
 func (n *narrower) among(t *tableSource, column int, q *plan.Query, orNull bool) (err error) {
 	keys, most := scan.NewValues(q.Columns[0].Type), min(max(t.Rows(), smallScan), maxKeys)
+	var collected int64
+	defer func() { n.Narrowing.give(collected) }()
 	if keys != nil && n.preview(n.ctx, q, nil, func(batch types.Batch) error {
+		bytes := scan.ValuesBytes(int64(batch.Rows))
+		if !n.Narrowing.take(bytes) {
+			return errTooMany
+		}
+		collected += bytes
 		if keys.Add(scan.Chunk{Batch: batch}, 0); int64(keys.Len()) > most {
 			return errTooMany
 		}
 		return nil
-	}) {
+	}) && n.Narrowing.take(keys.FilterBytes()) {
 		t.scan, err = t.scan.Among(column, keys, orNull)
 	}
 	return err

@@ -26,6 +26,9 @@ type Runner struct {
 	// Choices may be nil, for plans that run once.
 	Choices *Choices
 
+	// Narrowing is for the caller to release, once the runner is done with.
+	Narrowing *NarrowingMemory
+
 	// Analysis is nil unless the statement is an EXPLAIN ANALYZE.
 	Analysis *Analysis
 

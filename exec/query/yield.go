@@ -1,6 +1,9 @@
 package query
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 const (
 	// leastSpoolTime is enough to spool what the engine has already computed.
@@ -30,12 +33,20 @@ func (t *try) Yield() {
 		}
 		return
 	}
-	timer := time.AfterFunc(max(ticket.BusyTime()*endlessRatio, endlessTime), func() { ticket.Park(true) })
-	defer timer.Stop()
-	for rows := int64(0); rows >= 0 && rows <= f.outlook.plausibleRows && !ticket.IsParked(); {
+	t.spoolRest(func() { ticket.Park(true) })
+}
+
+// spoolRest spools until the try ends. If it seems endless, it calls giveUp, perhaps twice and during a batch.
+func (t *try) spoolRest(giveUp func()) {
+	var late atomic.Bool
+	defer time.AfterFunc(max(t.ticket.BusyTime()*endlessRatio, endlessTime), func() {
+		late.Store(true)
+		giveUp()
+	}).Stop()
+	for rows := int64(0); rows >= 0 && rows <= t.flow.outlook.plausibleRows && !late.Load(); {
 		rows = t.spoolBatch()
 	}
-	ticket.Park(true)
+	giveUp()
 }
 
 // spoolBatch returns how many rows the try has given, or -1 if it has ended.
@@ -57,13 +68,28 @@ func (t *try) spoolBatch() int64 {
 	return t.digest.Rows()
 }
 
-// Drop implements admit.Holder.
+// Drop implements admit.Holder. A query that draws from sequences cannot start again, so it now spools after all.
 func (t *try) Drop() {
-	t.stop(errSetAside)
 	f := t.flow
+	if f.outlook.onlyDraws && t.withholdDraws() {
+		t.spoolRest(func() { t.stop(errSetAside) })
+	}
+	t.stop(errSetAside)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.try == t {
 		f.leave(errSetAside)
 	}
+}
+
+// withholdDraws keeps the session from seeing what is drawn until the reader is back. It reports whether the try goes on.
+func (t *try) withholdDraws() bool {
+	f := t.flow
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.try == t {
+		f.runner.Draws.Withhold()
+		f.withheld = true
+	}
+	return f.try == t
 }

@@ -11,7 +11,6 @@ package quota
 import (
 	"maps"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -23,18 +22,6 @@ type Session int32
 
 // Waits has, for each session that waits, those that it waits for.
 type Waits map[Session][]Session
-
-// Group is some pools, of which a session may hold one while it waits for another.
-type Group struct {
-	// Waits, unless it is nil, returns the waits for anything but the group's pools.
-	Waits func() Waits
-
-	// mu guards the pools and their accounts too.
-	mu    sync.Mutex
-	pools []*Pool
-	// watched says that a timer will look for deadlocks.
-	watched bool
-}
 
 // reached returns the sessions that some of these wait for, directly or through others.
 func (w Waits) reached(from ...Session) map[Session]bool {
@@ -60,72 +47,79 @@ func (g *Group) watch() {
 		outside := g.Waits()
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		for _, p := range g.pools {
-			p.untangle(g.waitsBeside(p, outside))
+		// Its room may have grown, and each answer changes who waits.
+		for g.serve(); g.untangle(outside); {
+			g.serve()
 		}
 		g.watched = false
 		g.watch()
 	})
 }
 
-// waitsBeside adds the waits for the other pools. Those for p itself are no deadlock, since one holder may overdraw it.
-func (g *Group) waitsBeside(p *Pool, outside Waits) Waits {
+// allWaits adds the waits for the pools.
+func (g *Group) allWaits(outside Waits) Waits {
 	all := Waits{}
 	maps.Copy(all, outside)
-	for _, other := range g.pools {
-		if other == p {
-			continue
-		}
-		holders := other.holdingSessions()
-		for _, r := range other.queue {
-			all[r.account.Session] = slices.Concat(all[r.account.Session], holders)
+	for _, p := range g.pools {
+		for _, r := range p.queue {
+			all[r.account.Session] = slices.Concat(all[r.account.Session], p.blockers(r))
 		}
 	}
 	return all
 }
 
-func (p *Pool) holdingSessions() (sessions []Session) {
-	for _, a := range p.holders {
-		sessions = append(sessions, a.Session)
+// blockers returns the other sessions that a request waits for.
+func (p *Pool) blockers(r *request) (sessions []Session) {
+	lacksBytes := !p.capped || p.used+r.bytes > p.size
+	for i, a := range p.group.holders {
+		inItsWay := lacksBytes && a.Pool == p && (!r.more || a == p.overdrawer)
+		if a.Session != r.account.Session && (inItsWay || p.capped && i == 0) {
+			sessions = append(sessions, a.Session)
+		}
 	}
 	return sessions
 }
 
-// untangle serves or refuses the requests that the pool's holders wait for.
-func (p *Pool) untangle(waits Waits) {
-	awaited := waits.reached(p.holdingSessions()...)
-	for _, r := range slices.Clone(p.queue) {
-		if !awaited[r.account.Session] {
-			continue
-		}
-		if p.used+r.bytes <= p.size {
-			p.answer(r, nil)
-			continue
-		}
-		busy, stuck := false, true
-		for _, a := range p.holders {
-			if a.inReserve && a != r.account {
-				busy = busy || len(waits[a.Session]) == 0 && !slices.ContainsFunc(p.queue, func(r *request) bool { return r.account == a })
-				stuck = stuck && waits.reached(a.Session)[r.account.Session]
+// reserveHolders returns the other accounts that have drawn on the reserve.
+func (p *Pool) reserveHolders(r *request) []*Account {
+	return slices.DeleteFunc(slices.Clone(p.group.holders), func(a *Account) bool { return a.Pool != p || !a.inReserve || a == r.account })
+}
+
+// untangle serves one request that its own blockers wait for, or else refuses one. It reports whether it has.
+func (g *Group) untangle(outside Waits) bool {
+	waits := g.allWaits(outside)
+	awaited := waits.reached(slices.Collect(maps.Keys(waits))...)
+	var hopeless *request
+	for _, p := range g.pools {
+		for _, r := range p.queue {
+			s := r.account.Session
+			if !awaited[s] || !waits.reached(p.blockers(r)...)[s] {
+				continue
+			}
+			busy, stuck := false, true
+			for _, a := range p.reserveHolders(r) {
+				busy, stuck = busy || len(waits[a.Session]) == 0, stuck && waits.reached(a.Session)[s]
+			}
+			if fits, inReserve := p.used+r.bytes <= p.size, p.reserveHasRoom(r); fits || inReserve && !busy {
+				r.account.inReserve = r.account.inReserve || !fits
+				p.answer(r, nil)
+				return true
+			} else if !inReserve && stuck {
+				hopeless = r
 			}
 		}
-		switch fits := p.reserveHasRoom(r); {
-		case fits && !busy:
-			r.account.inReserve = true
-			p.answer(r, nil)
-		case !fits && stuck:
-			p.answer(r, p.deadlocked())
-		}
 	}
-	p.serve()
+	if hopeless != nil {
+		p := hopeless.account.Pool
+		p.answer(hopeless, p.deadlocked())
+	}
+	return hopeless != nil
 }
 
 func (p *Pool) reserveHasRoom(r *request) bool {
 	bytes := r.account.held + r.bytes
-	for _, a := range p.holders {
-		if a.inReserve && a != r.account {
-			bytes += a.held
-		}
+	for _, a := range p.reserveHolders(r) {
+		bytes += a.held
 	}
 	return bytes <= p.size
 }

@@ -10,6 +10,7 @@ package quota
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,26 @@ const (
 	patience = time.Minute
 )
 
+// Group is some pools, of which a session may hold one while it waits for another.
+type Group struct {
+	// Waits, unless it is nil, returns the waits for anything but the group's pools; see deadlock.go.
+	Waits func() Waits
+	// Room, unless it is nil, returns how many bytes the pools may have together at present; see ceiling.go.
+	Room func() int64
+
+	// mu guards the pools and their accounts too.
+	mu    sync.Mutex
+	pools []*Pool
+	// holders are the accounts that have bytes from Take, in the order in which they got their first.
+	holders []*Account
+	// arrivals counts the requests, and returns the times that bytes came back.
+	arrivals, returns int64
+	// garbage is the bytes that have come back since the group last had Go collect them.
+	garbage int64
+	// watched says that a timer will look for deadlocks.
+	watched bool
+}
+
 // Pool is some bytes. It is safe for concurrent use.
 type Pool struct {
 	size int64
@@ -34,19 +55,20 @@ type Pool struct {
 	// The group's mutex guards the rest.
 	group *Group
 	used  int64
-	// holders are the accounts that have bytes from Take.
-	holders []*Account
 	// queue has the requests of accounts that hold something, and then the others.
 	queue      []*request
 	overdrawer *Account
-	// returns counts the times that bytes came back.
-	returns int64
+	// capped says that the queue waits for room in the group.
+	capped bool
+	// withheld is the bytes that TakeNow does not give at present.
+	withheld int64
 }
 
 type request struct {
 	account *Account
 	bytes   int64
 	more    bool
+	arrival int64
 	// refusal is nil if the request was granted, once answered is closed.
 	answered chan struct{}
 	refusal  error
@@ -66,6 +88,20 @@ func (g *Group) NewPool(size int64, purpose, advice string) *Pool {
 
 // Size returns the bytes that it has.
 func (p *Pool) Size() int64 { return p.size }
+
+// Withhold keeps that many bytes from TakeNow, until the next call.
+func (p *Pool) Withhold(bytes int64) {
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
+	p.withheld = bytes
+}
+
+// Used returns the bytes that are taken.
+func (p *Pool) Used() int64 {
+	p.group.mu.Lock()
+	defer p.group.mu.Unlock()
+	return p.used
+}
 
 // Account is what one session holds of a pool.
 type Account struct {
@@ -112,7 +148,7 @@ func (a *Account) TakeNow(bytes int64) error {
 	switch {
 	case bytes > p.size:
 		return p.tooLarge(bytes)
-	case p.used+bytes > p.size:
+	case p.used+bytes > p.size-p.withheld:
 		return p.full()
 	}
 	p.used, a.held = p.used+bytes, a.held+bytes
@@ -121,13 +157,23 @@ func (a *Account) TakeNow(bytes int64) error {
 
 // Take takes bytes, after waiting for them. It fails with 54000, 53200 or the cause of the context's end.
 func (a *Account) Take(ctx context.Context, bytes int64) error {
+	err := a.await(ctx, bytes)
+	if err == nil && a.Pool.group.mustCollect() {
+		runtime.GC()
+	}
+	return err
+}
+
+func (a *Account) await(ctx context.Context, bytes int64) error {
 	p := a.Pool
 	p.group.mu.Lock()
 	defer p.group.mu.Unlock()
 	if a.held+bytes > p.size {
 		return p.tooLarge(a.held + bytes)
 	}
-	r, place := &request{account: a, bytes: bytes, more: a.held > 0, answered: make(chan struct{})}, len(p.queue)
+	g := p.group
+	g.arrivals++
+	r, place := &request{account: a, bytes: bytes, more: a.held > 0, arrival: g.arrivals, answered: make(chan struct{})}, len(p.queue)
 	if a.inReserve && p.reserveHasRoom(r) {
 		p.answer(r, nil)
 		return nil
@@ -137,10 +183,10 @@ func (a *Account) Take(ctx context.Context, bytes int64) error {
 	}
 	p.queue = slices.Insert(p.queue, place, r)
 	var err error
-	for p.serve(); err == nil && slices.Contains(p.queue, r); {
-		p.group.watch()
-		returns := p.returns
-		if err = p.sleep(ctx, r); err == nil && p.returns == returns {
+	for g.serve(); err == nil && slices.Contains(p.queue, r); {
+		g.watch()
+		returns := g.returns
+		if err = p.sleep(ctx, r); err == nil && g.returns == returns {
 			err = p.full()
 		}
 	}
@@ -148,7 +194,7 @@ func (a *Account) Take(ctx context.Context, bytes int64) error {
 		return r.refusal
 	}
 	p.queue = slices.Delete(p.queue, place, place+1)
-	p.serve()
+	g.serve()
 	return err
 }
 
@@ -167,25 +213,11 @@ func (p *Pool) sleep(ctx context.Context, r *request) error {
 	return context.Cause(ctx)
 }
 
-// serve grants the requests at the head of the queue.
-func (p *Pool) serve() {
-	for len(p.queue) > 0 {
-		r := p.queue[0]
-		if p.used+r.bytes > p.size {
-			if !r.more || p.overdrawer != nil && p.overdrawer != r.account {
-				return
-			}
-			p.overdrawer = r.account
-		}
-		p.answer(r, nil)
-	}
-}
-
 // answer grants a request, unless there is a refusal.
 func (p *Pool) answer(r *request, refusal error) {
 	if a := r.account; refusal == nil {
 		if a.held == 0 {
-			p.holders = append(p.holders, a)
+			p.group.holders = append(p.group.holders, a)
 		}
 		p.used, a.held = p.used+r.bytes, a.held+r.bytes
 	}
@@ -201,14 +233,15 @@ func (a *Account) Give(bytes int64) {
 	p := a.Pool
 	p.group.mu.Lock()
 	defer p.group.mu.Unlock()
-	p.used, a.held, p.returns = p.used-bytes, a.held-bytes, p.returns+1
+	g := p.group
+	p.used, a.held, g.returns, g.garbage = p.used-bytes, a.held-bytes, g.returns+1, g.garbage+bytes
 	if a.held == 0 {
-		p.holders, a.inReserve = slices.DeleteFunc(p.holders, func(other *Account) bool { return other == a }), false
+		g.holders, a.inReserve = slices.DeleteFunc(g.holders, func(other *Account) bool { return other == a }), false
 	}
 	if p.used <= p.size || p.overdrawer == a && a.held == 0 {
 		p.overdrawer = nil
 	}
-	p.serve()
+	g.serve()
 }
 
 // Hold is the bytes of one piece of work. It is safe for concurrent use.
@@ -236,6 +269,21 @@ func (h *Hold) AtLeast(ctx context.Context, bytes int64) error {
 		h.bytes.Add(more)
 	}
 	return err
+}
+
+// TryAtLeast is AtLeast for work that can do without. It never waits, and reports whether the hold is that large.
+func (h *Hold) TryAtLeast(bytes int64) bool {
+	if bytes <= Free || h.Account == nil {
+		return true
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	more := max(bytes-h.Bytes(), 0)
+	if h.Account.TakeNow(more) != nil {
+		return false
+	}
+	h.bytes.Add(more)
+	return true
 }
 
 // AtMost gives back what the hold has beyond so many bytes, or all if those are Free.

@@ -73,3 +73,83 @@ func TestHoldersThatGrowAllFinish(t *testing.T) {
 		}
 	})
 }
+
+func TestPoolsTakeTurnsUnderTheirCeiling(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := &Group{Room: func() int64 { return 100 }}
+		texts, values := g.NewPool(100, "texts", "Need less"), g.NewPool(100, "values", "Need less")
+		first := &Account{Pool: texts, Session: 1}
+		<-take(t.Context(), first, 70)
+		second, third := &Account{Pool: values, Session: 2}, &Account{Pool: texts, Session: 3}
+		large, small := take(t.Context(), second, 95), take(t.Context(), third, 10)
+		if len(large)+len(small) != 0 {
+			t.Fatal("a request passed the ceiling, or an earlier one")
+		}
+		own := &Account{Pool: values, Session: 1}
+		if len(take(t.Context(), own, 90)) == 0 {
+			t.Fatal("the eldest holder had to wait")
+		}
+		own.Give(90)
+		first.Give(70)
+		if synctest.Wait(); len(large) != 1 || len(small) != 0 {
+			t.Fatal("the turn did not go to the earliest request alone")
+		}
+		if second.Give(95); <-small != nil {
+			t.Error("the last request failed")
+		}
+	})
+}
+
+// Each session takes two pools and a lock, in any order.
+func TestWaitsInAnyOrderAllEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 100
+		var mu sync.Mutex
+		var owner Session
+		lock, waiting := make(chan struct{}, 1), map[Session]bool{}
+		note := func(change func()) {
+			mu.Lock()
+			defer mu.Unlock()
+			change()
+		}
+		g := &Group{Room: func() int64 { return size }, Waits: func() Waits {
+			waits := Waits{}
+			note(func() {
+				for s := range waiting {
+					waits[s] = []Session{owner}
+				}
+			})
+			return waits
+		}}
+		pools := []*Pool{g.NewPool(size, "texts", "Need less"), g.NewPool(size, "values", "Need less")}
+		var clients sync.WaitGroup
+		for s := Session(1); s <= 20; s++ {
+			clients.Go(func() {
+				random := rand.New(rand.NewPCG(uint64(s), 0))
+				for range 20 {
+					var undo []func()
+					for _, step := range random.Perm(3) {
+						if time.Sleep(time.Duration(random.IntN(1000)) * time.Microsecond); step == len(pools) {
+							note(func() { waiting[s] = true })
+							lock <- struct{}{}
+							note(func() { owner = s; delete(waiting, s) })
+							undo = append(undo, func() { <-lock })
+							continue
+						}
+						a, bytes, start := &Account{Pool: pools[step], Session: s}, 1+random.Int64N(size), time.Now()
+						if err := a.Take(t.Context(), bytes); err == nil {
+							undo = append(undo, func() { a.Give(bytes) })
+						} else if time.Since(start) >= patience {
+							t.Errorf("a deadlock was left to time out: %v", err)
+						}
+					}
+					for _, u := range undo {
+						u()
+					}
+				}
+			})
+		}
+		clients.Wait()
+		time.Sleep(lookPause)
+	})
+}

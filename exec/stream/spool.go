@@ -25,7 +25,13 @@ const ResultMemory = 8 << 20
 // All spools together keep at most sharedMemory, besides the first ownMemory of each.
 const sharedMemory, ownMemory = 32 << 20, 16 << 10
 
-var sharedInUse atomic.Int64
+var sharedInUse, sharedWithheld atomic.Int64
+
+// Squeeze has all spools share up to that many bytes less, until the next call. They keep a quarter.
+func Squeeze(bytes int64) { sharedWithheld.Store(min(bytes, sharedMemory/4*3)) }
+
+// SharedBytes returns how much of their shared memory all spools have.
+func SharedBytes() int64 { return sharedInUse.Load() }
 
 // Spool holds rows back: until their statement can no longer fail or start
 // over, or for a cursor to return to.
@@ -96,7 +102,7 @@ func (s *Spool) Add(batch types.Batch) error {
 // keep counts more bytes in memory, unless all spools together have too many.
 func (s *Spool) keep(bytes int64) bool {
 	shared := max(s.kept+bytes, ownMemory) - max(s.kept, ownMemory)
-	if shared > 0 && sharedInUse.Add(shared) > sharedMemory {
+	if shared > 0 && sharedInUse.Add(shared) > sharedMemory-sharedWithheld.Load() {
 		sharedInUse.Add(-shared)
 		return false
 	}

@@ -1,6 +1,7 @@
 package overload
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -60,7 +61,8 @@ func TestADuplicateIsFoundAfterAWait(t *testing.T) {
 	holder := s.holding(t, "INSERT INTO t VALUES (-777, 0)")
 	waiter := s.blocked(t, s.Connect().PgConn(), "INSERT INTO t SELECT -n, 1 FROM generate_series(0, 20000) n")
 	ask(t, holder, "COMMIT")
-	if waiter.expect(t, "", "23505"); t.Failed() || !strings.Contains(waiter.err.(*pgconn.PgError).Detail, "(-777)") {
+	waiter.expect(t, "", "23505")
+	if e, ok := errors.AsType[*pgconn.PgError](waiter.err); !ok || !strings.Contains(e.Detail, "(-777)") {
 		t.Errorf("%#v", waiter.err)
 	}
 }

@@ -102,10 +102,12 @@ func (k keptRows) run(ctx context.Context, p *pass, memory *arena.Arena) (Chunk,
 
 var errTooManyKept = errors.New("too many rows pass")
 
+// SiftedRowBytes is the most memory that a scan takes to remember a row.
+const SiftedRowBytes = 4
+
 // Sift applies the row filters now, and returns a scan that remembers which rows have passed.
-// Its Rows counts those, and passes from Feed read no others. If too many pass to remember, it returns s.
-func (s *Scan) Sift(ctx context.Context) (*Scan, error) {
-	const mostKept = 4 << 20
+// Its Rows counts those, and passes from Feed read no others. If more than mostKept pass, it returns s.
+func (s *Scan) Sift(ctx context.Context, mostKept int64) (*Scan, error) {
 	var scanned, kept atomic.Int64
 	n, r := *s, s.Feed(nil, &scanned)
 	type outcome struct {

@@ -22,6 +22,8 @@ import (
 type Numbering struct {
 	// Columns are places in the table.
 	Columns []int
+	// Bytes estimates the most memory that it comes to take.
+	Bytes int64
 
 	mu      sync.RWMutex
 	numbers map[string]int32
@@ -65,7 +67,7 @@ func (s *Scan) Numbering(ctx context.Context, columns []int, most int64) (*Numbe
 	if err != nil || s.memoryRows > mostInMemory || share*float64(rows.Load()) > float64(most) || bytes.Load() > max(s.Cache.Limit()/8, leastRoom) {
 		return nil, outdated(s.Table, err)
 	}
-	return &Numbering{Columns: columns, numbers: map[string]int32{}}, nil
+	return &Numbering{Columns: columns, Bytes: bytes.Load(), numbers: map[string]int32{}}, nil
 }
 
 // combinations returns how many the small dictionaries of some columns allow in a stripe, or 0 if there are none.

@@ -49,6 +49,12 @@ func isHeldAsInteger(t types.Type) bool {
 // Len counts the values, and may count one that was added twice again.
 func (v *Values) Len() int { return len(v.codes) }
 
+// ValuesBytes returns the most memory that so many values take as they are collected.
+func ValuesBytes(n int64) int64 { return 16 * n }
+
+// FilterBytes returns the most memory that a scan keeps, to test for the values.
+func (v *Values) FilterBytes() int64 { return int64(mostExactBits(len(v.codes)) / 8) }
+
 // Add takes the values of one column of a chunk, in any layout that Feed gives.
 func (v *Values) Add(chunk Chunk, column int) {
 	values, rows := chunk.Columns[column], chunk.Keep
@@ -160,9 +166,16 @@ type codeSet struct {
 	distinct int
 }
 
-func newCodeSet(codes []int64) *codeSet {
+const bitsPerCode = 16
+
+// mostExactBits returns the widest range for which so many codes get a bit for each integer.
+func mostExactBits(codes int) int {
 	// So many bits stay in a core's cache.
-	const freeBits, bitsPerCode = 1 << 23, 16
+	const freeBits = 1 << 23
+	return min(freeBits, 1<<14*codes) + 4*bitsPerCode*codes
+}
+
+func newCodeSet(codes []int64) *codeSet {
 	s := &codeSet{words: make([]uint64, 1)}
 	if len(codes) == 0 {
 		return s
@@ -171,7 +184,7 @@ func newCodeSet(codes []int64) *codeSet {
 	s.span = uint64(slices.Max(codes) - s.low)
 	// One more bit stands for all that is out of range.
 	size := s.span + 2
-	if s.span >= uint64(min(freeBits, 1<<14*len(codes))+4*bitsPerCode*len(codes)) {
+	if s.span >= uint64(mostExactBits(len(codes))) {
 		width := max(bits.Len(uint(bitsPerCode*len(codes))), 12)
 		size, s.shift = 1<<width, uint8(64-width)
 	}
