@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -170,12 +171,37 @@ func TestReadingAheadSparesRequests(t *testing.T) {
 }
 
 func TestAPassThatEndsEarlyHasReadLittle(t *testing.T) {
-	spec, store := remoteSpec(fileio.NewAllowance(1 << 30))
-	must(must(scan.New(spec)).Open([]int{0, 1, 2, 3}).Next(t.Context()))
 	_, files := remoteTable()
-	if got := store.bytes.Load(); got > files[0].Size {
-		t.Errorf("read %d bytes for one chunk, and a file has %d", got, files[0].Size)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		spec, store := remoteSpec(fileio.NewAllowance(1 << 30))
+		store.opening = func(path string) error {
+			if path != files[0].Path {
+				t.Errorf("opened %s for the first chunk", path)
+			}
+			return nil
+		}
+		must(must(scan.New(spec)).Open([]int{0, 1, 2, 3}).Next(t.Context()))
+		if synctest.Wait(); store.bytes.Load() > files[0].Size*3/4 {
+			t.Errorf("read %d bytes for one chunk, and the file has %d", store.bytes.Load(), files[0].Size)
+		}
+	})
+}
+
+func TestASlowPassFetchesLittleTwice(t *testing.T) {
+	remoteTable()
+	synctest.Test(t, func(t *testing.T) {
+		bytes := func(pause time.Duration) int64 {
+			spec, store := remoteSpec(fileio.NewAllowance(1 << 30))
+			reader, rows := must(scan.New(spec)).Open([]int{1, 2, 3}), 0
+			for ; rows < remoteFiles*remoteFileRows; time.Sleep(pause) {
+				rows += must(reader.Next(t.Context())).Rows
+			}
+			return store.bytes.Load()
+		}
+		if quick, slow := bytes(0), bytes(time.Minute); slow > quick*3/2 {
+			t.Errorf("a slow pass read %d bytes, and a quick one %d", slow, quick)
+		}
+	})
 }
 
 func TestASearchDoesNotFetchItsOtherColumnsAhead(t *testing.T) {

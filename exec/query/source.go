@@ -113,6 +113,9 @@ func (s *tableSource) Open(columns []int) (engine.Reader, error) {
 		}
 	}
 	reader := s.scan.Feed(places, &s.delivered)
+	if !s.plan.MayStop {
+		reader.ExpectAll()
+	}
 	return readerFunc(func(ctx context.Context) (engine.Chunk, error) {
 		read, err := reader.NextPooled(ctx)
 		chunk := engine.Chunk{Batch: types.Batch{Rows: read.Rows, Columns: make([]arrow.Array, len(columns))}, Keep: read.Keep, Done: read.Release}

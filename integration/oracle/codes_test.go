@@ -3,6 +3,8 @@ package oracle
 import (
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // TestGroupsOfManyStrings groups enough rows that scans number the strings: in dictionaries, in
@@ -36,5 +38,34 @@ func TestGroupsOfManyStrings(t *testing.T) {
 	}
 	if plan, _ := run(t, p.gateway, "EXPLAIN ANALYZE SELECT count(*) FROM facts GROUP BY kind, flag", leniency{}); !strings.Contains(plan.String(), "Group Key: facts.kind, facts.flag") {
 		t.Errorf("the keys are not shown in %s", plan)
+	}
+}
+
+// TestStringsOfSmallFiles reads many small files, whose strings a scan joins in dictionaries.
+func TestStringsOfSmallFiles(t *testing.T) {
+	p := newPair(t)
+	for conn, sql := range map[*pgconn.PgConn]string{
+		p.gateway:  `CREATE TABLE small (id int, code char(4), note varchar(9), none text) PARTITIONED BY (part text)`,
+		p.postgres: `CREATE TABLE small (id int, code char(4), note varchar(9), none text, part text)`,
+	} {
+		if _, err := conn.Exec(t.Context(), sql).ReadAll(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, sql := range []string{
+		`INSERT INTO small SELECT n, (ARRAY['a', 'ab ', '', 'abcd'])[n % 5], (ARRAY['a ', 'é', ''])[n % 4], NULL, 'p' || n % 21 FROM generate_series(1, 70000) n`,
+		`ALTER TABLE small ADD COLUMN late text DEFAULT 'given'`,
+		`DELETE FROM small WHERE id % 50 = 1`,
+		`CHECKPOINT`,
+		`SELECT code, note, none, late, count(*), min(part) FROM small GROUP BY 1, 2, 3, 4`,
+		`SELECT part, note, count(*) FROM small WHERE code = 'ab' AND late = 'given' GROUP BY 1, 2`,
+		`SELECT code, length(code), note || '|', part FROM small WHERE note IN ('a ', '') AND code < 'abc' AND id < 60`,
+		`SELECT count(*) FROM small a JOIN (SELECT * FROM small WHERE id < 9) b USING (note, part)`,
+		`UPDATE small SET late = code WHERE note = 'é' AND id % 3 = 0`,
+		`SELECT late, part, count(*) FROM small GROUP BY 1, 2`,
+	} {
+		if p.agree(t, sql, leniency{}).failed() {
+			t.Fatalf("PostgreSQL refuses %s", sql)
+		}
 	}
 }

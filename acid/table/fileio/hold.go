@@ -76,6 +76,13 @@ func (h *Held) take() (taken pieces) {
 	return taken
 }
 
+// Expired reports whether it has let go of its bytes.
+func (h *Held) Expired() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.Bytes > 0 && h.pieces == nil
+}
+
 // Release frees the memory for other fetches. No Source that uses it may read any more.
 func (h *Held) Release() {
 	for _, p := range h.take() {

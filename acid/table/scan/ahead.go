@@ -45,6 +45,8 @@ type readAhead struct {
 	needs map[int]need
 	// fetched counts all bytes, and held those that are not yet released.
 	fetched, held int64
+	// slow says that the pass has let a fetch expire. It then fetches nothing ahead.
+	slow bool
 }
 
 type need struct {
@@ -152,6 +154,9 @@ func (a *readAhead) reach(taken, early *bool) {
 		a.early--
 	}
 	a.reached, *taken, *early = a.reached+1, true, false
+	for len(a.coming) > 0 && a.coming[0].taken {
+		pop(&a.coming)
+	}
 }
 
 // advance starts on what comes next, in the background, once the pass is beyond its first file and unit.
@@ -159,7 +164,7 @@ func (a *readAhead) reach(taken, early *bool) {
 func (a *readAhead) advance(ctx context.Context) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for a.early < min(filesAhead, a.reached-2) && a.held <= mostFetchBytes {
+	for a.early < min(filesAhead, a.reached-2) && a.held <= mostFetchBytes && !a.slow {
 		var st *stretch
 		var file *aheadFile
 		switch {
@@ -226,6 +231,22 @@ func (a *readAhead) count(fetched, held int64) (most int64) {
 	return min(firstFetchBytes+a.fetched, mostFetchBytes)
 }
 
+// expired notes that so many bytes were not read in time.
+func (a *readAhead) expired(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.held, a.slow = a.held-bytes, true
+}
+
+// ExpectAll says that the pass is going to be read to its end, so that it need not start slowly.
+func (r *Reader) ExpectAll() {
+	if a := r.pass.ahead; a != nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.reached, a.fetched = a.reached+filesAhead, a.fetched+mostFetchBytes
+	}
+}
+
 // prefetch is told that a unit is about to decode some columns.
 func (u unit) prefetch(src *fileio.Source, kept, pooled []wantedColumn) error {
 	if u.stretch == nil || len(kept)+len(pooled) == 0 {
@@ -235,7 +256,7 @@ func (u unit) prefetch(src *fileio.Source, kept, pooled []wantedColumn) error {
 	a.mu.Lock()
 	for _, w := range slices.Concat(kept, pooled) {
 		// A search for few rows needs most columns seldom, and then fetches no more than it needs.
-		n := need{a.units, w.key.Part, a.recent(a.needs[w.place].unit)}
+		n := need{a.units, w.key.Part, a.recent(a.needs[w.place].unit) && !a.slow}
 		if a.needs[w.place] = n; n.usual {
 			needs[w.place] = n
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -121,7 +122,7 @@ type bundleReader struct {
 // ofEachUnit returns what work gives for each unit of a bundle, in their order and whatever the filters.
 func ofEachUnit[T any](r *bundleReader, work func(*fileio.Source, unit) (T, error)) ([]T, error) {
 	unfiltered, ofFiles := &Scan{Spec: r.Spec}, make([][]T, len(r.bundle))
-	err := r.eachFile(r.ctx, len(r.bundle), func(i int) error {
+	err := sideBySide(r.ctx, len(r.bundle), r.filesAtOnce(), func(i int) error {
 		return unfiltered.eachUnit(r.ctx, r.bundle[i], func(src *fileio.Source, u unit) error {
 			result, err := work(src, u)
 			ofFiles[i] = append(ofFiles[i], result)
@@ -194,7 +195,13 @@ func (r *bundleReader) columns(columns []int, _ []uint32) (out []arrow.Array, er
 // pieces returns the arrays of each column.
 func (r *bundleReader) pieces(columns []int) ([][]arrow.Array, error) {
 	var bytes atomic.Int64
+	var wide sync.Mutex
 	ofUnits, err := ofEachUnit(r, func(src *fileio.Source, u unit) ([]arrow.Array, error) {
+		// Files that may be large are decoded one at a time.
+		if u.footer.DecodedBytes > unitBytes/16 {
+			wide.Lock()
+			defer wide.Unlock()
+		}
 		if bytes.Load() > unitBytes {
 			return nil, nil
 		}

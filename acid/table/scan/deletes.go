@@ -168,7 +168,7 @@ func (l *loadedDeletions) reaching(ctx context.Context, s *Scan, f *scanFile, fr
 			unread = append(unread, i)
 		}
 	}
-	err = s.eachFile(ctx, len(unread), func(i int) (err error) {
+	err = sideBySide(ctx, len(unread), s.filesAtOnce(), func(i int) (err error) {
 		set.files[unread[i]], err = s.readDeletes(ctx, f.deletes.files[unread[i]])
 		return err
 	})

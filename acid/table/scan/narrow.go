@@ -110,6 +110,7 @@ const SiftedRowBytes = 4
 func (s *Scan) Sift(ctx context.Context, mostKept int64) (*Scan, error) {
 	var scanned, kept atomic.Int64
 	n, r := *s, s.Feed(nil, &scanned)
+	r.ExpectAll()
 	type outcome struct {
 		task  task
 		rows  int
@@ -173,7 +174,8 @@ func (s *Scan) Sifted() int64 {
 
 // Collect adds the values that a column has in the scan's rows.
 func (s *Scan) Collect(ctx context.Context, column int, into *Values) error {
-	for r := s.Feed([]int{column}, new(atomic.Int64)); ; {
+	r := s.Feed([]int{column}, new(atomic.Int64))
+	for r.ExpectAll(); ; {
 		chunk, err := r.NextPooled(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -42,7 +42,7 @@ const maxCombinations = 4096
 func (s *Scan) Numbering(ctx context.Context, columns []int, most int64) (*Numbering, error) {
 	const perNumber, leastRoom, mostInMemory = 64, 4 << 20, 16 << 10
 	var rows, bytes, all atomic.Int64
-	err := s.eachFile(ctx, len(s.files), func(i int) error {
+	err := sideBySide(ctx, len(s.files), max(s.filesAtOnce(), coresFor(s.rows)), func(i int) error {
 		f := &s.files[i]
 		all.Add(f.Rows)
 		return fileio.WithSource(ctx, s.storeOf(f.File), f.File, func(src *fileio.Source) error {
@@ -51,7 +51,7 @@ func (s *Scan) Numbering(ctx context.Context, columns []int, most int64) (*Numbe
 			for number := 0; err == nil && number < len(footer.Stripes); number++ {
 				distinct, combinations := footer.Stripes[number].Rows, int64(0)
 				if f.Rows > maxBundledFileRows {
-					combinations, err = s.combinations(src, &stripe{scanFile: f, key: key, footer: footer, number: number, shared: s.metadata}, columns)
+					combinations, err = s.combinations(src, &stripe{scanFile: f, key: key, footer: footer, number: number, shared: s.sharedStripes()}, columns)
 				}
 				if combinations > 0 {
 					distinct = min(distinct, combinations)

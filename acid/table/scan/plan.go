@@ -51,7 +51,7 @@ type stripe struct {
 	footer *footer
 	number int
 
-	// shared is the scan's stand-in for a cache, or nil.
+	// shared is from sharedStripes.
 	shared *cache.Cache
 
 	mu     sync.Mutex
@@ -72,6 +72,15 @@ func (s *stripe) open(src *fileio.Source) (_ format.Stripe, err error) {
 		})
 	}
 	return s.opened, err
+}
+
+// sharedStripes returns where the stripes that a scan decodes are kept, or nil. Their dictionaries
+// are worth room in the cache only if it takes requests to open them again.
+func (s *Scan) sharedStripes() *cache.Cache {
+	if s.Cache != nil && fileio.IsRemote(s.Store) {
+		return s.Cache
+	}
+	return s.metadata
 }
 
 // use opens the stripe for some work, and then counts what that has loaded.
@@ -126,12 +135,12 @@ func (s *Scan) planFrom(src *fileio.Source, f *scanFile, groups *Tally) (units [
 	if f.Kind != manifest.DeleteDelta {
 		tests = s.predicates.forFile(f.File, footer)
 	}
-	perBlock := groupsPerBlock(footer.Footer)
+	perBlock, shared := groupsPerBlock(footer.Footer), s.sharedStripes()
 	for i, info := range footer.Stripes {
 		if info.Rows == 0 {
 			continue
 		}
-		st := &stripe{scanFile: f, key: key, footer: footer, number: i, shared: s.metadata}
+		st := &stripe{scanFile: f, key: key, footer: footer, number: i, shared: shared}
 		wanted, err := s.matchGroups(src, st, tests)
 		if err != nil {
 			return nil, err

@@ -24,6 +24,9 @@ type stretch struct {
 	fetches []fetch
 }
 
+// mostFetchUnits bounds the work of finding how many units there is room for.
+const mostFetchUnits = 32
+
 // fetch has some columns of the units from first up to end.
 type fetch struct {
 	*fileio.Held
@@ -39,6 +42,13 @@ func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use 
 	if st.done[place] {
 		return nil
 	}
+	st.fetches = slices.DeleteFunc(st.fetches, func(f fetch) bool {
+		expired := f.Expired()
+		if expired {
+			st.ahead.expired(f.Bytes)
+		}
+		return expired
+	})
 	for _, f := range st.fetches {
 		if f.first <= place && place < f.end {
 			for _, c := range f.columns {
@@ -70,10 +80,10 @@ func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use 
 			!slices.ContainsFunc(st.fetches, func(f fetch) bool { return f.first <= i && i < f.end && slices.Contains(f.columns, next.columns[0]) })
 	}
 	// An earlier unit may be at work on another core.
-	for next.first > 0 && wants(next.first-1) {
+	for next.first > max(0, place-mostFetchUnits) && wants(next.first-1) {
 		next.first--
 	}
-	for next.end < len(st.units) && wants(next.end) {
+	for next.end < min(len(st.units), place+mostFetchUnits) && wants(next.end) {
 		next.end++
 	}
 	for most := st.ahead.count(0, 0); ; next.first, next.end = place, place+(next.end-place)/2 {
