@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/charmap"
 
@@ -51,10 +52,10 @@ func unknownFormat(name string) error {
 }
 
 func encode(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	data, out := []byte(args[0].Str()), call.scratch.Text()
+	data, out := unsafe.Slice(unsafe.StringData(args[0].Str()), len(args[0].Str())), call.scratch.Text()
 	switch strings.ToLower(args[1].Str()) {
 	case "hex":
-		out = hex.AppendEncode(nil, data)
+		out = hex.AppendEncode(out, data)
 	case "base64":
 		const bytesPerLine = 57
 		for line := range slices.Chunk(data, bytesPerLine) {

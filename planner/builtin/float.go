@@ -181,11 +181,7 @@ func powerFloat(_ *Env, call *Call, args []types.Value) (types.Value, error) {
 		return types.Null, errComplexPower
 	}
 	infinite := isInf(x) || isInf(y)
-	power := x * x
-	if y != 2 {
-		power = math.Pow(x, y)
-	}
-	return call.float(power, infinite, infinite || x == 0)
+	return call.float(pow(x, y), infinite, infinite || x == 0)
 }
 
 func withoutNegativeZero(x float64) float64 {

@@ -2,7 +2,10 @@ package builtin_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,6 +29,36 @@ func TestRandomNumerics(t *testing.T) {
 			"width_bucket("+signed+", "+oneOf(r, "", "-")+number(40)+", "+number(40)+", "+fmt.Sprint(r.IntN(1000))+")",
 			"("+signed+")::"+oneOf(r, "float4::float8", "float8"))
 	})
+}
+
+// C's pow is not always the nearest float either, so a few powers may differ in their last bit.
+func TestPowersOfFloats(t *testing.T) {
+	conn, r := connect(t), rand.New(rand.NewPCG(1, 1))
+	differing := 0
+	for range *randomCalls {
+		x, y := math.Exp(r.NormFloat64()*10), r.NormFloat64()*3
+		switch r.IntN(4) {
+		case 0:
+			x, y = 1+r.NormFloat64()/math.Pow10(r.IntN(12)+1), r.NormFloat64()*math.Pow10(r.IntN(12))
+		case 1:
+			x, y = float64(r.IntN(41)-20)/2, float64(r.IntN(41)-20)
+		}
+		expr := fmt.Sprintf("power('%v'::float8, '%v'::float8)", x, y)
+		wantRows, _ := ask(t, conn, expr)
+		gotRows, _ := fold(expr)
+		if slices.Equal(wantRows, gotRows) {
+			continue
+		}
+		want, _ := strconv.ParseFloat(wantRows[0], 64)
+		got, _ := strconv.ParseFloat(gotRows[0], 64)
+		if atEnd := math.Abs(math.Log(math.Abs(want))) > 680; want == 0 || math.Nextafter(got, want) != want && !atEnd {
+			t.Errorf("%s: got %q, PostgreSQL has %q", expr, gotRows, wantRows)
+		}
+		differing++
+	}
+	if t.Logf("%d differ", differing); differing > *randomCalls/100 {
+		t.Errorf("%d of %d powers are not PostgreSQL's", differing, *randomCalls)
+	}
 }
 
 // randomJSON has few distinct keys and scalars, so that documents often have parts in common.

@@ -97,12 +97,23 @@ func (c *Call) padded(s string) string {
 	if c.Args[0].Kind != types.Char {
 		return s
 	}
-	missing := max(int(c.Args[0].Length)-utf8.RuneCountInString(s), 0)
-	return c.scratch.String(appendRepeated(append(c.scratch.Text(), s...), " ", missing)).Str()
+	out := append(c.scratch.Text(), s...)
+	for range c.padding(s) {
+		out = append(out, ' ')
+	}
+	return c.scratch.String(out).Str()
+}
+
+// padding counts the spaces that padded adds.
+func (c *Call) padding(s string) int {
+	if c.Args[0].Kind != types.Char {
+		return 0
+	}
+	return max(int(c.Args[0].Length)-utf8.RuneCountInString(s), 0)
 }
 
 func octetLength(_ *Env, call *Call, args []types.Value) (types.Value, error) {
-	return newCount(len(call.padded(args[0].Str()))), nil
+	return newCount(len(args[0].Str()) + call.padding(args[0].Str())), nil
 }
 
 // unit is what positions in a string count.

@@ -279,8 +279,16 @@ func spread(g group) string {
 // stringAgg leaves a delimiter that is not constant to Go.
 func stringAgg(g group) string {
 	delimiter := g.operands[1].Const
-	if delimiter == nil || g.Sort != nil || g.Result.Kind == types.Bytea {
+	switch {
+	case delimiter == nil || g.Sort != nil:
 		return ""
+	case g.Result.Kind == types.Bytea:
+		// DuckDB joins only text. It need not collect the delimiter with each value.
+		g.operands = g.operands[:1]
+		return g.overLists(0, func(env *builtin.Env, call *builtin.Call, args []types.Value) (types.Value, error) {
+			delimiters := slices.Repeat([]types.Value{*delimiter}, len(args[0].List()))
+			return call.Func.Eval(env, call, []types.Value{args[0], types.NewList(delimiters)})
+		})
 	}
 	return g.aggregate("string_agg", g.operands[0].SQL, quote(delimiter.Str()))
 }
