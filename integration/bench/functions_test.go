@@ -69,6 +69,25 @@ func reportRaces(b *testing.B, work, other string, races []race, mean, each targ
 	}
 }
 
+// loadBoth runs statements on both servers at once. PostgreSQL is spared its log, which no query would read.
+func loadBoth(tb testing.TB, gateway, postgres *client, statements []string) {
+	var loads errgroup.Group
+	for server, texts := range map[*client][]string{
+		gateway:  statements,
+		postgres: {strings.Replace(strings.Join(statements, ";"), "CREATE TABLE", "CREATE UNLOGGED TABLE", 1), "VACUUM ANALYZE args"},
+	} {
+		loads.Go(func() error {
+			for _, text := range texts {
+				if _, err := server.conn.Exec(tb.Context(), text).ReadAll(); err != nil {
+					return fmt.Errorf("%s: %s: %w", server, text, err)
+				}
+			}
+			return nil
+		})
+	}
+	must(tb, loads.Wait())
+}
+
 // runRace gives two systems turns, and takes the medians. It stops after one or three if the gateway is clearly ahead, and otherwise after five.
 func runRace(name string, ours, theirs func(int) time.Duration) (r race) {
 	var times [2][]time.Duration
@@ -100,18 +119,7 @@ func BenchmarkFunctions(b *testing.B) {
 		if len(cases) == 0 {
 			continue
 		}
-		var loads errgroup.Group
-		for server, last := range map[*client][]string{g.client: nil, postgres: {"VACUUM ANALYZE args"}} {
-			loads.Go(func() error {
-				for _, statement := range append(table.Create(count), last...) {
-					if _, err := server.conn.Exec(b.Context(), statement).ReadAll(); err != nil {
-						return fmt.Errorf("%s: %s: %w", server, statement, err)
-					}
-				}
-				return nil
-			})
-		}
-		must(b, loads.Wait())
+		loadBoth(b, g.client, postgres, table.Create(count))
 		for _, c := range cases {
 			if err := functions.Compare(b.Context(), g.conn, postgres.conn, c.Checked); err != nil {
 				b.Errorf("%s: %v", c.Name, err)
