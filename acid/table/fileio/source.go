@@ -21,7 +21,9 @@ type Source struct {
 	store storage.Store
 	File  *manifest.File
 	// Known says that the caller has the file's footer, and so has seen its size.
-	Known    bool
+	Known bool
+	// Opening, unless it is nil, is called before anything is asked of the store.
+	Opening  func()
 	open     storage.Reader
 	verified io.ReaderAt
 	held     layers
@@ -54,11 +56,11 @@ func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
 	return s.verified.ReadAt(p, offset)
 }
 
-// Opened reports whether anything has been asked of the store.
-func (s *Source) Opened() bool { return s.open != nil }
-
 func (s *Source) ensureOpen() error {
 	if s.open == nil {
+		if s.Opening != nil {
+			s.Opening()
+		}
 		ctx := s.Ctx
 		if s.Known && len(s.File.Checksums) > 0 && !s.File.Streaming {
 			ctx = storage.Reopening(ctx, s.File.Size)

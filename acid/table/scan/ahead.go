@@ -108,11 +108,10 @@ func (p *pass) units(ctx context.Context, f *scanFile) (units []unit, err error)
 	file := a.byFile[f]
 	a.reach(&file.taken, &file.early)
 	err = fileio.WithSource(ctx, file.store, f.File, func(src *fileio.Source) error {
-		if _, err := a.plan(src, file, false); err != nil || !src.Opened() {
-			return err
-		}
-		a.advance(ctx)
-		return nil
+		// What the cache lacks of one file, it is likely to lack of the next.
+		src.Opening = func() { a.advance(ctx) }
+		_, err := a.plan(src, file, false)
+		return err
 	})
 	file.planning.Lock()
 	defer file.planning.Unlock()
@@ -215,6 +214,7 @@ func (u unit) begin() (end func()) {
 	if st == nil {
 		return func() {}
 	}
+	st.dropExpired()
 	a := st.ahead
 	a.reach(&st.taken, &st.early)
 	a.mu.Lock()
@@ -262,9 +262,6 @@ func (u unit) prefetch(src *fileio.Source, kept, pooled []wantedColumn) error {
 		}
 	}
 	a.mu.Unlock()
-	if err := u.stretch.fetch(src, u.place, needs, true); err != nil {
-		return err
-	}
 	a.advance(src.Ctx)
-	return nil
+	return u.stretch.fetch(src, u.place, needs, true)
 }

@@ -42,13 +42,6 @@ func (st *stretch) fetch(src *fileio.Source, place int, needs map[int]need, use 
 	if st.done[place] {
 		return nil
 	}
-	st.fetches = slices.DeleteFunc(st.fetches, func(f fetch) bool {
-		expired := f.Expired()
-		if expired {
-			st.ahead.expired(f.Bytes)
-		}
-		return expired
-	})
 	for _, f := range st.fetches {
 		if f.first <= place && place < f.end {
 			for _, c := range f.columns {
@@ -130,6 +123,18 @@ func (st *stretch) ranges(src *fileio.Source, opened format.Stripe, f fetch) (al
 		all = append(all, ranges...)
 	}
 	return all, nil
+}
+
+func (st *stretch) dropExpired() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.fetches = slices.DeleteFunc(st.fetches, func(f fetch) bool {
+		expired := f.Expired()
+		if expired {
+			st.ahead.expired(f.Bytes)
+		}
+		return expired
+	})
 }
 
 // finish releases the fetches that no unit needs any more.
