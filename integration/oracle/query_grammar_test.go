@@ -157,6 +157,7 @@ var queries = grammar{
 	"pair": {"<.x «same» >.x", "<.x «same» >.y", ">.y «same» <.y", "<.s «same» >.s", "<.d «same» >.d"},
 	// link ties a subquery to a block around it.
 	"link": {
+		"@.x «cmp» ^.y % 2", "^.x > 1 AND @.y = abs(^.y)", "@.x = coalesce(^.x, ^.y) AND @.s <> lower(^.s)",
 		"«tie»", "@.x = ^.x", "«tie» AND «tie»", "«ties»", "«ties»", "«ties»", "",
 		"«link» AND «test»", "(«link» OR «test»)", "«tie» AND «tie» AND «tie»", "«ties»", "«ties»", "«tie» AND «subtest»",
 	},
