@@ -63,11 +63,28 @@ func (g *heapGauge) read(warehouse *acid.Warehouse) int64 {
 type shares struct {
 	// lent is what Go's heap gives up for what lies outside it, and overflow what the heap needs beyond its room beside the cache.
 	lent, overflow int64
+	// slack is what an overflowing heap may have for garbage, since nothing else is using it.
+	slack int64
 }
 
 // overflow leaves the collector some room to work in.
 func (b budget) overflow(inUse int64) int64 {
 	return max(inUse+b.total/16-(b.heap-b.cache)+lendingStep-1, 0) / lendingStep * lendingStep
+}
+
+// heapLimit returns Go's soft limit. One below what is in use would only keep the collector running.
+func (b budget) heapLimit(s shares) int64 {
+	if s.overflow == 0 {
+		return b.heap - s.lent
+	}
+	return b.heap - min(s.lent, b.cache-s.overflow) + s.slack
+}
+
+func (b budget) slack(now usage, s shares) int64 {
+	if s.overflow == 0 {
+		return 0
+	}
+	return min(max(b.total-now.outside-b.heapLimit(s), 0), b.total/5) / lendingStep * lendingStep
 }
 
 // loan returns how much of its share Go's heap must give up. The program itself, which takes atRest, is not held against a small limit.
@@ -111,12 +128,12 @@ func govern(b budget, warehouse *acid.Warehouse, queue *admit.Queue, server *wir
 				now = currentUsage()
 				afterTrim, trimmed = now.resident, time.Now()
 			}
-			wanted := shares{b.loan(now, atRest), b.overflow(heap.read(warehouse))}
+			wanted := shares{lent: b.loan(now, atRest), overflow: b.overflow(heap.read(warehouse))}
 			// Until the limit is near, Go is not using what it would lend.
 			if now.resident <= b.total {
 				wanted.lent = min(wanted.lent, changed.lent)
 			}
-			if wanted != changed {
+			if wanted.slack = b.slack(now, wanted); wanted != changed {
 				if b.apply(wanted, warehouse, queue, server); wanted.lent > changed.lent {
 					debug.FreeOSMemory()
 					now = currentUsage()
@@ -140,16 +157,12 @@ func (b budget) apply(s shares, warehouse *acid.Warehouse, queue *admit.Queue, s
 	queue.Squeeze(min(s.overflow, b.engine/2))
 	stream.Squeeze(s.overflow)
 	server.Squeeze(s.overflow)
-	// A limit below what is in use would only keep the collector running.
-	if s.overflow > 0 {
-		s.lent = min(s.lent, b.cache-s.overflow)
-	}
-	b.limitHeap(s.lent)
+	limitHeap(b.heapLimit(s))
 }
 
 // limitHeap sets Go's soft limit, unless the environment has.
-func (b budget) limitHeap(lent int64) {
+func limitHeap(bytes int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(b.heap - lent)
+		debug.SetMemoryLimit(bytes)
 	}
 }

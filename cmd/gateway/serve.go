@@ -132,7 +132,7 @@ func limitMemory(s *settings) (budget, error) {
 	}
 	b, err := shareMemory(s, cgroupMemory(os.DirFS("/"), machine))
 	if err == nil {
-		b.limitHeap(0)
+		limitHeap(b.heap)
 		builtin.LimitValues(b.largestValue())
 	}
 	return b, err
