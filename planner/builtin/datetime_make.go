@@ -194,13 +194,15 @@ func age(env *Env, call *Call, a []types.Value) (types.Value, error) {
 	if later < earlier {
 		later, earlier, sign = earlier, later, -1
 	}
-	from, to := fieldsOfStamp(earlier, nil), fieldsOfStamp(later, nil)
-	borrowed, micros := datetime.FloorDiv(to.micros-from.micros, datetime.Day)
+	firstDay, firstMicros := datetime.FloorDiv(earlier, datetime.Day)
+	lastDay, lastMicros := datetime.FloorDiv(later, datetime.Day)
+	from, to := datetime.CivilOf(firstDay), datetime.CivilOf(lastDay)
+	borrowed, micros := datetime.FloorDiv(lastMicros-firstMicros, datetime.Day)
 	months, days := 12*(to.Year-from.Year)+to.Month-from.Month, to.Day-from.Day+int(borrowed)
 	for days < 0 {
 		months, days = months-1, days+datetime.DaysInMonth(from.Year, from.Month)
 	}
-	return combineSpans(types.Span{}, types.Span{Months: int32(months), Days: int32(days), Micros: micros}, sign)
+	return types.NewInterval(types.Span{Months: int32(sign) * int32(months), Days: int32(sign) * int32(days), Micros: sign * micros}), nil
 }
 
 func atTimeZone(_ *Env, call *Call, a []types.Value) (_ types.Value, err error) {
