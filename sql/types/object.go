@@ -128,8 +128,7 @@ func parseByte(text string) Value {
 	return NewByte(text[0])
 }
 
-// byteValue keeps a byte as the code point of that number, which sorts alike.
-// NewByte returns a "char".
+// NewByte returns a "char". It keeps a byte as the code point of that number, which sorts alike.
 func NewByte(c byte) Value { return NewString(byteTexts[c]) }
 
 var byteTexts = func() (texts [256]string) {
