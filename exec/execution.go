@@ -215,7 +215,7 @@ func (x *execution) beginAttempt(reader catalog.Reader) *attempt {
 		Engine: s.gateway.engine, Statement: x.statement, Session: a.env.Session, Executors: a.binding.key.executors,
 		Admission: query.Admission{
 			Queue: s.gateway.queue, Watcher: &s.activity, TempDir: s.gateway.tempDir,
-			Values: &a.values, Draws: &a.binding.sequences, Alone: x.crowdedOut,
+			Values: &a.values, Alone: x.crowdedOut,
 		},
 	}
 	a.narrowing.Account, a.queries.Narrowing = &s.memory.narrowing, &a.narrowing

@@ -8,7 +8,7 @@ package exec
 // that has no room keeps only its text, and is parsed again for each execution.
 //
 // A third pool is for what a running statement needs for a while: large values, and the keys that it checks.
-// Idle queries yield to a wait for it. A holder of either pool may wait for a lock or for the engine, so the
+// Idle queries yield to a wait for it or for the first. A holder of either may wait for a lock or for the engine, so the
 // pools are told who waits for whom, and end the deadlocks. The two also share a ceiling, which is
 // lower by all that sessions keep for longer and no one can wait for.
 
@@ -52,13 +52,18 @@ type memory struct {
 	ctx context.Context
 }
 
-func (m *memory) init(p pools, shown *activity) {
+func (m *memory) init(p pools, shown *activity, starve func() (ended func())) {
 	m.statements.Pool, m.kept.Pool, m.running.Pool, m.cycle.Account = p.statements, p.kept, p.running, &m.statements
 	m.narrowing.Pool = p.narrowing
 	m.statements.Session, m.running.Session, m.ctx = shown.session, shown.session, context.Background()
+	m.running.Waiting = starve
 	m.statements.Waiting = func() func() {
 		shown.AwaitsAdmission(true)
-		return func() { shown.AwaitsAdmission(false) }
+		ended := starve()
+		return func() {
+			ended()
+			shown.AwaitsAdmission(false)
+		}
 	}
 }
 

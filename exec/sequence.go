@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"sync"
 
 	"acidgate/acid/catalog"
@@ -14,22 +13,10 @@ import (
 
 // drawnValues are what nextval last gave a session. The engine's threads set them.
 type drawnValues struct {
-	mu sync.Mutex
-	draws
-}
-
-// draws has the latest value of some sequences.
-type draws struct {
+	mu      sync.Mutex
 	current map[catalog.ID]int64
 	// last is the sequence that lastval is about.
 	last catalog.ID
-}
-
-func (d *draws) set(id catalog.ID, value int64) {
-	if d.current == nil {
-		d.current = map[catalog.ID]int64{}
-	}
-	d.current[id] = value
 }
 
 func (d *drawnValues) forget() {
@@ -49,26 +36,6 @@ type sequences struct {
 	readOnly bool
 	// runs has each sequence that the statement has moved. drawn.mu guards it.
 	runs map[catalog.ID]drawRun
-	// withheld, unless it is nil, takes the draws in place of drawn, which guards it.
-	withheld *draws
-}
-
-// Withhold implements query.Draws.
-func (q *sequences) Withhold() {
-	q.drawn.mu.Lock()
-	defer q.drawn.mu.Unlock()
-	q.withheld = cmp.Or(q.withheld, new(draws))
-}
-
-// Publish implements query.Draws.
-func (q *sequences) Publish() {
-	d := q.drawn
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for id, value := range q.withheld.current {
-		d.set(id, value)
-	}
-	d.last, q.withheld = cmp.Or(q.withheld.last, d.last), nil
 }
 
 // drawRun is the latest draws from a sequence with no currval between them, and
@@ -82,10 +49,13 @@ type drawRun struct {
 
 // note records the value that a sequence was moved to, by nextval or else by setval.
 func (q *sequences) note(id catalog.ID, value int64, next bool) {
-	q.drawn.mu.Lock()
-	defer q.drawn.mu.Unlock()
-	d := cmp.Or(q.withheld, &q.drawn.draws)
-	if d.set(id, value); next {
+	d := q.drawn
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.current == nil {
+		d.current = map[catalog.ID]int64{}
+	}
+	if d.current[id] = value; next {
 		d.last = id
 	}
 	if q.runs == nil {
@@ -148,11 +118,6 @@ func (q *sequences) Current(site *builtin.Call, oid uint32) (int64, error) {
 	q.drawn.mu.Lock()
 	defer q.drawn.mu.Unlock()
 	value, drawn := q.drawn.current[t.ID]
-	if q.withheld != nil {
-		if own, found := q.withheld.current[t.ID]; found {
-			value, drawn = own, true
-		}
-	}
 	if !drawn {
 		return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `currval of sequence "%s" is not yet defined in this session`, t.Name)
 	}
@@ -169,9 +134,6 @@ func (q *sequences) Current(site *builtin.Call, oid uint32) (int64, error) {
 func (q *sequences) Last(site *builtin.Call) (int64, error) {
 	q.drawn.mu.Lock()
 	last := q.drawn.last
-	if q.withheld != nil {
-		last = cmp.Or(q.withheld.last, last)
-	}
 	q.drawn.mu.Unlock()
 	if q.catalog().TableByID(last) == nil {
 		return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")

@@ -56,8 +56,7 @@ func newSession(g *Gateway, login Login, client Client) *Session {
 		scope:   scope,
 		backend: syscat.Backend{User: login.User, Role: login.Role, Host: login.Host, Started: time.Now(), Terminate: client.Terminate},
 	}
-	s.memory.init(g.pools, &s.activity)
-	s.memory.running.Waiting = g.queue.Starve
+	s.memory.init(g.pools, &s.activity, g.queue.Starve)
 	s.stopwatch = stopwatch{observer: g.observer, log: g.log, login: &s.login, scope: scope, backend: &s.activity.backend}
 	s.stopwatch.tracker.stats = g.executions
 	return s

@@ -47,20 +47,12 @@ type Admission struct {
 	TempDir string
 	// Values is what the query's functions hold for large values. A try gives it back, since a running query may wait for it.
 	Values *quota.Hold
-	Draws  Draws
 	// Alone has each query wait until it has the engine to itself.
 	Alone bool
 	// Writes says that the rows go to the sink, and not to a client that may leave them for later.
 	Writes bool
 
 	arrival admit.Arrival
-}
-
-// Draws is what a statement draws from sequences.
-type Draws interface {
-	// Withhold keeps later values from the session's currval and lastval, until Publish.
-	Withhold()
-	Publish()
 }
 
 type flow struct {
@@ -79,8 +71,6 @@ type flow struct {
 	// spool has rows that the reader has yet to take, and end is what follows them, if that is known.
 	spool stream.Spool
 	end   error
-	// withheld says that the spool's rows were computed with their draws withheld.
-	withheld bool
 }
 
 // try is one run of a flow's query.
@@ -177,11 +167,6 @@ func (f *flow) leave(reason error) {
 func (f *flow) next() (types.Batch, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.withheld {
-		// The spool may still be filling.
-		f.runner.Draws.Publish()
-		defer f.runner.Draws.Withhold()
-	}
 	if batch, err := f.spool.Next(); !errors.Is(err, io.EOF) {
 		return batch, err
 	}

@@ -17,8 +17,6 @@ type outlook struct {
 	// steady says that each run gives the same rows in the same order.
 	steady            bool
 	volatile, effects bool
-	// onlyDraws says that its only effect is to draw from sequences.
-	onlyDraws bool
 	// plausibleRows is how many it may give without multiplying those of its tables.
 	plausibleRows int64
 	slabbing      slabbing
@@ -81,7 +79,7 @@ func (r *Runner) outlookOf(ctx context.Context, q *plan.Query, anyOrder bool) ou
 	s.query(q)
 	bounded := func(n float64) int64 { return int64(min(n, maxGuess)) }
 	o := outlook{volatile: q.IsVolatile(), effects: q.HasEffect(), plausibleRows: bounded(4*s.sourceRows + 1_000_000)}
-	o.slabbing, o.onlyDraws = s.slabbing, o.effects && !q.HasEffectBesideDraws()
+	o.slabbing = s.slabbing
 	o.steady = !o.volatile && !s.reorders && !anyOrder
 	o.need = admit.Need{Fixed: bounded(s.fixed), Spilling: bounded(s.spilling), Hollow: bounded(s.hollow)}
 	if s.readsCatalog && !s.readsTable && s.sourceRows <= quickRows {

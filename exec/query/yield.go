@@ -33,20 +33,15 @@ func (t *try) Yield() {
 		}
 		return
 	}
-	t.spoolRest(func() { ticket.Park(true) })
-}
-
-// spoolRest spools until the try ends. If it seems endless, it calls giveUp, perhaps twice and during a batch.
-func (t *try) spoolRest(giveUp func()) {
 	var late atomic.Bool
-	defer time.AfterFunc(max(t.ticket.BusyTime()*endlessRatio, endlessTime), func() {
+	defer time.AfterFunc(max(ticket.BusyTime()*endlessRatio, endlessTime), func() {
 		late.Store(true)
-		giveUp()
+		ticket.Park(true)
 	}).Stop()
-	for rows := int64(0); rows >= 0 && rows <= t.flow.outlook.plausibleRows && !late.Load(); {
+	for rows := int64(0); rows >= 0 && rows <= f.outlook.plausibleRows && !late.Load(); {
 		rows = t.spoolBatch()
 	}
-	giveUp()
+	ticket.Park(true)
 }
 
 // spoolBatch returns how many rows the try has given, or -1 if it has ended.
@@ -68,28 +63,13 @@ func (t *try) spoolBatch() int64 {
 	return t.digest.Rows()
 }
 
-// Drop implements admit.Holder. A query that draws from sequences cannot start again, so it now spools after all.
+// Drop implements admit.Holder.
 func (t *try) Drop() {
-	f := t.flow
-	if f.outlook.onlyDraws && t.withholdDraws() {
-		t.spoolRest(func() { t.stop(errSetAside) })
-	}
 	t.stop(errSetAside)
+	f := t.flow
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.try == t {
 		f.leave(errSetAside)
 	}
-}
-
-// withholdDraws keeps the session from seeing what is drawn until the reader is back. It reports whether the try goes on.
-func (t *try) withholdDraws() bool {
-	f := t.flow
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.try == t {
-		f.runner.Draws.Withhold()
-		f.withheld = true
-	}
-	return f.try == t
 }

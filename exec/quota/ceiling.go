@@ -1,7 +1,7 @@
 package quota
 
 // The pools of a group may add up to more than there is. So a request also waits while it would take
-// them past the group's Room. The session that has held bytes for longest never does, so that one
+// them past the group's Room. The session that holds the most never does, so that one
 // always goes on. Past the ceiling, sessions thus take turns, in the order of their requests to any pool.
 
 import (
@@ -10,12 +10,20 @@ import (
 	"slices"
 )
 
-// eldest returns the session that has held bytes for longest.
-func (g *Group) eldest() (s Session, found bool) {
-	if len(g.holders) == 0 {
-		return 0, false
+// leader returns the session that holds the most, and of several the one that has held for longest.
+// There is none while so little is held that waiting for it would gain nothing.
+func (g *Group) leader() (s Session, found bool) {
+	var all, most int64
+	held := map[Session]int64{}
+	for _, a := range g.holders {
+		held[a.Session], all = held[a.Session]+a.held, all+a.held
 	}
-	return g.holders[0].Session, true
+	for _, a := range g.holders {
+		if held[a.Session] > most {
+			s, most = a.Session, held[a.Session]
+		}
+	}
+	return s, all > g.pools[0].size/8
 }
 
 func (g *Group) roomLeft() int64 {
@@ -59,8 +67,8 @@ func (g *Group) serve() {
 func (p *Pool) serve(room int64) int64 {
 	for p.capped = false; len(p.queue) > 0; {
 		r := p.queue[0]
-		if eldest, found := p.group.eldest(); found && r.bytes > room {
-			own := slices.IndexFunc(p.queue, func(r *request) bool { return r.account.Session == eldest })
+		if leader, found := p.group.leader(); found && r.bytes > room {
+			own := slices.IndexFunc(p.queue, func(r *request) bool { return r.account.Session == leader })
 			if p.capped, room = true, 0; own < 0 {
 				break
 			}

@@ -71,9 +71,10 @@ func (g *Group) allWaits(outside Waits) Waits {
 // blockers returns the other sessions that a request waits for.
 func (p *Pool) blockers(r *request) (sessions []Session) {
 	lacksBytes := !p.capped || p.used+r.bytes > p.size
-	for i, a := range p.group.holders {
+	leader, _ := p.group.leader()
+	for _, a := range p.group.holders {
 		inItsWay := lacksBytes && a.Pool == p && (!r.more || a == p.overdrawer)
-		if a.Session != r.account.Session && (inItsWay || p.capped && i == 0) {
+		if a.Session != r.account.Session && (inItsWay || p.capped && a.Session == leader) {
 			sessions = append(sessions, a.Session)
 		}
 	}

@@ -38,8 +38,8 @@ type Group struct {
 	pools []*Pool
 	// holders are the accounts that have bytes from Take, in the order in which they got their first.
 	holders []*Account
-	// arrivals counts the requests, and returns the times that bytes came back.
-	arrivals, returns int64
+	// arrivals counts the requests.
+	arrivals int64
 	// garbage is the bytes that have come back since the group last had Go collect them.
 	garbage int64
 	// watched says that a timer will look for deadlocks.
@@ -60,6 +60,8 @@ type Pool struct {
 	overdrawer *Account
 	// capped says that the queue waits for room in the group.
 	capped bool
+	// returns counts the times that bytes came back which the queue may be waiting for.
+	returns int64
 	// withheld is the bytes that TakeNow does not give at present.
 	withheld int64
 }
@@ -185,8 +187,8 @@ func (a *Account) await(ctx context.Context, bytes int64) error {
 	var err error
 	for g.serve(); err == nil && slices.Contains(p.queue, r); {
 		g.watch()
-		returns := g.returns
-		if err = p.sleep(ctx, r); err == nil && g.returns == returns {
+		returns := p.returns
+		if err = p.sleep(ctx, r); err == nil && p.returns == returns {
 			err = p.full()
 		}
 	}
@@ -234,7 +236,12 @@ func (a *Account) Give(bytes int64) {
 	p.group.mu.Lock()
 	defer p.group.mu.Unlock()
 	g := p.group
-	p.used, a.held, g.returns, g.garbage = p.used-bytes, a.held-bytes, g.returns+1, g.garbage+bytes
+	p.used, a.held, g.garbage = p.used-bytes, a.held-bytes, g.garbage+bytes
+	for _, other := range g.pools {
+		if other == p || other.capped {
+			other.returns++
+		}
+	}
 	if a.held == 0 {
 		g.holders, a.inReserve = slices.DeleteFunc(g.holders, func(other *Account) bool { return other == a }), false
 	}

@@ -87,7 +87,7 @@ func TestPoolsTakeTurnsUnderTheirCeiling(t *testing.T) {
 		}
 		own := &Account{Pool: values, Session: 1}
 		if len(take(t.Context(), own, 90)) == 0 {
-			t.Fatal("the eldest holder had to wait")
+			t.Fatal("the largest holder had to wait")
 		}
 		own.Give(90)
 		first.Give(70)
@@ -96,6 +96,36 @@ func TestPoolsTakeTurnsUnderTheirCeiling(t *testing.T) {
 		}
 		if second.Give(95); <-small != nil {
 			t.Error("the last request failed")
+		}
+	})
+}
+
+func TestASmallHolderStallsNoOneAtTheCeiling(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := &Group{Room: func() int64 { return 60 }}
+		texts, values := g.NewPool(100, "texts", "Need less"), g.NewPool(100, "values", "Need less")
+		<-take(t.Context(), &Account{Pool: texts, Session: 1}, 2)
+		for _, pool := range []*Pool{texts, values} {
+			if len(take(t.Context(), &Account{Pool: pool, Session: 2}, 90)) == 0 {
+				t.Fatalf("a request for %s waits for a session that holds next to nothing", pool.purpose)
+			}
+		}
+	})
+}
+
+func TestAnotherPoolsTrafficKeepsNoRequestWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := new(Group)
+		texts, values := g.NewPool(100, "texts", "Need less"), g.NewPool(100, "values", "Need less")
+		<-take(t.Context(), &Account{Pool: texts, Session: 1}, 90)
+		waiting, other := take(t.Context(), &Account{Pool: texts, Session: 2}, 90), &Account{Pool: values, Session: 3}
+		for range 3 {
+			<-take(t.Context(), other, 5)
+			other.Give(5)
+			time.Sleep(patience / 2)
+		}
+		if len(waiting) == 0 || <-waiting == nil {
+			t.Error("the request has not failed")
 		}
 	})
 }

@@ -222,28 +222,6 @@ func TestAnIdleCursorDrawsNoValues(t *testing.T) {
 	expect(t, s.Conn, "SELECT currval('drawn')", drawn)
 }
 
-func TestCursorsThatDrawValuesOutlastACrowd(t *testing.T) {
-	s := startWatched(t)
-	rows := sized(400_000, 150_000)
-	fill(t, s, "t", rows)
-	conns := make([]*pgconn.PgConn, 3)
-	for i := range conns {
-		conns[i] = s.Connect().PgConn()
-		ask(t, conns[i], fmt.Sprintf(`CREATE SEQUENCE s%d; BEGIN;
-			DECLARE c CURSOR FOR SELECT nextval('s%[1]d') * (SELECT one FROM %s), label FROM t; FETCH 1 FROM c`, i, greedy))
-	}
-	// Each has so much memory that only one can stay parked.
-	expect(t, s.Conn, "SELECT one FROM "+greedy, "1")
-	harness.Eventually(t, "two cursors to leave the engine", func() bool { return s.metric(t, `queries{state="running"}`) <= 1 })
-	for i, conn := range conns {
-		if ask(t, conn, "SELECT lastval()") == strconv.Itoa(rows) {
-			t.Errorf("session %d sees values that were drawn behind its back", i)
-		}
-		expectLabels(t, conn.Exec(t.Context(), "FETCH ALL FROM c"), 2, rows)
-		expect(t, conn, "SELECT lastval()", strconv.Itoa(rows))
-	}
-}
-
 func TestAnIdleCursorGivesUpItsLargeValues(t *testing.T) {
 	s := startWatched(t)
 	fill(t, s, "t", 400_000)

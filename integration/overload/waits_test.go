@@ -67,6 +67,28 @@ func TestADuplicateIsFoundAfterAWait(t *testing.T) {
 	}
 }
 
+func TestAnUpsertOnTwoKeysIsRightAfterAWait(t *testing.T) {
+	const rows = 30_000
+	s := startSmall(t)
+	ask(t, s.Conn, "CREATE TABLE u (n int, a int UNIQUE, b int UNIQUE)")
+	holder := s.holding(t, "INSERT INTO u VALUES (0, NULL, 2000)")
+	keys := func(n int) (a, b int) { return n % 20_011, n * 7 % 23_003 }
+	waiter := s.blocked(t, s.Connect().PgConn(), fmt.Sprintf(
+		"INSERT INTO u SELECT n, nullif(n %% 20011, n / 5 * 5), nullif(n * 7 %% 23003, n / 3 * 21) FROM generate_series(1, %d) n ON CONFLICT DO NOTHING", rows))
+	ask(t, holder, "COMMIT")
+	waiter.expect(t, "", "")
+	takenA, takenB, count, sum := map[int]bool{}, map[int]bool{2000: true}, 1, 0
+	for n := 1; n <= rows; n++ {
+		a, b := keys(n)
+		hasA, hasB := a != n/5*5, b != n/3*21
+		if hasA && takenA[a] || hasB && takenB[b] {
+			continue
+		}
+		takenA[a], takenB[b], count, sum = takenA[a] || hasA, takenB[b] || hasB, count+1, sum+n
+	}
+	expect(t, s.Conn, "SELECT count(*), sum(n) FROM u", fmt.Sprint(count, "|", sum))
+}
+
 func TestALocksHolderGetsTheMemoryOfThoseThatWaitForIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		condition string

@@ -208,11 +208,6 @@ func (q *Query) IsVolatile() bool { return q.calls(func(f *builtin.Func) bool { 
 // HasEffect reports whether any part of the query has one.
 func (q *Query) HasEffect() bool { return q.calls(func(f *builtin.Func) bool { return f.Effect }) }
 
-// HasEffectBesideDraws is HasEffect for all but nextval.
-func (q *Query) HasEffectBesideDraws() bool {
-	return q.calls(func(f *builtin.Func) bool { return f.Effect && !f.Draws })
-}
-
 func (q *Query) calls(test func(*builtin.Func) bool) (found bool) {
 	Visitor{Expr: func(e Expr) bool {
 		call, ok := e.(*Call)
