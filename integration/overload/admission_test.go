@@ -108,6 +108,8 @@ func TestWaitersAreSeenAndRunInOrder(t *testing.T) {
 	s := startWatched(t)
 	ask(t, s.Conn, "CREATE SEQUENCE turn")
 	holder := s.occupy(t)
+	// The holder may itself have waited, for a query that looked for it.
+	before := s.metric(t, "waits_total")
 	var waiters []*background
 	for range 4 {
 		waiters = append(waiters, s.queue(t, "SELECT nextval('turn') FROM "+greedy))
@@ -119,7 +121,7 @@ func TestWaitersAreSeenAndRunInOrder(t *testing.T) {
 	for i, w := range waiters {
 		w.expect(t, strconv.Itoa(i+1), "")
 	}
-	if waits, running := s.metric(t, "waits_total"), s.metric(t, `queries{state="running"}`); waits != 4 || running != 0 {
+	if waits, running := s.metric(t, "waits_total")-before, s.metric(t, `queries{state="running"}`); waits != 4 || running != 0 {
 		t.Errorf("the metrics have %v waits, and %v running", waits, running)
 	}
 }
