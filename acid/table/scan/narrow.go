@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 
 	"acidgate/acid/catalog"
-	"acidgate/acid/table/manifest"
 	"acidgate/sql/types"
 	"acidgate/storage/arena"
 )
@@ -64,13 +63,7 @@ func (s *Scan) narrowed(more predicates, tests []rowFilter) (*Scan, error) {
 	}
 	n.predicates = predicates{slices.Concat(s.predicates.data, more.data), slices.Concat(s.predicates.partition, more.partition)}
 	n.stats, n.files, n.partitions, n.segments, n.rows = Stats{}, nil, nil, nil, s.memoryRows
-	err := n.chooseFiles(func(yield func(string, []*manifest.File) bool) {
-		for _, p := range s.partitions {
-			if !yield(p.name, p.files) {
-				return
-			}
-		}
-	}, s.stats.Partitions.Skipped)
+	err := n.chooseFiles(slices.Values(s.partitions), s.stats.Partitions.Skipped)
 	n.segments = append(n.segments, s.segments[len(s.files):]...)
 	return &n, err
 }

@@ -81,6 +81,9 @@ const metadataBytes = 4 << 20
 type partition struct {
 	name  string
 	files []*manifest.File
+	// segments and deletes are from fileSegments, once the partition has been chosen.
+	segments []scanFile
+	deletes  map[int]*deleteSet
 }
 
 // Chunk is some rows of a scan. At least one is kept.
@@ -169,24 +172,27 @@ func New(spec Spec) (*Scan, error) {
 }
 
 // chooseFiles makes segments of those files of some partitions that can hold a wanted row.
-func (s *Scan) chooseFiles(partitions iter.Seq2[string, []*manifest.File], skipped int64) error {
+func (s *Scan) chooseFiles(partitions iter.Seq[partition], skipped int64) error {
 	s.stats.Partitions.Skipped = skipped
 	buckets := s.predicates.buckets(s.Table)
-	for name, files := range partitions {
-		wanted, err := s.predicates.admitPartition(s.Table, name)
+	for p := range partitions {
+		wanted, err := s.predicates.admitPartition(s.Table, p.name)
 		if err != nil {
 			return err
 		}
 		if s.stats.Partitions.count(wanted) {
-			s.partitions = append(s.partitions, partition{name, files})
-			s.addPartition(files, buckets)
+			if p.deletes == nil {
+				p.segments, p.deletes = fileSegments(s.Table, p.files)
+			}
+			s.partitions = append(s.partitions, p)
+			s.addPartition(p, buckets)
 		}
 	}
 	slices.SortFunc(s.files, func(a, b scanFile) int {
 		if a.MaxWriteID != b.MaxWriteID {
 			return cmp.Compare(a.MaxWriteID, b.MaxWriteID)
 		}
-		return cmp.Or(cmp.Compare(a.Statement, b.Statement), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(a.Statement, b.Statement), strings.Compare(a.Path, b.Path))
 	})
 	for i := range s.files {
 		s.segments = append(s.segments, &s.files[i])
@@ -196,8 +202,8 @@ func (s *Scan) chooseFiles(partitions iter.Seq2[string, []*manifest.File], skipp
 
 // visibleFiles yields each partition's committed files, unless the transaction
 // has replaced them, with its spilled ones.
-func (s *Scan) visibleFiles() iter.Seq2[string, []*manifest.File] {
-	return func(yield func(string, []*manifest.File) bool) {
+func (s *Scan) visibleFiles() iter.Seq[partition] {
+	return func(yield func(partition) bool) {
 		spilled := map[string][]*manifest.File{}
 		for _, f := range s.WriteSet.Files {
 			spilled[f.Partition] = append(spilled[f.Partition], f)
@@ -209,13 +215,13 @@ func (s *Scan) visibleFiles() iter.Seq2[string, []*manifest.File] {
 				}
 				files = append(slices.Clip(files), spilled[name]...)
 				delete(spilled, name)
-				if !yield(name, files) {
+				if !yield(partition{name: name, files: files}) {
 					return
 				}
 			}
 		}
 		for name, files := range spilled {
-			if !yield(name, files) {
+			if !yield(partition{name: name, files: files}) {
 				return
 			}
 		}
@@ -223,13 +229,13 @@ func (s *Scan) visibleFiles() iter.Seq2[string, []*manifest.File] {
 }
 
 // addPartition adds the files of one partition that can hold a wanted row.
-func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
+func (s *Scan) addPartition(p partition, wanted map[int]bool) {
 	// read counts the rows of a bucket's files that are read.
 	type rowCount struct{ read, all int64 }
 	buckets := map[int]rowCount{}
-	segments, deletes := fileSegments(s.Table, files)
-	for i := range segments {
-		f := &segments[i]
+	s.files = slices.Grow(s.files, len(p.segments))
+	for i := range p.segments {
+		f := &p.segments[i]
 		bucket, read := deleteBucket(s.Table, f.File), wanted == nil || wanted[f.Bucket]
 		rows := buckets[bucket]
 		if rows.all == 0 {
@@ -241,7 +247,7 @@ func (s *Scan) addPartition(files []*manifest.File, wanted map[int]bool) {
 		buckets[bucket] = rows
 	}
 	for bucket, rows := range buckets {
-		if d := deletes[bucket]; d != nil && rows.read > 0 {
+		if d := p.deletes[bucket]; d != nil && rows.read > 0 {
 			s.stats.DeleteFiles += int64(len(d.files))
 			rows.read = max(1, rows.read-int64(float64(d.rows)*float64(rows.read)/float64(rows.all)))
 		}
