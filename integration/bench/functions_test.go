@@ -125,7 +125,7 @@ func BenchmarkFunctions(b *testing.B) {
 				b.Errorf("%s: %v", c.Name, err)
 				continue
 			}
-			ours, theirs := &recorder{system: g}, &recorder{system: postgres}
+			ours, theirs := &recorder{client: g.client}, &recorder{client: postgres}
 			result := runRace(c.Name, stopwatch(b, ours, c.Timed, g.cpuTime), stopwatch(b, theirs, c.Timed, postgresCPU))
 			if err := compare(ours.last, theirs.last, false); err != nil {
 				b.Errorf("%s: %s: %v", c.Name, c.Timed, err)
@@ -148,13 +148,16 @@ func BenchmarkFunctions(b *testing.B) {
 	}
 }
 
-// recorder keeps a system's last answer.
+// recorder keeps a client's last answer. An error fails the benchmark, but lets it go on.
 type recorder struct {
-	system
+	*client
 	last rows
 }
 
 func (r *recorder) ask(tb testing.TB, text string) rows {
-	r.last = r.system.ask(tb, text)
+	var err error
+	if r.last, err = r.try(tb.Context(), text); err != nil {
+		tb.Error(err)
+	}
 	return r.last
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,11 +31,16 @@ func (c *client) connect(tb testing.TB) *pgconn.PgConn { return harness.Connect(
 
 func (c *client) ask(tb testing.TB, text string) rows {
 	tb.Helper()
-	results, err := c.conn.Exec(tb.Context(), text).ReadAll()
+	all, err := c.try(tb.Context(), text)
+	must(tb, err)
+	return all
+}
+
+func (c *client) try(ctx context.Context, text string) (all rows, _ error) {
+	results, err := c.conn.Exec(ctx, text).ReadAll()
 	if err != nil {
-		tb.Fatalf("%s: %s: %v", c, text, err)
+		return nil, fmt.Errorf("%s: %s: %w", c, text, err)
 	}
-	var all rows
 	for _, values := range results[len(results)-1].Rows {
 		row := make([]string, len(values))
 		for i, value := range values {
@@ -44,7 +50,7 @@ func (c *client) ask(tb testing.TB, text string) rows {
 		}
 		all = append(all, row)
 	}
-	return all
+	return all, nil
 }
 
 // create makes an empty table like one of the dataset's.

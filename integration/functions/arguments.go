@@ -108,6 +108,7 @@ var chosen = func() map[string][]string {
 		"pow(numeric,numeric)":                 {"", "2"},
 		"power(numeric,numeric)":               {"", "1.5"},
 		"^(numeric,numeric)":                   {"c_numeric2", "c_numeric2"},
+		"/(interval,float8)":                   {"", "c_float82"},
 		"^(float8,float8) pow power":           {"c_float82", "c_float8"},
 		"log(numeric,numeric)":                 {"2", "c_numeric"},
 		"factorial":                            {"c_int8 % 20"},
