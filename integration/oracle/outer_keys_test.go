@@ -13,6 +13,7 @@ func TestSubqueriesRunOncePerKey(t *testing.T) {
 	for _, sql := range []string{
 		"CREATE TABLE ev AS SELECT i AS id, nullif(i, 5) AS uid, i % 3 AS parts, timestamp '2026-01-01' + i * interval '5 minutes' AS ts FROM generate_series(1, 1500) i",
 		"CREATE TABLE d AS SELECT nullif(i % 7, 6) AS n, i AS v, date '2026-01-01' + i % 4 AS day FROM generate_series(1, 300) i",
+		"CREATE TABLE s AS SELECT * FROM (VALUES ('x', date '2026-01-01'), ('12', date '2026-01-01')) v(txt, day)",
 	} {
 		p.agree(t, sql, leniency{})
 	}
@@ -35,6 +36,7 @@ func TestSubqueriesRunOncePerKey(t *testing.T) {
 		"SELECT id, s.* FROM ev, LATERAL (SELECT count(*), max(v) FROM d WHERE d.n = ev.uid % 7) s",
 		"SELECT id, s.v FROM ev LEFT JOIN LATERAL (SELECT v FROM d WHERE d.n = ev.uid % 7 ORDER BY v LIMIT 2) s ON s.v > 3",
 		"SELECT uid, (SELECT count(*) FROM d WHERE d.n = ev.uid % 7) FROM ev GROUP BY uid",
+		"SELECT id, (SELECT count(*) FROM s WHERE s.txt ~ '^[0-9]+$' AND s.txt::int > 0 AND s.day = ev.ts::date) FROM ev",
 		"SELECT id, (SELECT total FROM (SELECT sum(v) AS total FROM d WHERE d.n = ev.uid % 7) s) FROM ev",
 	} {
 		if o := p.agree(t, sql, leniency{}); o.failed() {
@@ -50,5 +52,9 @@ func TestSubqueriesRunOncePerKey(t *testing.T) {
 				t.Errorf("%s has a step of %d rows: %s", sql, rows, plan)
 			}
 		}
+	}
+	const guarded = "SELECT id, (SELECT count(*) FROM d WHERE ev.parts >= (SELECT min(v) FROM d) AND d.n = ev.uid % ev.parts) FROM ev"
+	if o := p.agree(t, guarded, leniency{}); o.failed() {
+		t.Errorf("%s: %s", guarded, o)
 	}
 }

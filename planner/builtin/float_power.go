@@ -14,8 +14,8 @@ const (
 	// ln2High has so few bits that its products with small integers are exact.
 	ln2High = 0x1.62e42ffp-1
 	ln2Low  = math.Ln2 - ln2High
-	// usualExponent bounds the x for which e^x is far from overflow and underflow.
-	usualExponent = 690
+	// Between these, e^x is a normal float.
+	leastExponent, mostExponent = -708, 709.7
 )
 
 // logStep is a number c by its inverse, and its logarithm as twos × ln 2 + hi + lo.
@@ -54,7 +54,7 @@ func finerLog(x float64) (hi, lo float64) {
 	return hi, lo - (hi - sum)
 }
 
-// finerExp returns e^(hi + lo), for a hi within usualExponent.
+// finerExp returns e^(hi + lo), for a hi between leastExponent and mostExponent.
 func finerExp(hi, lo float64) float64 {
 	steps := math.RoundToEven(hi * (expSteps / math.Ln2))
 	r := (hi - steps*(ln2High/expSteps)) + (lo - steps*(ln2Low/expSteps))
@@ -75,7 +75,7 @@ func pow(x, y float64) float64 {
 	}
 	hi, lo := finerLog(size)
 	exponent := float64(y * hi)
-	if !(math.Abs(exponent) < usualExponent) {
+	if !(leastExponent < exponent && exponent < mostExponent) {
 		return math.Pow(x, y)
 	}
 	power := finerExp(exponent, math.FMA(y, hi, -exponent)+y*lo)

@@ -40,6 +40,8 @@ func TestPowersOfFloats(t *testing.T) {
 		switch r.IntN(4) {
 		case 0:
 			x, y = 1+r.NormFloat64()/math.Pow10(r.IntN(12)+1), r.NormFloat64()*math.Pow10(r.IntN(12))
+		case 2:
+			x, y = 10, math.Copysign(float64(290+r.IntN(18)), y)
 		case 1:
 			x, y = float64(r.IntN(41)-20)/2, float64(r.IntN(41)-20)
 		}
@@ -51,7 +53,7 @@ func TestPowersOfFloats(t *testing.T) {
 		}
 		want, _ := strconv.ParseFloat(wantRows[0], 64)
 		got, _ := strconv.ParseFloat(gotRows[0], 64)
-		if atEnd := math.Abs(math.Log(math.Abs(want))) > 680; want == 0 || math.Nextafter(got, want) != want && !atEnd {
+		if atEnd := math.Abs(math.Log(math.Abs(want))) > 708; want == 0 || math.Nextafter(got, want) != want && !atEnd {
 			t.Errorf("%s: got %q, PostgreSQL has %q", expr, gotRows, wantRows)
 		}
 		differing++

@@ -76,7 +76,7 @@ func withOuterKeys(q *plan.Query) *keyed {
 	if slices.ContainsFunc(k.keys, mayFail) {
 		// PostgreSQL computes no key unless it has a row to compare that with.
 		hasRows := anyRowIn(q)
-		if hasRows == nil {
+		if hasRows == nil || k.mayGuardKey(where) {
 			return nil
 		}
 		k.conditions = append(k.conditions, hasRows)
@@ -84,11 +84,23 @@ func withOuterKeys(q *plan.Query) *keyed {
 	return k
 }
 
+// mayGuardKey reports whether a condition reads a column of a key that may fail.
+func (k *keyed) mayGuardKey(condition plan.Expr) bool {
+	read := outerColumns(&plan.Query{Select: &plan.Select{Where: condition}})
+	return slices.ContainsFunc(k.keys, func(key plan.Expr) bool {
+		return mayFail(key) && plan.Contains(key, func(e plan.Expr) bool {
+			ref, ok := e.(*plan.Ref)
+			return ok && read[column{ref.Relation, ref.Column}]
+		})
+	})
+}
+
 // anyRowIn returns whether a row of q passes the conditions that read no outer column. It is nil
-// if that depends on the outer row, or would print a correlated query for a second time.
+// if q's FROM depends on the outer row, or would print a correlated query for a second time.
 func anyRowIn(q *plan.Query) plan.Expr {
 	rows := &plan.Query{Columns: []types.Field{{Type: types.Of(types.Bool)}}, Select: &plan.Select{From: q.Select.From, Outputs: []plan.Expr{plan.Bool(true)}}}
-	for _, e := range plan.Conjuncts(q.Select.Where) {
+	// Each goes before the others, and one may guard a later one.
+	for _, e := range slices.Backward(plan.Conjuncts(q.Select.Where)) {
 		if fewer := filtered(rows, e); !plan.Reads(fewer, nil) {
 			rows = fewer
 		}

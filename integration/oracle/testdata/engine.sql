@@ -77,3 +77,6 @@ SELECT k FROM v WHERE tz >= '1999-12-31 19:00' AND tz < date '2000-01-01'
 SELECT count(*) OVER (ORDER BY t RANGE '24 hours' PRECEDING) FROM (VALUES (timestamptz '2024-03-09 11:30'), ('2024-03-10 12:00')) x(t)
 RESET TIME ZONE
 SELECT pay IN (NULL, 3200.5::real), pay / 100 IN (0, 32.005::real), id * 16777217 IN (16777216::real, 0) FROM emp
+SELECT * FROM generate_series(-2147483647 - 1, 2147483647, 2147483647)
+SELECT * FROM generate_series(2147483647, -2147483647 - 1, -1000000000)
+SELECT power(10::float8, 308), power(-10::float8, -307)
