@@ -8,7 +8,7 @@ package exec
 // that has no room keeps only its text, and is parsed again for each execution.
 //
 // A third pool is for what a running statement needs for a while: large values, and the keys that it checks.
-// Idle queries yield to a wait for it or for the first. A holder of either may wait for a lock or for the engine, so the
+// Idle queries yield to a wait for it, or at the ceiling. A holder of either pool may wait for a lock or for the engine, so the
 // pools are told who waits for whom, and end the deadlocks. The two also share a ceiling, which is
 // lower by all that sessions keep for longer and no one can wait for.
 
@@ -33,6 +33,7 @@ func (g *Gateway) newPools(bytes int64) pools {
 	group := &quota.Group{Waits: g.waits, Room: func() int64 {
 		return 2*bytes - g.pools.kept.Used() - g.pools.narrowing.Used() - stream.SharedBytes() - g.warehouse.UncommittedBytes()
 	}}
+	group.Capped = func() func() { return g.queue.Starve() }
 	return pools{
 		statements: group.NewPool(bytes, "its text, parameters and plan", "Split the statement, send its rows with COPY"),
 		kept:       quota.NewPool(bytes/2, "prepared statements and cursors", "Close some of them"),
@@ -59,11 +60,7 @@ func (m *memory) init(p pools, shown *activity, starve func() (ended func())) {
 	m.running.Waiting = starve
 	m.statements.Waiting = func() func() {
 		shown.AwaitsAdmission(true)
-		ended := starve()
-		return func() {
-			ended()
-			shown.AwaitsAdmission(false)
-		}
+		return func() { shown.AwaitsAdmission(false) }
 	}
 }
 

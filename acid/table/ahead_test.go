@@ -204,6 +204,24 @@ func TestASlowPassFetchesLittleTwice(t *testing.T) {
 	})
 }
 
+func TestAPassReadsAheadAgainAfterAPause(t *testing.T) {
+	remoteTable()
+	synctest.Test(t, func(t *testing.T) {
+		reads := func(ahead *fileio.Allowance) int64 {
+			spec, store := remoteSpec(ahead)
+			reader := must(scan.New(spec)).Open([]int{1, 3})
+			rows := must(reader.Next(t.Context())).Rows
+			for time.Sleep(time.Minute); rows < remoteFiles*remoteFileRows; {
+				rows += must(reader.Next(t.Context())).Rows
+			}
+			return store.reads.Load()
+		}
+		if with, without := reads(fileio.NewAllowance(1<<30)), reads(nil); with > without*3/4 {
+			t.Errorf("it made %d reads, and one that does not read ahead %d", with, without)
+		}
+	})
+}
+
 func TestASearchDoesNotFetchItsOtherColumnsAhead(t *testing.T) {
 	const row = 2*remoteFileRows + 5
 	wanted := remoteValue(row, 1)
@@ -242,9 +260,10 @@ func TestRemoteFilesAreReadSideBySide(t *testing.T) {
 			asked := make(chan struct{})
 			ask := sync.OnceFunc(func() { close(asked) })
 			spec := specOf(table, &watchedStore{Store: store.Store, opening: func(path string) error {
-				if path == files[first+1].Path {
+				switch path {
+				case files[first+1].Path:
 					ask()
-				} else if path == files[first].Path {
+				case files[first].Path:
 					select {
 					case <-asked:
 					case <-time.After(time.Minute):

@@ -44,16 +44,23 @@ func (g *Group) watch() {
 	}
 	g.watched = true
 	time.AfterFunc(lookPause, func() {
-		outside := g.Waits()
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		// Its room may have grown, and each answer changes who waits.
-		for g.serve(); g.untangle(outside); {
-			g.serve()
+		if capped := g.look(g.Waits()); capped && g.Capped != nil {
+			time.AfterFunc(2*lookPause, g.Capped())
 		}
-		g.watched = false
-		g.watch()
 	})
+}
+
+// look ends the deadlocks, and reports whether a request is left that waits for the group's room.
+func (g *Group) look(outside Waits) (capped bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// Its room may have grown, and each answer changes who waits.
+	for g.serve(); g.untangle(outside); {
+		g.serve()
+	}
+	g.watched = false
+	g.watch()
+	return slices.ContainsFunc(g.pools, func(p *Pool) bool { return p.capped && len(p.queue) > 0 })
 }
 
 // allWaits adds the waits for the pools.

@@ -32,6 +32,8 @@ type Group struct {
 	Waits func() Waits
 	// Room, unless it is nil, returns how many bytes the pools may have together at present; see ceiling.go.
 	Room func() int64
+	// Capped, unless it is nil, is called from time to time while a request waits for Room, and what it returns a little later.
+	Capped func() (ended func())
 
 	// mu guards the pools and their accounts too.
 	mu    sync.Mutex

@@ -130,6 +130,28 @@ func TestAnotherPoolsTrafficKeepsNoRequestWaiting(t *testing.T) {
 	})
 }
 
+func TestOnlyAWaitAtTheCeilingIsReported(t *testing.T) {
+	for room, want := range map[int64]bool{100: true, 1000: false} {
+		synctest.Test(t, func(t *testing.T) {
+			var begun, ended atomic.Int64
+			g := &Group{Room: func() int64 { return room }, Waits: func() Waits { return nil }, Capped: func() func() {
+				begun.Add(1)
+				return func() { ended.Add(1) }
+			}}
+			texts := g.NewPool(100, "texts", "Need less")
+			holder := &Account{Pool: texts, Session: 1}
+			<-take(t.Context(), holder, 90)
+			waiting := take(t.Context(), &Account{Pool: texts, Session: 2}, 90)
+			time.Sleep(time.Second)
+			holder.Give(90)
+			<-waiting
+			if time.Sleep(time.Second); begun.Load() > 0 != want || ended.Load() != begun.Load() {
+				t.Errorf("with room for %d, %d reports began and %d ended", room, begun.Load(), ended.Load())
+			}
+		})
+	}
+}
+
 // Each session takes two pools and a lock, in any order.
 func TestWaitsInAnyOrderAllEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

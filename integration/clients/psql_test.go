@@ -71,13 +71,13 @@ func psqlDescribesTheGateway(t *testing.T, program string) {
 		PARTITIONED BY (day date COMMENT 'In UTC') CLUSTERED BY (id) INTO 4 BUCKETS`)
 	// A * is any text. It passes over the columns in which the versions differ.
 	for command, lines := range map[string][]string{
-		`\l`:  {"hive|admin|UTF8|*C|C.UTF-8|*", "(1 row)"},
-		`\l+`: {"hive|admin|UTF8|*|0 bytes|pg_default|"},
-		`\dn`: {"public|admin", "shop|admin", "sys|admin", "(3 rows)"},
-		`\du`: {"admin|Superuser, Create role, Create DB*"},
-		`\dx`: {"acidgate|1.0|*pg_catalog|ORC tables and the sys views", "pg_stat_statements|1.10|*", "(2 rows)"},
+		`\l`:            {"hive|admin|UTF8|*C|C.UTF-8|*", "(1 row)"},
+		`\l+`:           {"hive|admin|UTF8|*|0 bytes|pg_default|"},
+		`\dn`:           {"public|admin", "shop|admin", "sys|admin", "(3 rows)"},
+		`\du`:           {"admin|Superuser, Create role, Create DB*"},
+		`\dx`:           {"acidgate|1.0|*pg_catalog|ORC tables and the sys views", "pg_stat_statements|1.10|*", "(2 rows)"},
 		`\dx+ acidgate`: {"access method orc", "schema sys", "view sys.locks"},
-		`\dL`: {"(0 rows)"},
+		`\dL`:           {"(0 rows)"},
 		`\d+ shop.events`: {
 			"id|bigint||||plain|||", "tags|json||||extended|||", "small|smallint||||plain|||", "day|date||||plain|||In UTC",
 			"Access method: orc", "Options: partitioned_by=(day), clustered_by=(id), buckets=4",

@@ -1,6 +1,7 @@
 package overload
 
 import (
+	"flag"
 	"fmt"
 	"strconv"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
+
+var idleTransactions = flag.Int("idle-transactions", 30, "how many transactions the load of everything at once leaves idle")
 
 func init() {
 	add(
@@ -18,7 +21,7 @@ func init() {
 
 // keepMemory leaves sessions idle that have claims, uncommitted rows, prepared statements and cursors. It returns what ends them.
 func keepMemory(tb testing.TB, s *Server, rows int) (end func()) {
-	transactions, keys := sized(30, 4), sized(100_000, 2000)
+	transactions, keys := sized(*idleTransactions, 4), sized(100_000, 2000)
 	ask(tb, s.Conn, "CREATE TABLE claimed (id bigint PRIMARY KEY, a bigint, b bigint)")
 	conns := make([]*pgconn.PgConn, transactions)
 	s.together(transactions, func(i int, conn *pgconn.PgConn) {

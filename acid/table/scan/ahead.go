@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"acidgate/acid/table/cache"
 	"acidgate/acid/table/fileio"
@@ -24,6 +25,7 @@ const (
 	firstFetchBytes, mostFetchBytes = 4 << 20, 32 << 20
 	// filesAhead is the most files that a pass works on before their turn.
 	filesAhead = 16
+	quickUnits = 4
 )
 
 // readAhead is what one pass has fetched before it is needed. A nil one fetches nothing.
@@ -45,8 +47,11 @@ type readAhead struct {
 	needs map[int]need
 	// fetched counts all bytes, and held those that are not yet released.
 	fetched, held int64
-	// slow says that the pass has let a fetch expire. It then fetches nothing ahead.
-	slow bool
+	// slow says that the pass has let a fetch expire. It then fetches nothing ahead, until it begins
+	// quickUnits within a second. quick counts those since quickSince.
+	slow       bool
+	quick      int
+	quickSince time.Time
 }
 
 type need struct {
@@ -219,7 +224,14 @@ func (u unit) begin() (end func()) {
 	a.reach(&st.taken, &st.early)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.units++
+	if a.units++; a.slow {
+		if time.Since(a.quickSince) > time.Second {
+			a.quick, a.quickSince = 0, time.Now()
+		}
+		if a.quick++; a.quick >= quickUnits {
+			a.slow, a.reached, a.fetched = false, 0, 0
+		}
+	}
 	return func() { st.finish(u.place) }
 }
 

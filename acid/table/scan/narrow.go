@@ -101,6 +101,9 @@ const SiftedRowBytes = 4
 // Sift applies the row filters now, and returns a scan that remembers which rows have passed.
 // Its Rows counts those, and passes from Feed read no others. If more than mostKept pass, it returns s.
 func (s *Scan) Sift(ctx context.Context, mostKept int64) (*Scan, error) {
+	// What a pass that is given up has fetched ahead goes with its context.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var scanned, kept atomic.Int64
 	n, r := *s, s.Feed(nil, &scanned)
 	r.ExpectAll()
